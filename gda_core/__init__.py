@@ -1,0 +1,3 @@
+"""The engine of GDA Explorer."""
+
+__version__ = "0.1.0"

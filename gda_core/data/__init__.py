@@ -1,0 +1,1 @@
+"""Graph sets: reading, generating, splitting, encoding and corrupting them. No torch here."""

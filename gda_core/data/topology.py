@@ -1,0 +1,146 @@
+"""The shapes of many undirected graphs, in flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """Nodes and edges of a list of graphs. Nothing here is ever changed in place.
+
+    Nodes are numbered through the whole list, graph after graph. Each undirected edge stands
+    once, smaller node first, and the edges are grouped by graph. Readers remove self-loops;
+    only mixup methods make them.
+    """
+
+    node_counts: np.ndarray
+    """(graphs,) int64."""
+    edges: np.ndarray
+    """(edges, 2) int64."""
+    weights: np.ndarray | None = None
+    """(edges,) float32, or None when every edge weighs 1."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Topology"]) -> "Topology":
+        starts = offsets(np.array([part.n_nodes for part in parts]))
+        weighted = any(part.weights is not None for part in parts)
+        return cls(
+            np.concatenate([part.node_counts for part in parts]),
+            np.concatenate([part.edges + at for part, at in zip(parts, starts, strict=False)]),
+            np.concatenate([part.edge_weights for part in parts]) if weighted else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.node_counts)
+
+    @property
+    def n_nodes(self) -> int:
+        return int(self.node_starts[-1])
+
+    @cached_property
+    def node_starts(self) -> np.ndarray:
+        """(graphs + 1,): graph g owns the nodes from entry g up to entry g + 1."""
+        return offsets(self.node_counts)
+
+    @cached_property
+    def edge_starts(self) -> np.ndarray:
+        return offsets(self.edge_counts)
+
+    @cached_property
+    def edge_counts(self) -> np.ndarray:
+        return np.bincount(self.graph_of_edge, minlength=len(self))
+
+    @cached_property
+    def graph_of_node(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), self.node_counts)
+
+    @cached_property
+    def graph_of_edge(self) -> np.ndarray:
+        return self.graph_of_node[self.edges[:, 0]]
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """(nodes,): the number of edge ends at each node, whatever their weights."""
+        return np.bincount(self.edges.ravel(), minlength=self.n_nodes)
+
+    @property
+    def edge_weights(self) -> np.ndarray:
+        return np.ones(len(self.edges), np.float32) if self.weights is None else self.weights
+
+    def node_slice(self, graph: int) -> slice:
+        return slice(int(self.node_starts[graph]), int(self.node_starts[graph + 1]))
+
+    def edge_slice(self, graph: int) -> slice:
+        return slice(int(self.edge_starts[graph]), int(self.edge_starts[graph + 1]))
+
+    def local_edges(self, graph: int) -> np.ndarray:
+        """One graph's edges, with its nodes numbered from 0."""
+        return self.edges[self.edge_slice(graph)] - self.node_starts[graph]
+
+    def arcs(self) -> "Arcs":
+        """Every edge in both directions; a self-loop once."""
+        low, high = self.edges.T
+        back = np.flatnonzero(low != high)
+        return Arcs(
+            np.concatenate([low, high[back]]),
+            np.concatenate([high, low[back]]),
+            np.concatenate([np.arange(len(low)), back]),
+        )
+
+    def take(self, graphs: np.ndarray) -> "Selection":
+        """The listed graphs, in that order; repeats are allowed."""
+        counts, edge_counts = self.node_counts[graphs], self.edge_counts[graphs]
+        nodes = ranges(self.node_starts[graphs], counts)
+        edges = ranges(self.edge_starts[graphs], edge_counts)
+        shift = np.repeat(offsets(counts)[:-1] - self.node_starts[graphs], edge_counts)
+        return self._select(counts, self.edges.take(edges, axis=0) + shift[:, None], nodes, edges)
+
+    def keep_nodes(self, keep: np.ndarray) -> "Selection":
+        """The subgraphs induced by a boolean mask over the nodes."""
+        edges = np.flatnonzero(keep[self.edges[:, 0]] & keep[self.edges[:, 1]])
+        counts = np.bincount(self.graph_of_node[keep], minlength=len(self))
+        ends = (np.cumsum(keep) - 1)[self.edges.take(edges, axis=0)]
+        return self._select(counts, ends, np.flatnonzero(keep), edges)
+
+    def keep_edges(self, keep: np.ndarray) -> "Selection":
+        """The same nodes, with the edges of a boolean mask."""
+        edges = np.flatnonzero(keep)
+        ends = self.edges.take(edges, axis=0)
+        return self._select(self.node_counts, ends, np.arange(self.n_nodes), edges)
+
+    def _select(
+        self, counts: np.ndarray, ends: np.ndarray, nodes: np.ndarray, edges: np.ndarray
+    ) -> "Selection":
+        weights = None if self.weights is None else self.weights[edges]
+        shape = replace(self, node_counts=counts, edges=ends, weights=weights)
+        return Selection(shape, nodes, edges)
+
+
+class Arcs(NamedTuple):
+    source: np.ndarray
+    target: np.ndarray
+    edge: np.ndarray
+    """The undirected edge that each arc belongs to."""
+
+
+class Selection(NamedTuple):
+    """Part of a topology, with the places that its nodes and edges had before."""
+
+    topology: Topology
+    nodes: np.ndarray
+    edges: np.ndarray
+
+
+def offsets(counts: np.ndarray) -> np.ndarray:
+    """Where each of several consecutive blocks starts, followed by their total length."""
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """`arange(start, start + count)` for each pair, concatenated."""
+    bounds = offsets(counts)
+    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], counts)
