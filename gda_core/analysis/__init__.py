@@ -1,0 +1,1 @@
+"""What can be read from a fitted model: maps, ellipses, influence, distances and verdicts."""
