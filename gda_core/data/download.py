@@ -1,0 +1,102 @@
+"""Fetching a named data set. A file appears whole and checked, or not at all."""
+
+import difflib
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from gda_core.data.catalog import BUILT_IN, Entry
+from gda_core.data.readers import limits
+from gda_core.data.readers.archive import members
+from gda_core.errors import DownloadFailed, GdaError
+from gda_core.files import atomic
+from gda_core.progress import Progress, Step, silent
+
+TIMEOUT = 20.0
+"""Seconds of silence from the server after which we give up."""
+
+
+def fetch(entry: Entry, folder: Path, progress: Progress = silent) -> Path:
+    """Download the entry's file into `folder`."""
+    import pooch
+
+    if not entry.base_url:
+        raise DownloadFailed(
+            f"{entry.name} is read from {entry.packaged}, which this installation lacks. "
+            "Install that package from PyPI, or choose another data set."
+        )
+    target = folder / entry.file_name
+    meter = _Meter(f"Downloading {entry.name}", progress)
+    meter.update(0)
+    downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=16_384, timeout=TIMEOUT)
+    with atomic(target) as scratch, scratch.open("w+b") as file:
+        try:
+            downloader(entry.url, file, None)
+            file.close()
+            _check(scratch, entry)
+        except (OSError, ValueError) as error:
+            raise DownloadFailed(_advice(entry, target, error)) from error
+    return target
+
+
+@dataclass
+class _Meter:
+    """The part of a tqdm bar that pooch calls."""
+
+    stage: str
+    progress: Progress
+    total: int = 0
+    done: int = 0
+
+    def update(self, size: int) -> None:
+        self.done = min(self.done + size, self.total or self.done + size)
+        if max(self.done, self.total) > limits.MAX_UPLOAD_BYTES:
+            raise ValueError(f"it is larger than {limits.MAX_UPLOAD_BYTES // 1024**2} MB")
+        self.progress(Step(self.stage, self.done, self.total or None))
+
+    def reset(self) -> None:
+        """Keep the count: pooch resets a bar only to fill it."""
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+def _check(path: Path, entry: Entry) -> None:
+    """Refuse what a captive portal or a broken transfer sends in the file's place."""
+    if entry.suffix == ".csv":
+        with path.open("rb") as file:
+            if b"smiles" not in file.readline(1000).lower().rstrip().split(b","):
+                raise ValueError("the server sent something other than a table of molecules")
+        return
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members(archive, entry.file_name)
+            if archive.testzip() is not None:
+                raise zipfile.BadZipFile
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise ValueError("the server sent something other than a whole zip file") from error
+
+
+def _advice(entry: Entry, target: Path, error: Exception) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status:
+        reason = f"the server answered {status}"
+    elif isinstance(error, GdaError) or not isinstance(error, OSError) or error.strerror:
+        reason = str(error).rstrip(".")
+    elif "timed out" in str(error):
+        reason = f"the server was silent for {TIMEOUT:g} s"
+    else:
+        reason = "the connection failed or broke off"
+    hint = ""
+    if entry.name not in BUILT_IN:
+        close = difflib.get_close_matches(entry.name.upper(), BUILT_IN, n=1)
+        hint = f" Did you mean {close[0]}?" if close else ""
+        hint += (
+            f" {entry.name!r} is no file here and none of {', '.join(BUILT_IN)}, so it was taken "
+            "for a TU data set, whose letter case matters."
+        )
+    return (
+        f"Could not download {entry.name}: {reason}.{hint} Fetch {entry.url} yourself and save it "
+        f"as {target}, or anywhere in the folder that GDA_DATA names."
+    )

@@ -1,0 +1,195 @@
+"""Data sets from a name or a path, through the cache."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gda_core.data import catalog, motif
+from gda_core.data.cache import DataCache
+from gda_core.data.graphset import GraphSet
+from gda_core.data.readers import archive, builder, detect, labels, tu
+from gda_core.data.readers.labels import AmbiguousColumn
+from gda_core.data.readers.listing import Request, Table
+from gda_core.data.readers.options import DETECT, FILE_OPTIONS, ReadOptions
+from gda_core.errors import BadData, BadSetting
+from gda_core.files import digest
+from gda_core.progress import Progress, Step, silent
+from gda_core.settings import as_text
+
+__all__ = ["AmbiguousColumn", "Preview", "ReadOptions", "from_smiles", "load", "preview"]
+
+_PREVIEW_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How a file would be read."""
+
+    format: str
+    options: ReadOptions
+    """The given options, with the guesses filled in."""
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    """The first rows, under `columns`."""
+    label_candidates: tuple[str, ...] = ()
+    graph_columns: tuple[str, ...] = ()
+    """All that may be named as the label, those of a labels file included."""
+    numeric_columns: tuple[str, ...] = ()
+    """The candidates that hold measurements, and so need a threshold."""
+    question: str = ""
+    """What the user must still settle before the file loads with labels, if anything."""
+
+
+def load(
+    source: str | Path,
+    options: ReadOptions = DETECT,
+    *,
+    cache: DataCache,
+    labelled: bool = True,
+    progress: Progress = silent,
+) -> GraphSet:
+    """Read a built-in or TU data set by name, or a file or folder by path.
+
+    With `labelled=False` no label is needed, and every column and every row is kept, the rows that
+    gave no graph in `skipped`.
+    """
+    options = _with_full_paths(options)
+    request = Request(options, labelled, progress)
+    entry = _entry(source)
+    path = Path() if entry else _full(source)
+    origin = {"source": entry.name if entry else str(path)}
+    origin |= {name: as_text(value) for name, value in options.changed().items()}
+
+    # Further files count by their content too, wherever they lie.
+    further = {name: Path(at) for name in FILE_OPTIONS if (at := getattr(options, name))}
+    hashed = options.updated({name: archive.content_hash(at) for name, at in further.items()})
+    if entry:
+        key = entry.key(hashed, labelled)
+    else:
+        content = archive.content_hash(_whole_set(path))
+        key = digest(catalog.REVISION, path.name, content, hashed.changed(), labelled)
+    if (graphs := cache.recall(key, origin)) is None:
+        graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
+        graphs = replace(graphs, origin=origin)
+        cache.remember(key, graphs)
+    return graphs
+
+
+def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
+    """Guess how to read a file from its start, and build no graph."""
+    from gda_core.data.readers.columns import ColumnNotFound
+
+    with _files(_full(path)) as files:
+        try:
+            listing = detect.read(files, Request(_with_full_paths(options), quick=True))
+        except ColumnNotFound as error:
+            shown = error.table
+            return Preview(options.format, options, *_top(shown), question=str(error))
+    guessed, question = dict(listing.guessed), ""
+    try:
+        column = guessed["label_column"] = labels.choose(listing, options)
+        labels.read(listing.table.columns[column], column, options.threshold)
+    except BadData as error:
+        question = str(error)
+    kinds = labels.candidates(listing)
+    return Preview(
+        guessed["format"],
+        options.updated(guessed),
+        *_top(listing.shown or listing.table),
+        tuple(kinds),
+        tuple(name for name in listing.table.columns if name not in listing.hidden),
+        tuple(name for name, kind in kinds.items() if kind == "numbers"),
+        question,
+    )
+
+
+def from_smiles(strings: Iterable[str], name: str = "Typed molecules") -> GraphSet:
+    """Molecules to predict. A string that is no molecule becomes a skipped row."""
+    from gda_core.data.readers import smiles
+
+    texts = [text.strip() for text in ([strings] if isinstance(strings, str) else strings)]
+    request = Request(labelled=False)
+    table = Table({"smiles": texts}, list(range(1, len(texts) + 1)))
+    return builder.finish(smiles.listing(table, "smiles", request), request, name)
+
+
+def _entry(source: str | Path) -> catalog.Entry | None:
+    """The named data set that `source` stands for, or None if it is a path."""
+    if not isinstance(source, str):
+        return None
+    if not source.strip():
+        raise BadData(f"No data was named. Give a path, or one of {', '.join(catalog.BUILT_IN)}.")
+    if entry := catalog.built_in(source):
+        return entry
+    is_name = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", source)
+    return catalog.Entry(source) if is_name and not os.path.exists(source) else None
+
+
+def _read_entry(entry: catalog.Entry, request: Request, cache: DataCache) -> GraphSet:
+    given = request.options.changed()
+    if entry.generated:
+        if given:
+            raise BadSetting(f"{entry.name} is generated, so {', '.join(given)} does not apply.")
+        return motif.training_set()
+    if (path := entry.find(cache)) is None:
+        from gda_core.data.download import fetch
+
+        path = fetch(entry, cache.downloads, request.progress)
+    usual = {n: path.with_name(v) if n in FILE_OPTIONS else v for n, v in entry.options.items()}
+    unused = str(usual.pop("leave_out", ""))  # Not every copy has the property.
+    try:
+        graphs = _read(path, replace(request, options=ReadOptions.from_dict(usual | given)))
+    except AmbiguousColumn:
+        raise
+    except BadData as error:
+        raise BadData(f"{error} ({entry.name} was read from {path}.)") from error
+    if unused in graphs.node_values:
+        values = {name: v for name, v in graphs.node_values.items() if name != unused}
+        graphs = replace(graphs, node_values=values, notices=(*graphs.notices, entry.notice))
+    return replace(graphs, name=entry.name)
+
+
+def _read(path: Path, request: Request) -> GraphSet:
+    name = Path(re.sub(r"(?i)\.gz$", "", archive.File.at(path).name)).stem or "Graphs"
+    request.progress(Step(f"Reading {name}"))
+    with _files(path) as files:
+        listing = detect.read(files, request)
+        if listing.guessed["format"] == "tu":
+            edges = next(file for file in files if file.name.lower().endswith("_a.txt"))
+            name = edges.stem[:-2] or name
+        return builder.finish(listing, request, name)
+
+
+def _whole_set(path: Path) -> Path:
+    """For one file of a TU data set, its folder; otherwise the path itself."""
+    with suppress(OSError, ValueError):
+        if (match := tu.PART.fullmatch(path.name)) and path.is_file():
+            wanted = f"{match[1]}_graph_indicator.txt".lower()
+            if any(name.lower() == wanted for name in os.listdir(path.parent)):
+                return path.parent
+    return path
+
+
+@contextmanager
+def _files(path: Path) -> Iterator[list[archive.File]]:
+    whole = _whole_set(path)
+    with archive.opened(whole) as files:
+        if whole != path and (match := tu.PART.fullmatch(path.name)):
+            files = [file for file in files if file.name.lower().startswith(f"{match[1].lower()}_")]
+        yield files
+
+
+def _full(path: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _with_full_paths(options: ReadOptions) -> ReadOptions:
+    return options.updated({n: _full(at) for n in FILE_OPTIONS if (at := getattr(options, n))})
+
+
+def _top(table: Table) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
+    rows = range(min(len(table), _PREVIEW_ROWS))
+    return tuple(table.columns), tuple(tuple(table.cells(row).values()) for row in rows)

@@ -1,0 +1,170 @@
+"""From any reader's listing to a `GraphSet`: labels, skipped rows, simple graphs and notices."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
+from gda_core.data.readers import labels, limits
+from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.text import counted, key, quoted
+from gda_core.data.topology import Topology
+from gda_core.errors import BadData
+
+
+def finish(listing: Listing, request: Request, name: str) -> GraphSet:
+    table, options = listing.table, request.options
+    limits.check_graphs(len(table))
+    column = _label_column(listing, request)
+    shapes = listing.build()
+    _leave_out(shapes, request)
+
+    empty = np.flatnonzero(shapes.node_counts == 0).tolist()
+    problems = dict.fromkeys(empty, "The graph has no nodes.") | shapes.problems | table.problems
+    found = _labels(table, column, problems, request)
+    if request.labelled:
+        problems = found.problems | table.clashes.get(column or "", {}) | problems
+    keep = np.ones(len(table), bool)
+    keep[list(problems)] = False
+    kept = np.flatnonzero(keep).tolist()
+    skipped = [Skipped(table.lines[row], why, table.cells(row)) for row, why in problems.items()]
+
+    hidden = [*listing.hidden, *([] if options.threshold else [column])] if request.labelled else []
+    shapes = _restricted(shapes, keep)
+    topology, edge_tags = _simple(shapes)
+    if kept and not (shapes.node_tags or shapes.node_values):
+        shapes.notices.append("The nodes have no properties, so their degrees are the features.")
+    graphs = GraphSet(
+        name,
+        topology,
+        found.codes[keep],
+        found.classes,
+        shapes.node_tags,
+        shapes.node_values,
+        edge_tags,
+        {n: tuple(v[row] for row in kept) for n, v in table.columns.items() if n not in hidden},
+        None if shapes.smiles is None else tuple(shapes.smiles[row] for row in kept),
+        rows=np.array(table.lines, np.int64)[keep],
+        skipped=tuple(sorted(skipped + listing.skipped, key=lambda skip: skip.row)),
+        notices=tuple(dict.fromkeys(table.notices + found.notices + shapes.notices)),
+    )
+    if request.labelled:
+        _check_trainable(graphs, column, options.threshold)
+    return graphs
+
+
+def _label_column(listing: Listing, request: Request) -> str | None:
+    """Settle the column, and any fault in it, before the graphs are built."""
+    table, options = listing.table, request.options
+    if not len(table):
+        return None
+    try:
+        column = labels.choose(listing, options)
+        usable = [t for row, t in enumerate(table.columns[column]) if row not in table.problems]
+        labels.read(usable, column, options.threshold)
+    except BadData:
+        if not request.labelled:
+            return None
+        if len(table.problems) < len(table):
+            raise
+        return None  # That no row can be read is the more useful message.
+    if request.labelled and not options.label_column and key(column) not in labels.LABEL_NAMES:
+        table.notices.append(f"The labels are those of column {column!r}.")
+    return column
+
+
+def _labels(
+    table: Table, column: str | None, problems: dict[int, str], request: Request
+) -> labels.Labels:
+    """The labels of the usable rows only, so that a bad row adds no class."""
+    if column is None:
+        return labels.Labels(np.full(len(table), NO_LABEL, np.int64))
+    unusable = problems.keys() | table.clashes.get(column, {}).keys()
+    texts = ["" if row in unusable else text for row, text in enumerate(table.columns[column])]
+    return labels.read(texts, column, request.options.threshold)
+
+
+def _leave_out(shapes: Shapes, request: Request) -> None:
+    names = [*shapes.node_tags, *shapes.node_values]
+    for unwanted in filter(None, map(str.strip, request.options.leave_out.split(","))):
+        # The name of a list stands for all its entries: `attribute` for `attribute_1` and so on.
+        found = [n for n in names if key(unwanted) in (key(n), key(n.rstrip("0123456789")))]
+        if not found and request.labelled:
+            raise BadData(
+                f"The nodes have no property {unwanted!r} for --leave-out. "
+                f"They have: {quoted(names, 30) or 'none'}."
+            )
+        for name in found:
+            shapes.node_tags.pop(name, None)
+            shapes.node_values.pop(name, None)
+
+
+def _restricted(shapes: Shapes, keep: np.ndarray) -> Shapes:
+    nodes = np.repeat(keep, shapes.node_counts)
+    arcs = np.flatnonzero(nodes[shapes.arcs[:, 0]])
+    return replace(
+        shapes,
+        node_counts=shapes.node_counts[keep].astype(np.int64),
+        arcs=shapes.arcs if keep.all() else (np.cumsum(nodes) - 1)[shapes.arcs[arcs]],
+        weights=None if shapes.weights is None else shapes.weights[arcs],
+        node_tags=_taken(shapes.node_tags, nodes),
+        node_values={n: v[nodes].astype(np.float32) for n, v in shapes.node_values.items()},
+        edge_tags=_taken(shapes.edge_tags, arcs),
+    )
+
+
+def _taken(group: dict[str, Tags], items: np.ndarray) -> dict[str, Tags]:
+    return {n: Tags(tags.values, tags.codes[items].astype(np.int32)) for n, tags in group.items()}
+
+
+def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags]]:
+    """Drop self-loops and directions, merge repeats, and add notices that say so."""
+    source, target = shapes.arcs.astype(np.int64).T
+    proper = np.flatnonzero(source != target)
+    if loops := len(source) - len(proper):
+        shapes.notices.append(f"Removed {counted(loops, 'self-loop')}.")
+    source, target = source[proper], target[proper]
+    size = max(int(shapes.node_counts.sum()), 1)
+    pairs = np.minimum(source, target) * size + np.maximum(source, target)
+    pairs, first, edge = np.unique(pairs, return_index=True, return_inverse=True)
+
+    listed = np.bincount(edge, minlength=len(pairs))
+    forward = np.bincount(edge[source < target], minlength=len(pairs))
+    both_ways = int(((forward > 0) & (forward < listed)).sum())
+    if merged := len(proper) - len(pairs):
+        shapes.notices.append(
+            f"Merged {len(proper):,} listed edges into {counted(len(pairs), 'undirected edge')}: "
+            f"{both_ways:,} stood in both directions, and there were "
+            f"{counted(merged - both_ways, 'repeat')}."
+        )
+    if shapes.directed or 0 < both_ways < len(pairs):
+        shapes.notices.append(
+            f"Directions are ignored: {counted(len(pairs) - both_ways, 'edge')} that ran one way "
+            "now run both ways."
+        )
+
+    weights = None
+    if shapes.weights is not None:
+        given = shapes.weights[proper]
+        mean = np.bincount(edge, given, minlength=len(pairs)) / listed
+        if (given != given[first][edge]).any():
+            shapes.notices.append("An edge listed with different weights got their mean.")
+        weights = None if (mean == 1).all() else mean.astype(np.float32)
+    edges = np.column_stack(np.divmod(pairs, size))
+    return Topology(shapes.node_counts, edges, weights), _taken(shapes.edge_tags, proper[first])
+
+
+def _check_trainable(graphs: GraphSet, column: str | None, threshold: str) -> None:
+    first = graphs.skipped[0] if graphs.skipped else None
+    lost = (
+        f" {len(graphs.skipped):,} skipped, first row {first.row}: {first.reason}" if first else ""
+    )
+    if not len(graphs):
+        raise BadData(f"{graphs.name} holds no usable graph.{lost or ' Check the file.'}")
+    if np.count_nonzero(graphs.class_counts) < 2:
+        only = graphs.classes[graphs.labels[0]]
+        way_out = "another --threshold" if threshold else "another column with --label-column"
+        raise BadData(
+            f"Every graph has the label {only!r} in {column!r}, so there is nothing to classify. "
+            f"Choose {way_out}.{lost}"
+        )

@@ -1,0 +1,95 @@
+"""Which format some files have, and the call to its reader."""
+
+import importlib
+import re
+from pathlib import Path
+
+from gda_core.data.readers import limits, tu
+from gda_core.data.readers.archive import File
+from gda_core.data.readers.listing import Listing, Request
+from gda_core.data.readers.options import FORMATS
+from gda_core.data.readers.text import quoted, text_of
+from gda_core.errors import BadData
+
+_BY_SUFFIX = {".smi": "smi", ".smiles": "smi", ".ism": "smi", ".sdf": "sdf", ".sd": "sdf"}
+_BY_SUFFIX |= {".mol": "sdf", ".graphml": "graphml", ".xml": "graphml", ".gml": "gml"}
+_BY_SUFFIX |= {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_BY_SUFFIX |= dict.fromkeys((".csv", ".tsv", ".tab", ".xlsx", ".xlsm"), "table")
+_BY_START = {
+    "graphml": r"\s*<",
+    "json": r'\s*(\[\s*)?\{\s*"',
+    "sdf": r"(.*\n){3}.*V[23]000",
+    "gml": r"(?i)((#|creator|version).*\n|[ \t]*\n)*+\s*graph\s*\[",
+    "dgcnn": r"\s*\d+[ \t]*\n\s*\d+[ \t]+\S+[ \t]*\n\s*\S+[ \t]+\d+",
+}
+_REFUSED = dict.fromkeys((".xls", ".ods", ".numbers", ".parquet"), "Save it as CSV or xlsx.")
+_REFUSED |= dict.fromkeys((".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz"), "Pack it as a zip.")
+_REFUSED |= dict.fromkeys(
+    (".pt", ".pth", ".pkl", ".pickle", ".gpickle"),
+    "Opening a pickle can run any code. Load it yourself and pass the graphs to the Python API, "
+    "or save them as node-link JSON.",
+)
+_MODULES = {"table": "tables", "smiles": "tables", "edges": "tables", "json": "nodelink"}
+_MODULES |= {"jsonl": "nodelink"}
+_PAPERS = re.compile(r"(?i)readme|licen[cs]e|citation|changelog")
+
+
+def read(files: list[File], request: Request) -> Listing:
+    """List the graphs in `files`, with the labels of a second table joined on."""
+    options = request.options
+    found, own, tables = _sort(files, options.format)
+    reader = importlib.import_module(f"{__package__}.{_MODULES.get(found, found)}")
+    listing: Listing = reader.read(own, request)
+    listing.guessed.setdefault("format", found)
+    limits.check_graphs(len(listing.table))
+    if options.nodes_file and listing.guessed["format"] != "edges":
+        raise BadData(f"--nodes-file goes with an edge table, not with {quoted([own[0].name])}.")
+
+    if options.labels_file:
+        listing.labels_file = File.at(Path(options.labels_file).expanduser())
+    elif tables:
+        listing.labels_file = min(tables, key=lambda file: "label" not in file.stem.lower())
+    if listing.labels_file:
+        from gda_core.data.readers.join import join_labels
+
+        join_labels(listing, listing.labels_file)
+    used = {file.name for file in (*own, listing.labels_file) if file}
+    if unused := [f.name for f in files if f.name not in used and not _PAPERS.match(f.stem)]:
+        listing.table.notices.append(f"These files were not read: {quoted(unused)}.")
+    return listing
+
+
+def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
+    """The format, the files that have it, and any tables that lie beside them."""
+    parts = [file for file in files if tu.PART.fullmatch(file.name)]
+    has_tu = any(file.name.lower().endswith("_graph_indicator.txt") for file in parts)
+    if chosen == "tu" or (has_tu and not chosen):
+        return "tu", parts or files, []
+    if len(files) == 1:
+        if advice := _REFUSED.get(files[0].suffix):
+            raise BadData(f"{files[0].name} is of a kind that is not read. {advice}")
+        return chosen or _format_of(files[0]), files, []
+
+    groups: dict[str, list[File]] = {}
+    for file in files:
+        if file.suffix in (*_BY_SUFFIX, ".txt") and not _PAPERS.match(file.stem):
+            groups.setdefault(_format_of(file), []).append(file)
+    tables = groups.pop("table", [])
+    if tables and (chosen in ("smiles", "edges") or not groups):
+        return chosen or "table", tables, []
+    if chosen in groups or (groups and not chosen):
+        found = chosen or max(groups, key=lambda name: len(groups[name]))
+        return found, groups[found], tables
+    raise BadData(
+        f"No graphs{f' in the format {chosen}' if chosen else ''} were found among "
+        f"{quoted(file.name for file in files)}. The formats are: {', '.join(FORMATS)}."
+    )
+
+
+def _format_of(file: File) -> str:
+    if found := _BY_SUFFIX.get(file.suffix):
+        return found
+    if file.read(4) == b"PK\x03\x04":
+        return "table"
+    start = text_of(file, 4096)
+    return next((name for name, shape in _BY_START.items() if re.match(shape, start)), "table")

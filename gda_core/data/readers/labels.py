@@ -1,0 +1,197 @@
+"""Which column holds the labels, and which classes it has."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gda_core.data.graphset import NO_LABEL
+from gda_core.data.readers import limits
+from gda_core.data.readers.listing import Listing, Table
+from gda_core.data.readers.options import ReadOptions
+from gda_core.data.readers.text import (
+    in_order,
+    is_missing,
+    key,
+    may_be_missing,
+    number,
+    numbers,
+    quoted,
+)
+from gda_core.errors import BadData
+
+LABEL_NAMES = ("label", "labels", "class", "y", "target", "graphlabel", "classlabel", "graphclass")
+_ID_NAMES = {"id", "name", "num", "no", "number", "index", "idx", "row", "title", "file", "cid"}
+_ID_NAMES |= {"graph", "graphid", "molid", "compound", "cas", "inchi", "inchikey", "unnamed0"}
+_NOTE_NAMES = {"split", "fold", "note", "notes", "comment", "comments", "remark", "remarks"}
+_PARTS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
+_TRUTH = dict.fromkeys(("true", "yes", "y", "1.0"), "1.0")
+_TRUTH |= dict.fromkeys(("false", "no", "n", "0.0"), "0.0")
+_MOST_FRACTIONS = 10
+"""A column with more different fractions than this is a measurement, not a set of classes."""
+
+
+class AmbiguousColumn(BadData):
+    """Several columns could hold the labels."""
+
+    def __init__(self, candidates: Sequence[str]) -> None:
+        super().__init__(tuple(candidates))
+        self.candidates = tuple(candidates)
+
+    def __str__(self) -> str:
+        return (
+            f"The labels could be in any of these columns: {quoted(self.candidates, 30)}. "
+            "Choose one with --label-column."
+        )
+
+
+@dataclass
+class Labels:
+    codes: np.ndarray
+    classes: tuple[str, ...] = ()
+    problems: dict[int, str] = field(default_factory=dict)
+    """Why a row has no label."""
+    notices: list[str] = field(default_factory=list)
+
+
+def is_id_name(name: str) -> bool:
+    return key(name) in _ID_NAMES or bool(re.search(r"(?i:[\W_](id|name))$|[a-z]I[Dd]$", name))
+
+
+def candidates(listing: Listing) -> dict[str, str]:
+    """The columns that could be labels, each with its kind: "classes" or "numbers"."""
+    table = listing.table
+    names = [name for name in table.columns if name not in (*listing.ids, *listing.hidden)]
+    kinds = {name: _kind(name, table) for name in names}
+    return {name: kind for name, kind in kinds.items() if kind}
+
+
+def choose(listing: Listing, options: ReadOptions) -> str:
+    """The label column. It is guessed only where no other column is a serious rival."""
+    table = listing.table
+    if options.label_column:
+        return table.require(options.label_column, "--label-column")
+    kinds = candidates(listing)
+    named = [name for name in kinds if key(name) in LABEL_NAMES]
+    measured = [name for name, kind in kinds.items() if kind == "numbers"]
+    classed = [name for name in kinds if name not in measured]
+    if options.threshold and measured:
+        best = [name for name in named if name in measured] or measured
+    elif named:
+        best = named
+    elif len(classed) == 1 and len(set(_meanings(table.columns[classed[0]]).values())) == 2:
+        best = classed  # Two classes, beside measurements such as a molecular weight.
+    else:
+        best = list(kinds)
+    if len(best) > 1:
+        raise AmbiguousColumn(list(kinds))
+    if not best:
+        others = [name for name in table.columns if name not in listing.hidden]
+        among = f" among {quoted(others, 30)}" if others else ""
+        raise BadData(
+            f"No column of classes was found{among}. Name it with --label-column, "
+            "or give a table of ids and labels with --labels-file."
+        )
+    return best[0]
+
+
+def read(texts: Sequence[str], column: str, threshold: str = "") -> Labels:
+    """Classes from a column of text. A missing label is no class."""
+    labels = _cut(texts, column, threshold) if threshold else _classes(texts, column)
+    for row in np.flatnonzero(labels.codes == NO_LABEL).tolist():
+        text = texts[row]
+        if may_be_missing(text):
+            reason = f"No label in {column!r}" + (f": {text!r} marks a gap." if text else ".")
+        else:
+            reason = f"{quoted([text])} in {column!r} is not a number that can be cut."
+        labels.problems[row] = reason
+    return labels
+
+
+def meaning(text: str) -> str:
+    """What a label says, whatever its spelling: `1` is `1.0`, and `Non-toxic` is `non toxic`."""
+    if not math.isnan(value := number(text)):
+        return repr(value + 0.0)
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W\d_])", " ", " ".join(folded.split()))
+
+
+def _meanings(texts: Sequence[str]) -> dict[str, str]:
+    """The meaning of each spelling, less those that stand for a missing label."""
+    found = {text: meaning(text) for text in dict.fromkeys(texts) if not is_missing(text)}
+    sure = {text: said for text, said in found.items() if not may_be_missing(text)}
+    if len(set(sure.values())) < 2:
+        return found
+    if all(said in _TRUTH for said in sure.values()):
+        return {text: _TRUTH[said] for text, said in sure.items()}
+    if not any(math.isnan(number(text)) for text in sure):
+        return sure
+    signs = any("+" in text for text in sure)  # As in the scale -, +, ++.
+    return {t: said for t, said in found.items() if t in sure or t.isalpha() or signs}
+
+
+def _kind(name: str, table: Table) -> str:
+    texts = [text for text in table.columns[name] if not is_missing(text)]
+    named = key(name) in LABEL_NAMES
+    if not texts or (not named and (is_id_name(name) or key(name) in _NOTE_NAMES)):
+        return ""
+    spellings = list(dict.fromkeys(texts))
+    distinct = set(_meanings(spellings[: 10 * limits.MAX_CLASSES]).values())
+    values = [number(text) for text in spellings[: 10 * limits.MAX_CLASSES]]
+    values = [value for value in values if not math.isnan(value)]
+    fractions = any(value % 1 for value in values)
+    few = len(distinct) <= min(limits.MAX_CLASSES, max(2, len(texts) / 2))
+    if few and not (fractions and len(distinct) > _MOST_FRACTIONS):
+        varies = len(distinct) > 1 or table.partial
+        return "classes" if named or (varies and not distinct <= _PARTS) else ""
+    counts_rows = not fractions and len(spellings) == len(texts) and len(set(np.diff(values))) == 1
+    if len(values) >= 0.8 * len(distinct) and (named or not counts_rows):
+        return "numbers"
+    return "classes" if named and len(distinct) <= _MOST_FRACTIONS else ""
+
+
+def _classes(texts: Sequence[str], column: str) -> Labels:
+    meanings = _meanings(texts)
+    spellings: dict[str, list[str]] = {}
+    for text, _ in Counter(texts).most_common():
+        if text in meanings:
+            spellings.setdefault(meanings[text], []).append(text)
+    _check_count([group[0] for group in spellings.values()], texts, column)
+    classes = in_order(group[0] for group in spellings.values())
+    code = {text: classes.index(spellings[said][0]) for text, said in meanings.items()}
+    labels = Labels(np.array([code.get(t, NO_LABEL) for t in texts], np.int64), tuple(classes))
+    for first, *others in spellings.values():
+        if others:
+            labels.notices.append(f"The label {first!r} is also spelled {quoted(others)}.")
+    return labels
+
+
+def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
+    if len(classes) <= _MOST_FRACTIONS:
+        return
+    values = numbers(texts, column, [])
+    values = values[~np.isnan(values)]
+    too_many = len(classes) > limits.MAX_CLASSES
+    limit = f", and the limit is {limits.MAX_CLASSES} classes" if too_many else ""
+    if len(values) > len(texts) / 2 and (too_many or (values % 1).any()):
+        raise BadData(
+            f"Column {column!r} holds {len(classes):,} different numbers, from {values.min():g} to "
+            f"{values.max():g}{limit}. Cut it into two classes with --threshold; "
+            f"its median is {np.median(values):g}."
+        )
+    if too_many:
+        raise BadData(
+            f"Column {column!r} has {len(classes):,} different values{limit}. "
+            "Merge the rare ones, or choose another column with --label-column."
+        )
+
+
+def _cut(texts: Sequence[str], column: str, threshold: str) -> Labels:
+    notices = [f"{column!r} was cut into two classes at {threshold}."]
+    values = numbers(texts, column, notices)
+    codes = np.where(np.isnan(values), NO_LABEL, values >= float(threshold)).astype(np.int64)
+    return Labels(codes, (f"below {threshold}", f"{threshold} or more"), notices=notices)

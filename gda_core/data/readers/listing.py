@@ -1,0 +1,96 @@
+"""What a reader is asked, and what it hands back."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gda_core.data.graphset import Skipped, Tags
+from gda_core.data.readers.archive import File
+from gda_core.data.readers.options import DETECT, ReadOptions
+from gda_core.data.readers.text import key, quoted
+from gda_core.errors import BadData
+from gda_core.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Request:
+    options: ReadOptions = DETECT
+    labelled: bool = True
+    progress: Progress = silent
+    quick: bool = False
+    """For a preview: the start of a large file is enough."""
+
+
+@dataclass
+class Table:
+    """Columns of text, with each row's line number."""
+
+    columns: dict[str, list[str]]
+    lines: list[int]
+    name: str = "The data"
+    problems: dict[int, str] = field(default_factory=dict)
+    """Why a row, given by its position, cannot be used."""
+    clashes: dict[str, dict[int, str]] = field(default_factory=dict)
+    """By column, the rows with rival values. They are a problem if the column is the label."""
+    notices: list[str] = field(default_factory=list)
+    partial: bool = False
+    """Whether these are only the first rows."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def cells(self, row: int) -> dict[str, str]:
+        return {name: values[row] for name, values in self.columns.items()}
+
+    def find(self, names: Iterable[str]) -> str | None:
+        """The column that has the first of `names`, in any spelling."""
+        by_key = {key(name): name for name in reversed(self.columns)}
+        found = (name if name in self.columns else by_key.get(key(name)) for name in names)
+        return next((name for name in found if name is not None), None)
+
+    def require(self, name: str, flag: str) -> str:
+        if (found := self.find([name])) is None:
+            raise BadData(
+                f"{self.name} has no column {name!r}. "
+                f"Give {flag} one of: {quoted(self.columns, 30) or 'none was found'}."
+            )
+        return found
+
+
+@dataclass
+class Shapes:
+    """One graph for each row of a listing's table, as written: repeats and loops included."""
+
+    node_counts: np.ndarray
+    arcs: np.ndarray
+    """(arcs, 2), with nodes numbered through all graphs."""
+    weights: np.ndarray | None = None
+    node_tags: dict[str, Tags] = field(default_factory=dict)
+    node_values: dict[str, np.ndarray] = field(default_factory=dict)
+    edge_tags: dict[str, Tags] = field(default_factory=dict)
+    smiles: list[str] | None = None
+    directed: bool = False
+    problems: dict[int, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Listing:
+    """The graphs of a source before they are built."""
+
+    table: Table
+    """One row per graph."""
+    build: Callable[[], Shapes]
+    guessed: dict[str, str] = field(default_factory=dict)
+    """The options that the reader worked out."""
+    ids: tuple[str, ...] = ()
+    """Columns that name the graphs, and so are no labels."""
+    hidden: tuple[str, ...] = ()
+    """Columns that only a table of predictions repeats."""
+    skipped: list[Skipped] = field(default_factory=list)
+    """Rows that belong to no graph."""
+    shown: Table | None = None
+    """What the preview shows, if not `table`."""
+    labels_file: File | None = None
+    """A table of labels that came with the graphs."""

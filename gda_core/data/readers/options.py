@@ -1,0 +1,68 @@
+"""What the user can say about a file. Empty text means "detect it"."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from gda_core.errors import BadSetting
+from gda_core.settings import Settings, setting
+
+FORMATS = {
+    "smiles": "Table of molecules with a SMILES column",
+    "smi": "SMILES list (.smi)",
+    "sdf": "SD file of molecules",
+    "edges": "Edge table",
+    "graphml": "GraphML",
+    "gml": "GML",
+    "json": "Node-link JSON",
+    "jsonl": "Node-link JSON Lines",
+    "tu": "TU folder or zip",
+    "dgcnn": "DGCNN text file",
+}
+FILE_OPTIONS = ("labels_file", "nodes_file")
+"""The options that name a further file."""
+
+
+def _threshold(value: Any) -> str:
+    if value is None or not (text := str(value).strip()):
+        return ""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise BadSetting(f"threshold must be a number, such as 6.5, not {value!r}.")
+    return repr(number).removesuffix(".0")
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value).strip()
+
+
+def _named(help: str, **details: Any) -> str:
+    return setting("", help=help, parse=_text, **details)
+
+
+@dataclass(frozen=True)
+class ReadOptions(Settings):
+    """How to read a data set. Column names match in any letter case."""
+
+    format: str = setting("", help="The file format", choices=("", *FORMATS))
+    label_column: str = _named("The column, or graph property, that holds the class")
+    threshold: str = setting(
+        "", help="Cut a numeric label into two classes: below this, and the rest", parse=_threshold
+    )
+    smiles_column: str = _named("The column that holds the molecules", label="SMILES column")
+    graph_column: str = _named("Edge table: the column that says which graph", advanced=True)
+    source_column: str = _named("Edge table: the column of each edge's first node", advanced=True)
+    target_column: str = _named("Edge table: the column of each edge's second node", advanced=True)
+    weight_column: str = _named(
+        "The column, or edge property, of the weights; 'none' for no weights", advanced=True
+    )
+    sheet: str = _named("The sheet of a workbook", advanced=True)
+    labels_file: str = _named("A second table, of graph ids and labels")
+    nodes_file: str = _named("Edge table: a table of graph ids, node ids and node properties")
+    leave_out: str = _named("Node properties not to use, separated by commas", advanced=True)
+
+
+DETECT = ReadOptions()
