@@ -2,15 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gda_core.data import catalog, motif
 from gda_core.data.cache import DataCache
 from gda_core.data.graphset import GraphSet
-from gda_core.data.readers import archive, builder, detect, labels, tu
+from gda_core.data.readers import archive, builder, detect, labels
 from gda_core.data.readers.labels import AmbiguousColumn
 from gda_core.data.readers.listing import Request, Table
 from gda_core.data.readers.options import DETECT, FILE_OPTIONS, ReadOptions
@@ -69,7 +68,7 @@ def load(
     if entry:
         key = entry.key(hashed, labelled)
     else:
-        content = archive.content_hash(_whole_set(path))
+        content = archive.content_hash(path)
         key = digest(catalog.REVISION, path.name, content, hashed.changed(), labelled)
     if (graphs := cache.recall(key, origin)) is None:
         graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
@@ -82,7 +81,7 @@ def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
     """Guess how to read a file from its start, and build no graph."""
     from gda_core.data.readers.columns import ColumnNotFound
 
-    with _files(_full(path)) as files:
+    with archive.opened(_full(path)) as files:
         try:
             listing = detect.read(files, Request(_with_full_paths(options), quick=True))
         except ColumnNotFound as error:
@@ -155,31 +154,12 @@ def _read_entry(entry: catalog.Entry, request: Request, cache: DataCache) -> Gra
 def _read(path: Path, request: Request) -> GraphSet:
     name = Path(re.sub(r"(?i)\.gz$", "", archive.File.at(path).name)).stem or "Graphs"
     request.progress(Step(f"Reading {name}"))
-    with _files(path) as files:
+    with archive.opened(path) as files:
         listing = detect.read(files, request)
         if listing.guessed["format"] == "tu":
             edges = next(file for file in files if file.name.lower().endswith("_a.txt"))
             name = edges.stem[:-2] or name
         return builder.finish(listing, request, name)
-
-
-def _whole_set(path: Path) -> Path:
-    """For one file of a TU data set, its folder; otherwise the path itself."""
-    with suppress(OSError, ValueError):
-        if (match := tu.PART.fullmatch(path.name)) and path.is_file():
-            wanted = f"{match[1]}_graph_indicator.txt".lower()
-            if any(name.lower() == wanted for name in os.listdir(path.parent)):
-                return path.parent
-    return path
-
-
-@contextmanager
-def _files(path: Path) -> Iterator[list[archive.File]]:
-    whole = _whole_set(path)
-    with archive.opened(whole) as files:
-        if whole != path and (match := tu.PART.fullmatch(path.name)):
-            files = [file for file in files if file.name.lower().startswith(f"{match[1].lower()}_")]
-        yield files
 
 
 def _full(path: str | Path) -> Path:

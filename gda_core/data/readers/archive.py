@@ -19,6 +19,9 @@ from gda_core.errors import BadData
 
 _FAULTS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile)
 _CHUNK = 1024**2
+TU_PART = re.compile(
+    r"(.*)_(a|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def opened(path: Path) -> Iterator[list[File]]:
     """The files at `path` in natural order, less those that operating systems leave behind."""
     with ExitStack() as stack:
         files = _on_disk(path)
-        if not path.is_dir():
+        if len(files) == 1 and not path.is_dir():
             start = files[0].read(4)
             if start.startswith(b"\x1f\x8b"):
                 files = [_gunzipped(path)]
@@ -92,7 +95,7 @@ def _on_disk(path: Path) -> list[File]:
     with _readable(str(path)):
         if path.is_file():
             limits.check_bytes(path.stat().st_size, path.name)
-            return [File.at(path)]
+            return [File.at(found) for found in _with_siblings(path)]
         if not path.is_dir():
             raise BadData(f"There is no file or folder {path}. Check the path.")
         files, size = [], 0
@@ -105,6 +108,15 @@ def _on_disk(path: Path) -> list[File]:
             limits.check_graphs(len(files))
             limits.check_bytes(size, str(path))
         return sorted(files, key=_natural)
+
+
+def _with_siblings(path: Path) -> list[Path]:
+    """One file of a TU data set stands for all of them."""
+    if not (own := TU_PART.fullmatch(path.name)):
+        return [path]
+    matches = (TU_PART.fullmatch(name) for name in sorted(os.listdir(path.parent)))
+    parts = {m[2].lower(): path.with_name(m[0]) for m in matches if m and m[1] == own[1]}
+    return list(parts.values()) if "graph_indicator" in parts else [path]
 
 
 def _gunzipped(path: Path) -> File:
@@ -138,5 +150,5 @@ def _readable(name: str) -> Iterator[None]:
     except (*_FAULTS, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or error
         raise BadData(
-            f"{name} cannot be read: {reason}. If it is damaged or cut short, copy or pack it again."
+            f"{name} cannot be read: {reason}. If it is damaged, copy or pack it again."
         ) from error

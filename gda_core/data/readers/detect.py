@@ -4,8 +4,8 @@ import importlib
 import re
 from pathlib import Path
 
-from gda_core.data.readers import limits, tu
-from gda_core.data.readers.archive import File
+from gda_core.data.readers import limits
+from gda_core.data.readers.archive import TU_PART, File
 from gda_core.data.readers.listing import Listing, Request
 from gda_core.data.readers.options import FORMATS
 from gda_core.data.readers.text import quoted, text_of
@@ -40,7 +40,8 @@ def read(files: list[File], request: Request) -> Listing:
     found, own, tables = _sort(files, options.format)
     reader = importlib.import_module(f"{__package__}.{_MODULES.get(found, found)}")
     listing: Listing = reader.read(own, request)
-    listing.guessed.setdefault("format", found)
+    if _MODULES.get(found) != "tables":
+        listing.guessed["format"] = found
     limits.check_graphs(len(listing.table))
     if options.nodes_file and listing.guessed["format"] != "edges":
         raise BadData(f"--nodes-file goes with an edge table, not with {quoted([own[0].name])}.")
@@ -52,7 +53,7 @@ def read(files: list[File], request: Request) -> Listing:
     if listing.labels_file:
         from gda_core.data.readers.join import join_labels
 
-        join_labels(listing, listing.labels_file)
+        join_labels(listing, listing.labels_file, request)
     used = {file.name for file in (*own, listing.labels_file) if file}
     if unused := [f.name for f in files if f.name not in used and not _PAPERS.match(f.stem)]:
         listing.table.notices.append(f"These files were not read: {quoted(unused)}.")
@@ -61,7 +62,7 @@ def read(files: list[File], request: Request) -> Listing:
 
 def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
     """The format, the files that have it, and any tables that lie beside them."""
-    parts = [file for file in files if tu.PART.fullmatch(file.name)]
+    parts = [file for file in files if TU_PART.fullmatch(file.name)]
     has_tu = any(file.name.lower().endswith("_graph_indicator.txt") for file in parts)
     if chosen == "tu" or (has_tu and not chosen):
         return "tu", parts or files, []

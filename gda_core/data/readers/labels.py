@@ -120,6 +120,10 @@ def meaning(text: str) -> str:
     return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W\d_])", " ", " ".join(folded.split()))
 
 
+def agree(one: str, other: str) -> bool:
+    return len(set(_meanings([one, other]).values())) == 1
+
+
 def _meanings(texts: Sequence[str]) -> dict[str, str]:
     """The meaning of each spelling, less those that stand for a missing label."""
     found = {text: meaning(text) for text in dict.fromkeys(texts) if not is_missing(text)}

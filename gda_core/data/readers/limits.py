@@ -10,6 +10,7 @@ MAX_PACKING = 200
 MAX_GRAPHS = 1_000_000
 MAX_CLASSES = 100
 MAX_COLUMNS = 20_000
+MAX_CELLS = 200_000_000
 MAX_DEPTH = 64
 MAX_SMILES_LENGTH = 10_000
 MAX_TAG_VALUES = 1_000
@@ -31,6 +32,11 @@ def check_bytes(size: int, name: str, packed: int | None = None) -> None:
 def check_graphs(count: int) -> None:
     if count > MAX_GRAPHS:
         raise BadData(f"There are more than {MAX_GRAPHS:,} graphs, the limit. Use a sample.")
+
+
+def check_cells(count: int, name: str) -> None:
+    if count > MAX_CELLS:
+        raise BadData(f"{name} has more than {MAX_CELLS:,} cells, the limit. Use a sample.")
 
 
 def check_depth(depth: int, name: str) -> None:

@@ -1,16 +1,21 @@
 """What a reader is asked, and what it hands back."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 import numpy as np
 
 from gda_core.data.graphset import Skipped, Tags
+from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.options import DETECT, ReadOptions
 from gda_core.data.readers.text import key, quoted
 from gda_core.errors import BadData
 from gda_core.progress import Progress, silent
+
+QUICK_GRAPHS = 500
+"""How many graphs a preview reads, where each has to be parsed."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,9 @@ class Request:
     progress: Progress = silent
     quick: bool = False
     """For a preview: the start of a large file is enough."""
+
+    def with_options(self, **changes: str) -> "Request":
+        return replace(self, options=self.options.updated(changes))
 
 
 @dataclass
@@ -36,9 +44,53 @@ class Table:
     notices: list[str] = field(default_factory=list)
     partial: bool = False
     """Whether these are only the first rows."""
+    sheet: str = ""
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[str, str]], lines: list[int], name: str) -> "Table":
+        """A table from rows that each name their own columns, in any letter case."""
+        titles: dict[str, str] = {}
+        spelled = {title: None for row in rows for title in row}
+        same = {title: titles.setdefault(title.casefold(), title) for title in spelled}
+        limits.check_cells(len(rows) * len(titles), name)
+        columns = {title: [""] * len(rows) for title in titles.values()}
+        for at, row in enumerate(rows):
+            for title, text in row.items():
+                columns[same[title]][at] = text
+        return cls(columns, lines, name)
+
+    @classmethod
+    def stacked(cls, tables: Sequence["Table"]) -> "Table":
+        """The tables of several files as one, whose rows are counted from 1.
+
+        Each row names its file, and its folder if they differ, since that is often the class.
+        """
+        if len(tables) == 1:
+            return tables[0]
+        folders = [PurePosixPath(table.name).parent.name for table in tables]
+        rows: list[dict[str, str]] = []
+        problems = {}
+        for table, folder in zip(tables, folders, strict=True):
+            place = {"file": table.name, "folder": folder}
+            problems |= {len(rows) + row: why for row, why in table.problems.items()}
+            rows += [place | table.cells(row) for row in range(len(table))]
+        whole = cls.of(rows, list(range(1, len(rows) + 1)), "The data")
+        if len(set(folders)) == 1:
+            whole.columns.pop("folder", None)
+        whole.problems, whole.notices = problems, [n for table in tables for n in table.notices]
+        return whole
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def add(self, name: str, values: list[str]) -> str:
+        """Add a column, under a numbered name if its own is taken."""
+        title, count = name, 1
+        while title in self.columns:
+            count += 1
+            title = f"{name} ({count})"
+        self.columns[title] = values
+        return title
 
     def cells(self, row: int) -> dict[str, str]:
         return {name: values[row] for name, values in self.columns.items()}

@@ -8,14 +8,11 @@ import numpy as np
 
 from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
-from gda_core.data.readers.archive import File
+from gda_core.data.readers.archive import TU_PART, File
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.text import BLANKS, as_cell, quoted, text_of
 from gda_core.errors import BadData
 
-PART = re.compile(
-    r"(.*)_(a|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt", re.IGNORECASE
-)
 _RULE = "Nodes are numbered from 1 through the whole data set, and do not restart with each graph."
 
 
@@ -54,7 +51,7 @@ def tags_of(values: np.ndarray) -> Tags:
 def _parts(files: list[File]) -> dict[str, File]:
     sets: dict[str, dict[str, File]] = {}
     for file in files:
-        if match := PART.fullmatch(file.name):
+        if match := TU_PART.fullmatch(file.name):
             sets.setdefault(match[1].lower(), {})[match[2].lower()] = file
     whole = [parts for parts in sets.values() if {"a", "graph_indicator"} <= parts.keys()]
     if len(whole) > 1:

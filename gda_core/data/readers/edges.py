@@ -1,0 +1,190 @@
+"""An edge table: graph id, source, target and an optional weight, with an optional node table."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from gda_core.data.graphset import Skipped
+from gda_core.data.readers import columns, labels, properties
+from gda_core.data.readers.archive import File
+from gda_core.data.readers.join import per_graph
+from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.table import read_table
+from gda_core.data.readers.text import counted, key, plain, quoted
+from gda_core.data.topology import offsets
+
+
+@dataclass
+class _Roles:
+    """The edge table's columns, under the names of their options."""
+
+    graph_column: str
+    source_column: str
+    target_column: str
+    weight_column: str
+
+
+@dataclass
+class _Graphs:
+    """The graphs and their nodes, numbered as they are first met."""
+
+    table: Table
+    numbers: dict[str, int] = field(default_factory=dict)
+    nodes: list[dict[str, int]] = field(default_factory=list)
+
+    def graph(self, name: str, line: int) -> int:
+        if (number := self.numbers.setdefault(plain(name), len(self.nodes))) == len(self.nodes):
+            self.nodes.append({})
+            next(iter(self.table.columns.values())).append(name)
+            self.table.lines.append(line)
+        return number
+
+    def node(self, graph: int, name: str) -> int:
+        return self.nodes[graph].setdefault(plain(name), len(self.nodes[graph]))
+
+
+def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
+    roles = _roles(edges, request)
+    if request.options.nodes_file:
+        nodes = read_table(File.at(Path(request.options.nodes_file)), request)
+    id_column = roles.graph_column or "graph"
+    table = Table({id_column: []}, [], edges.name, notices=edges.notices, partial=edges.partial)
+    graphs = _Graphs(table)
+
+    ids = edges.columns.get(roles.graph_column, ["1"] * len(edges))
+    owners, skipped = [], []
+    for row, (name, line) in enumerate(zip(ids, edges.lines, strict=True)):
+        owners.append(graphs.graph(name, line) if name else -1)
+        if not name:
+            skipped.append(Skipped(line, f"No graph id in {id_column!r}.", edges.cells(row)))
+        elif row in edges.problems:
+            table.problems.setdefault(owners[-1], f"Line {line}: {edges.problems[row]}")
+    places = _list_nodes(nodes, graphs, roles, edges) if nodes else {}
+    _add_graph_columns(table, edges, owners, roles, request)
+
+    def build() -> Shapes:
+        return _shapes(graphs, edges, owners, roles, nodes, places, request)
+
+    return Listing(table, build, vars(roles), (id_column,), skipped=skipped, shown=edges)
+
+
+def _roles(edges: Table, request: Request) -> _Roles:
+    options = request.options
+
+    def pick(asked: str, flag: str, guess: str | None) -> str:
+        return edges.require(asked, flag) if asked else guess or ""
+
+    source, target = columns.edge_ends(edges) or ("", "")
+    source = pick(options.source_column, "--source-column", source)
+    target = pick(options.target_column, "--target-column", target)
+    if not source or not target or source == target:
+        raise columns.ColumnNotFound(
+            f"Name the two columns of node ids in {edges.name} with --source-column and "
+            "--target-column.",
+            edges,
+        )
+    usual = [n for n in (*columns.GRAPH_NAMES, "id") if edges.find([n]) not in (source, target)]
+    graph = pick(options.graph_column, "--graph-column", edges.find(usual))
+    if not graph and request.labelled:
+        raise columns.ColumnNotFound(
+            f"Name the column of {edges.name} that says which graph each edge belongs to with "
+            "--graph-column.",
+            edges,
+        )
+    if not graph:
+        edges.notices.append("There is no column of graph ids, so all edges form one graph.")
+    if options.weight_column.lower() == "none":
+        return _Roles(graph, source, target, "none")
+    weight = pick(options.weight_column, "--weight-column", edges.find(columns.WEIGHT_NAMES))
+    return _Roles(graph, source, target, weight)
+
+
+def _add_graph_columns(
+    table: Table, edges: Table, owners: list[int], roles: _Roles, request: Request
+) -> None:
+    """Keep the columns that describe graphs; those that vary within one describe edges."""
+    unused = []
+    for name in edges.columns:
+        if name not in vars(roles).values():
+            values, clashes = per_graph(edges, name, owners, len(table))
+            asked = key(name) == key(request.options.label_column)
+            allowed = 0.5 if key(name) in labels.LABEL_NAMES else 0.1
+            if asked or len(clashes) <= allowed * len(table):
+                table.clashes[table.add(name, values)] = clashes
+            else:
+                unused.append(name)
+    if unused:
+        table.notices.append(
+            f"These columns vary within a graph and are not used: {quoted(unused)}."
+        )
+
+
+def _list_nodes(
+    nodes: Table, graphs: _Graphs, roles: _Roles, edges: Table
+) -> dict[tuple[int, int], int]:
+    """Each node's row in the node table. Only the properties stay among that table's columns."""
+    graph_column = nodes.find([roles.graph_column, *columns.GRAPH_NAMES])
+    names = [name for name in columns.NODE_NAMES if nodes.find([name]) != graph_column]
+    if not (node_column := nodes.find(names)) or (roles.graph_column and not graph_column):
+        raise columns.ColumnNotFound(
+            f"The node table {nodes.name} needs the columns {roles.graph_column or 'graph'!r} and "
+            "'node'. Rename them.",
+            nodes,
+        )
+    ids = nodes.columns.pop(graph_column) if graph_column else ["1"] * len(nodes)
+    table, places, nameless = graphs.table, {}, []
+    table.notices += nodes.notices
+    after = max(edges.lines, default=0)
+    for row, (name, node) in enumerate(zip(ids, nodes.columns.pop(node_column), strict=True)):
+        if not name or not node:
+            nameless.append(nodes.lines[row])
+            continue
+        graph = graphs.graph(name if roles.graph_column else "1", after + nodes.lines[row])
+        first = places.setdefault((graph, graphs.node(graph, node)), row)
+        problem = nodes.problems.get(row)
+        if first != row and nodes.cells(first) != nodes.cells(row):
+            problem = f"Node {node!r} stands twice, with different properties."
+        if problem:
+            table.problems.setdefault(graph, f"{nodes.name}, line {nodes.lines[row]}: {problem}")
+    if nameless:
+        table.notices.append(
+            f"{nodes.name}: skipped {counted(len(nameless), 'row')} with no graph or node id, "
+            f"first line {nameless[0]}."
+        )
+    return places
+
+
+def _shapes(
+    graphs: _Graphs,
+    edges: Table,
+    owners: list[int],
+    roles: _Roles,
+    nodes: Table | None,
+    places: dict[tuple[int, int], int],
+    request: Request,
+) -> Shapes:
+    found, alone = [], 0
+    sources, targets = edges.columns[roles.source_column], edges.columns[roles.target_column]
+    for row, (graph, source, target) in enumerate(zip(owners, sources, targets, strict=True)):
+        if graph >= 0 and source and target:
+            found.append((row, graph, graphs.node(graph, source), graphs.node(graph, target)))
+        elif graph >= 0 and (source or target):
+            graphs.node(graph, source or target)
+            alone += 1
+    listed = np.array(found, np.int64).reshape(-1, 4)
+    counts = np.array([len(names) for names in graphs.nodes], np.int64)
+    shapes = Shapes(counts, listed[:, 2:] + offsets(counts)[listed[:, 1:2]])
+    if alone:
+        shapes.notices.append(f"{counted(alone, 'row')} named one node only, and gave no edge.")
+    if weights := edges.columns.get(roles.weight_column):
+        properties.add_weights(shapes, [weights[row] for row in listed[:, 0]], roles.weight_column)
+    if nodes:
+        rows = [places.get((g, node), -1) for g, size in enumerate(counts) for node in range(size)]
+        if unlisted := rows.count(-1):
+            shapes.notices.append(
+                f"{nodes.name} lacks {counted(unlisted, 'node')} that edges name."
+            )
+        texts = {n: [v[row] if row >= 0 else "" for row in rows] for n, v in nodes.columns.items()}
+        properties.add_node_properties(shapes, texts, request.labelled)
+    return shapes

@@ -1,0 +1,123 @@
+"""Graphs that come one by one with named properties: GraphML, GML, JSON, DGCNN and NetworkX."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gda_core.data.readers import columns, limits, properties
+from gda_core.data.readers.archive import File
+from gda_core.data.readers.labels import is_id_name
+from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, Table
+from gda_core.data.readers.text import as_cell, key, quoted
+from gda_core.errors import BadData
+from gda_core.progress import Step
+
+
+@dataclass
+class Record:
+    """One graph as its file describes it."""
+
+    line: int = 0
+    properties: dict[str, str] = field(default_factory=dict)
+    nodes: dict[Hashable, dict[str, str]] = field(default_factory=dict)
+    edges: list[tuple[Hashable, Hashable, dict[str, str]]] = field(default_factory=list)
+    directed: bool = False
+    problem: str = ""
+    notice: str = ""
+
+    def add_node(self, name: Hashable, described: dict[str, str]) -> None:
+        if self.nodes.setdefault(name, described) != described:
+            self.problem = f"Node {name!r} stands twice, with different properties."
+
+
+def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, str]:
+    """Typed properties as text. A list or a mapping gives one property for each entry."""
+    found = {}
+    for name, value in values.items():
+        title = prefix + as_cell(name)
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, list | tuple):
+            value = value[0] if len(value) == 1 else dict(enumerate(value, 1))
+        if isinstance(value, Mapping | list):
+            found |= flat(value if isinstance(value, Mapping) else {1: value}, f"{title}_")
+        else:
+            found[title] = as_cell(value)
+    return found
+
+
+def read(files: list[File], request: Request, parse: Callable[[File], Iterable[Record]]) -> Listing:
+    """The graphs of several files. A file that cannot be parsed is one skipped row among them."""
+    records: list[Record] = []
+    tables = []
+    for done, file in enumerate(files):
+        start = len(records)
+        try:
+            for record in islice(parse(file), QUICK_GRAPHS if request.quick else None):
+                records.append(record)
+                limits.check_graphs(len(records))
+                if len(records) % 200 == 0:
+                    request.progress(Step("Reading graphs", len(records)))
+            if len(records) == start:
+                raise BadData(f"{file.name} holds no graph. Check the file and its format.")
+        except BadData as error:
+            if len(files) == 1 or len(records) > limits.MAX_GRAPHS:
+                raise
+            records[start:] = [Record(problem=str(error))]
+        tables.append(table_of(records[start:], file.name))
+        if request.quick and done >= QUICK_GRAPHS:
+            break
+    table = Table.stacked(tables)
+    table.partial = request.quick and len(table) >= QUICK_GRAPHS
+    return listing(records, table, request)
+
+
+def table_of(records: list[Record], name: str) -> Table:
+    lines = [record.line for record in records]
+    if 0 in lines or len(set(lines)) < len(lines):
+        lines = list(range(1, len(records) + 1))
+    table = Table.of([record.properties for record in records], lines, name)
+    table.problems = {row: record.problem for row, record in enumerate(records) if record.problem}
+    table.notices += dict.fromkeys(record.notice for record in records if record.notice)
+    return table
+
+
+def listing(records: list[Record], table: Table, request: Request) -> Listing:
+    ids = tuple(filter(is_id_name, table.columns))
+    if not ids:
+        table.columns = {"graph": [str(row + 1) for row in range(len(table))]} | table.columns
+    hidden = () if ids else ("graph",)
+    return Listing(table, lambda: _shapes(records, request), ids=ids or hidden, hidden=hidden)
+
+
+def _shapes(records: list[Record], request: Request) -> Shapes:
+    nodes: list[dict[str, str]] = []
+    edges: list[dict[str, str]] = []
+    counts, arcs, problems = [], [], {}
+    for row, record in enumerate(records):
+        number = {name: len(nodes) + at for at, name in enumerate(record.nodes)}
+        if strays := [end for u, v, _ in record.edges for end in (u, v) if end not in number]:
+            problems[row] = f"An edge names the node {strays[0]!r}, which the graph does not list."
+        usable = not (strays or record.problem)
+        counts.append(len(number) if usable else 0)
+        if usable:
+            nodes += record.nodes.values()
+            arcs += [(number[u], number[v]) for u, v, _ in record.edges]
+            edges += [described for _, _, described in record.edges]
+    shapes = Shapes(np.array(counts, np.int64), np.array(arcs, np.int64).reshape(-1, 2))
+    shapes.problems, shapes.directed = problems, any(record.directed for record in records)
+    by_node = Table.of(nodes, [0] * len(nodes), "The node properties").columns
+    properties.add_node_properties(shapes, by_node, request.labelled)
+
+    by_edge = Table.of(edges, [0] * len(edges), "The list of edge properties")
+    asked = request.options.weight_column
+    weight = by_edge.find([asked] if asked else columns.WEIGHT_NAMES)
+    if asked and key(asked) != "none" and request.labelled:
+        by_edge.require(asked, "--weight-column")
+    if weight:
+        properties.add_weights(shapes, by_edge.columns.pop(weight), weight)
+    if unused := [name for name in by_edge.columns if name not in ("key", "id")]:
+        shapes.notices.append(f"These edge properties are not used: {quoted(unused)}.")
+    return shapes

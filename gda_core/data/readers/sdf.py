@@ -1,0 +1,59 @@
+"""SD files: molecules as connection tables, each followed by its named properties."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from gda_core.data.readers import limits
+from gda_core.data.readers.archive import File
+from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, Table
+from gda_core.data.readers.text import BLANKS, text_of
+
+_END = re.compile(r"^\$\$\$\$.*\n?", re.MULTILINE)
+_BLOCK_END = re.compile(r"^M +END.*\n?", re.MULTILINE)
+_PROPERTY = re.compile(
+    r"^>[^<\n]*<([^\n]*)>[^>\n]*\n((?:(?!>[^<\n]*<)[ \t]*\S.*\n?)*)", re.MULTILINE
+)
+_COUNTS = re.compile(r"[ \d]{6}.*V[23]000", re.IGNORECASE)
+
+
+def read(files: list[File], request: Request) -> Listing:
+    blocks, tables = [], []
+    for file in files[: QUICK_GRAPHS if request.quick else None]:
+        rows, lines = [], []
+        for line, record in islice(
+            _records(text_of(file)), QUICK_GRAPHS if request.quick else None
+        ):
+            end = match.end() if (match := _BLOCK_END.search(record)) else len(record)
+            blocks.append(block := _aligned(record[:end]))
+            limits.check_graphs(len(blocks))
+            found = {n.strip(): text.strip(BLANKS) for n, text in _PROPERTY.findall(record[end:])}
+            title = block.partition("\n")[0].strip(BLANKS)
+            has_name = any(name.lower() == "name" for name in found)
+            rows.append({"title" if has_name else "name": title} | found)
+            lines.append(line)
+        tables.append(Table.of(rows, lines, file.name))
+    table = Table.stacked(tables)
+    table.partial = request.quick and len(table) >= QUICK_GRAPHS
+
+    def build() -> Shapes:
+        from gda_core.data import molecules
+
+        return molecules.shapes(blocks, request.progress, mol_blocks=True)
+
+    return Listing(table, build, ids=("name", "title", "file"))
+
+
+def _records(text: str) -> Iterator[tuple[int, str]]:
+    line = 1
+    for record in _END.split(text):
+        if record.strip(BLANKS):
+            yield line, record
+        line += record.count("\n") + 1
+
+
+def _aligned(block: str) -> str:
+    """Make the counts the fourth line, where editors have added or trimmed empty lines."""
+    lines = block.split("\n")
+    at = next((at for at, line in enumerate(lines[:20]) if _COUNTS.match(line)), 3)
+    return "\n".join([""] * (3 - at) + lines[max(at - 3, 0) :])

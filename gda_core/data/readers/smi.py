@@ -1,0 +1,79 @@
+"""`.smi` files: on each line a SMILES string, then a name or further columns."""
+
+import math
+import re
+
+from gda_core.data.readers import columns, smiles, tables
+from gda_core.data.readers.archive import File
+from gda_core.data.readers.grid import Row
+from gda_core.data.readers.listing import Listing, Request, Table
+from gda_core.data.readers.table import to_table
+from gda_core.data.readers.text import BLANKS, number, text_of
+from gda_core.errors import BadData
+
+_SPACED = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")
+"""The molecule, with any extension between bars, and the rest of the line."""
+
+
+def read(files: list[File], request: Request) -> Listing:
+    listings = [_read(file, request) for file in files]
+    if len(files) == 1:
+        return listings[0]
+    for listing in listings:
+        found = listing.guessed["smiles_column"]
+        named = listing.table.columns.items()
+        listing.table.columns = {"smiles" if n == found else n: cells for n, cells in named}
+    table = Table.stacked([listing.table for listing in listings])
+    return smiles.listing(table, "smiles", request)
+
+
+def _read(file: File, request: Request) -> Listing:
+    numbered = enumerate(text_of(file).split("\n"), 1)
+    lines = [(at, text.strip(BLANKS)) for at, text in numbered if text.strip(BLANKS)]
+    lines = [(at, text) for at, text in lines if text[0] != "#" or _is_header(text.lstrip("# "))]
+    if not lines:
+        raise BadData(f"{file.name} is empty. Check that it is the right file.")
+    if any(re.match(r"[^\s,;]+[,;]", text) for _, text in lines[:1] + lines[-1:]):
+        return tables.read([file], request.with_options(format="smiles"))
+
+    rows = [(at, _cells(text.lstrip("# "))) for at, text in lines]
+    has_header = any(_is_header(text.lstrip("# ")) for _, text in lines[:20])
+    if not any("\t" in text for _, text in lines):
+        rows = _spread(rows, has_header)
+    if not has_header:
+        width = max(len(cells) for _, cells in rows)
+        rows.insert(0, (0, ["smiles", *(f"column {at + 1}" for at in range(1, width))]))
+        if width > 1 and len({cells[1] for _, cells in rows if cells[1:]}) > len(rows) / 2:
+            rows[0][1][1] = "name"
+    table = to_table(iter(rows), file.name, request)
+    column = request.options.smiles_column or [*columns.named_smiles(table), "smiles"][0]
+    return smiles.listing(table, table.require(column, "--smiles-column"), request)
+
+
+def _is_header(text: str) -> bool:
+    return any("smiles" in word.lower() for word in text.split()[:1])
+
+
+def _cells(text: str) -> list[str]:
+    if "\t" in text or not (match := _SPACED.fullmatch(text)):
+        return [cell.strip(BLANKS) for cell in text.split("\t")]
+    return [match[1], match[2]] if match[2] else [match[1]]
+
+
+def _spread(rows: list[Row], has_header: bool) -> list[Row]:
+    """Cut the rest of each line into columns. Spare words belong to the name, which comes first."""
+    rests = [cells[1].split() if cells[1:] else [] for _, cells in rows]
+    if has_header:
+        extra = next(
+            (len(r) - 1 for r, (_, c) in zip(rests, rows, strict=True) if _is_header(c[0])), 0
+        )
+    else:
+        ends = [rest[-1] if len(rest) > 1 else "" for rest in rests]
+        numeric = sum(not math.isnan(number(end)) for end in ends)
+        repeated = len(set(ends)) <= len(ends) / 2 and sum(map(bool, ends)) > 0.8 * len(ends)
+        extra = int(numeric > 0.8 * len(ends) or repeated)
+    spread = []
+    for (at, cells), rest in zip(rows, rests, strict=True):
+        cut = max(1, len(rest) - max(extra, 0))
+        spread.append((at, [cells[0], *filter(None, [" ".join(rest[:cut]), *rest[cut:]])]))
+    return spread

@@ -1,0 +1,128 @@
+"""A table from rows of cells: the header is found, whatever stands above it."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from gda_core.data.readers import grid, limits
+from gda_core.data.readers.archive import File
+from gda_core.data.readers.columns import is_known_name, looks_like_smiles
+from gda_core.data.readers.grid import Row
+from gda_core.data.readers.listing import Request, Table
+from gda_core.data.readers.text import counted, key, number, quoted
+from gda_core.errors import BadData
+from gda_core.progress import Step
+
+_HEAD_ROWS = 60
+_QUICK_ROWS, _QUICK_BYTES = 50_000, 8 * 1024**2
+
+
+def read_table(file: File, request: Request, sheet: str = "") -> Table:
+    """The table in a file: of a workbook's sheets, the one whose header says the most."""
+    options = request.options.to_dict()
+    asked = {key(value) for name, value in options.items() if name.endswith("_column") and value}
+    sheets = grid.sheets(file, sheet, _QUICK_BYTES if request.quick else -1)
+    heads = {title: list(islice(rows, _HEAD_ROWS)) for title, rows in sheets.items()}
+    heads = {title: head for title, head in heads.items() if head}
+    if not heads:
+        raise BadData(f"{file.name} is empty. Check that it is the right file.")
+    title = max(heads, key=lambda t: min(2, max(_known(cells, asked) for _, cells in heads[t])))
+    table = to_table(chain(heads[title], sheets[title]), file.name, request, asked)
+    table.sheet = title
+    if others := [other for other in heads if other != title]:
+        table.notices.append(f"Read the sheet {title!r}, not {quoted(others)}; --sheet chooses.")
+    return table
+
+
+def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[str] = ()) -> Table:
+    head = list(islice(rows, _HEAD_ROWS))
+    start, has_header = _start([cells for _, cells in head], set(asked))
+    table = Table({}, [], name)
+    if start:
+        table.notices.append(
+            f"{name}: {counted(start, 'line')} above line {head[start][0]} taken as a title."
+        )
+    header = head[start][1] if has_header else []
+    width = len(header) or _usual(len(cells) for _, cells in head[start:])
+    if has_header and not _known(header, set(asked)):
+        table.notices.append(f"{name}: line {head[start][0]} was taken as the header.")
+    if width > limits.MAX_COLUMNS:
+        raise BadData(f"{name} has more than {limits.MAX_COLUMNS:,} columns. Keep those you need.")
+
+    body: Iterator[Row] = chain(head[start + has_header :], rows)
+    values: list[list[str]] = [[] for _ in range(width)]
+    for line, cells in islice(body, _QUICK_ROWS) if request.quick else body:
+        if cells == header:
+            table.notices.append(f"{name}: the header stands more than once, and was read once.")
+            continue
+        if len(cells) != width:
+            if any(cells[width:]):
+                table.problems[len(table)] = (
+                    f"The row has {len(cells)} cells where the table has {width}. "
+                    "Put quotes round a cell that holds the separator."
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+        for column, cell in zip(values, cells, strict=True):
+            column.append(sys.intern(cell))
+        table.lines.append(line)
+        if len(table) % 20_000 == 0:
+            limits.check_cells(len(table) * width, name)
+            request.progress(Step(f"Reading {name}", len(table)))
+    table.partial = request.quick and len(table) >= _QUICK_ROWS / 10
+    for at, column in enumerate(values):
+        title = " ".join(header[at].lstrip("#" if at == 0 else "").split()) if header else ""
+        if title or any(column):
+            table.add(title or f"column {at + 1}", column)
+    return table
+
+
+def _start(rows: list[list[str]], asked: set[str]) -> tuple[int, bool]:
+    """Where the table starts, and whether that row is a header."""
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = _usual(filled)
+    is_data = _data_rows(rows)
+    # Lines such as "Source: ChEMBL" in a title have known names too, but fewer cells.
+    last = is_data.index(True) if any(is_data) else len(rows)
+    named = [
+        at
+        for at, cells in enumerate(rows[: last + 1])
+        if (known := _known(cells, asked))
+        and ((filled[at] >= usual - 1 and filled[at] >= min(usual, 2)) or known > 1)
+        and (at < last or known > 1 or _known(cells, asked, lone=True))
+    ]
+    if named:
+        return max(named, key=lambda at: (_known(rows[at], asked), filled[at], at)), True
+    for at, cells in enumerate(rows):
+        if is_data[at]:
+            return at, False
+        if filled[at] + (not cells[0]) >= usual and not cells[0].startswith("#"):
+            return at, True
+    return 0, True
+
+
+def _data_rows(rows: list[list[str]]) -> list[bool]:
+    """Which rows have a molecule, or else a number, in the columns that mostly hold them."""
+
+    def is_number(cell: str) -> bool:
+        return not math.isnan(number(cell))
+
+    for test, join in ((looks_like_smiles, any), (is_number, all)):
+        hits = [{at for at, cell in enumerate(cells) if test(cell)} for cells in rows]
+        counts = Counter(chain.from_iterable(hits))
+        if columns := [at for at, count in counts.items() if count >= len(rows) / 2]:
+            return [join(at in hit for at in columns) for hit in hits]
+    return [False] * len(rows)
+
+
+def _known(cells: list[str], asked: set[str], lone: bool = False) -> int:
+    """How many cells are column names. `lone` counts only those that are never data."""
+    if lone:
+        return sum("smiles" in key(cell) or key(cell) in asked for cell in cells)
+    return sum(is_known_name(cell) or key(cell) in asked for cell in cells if len(cell) < 40)
+
+
+def _usual(counts: Iterable[int]) -> int:
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count], count))
