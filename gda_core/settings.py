@@ -5,6 +5,7 @@ import difflib
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self, TypeVar, cast
 
 from gda_core.errors import BadSetting
@@ -79,7 +80,8 @@ class Settings:
             object.__setattr__(self, name, declared.check(getattr(self, name)))
 
     @classmethod
-    def declared(cls) -> dict[str, Setting]:
+    @cache
+    def declared(cls) -> Mapping[str, Setting]:
         """The settings of this class by name, in order."""
         found = {}
         for field in dataclasses.fields(cls):

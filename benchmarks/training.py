@@ -1,0 +1,116 @@
+"""Our training beside the textbook PyG loop: `python -m benchmarks.training speed|accuracy`."""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch_geometric.data import Batch, Data
+from torch_geometric.utils import dropout_edge, subgraph
+
+from benchmarks.textbook import evaluate, to_pyg, train_textbook
+from gda_core.data.loading import load
+from gda_core.data.splits import FOLDS
+from gda_core.experiments.runner import context, execute, prepare
+from gda_core.experiments.spec import DataRef, RunSpec
+from gda_core.experiments.store import Store
+from gda_core.training.device import choose_device, computing
+
+TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
+
+
+def drop_edges(batch: Data) -> Data:
+    batch.edge_index = dropout_edge(batch.edge_index, 0.2, force_undirected=True)[0]
+    return batch
+
+
+def drop_nodes(batch: Batch) -> Data:
+    keep = torch.rand(batch.num_nodes, device=batch.x.device) >= 0.2
+    keep[batch.ptr[:-1]] = True  # No graph may vanish.
+    edges = subgraph(keep, batch.edge_index, relabel_nodes=True)[0]
+    return Data(x=batch.x[keep], edge_index=edges, y=batch.y, batch=batch.batch[keep])
+
+
+TRANSFORMS: dict[str, Callable[[Data], Data]] = {
+    "none": lambda batch: batch,
+    "dropedge": drop_edges,
+    "dropnode": drop_nodes,
+}
+
+
+def per_epoch(train: Callable[[RunSpec], object], spec: RunSpec, epochs: int) -> float:
+    """Seconds per epoch, with all set-up. On the CPU it is processor time, on one thread."""
+    clock = time.process_time if spec.device == "cpu" else time.perf_counter
+    start = clock()
+    train(spec.updated({"epochs": epochs}))
+    return (clock() - start) / epochs
+
+
+def speed(spec: RunSpec, store: Store, seconds: float) -> float:
+    data = prepare(store.data.get(spec.data.fingerprint), spec).training_data
+    lists, classes = (to_pyg(data.train), to_pyg(data.validation)), data.train.y.shape[1]
+    device, transform = torch.device(spec.device), TRANSFORMS[spec.method_name]
+
+    def ours(spec: RunSpec) -> object:
+        return spec.method.fit(spec.architecture, data, context(spec))
+
+    def theirs(spec: RunSpec) -> object:
+        return train_textbook(spec.architecture, spec.training, *lists, classes, device, transform)
+
+    times = []
+    for train in (theirs, ours):
+        per_epoch(train, spec, 1)  # Loads what torch imports lazily.
+        # As many epochs as fit the time. Fewer than a real run's make packing weigh more.
+        pace = per_epoch(train, spec, 1 if train is theirs else 20)
+        times.append(
+            per_epoch(train, spec, min(max(round(seconds / pace), 5), spec.training.epochs))
+        )
+    ratio = times[0] / times[1]
+    print(
+        f"{spec.title}: textbook {times[0] * 1e3:.1f} ms, ours {times[1] * 1e3:.2f} ms, {ratio:.1f}x"
+    )
+    return ratio
+
+
+def accuracy(spec: RunSpec, store: Store) -> None:
+    ours, theirs, device = [], [], torch.device(spec.device)
+    for fold in range(FOLDS):
+        run = execute(spec.updated({"fold": fold}), store)
+        graphs = prepare(store.data.get(spec.data.fingerprint), run.spec).graphs
+        train, validation, test = (to_pyg(graphs.take(part)) for part in run.split.parts.values())
+        torch.manual_seed(fold)
+        fit = partial(train_textbook, spec.architecture, spec.training)
+        theirs.append(evaluate(fit(train, validation, len(run.classes), device), test, device)[1])
+        ours.append(run.scores("test").accuracy)
+    means = statistics.mean(theirs), statistics.mean(ours)
+    print(f"{spec.title}: textbook {means[0]:.2%}, ours {means[1]:.2%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["speed", "accuracy"])
+    parser.add_argument("--data", nargs="+", default=TU_SETS)
+    parser.add_argument("--backbones", nargs="+", default=["gcn", "gin"])
+    parser.add_argument("--method", choices=TRANSFORMS, default="none")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--seconds", type=float, default=8, help="Rough time per measurement.")
+    options = parser.parse_args()
+    store, device = Store.default(), str(choose_device(options.device))
+    with computing(threads=1):
+        for backbone in options.backbones:
+            ratios = []
+            for name in options.data:
+                spec = RunSpec(DataRef.of(load(name, cache=store.data)), device=device)
+                spec = spec.using(options.method).updated({"backbone": backbone})
+                if options.measure == "speed":
+                    ratios.append(speed(spec, store, options.seconds))
+                else:
+                    accuracy(spec, store)
+            if ratios:
+                print(f"{backbone}: geometric mean {statistics.geometric_mean(ratios):.1f}x")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""Damage done on purpose to one part of a split, the same for every method."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gda_core.data.graphs import Features, Graphs
+from gda_core.data.splits import Split
+from gda_core.data.topology import Topology
+from gda_core.errors import BadSetting
+from gda_core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Corruption(Settings):
+    corrupt: float = setting(
+        0.0, low=0.0, high=1.0, label="Budget", help="Share of the edges, nodes or labels changed."
+    )
+    corrupt_kind: str = setting(
+        "edges",
+        choices=("edges", "features", "labels"),
+        label="Kind",
+        help="Edges are removed or added; a node takes the features of a random other node; "
+        "a label becomes a random other class.",
+    )
+    corrupt_mode: str = setting(
+        "both", choices=("both", "remove", "add"), label="Mode", help="What happens to edges."
+    )
+    corrupt_target: str = setting(
+        "train",
+        choices=("train", "test"),
+        label="Target",
+        help="The part that is damaged. Validation graphs always stay clean.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.corrupt_kind == "labels" and self.corrupt_target == "test":
+            raise BadSetting(
+                "Label noise on test graphs would only falsify the score. Target the training part."
+            )
+
+    def apply(self, graphs: Graphs, split: Split, seed: int) -> Graphs:
+        """`graphs` with the target part damaged."""
+        return self.damage(graphs, split.parts[self.corrupt_target], seed)
+
+    def damage(self, graphs: Graphs, members: np.ndarray, seed: int) -> Graphs:
+        """`graphs` with the listed ones damaged."""
+        if self.corrupt == 0:
+            return graphs
+        if self.corrupt_kind == "labels":
+            return self._relabelled(graphs, members, np.random.default_rng(seed))
+        if self.corrupt_kind == "features":
+            return self._refeatured(graphs, members, np.random.default_rng(seed))
+        return self._rewired(graphs, members, seed)
+
+    def _relabelled(self, graphs: Graphs, members: np.ndarray, rng: np.random.Generator) -> Graphs:
+        chosen = rng.permutation(members)[: round(self.corrupt * len(members))]
+        classes, y = graphs.y.shape[1], graphs.y.copy()
+        labels = graphs.labels[chosen] + rng.integers(1, classes, len(chosen))
+        y[chosen] = np.eye(classes)[labels % classes]
+        return replace(graphs, y=y)
+
+    def _refeatured(self, graphs: Graphs, members: np.ndarray, rng: np.random.Generator) -> Graphs:
+        nodes = graphs.topology.take(members).nodes
+        chosen = rng.permutation(nodes)[: round(self.corrupt * len(nodes))]
+        kinds = graphs.nodes.kinds.copy()
+        kinds[chosen] = graphs.nodes.kinds[rng.choice(nodes, len(chosen))]
+        return replace(graphs, nodes=Features(graphs.nodes.table, kinds), smiles=None)
+
+    def _rewired(self, graphs: Graphs, members: np.ndarray, seed: int) -> Graphs:
+        shape = graphs.topology
+        keep = np.ones(len(shape.edges), dtype=bool)
+        added, templates = [np.empty((0, 2), np.int64)], [np.empty(0, np.int64)]
+        for graph in members:
+            # A stream per graph, so that a preview of one graph shows what a run will see.
+            rng = np.random.default_rng([seed, graph])
+            edges, first = shape.local_edges(graph), shape.edge_starts[graph]
+            removed, new = self._changes(int(shape.node_counts[graph]), edges, rng)
+            keep[first + removed] = False
+            added.append(new + shape.node_starts[graph])
+            # A new edge copies the weight and the features of a random edge of its graph.
+            templates.append(first + rng.integers(max(len(edges), 1), size=len(new)))
+        edges = np.concatenate([shape.edges[keep], *added])
+        order = np.argsort(shape.graph_of_node[edges[:, 0]], kind="stable")
+        sources = np.concatenate([np.flatnonzero(keep), *templates])[order]
+        weights = None if shape.weights is None else shape.weights[sources]
+        return replace(
+            graphs,
+            topology=Topology(shape.node_counts, edges[order], weights),
+            bonds=None if graphs.bonds is None else graphs.bonds.take(sources),
+            smiles=None,
+        ).with_fresh_degrees()
+
+    def _changes(
+        self, nodes: int, edges: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of the edges to remove, and the node pairs to join."""
+        budget = int(self.corrupt * len(edges) + 0.5)
+        free = nodes * (nodes - 1) // 2 - len(edges)
+        wanted = {"both": rng.binomial(budget, 0.5), "add": budget, "remove": 0}[self.corrupt_mode]
+        additions = min(wanted, free)
+        removals = 0 if self.corrupt_mode == "add" else budget - additions
+        removed = rng.choice(len(edges), removals, replace=False)
+        return removed, _free_pairs(edges, rng.choice(free, additions, replace=False))
+
+
+def _free_pairs(edges: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """The node pairs with the given ranks among those that are not edges, without listing them.
+
+    The pair (low, high) has the number high·(high − 1)/2 + low.
+    """
+    taken = np.sort(edges[:, 1] * (edges[:, 1] - 1) // 2 + edges[:, 0])
+    numbers = ranks + np.searchsorted(taken - np.arange(len(taken)), ranks, side="right")
+    high = ((1 + np.sqrt(1 + 8 * numbers)) // 2).astype(np.int64)
+    return np.column_stack([numbers - high * (high - 1) // 2, high])

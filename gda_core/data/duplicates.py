@@ -1,0 +1,49 @@
+"""Graphs that repeat one another, which inflate scores when a split separates them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from gda_core.data.colours import gathered, hashed, numbered
+from gda_core.data.graphset import GraphSet
+
+ROUNDS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Duplicates:
+    """Groups of graphs that `ROUNDS` rounds of the Weisfeiler-Lehman test cannot tell apart.
+
+    Isomorphic graphs with equal features always share a group. A few other pairs do too, such as
+    two triangles and a hexagon; no backbone here can tell those apart either.
+    """
+
+    groups: np.ndarray
+    """(graphs,): each graph's group."""
+    conflicting: np.ndarray
+    """(graphs,) bool: whether the graph's group holds more than one label."""
+
+    @property
+    def repeats(self) -> int:
+        """How many graphs would go if one of each group were kept."""
+        return len(self.groups) - len(np.unique(self.groups))
+
+    def shared(self, part: np.ndarray, other: np.ndarray) -> int:
+        """How many graphs of `part` have a copy in `other`."""
+        return int(np.isin(self.groups[part], self.groups[other]).sum())
+
+
+@lru_cache(maxsize=4)
+def find_duplicates(graphs: GraphSet) -> Duplicates:
+    shape = graphs.topology
+    arcs = shape.arcs()
+    node_tags = [tags.codes for tags in graphs.node_tags.values()]
+    colours = hashed(shape.degrees, *node_tags, *graphs.node_values.values())
+    bonds = hashed(shape.edge_weights, *(tags.codes for tags in graphs.edge_tags.values()))
+    bonds = bonds[arcs.edge]
+    for _ in range(ROUNDS):
+        colours = gathered(colours, arcs.target, hashed(colours[arcs.source] ^ bonds))
+    groups, examples = numbered(gathered(shape.node_counts, shape.graph_of_node, colours))
+    differing = graphs.labels != graphs.labels[examples][groups]
+    return Duplicates(groups, np.isin(groups, groups[differing]))

@@ -1,0 +1,158 @@
+"""Everything that decides a run's result, and the id that follows from it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from gda_core.data.corruption import Corruption
+from gda_core.data.graphset import GraphSet
+from gda_core.data.splits import SplitSettings
+from gda_core.errors import BadSetting
+from gda_core.files import digest
+from gda_core.methods.base import EmbeddingMethod, GraphMethod, Method
+from gda_core.methods.controls.plain import NoAugmentation
+from gda_core.methods.registry import parse_method
+from gda_core.models.network import Architecture
+from gda_core.settings import Settings, unknown
+from gda_core.training.context import TrainingSettings
+
+ENGINE_REVISION = 1
+"""Raise it when a change outside any one method alters results."""
+
+GROUPS: dict[str, type[Settings]] = {
+    "split": SplitSettings,
+    "corruption": Corruption,
+    "architecture": Architecture,
+    "training": TrainingSettings,
+}
+"""The settings that every run has, by their field of `RunSpec`. No name occurs in two groups."""
+
+
+@dataclass(frozen=True)
+class DataRef:
+    """Names a data set in the store. Only its content counts towards a run's id."""
+
+    fingerprint: str
+    name: str = field(compare=False)
+    origin: Mapping[str, str] = field(compare=False)
+
+    @classmethod
+    def of(cls, graphs: GraphSet) -> "DataRef":
+        return cls(graphs.fingerprint, graphs.name, dict(graphs.origin))
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    data: DataRef
+    split: SplitSettings = field(default_factory=SplitSettings)
+    corruption: Corruption = field(default_factory=Corruption)
+    architecture: Architecture = field(default_factory=Architecture)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+    method: GraphMethod = field(default_factory=NoAugmentation)
+    refit: EmbeddingMethod | None = None
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        if self.corruption.corrupt == 0:  # No budget is no corruption, whatever its mode.
+            object.__setattr__(self, "corruption", Corruption())
+
+    @property
+    def methods(self) -> dict[str, Method]:
+        """The one or two stages, by their field."""
+        return {"method": self.method} | ({"refit": self.refit} if self.refit else {})
+
+    @property
+    def _named(self) -> list[Method]:
+        stages = list(self.methods.values())
+        return stages[1:] if self.refit and isinstance(self.method, NoAugmentation) else stages
+
+    @property
+    def method_name(self) -> str:
+        return "+".join(method.name for method in self._named)
+
+    @property
+    def method_title(self) -> str:
+        return " + ".join(method.title for method in self._named)
+
+    @property
+    def title(self) -> str:
+        return f"{self.data.name}, {self.architecture.title}, {self.method_title}"
+
+    @property
+    def id(self) -> str:
+        device = self.device.partition(":")[0]
+        record = self.to_dict() | {"data": self.data.fingerprint, "device": device}
+        return digest(record, ENGINE_REVISION, [m.revision for m in self.methods.values()])[:12]
+
+    @property
+    def encoder(self) -> "RunSpec":
+        """The part that needs training. Runs that agree in it share one trained network."""
+        trained_clean = self.corruption.corrupt_target == "test"
+        corruption = Corruption() if trained_clean else self.corruption
+        return replace(self, refit=None, corruption=corruption)
+
+    @property
+    def data_key(self) -> str:
+        """Equal for runs whose methods are given the same graphs and the same random streams."""
+        seen = [self.split.to_dict(), self.encoder.corruption.to_dict(), self.training.features]
+        return digest(self.data.fingerprint, seen, self.training.seed, ENGINE_REVISION)
+
+    def using(self, name: str) -> "RunSpec":
+        """The same run with another method, such as `dropedge+gmm`, at its defaults."""
+        method, refit = parse_method(name)
+        return replace(self, method=method, refit=refit)
+
+    def updated(self, settings: Mapping[str, Any]) -> "RunSpec":
+        """A copy with settings changed, each by its plain name or as `METHOD.NAME`."""
+        changes: dict[str, dict[str, Any]] = {}
+        for key, value in settings.items():
+            owner, name = self._owner(key)
+            changes.setdefault(owner, {})[name] = value
+        return replace(self, **{o: getattr(self, o).updated(new) for o, new in changes.items()})
+
+    def accepts(self, key: str) -> bool:
+        return bool(self._owners(key))
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from their defaults, as `updated` takes them."""
+        found = {n: v for group in GROUPS for n, v in getattr(self, group).changed().items()}
+        for method in self.methods.values():
+            for name, value in method.changed().items():
+                found[name if len(self._owners(name)) == 1 else f"{method.name}.{name}"] = value
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "data": asdict(self.data),
+            "method": self.method_name,
+            "device": self.device,
+            "settings": {
+                **{n: v for group in GROUPS for n, v in getattr(self, group).to_dict().items()},
+                **{f"{m.name}.{n}": v for m in self._named for n, v in m.to_dict().items()},
+            },
+        }
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> "RunSpec":
+        spec = cls(DataRef(**record["data"]), device=record["device"])
+        return spec.using(record["method"]).updated(record["settings"])
+
+    def _owners(self, key: str) -> list[tuple[str, str]]:
+        method_name, _, name = key.strip().lower().rpartition(".")
+        name = name.replace("-", "_")
+        groups: dict[str, Settings | type[Settings]] = {} if method_name else dict(GROUPS)
+        groups |= {o: m for o, m in self.methods.items() if method_name in ("", m.name)}
+        return [(owner, name) for owner, group in groups.items() if name in group.declared()]
+
+    def _owner(self, key: str) -> tuple[str, str]:
+        owners = self._owners(key)
+        if len(owners) > 1:
+            raise BadSetting(
+                f"Both methods of {self.method_name} have a setting {key!r}. "
+                f"Name the one that you mean, as in {self.method.name}.{key}."
+            )
+        if not owners:
+            groups = (*self.methods.values(), *GROUPS.values())
+            known = [name for group in groups for name in group.declared()]
+            raise unknown(f"setting for {self.method_name}:", key, known)
+        return owners[0]

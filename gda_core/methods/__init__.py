@@ -1,0 +1,1 @@
+"""Every method, behind two interfaces (`base`) and in one registry (`registry`)."""

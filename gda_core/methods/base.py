@@ -1,0 +1,121 @@
+"""The two stages at which a method can act. A method is a frozen dataclass of its settings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from gda_core.methods.embedding.mixture import Mixture
+from gda_core.models.batch import Layout
+from gda_core.models.head import Head
+from gda_core.models.network import Architecture, Classifier, Dimensions, Network
+from gda_core.settings import Settings
+from gda_core.training.context import Run, TrainingData
+from gda_core.training.fitted import FittedModel, FittedNetwork
+from gda_core.training.loop import Epochs, Learner, rotating, train
+
+
+@dataclass(frozen=True)
+class Method(Settings):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    """Three plain sentences."""
+    citation: ClassVar[str] = ""
+    departures: ClassVar[str] = ""
+    """Where this implementation differs from the paper, and why."""
+    control: ClassVar[bool] = False
+    revision: ClassVar[int] = 1
+    """Raise it when the method's results change, so that stored runs are not reused."""
+
+
+@dataclass(frozen=True)
+class GraphMethod(Method, ABC):
+    """Fits a model to graphs."""
+
+    def check(self, architecture: Architecture, data: TrainingData) -> None:
+        """Raise `BadSetting`, quickly, if the method cannot work on this backbone or data."""
+
+    @abstractmethod
+    def fit(self, architecture: Architecture, data: TrainingData, run: Run) -> FittedModel: ...
+
+
+@dataclass(frozen=True)
+class NetworkMethod(GraphMethod):
+    """Trains a network in the shared loop. A subclass replaces the network, learner or batches."""
+
+    layout: ClassVar[Layout] = "merged"
+
+    def build(self, architecture: Architecture, sizes: Dimensions) -> Classifier:
+        """The untrained network; saved weights are restored into it too."""
+        return Network(architecture, sizes)
+
+    def learner(self, network: Classifier, run: Run) -> Learner:
+        return Learner(network, run)
+
+    def epochs(self, network: Classifier, data: TrainingData, run: Run) -> Epochs:
+        return rotating(data.train, network.packer(self.layout), run)
+
+    def fit(self, architecture: Architecture, data: TrainingData, run: Run) -> FittedNetwork:
+        with run.seeded("weights"):
+            network = self.build(architecture, Dimensions.of(data.train)).to(run.device)
+        learner, epochs = self.learner(network, run), self.epochs(network, data, run)
+        with run.seeded("training"):
+            return FittedNetwork(network, train(learner, epochs, data.validation, run))
+
+
+@dataclass(frozen=True, eq=False)
+class Embedded:
+    points: np.ndarray
+    """(graphs, width) float64."""
+    labels: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples(Embedded):
+    components: np.ndarray
+    """The mixture component that drew each point, or -1 for a density without components."""
+
+    @classmethod
+    def none(cls, width: int) -> "Samples":
+        return cls(np.empty((0, width)), np.empty(0, np.int64), np.empty(0, np.int64))
+
+    def take(self, chosen: np.ndarray) -> "Samples":
+        return Samples(self.points[chosen], self.labels[chosen], self.components[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddedData:
+    """What a frozen encoder made of the data. Here too there is no test part."""
+
+    train: Embedded
+    validation: Embedded
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    head: Head
+    samples: Samples
+    mixtures: Mapping[int, Mixture] = field(default_factory=dict)
+    """By class, where the density is a Gaussian mixture."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class EmbeddingMethod(Method, ABC):
+    """Refits the head of a trained network on its frozen embeddings."""
+
+    slow: ClassVar[bool] = False
+    """Whether a page should send `refit` to a worker rather than wait for it."""
+
+    def check(self, classes: tuple[str, ...]) -> None:
+        """Raise `BadSetting` if the settings do not fit these classes."""
+
+    @abstractmethod
+    def refit(self, head: Head, data: EmbeddedData, run: Run) -> Refit: ...

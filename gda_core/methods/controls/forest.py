@@ -1,0 +1,74 @@
+"""A random forest on Morgan fingerprints: what a chemist would use without a graph network."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gda_core.data.graphs import Graphs
+from gda_core.errors import BadSetting
+from gda_core.methods.base import GraphMethod
+from gda_core.models.network import Architecture
+from gda_core.progress import Step
+from gda_core.settings import setting
+from gda_core.training.context import Run, TrainingData
+from gda_core.training.loop import History
+
+TREES_PER_STEP = 25
+
+
+def _molecules(graphs: Graphs) -> list[str]:
+    if graphs.smiles is None:
+        raise BadSetting(
+            "The forest works on fingerprints, so it needs molecules with their atoms and bonds "
+            "intact. Leave it out for other data, and under edge or feature corruption."
+        )
+    return list(graphs.smiles)
+
+
+def _fingerprints(graphs: Graphs) -> np.ndarray:
+    from gda_core.data.molecules import morgan_fingerprints
+
+    return morgan_fingerprints(_molecules(graphs))
+
+
+@dataclass(frozen=True)
+class FittedForest:
+    forest: Any
+    history: History = field(default_factory=History)
+
+    def predict(self, graphs: Graphs) -> np.ndarray:
+        probabilities = np.zeros(graphs.y.shape)
+        probabilities[:, self.forest.classes_] = self.forest.predict_proba(_fingerprints(graphs))
+        return probabilities
+
+
+@dataclass(frozen=True)
+class Forest(GraphMethod):
+    name = "forest"
+    title = "Random forest"
+    summary = (
+        "Each molecule becomes a Morgan fingerprint, and a random forest classifies those. "
+        "It uses no graph network, so the backbone's settings do not matter to it. "
+        "It leaves scores only: no embeddings and no model file."
+    )
+    control = True
+
+    trees: int = setting(500, low=1, high=5000, search=(100, 500), help="Number of trees.")
+    leaf: int = setting(1, low=1, high=100, search=(1, 2, 5), help="Fewest molecules in a leaf.")
+
+    def check(self, architecture: Architecture, data: TrainingData) -> None:
+        _molecules(data.train)
+
+    def fit(self, architecture: Architecture, data: TrainingData, run: Run) -> FittedForest:
+        from sklearn.ensemble import RandomForestClassifier
+
+        seed = int(run.rng("forest").integers(2**31))
+        forest = RandomForestClassifier(
+            min_samples_leaf=self.leaf, random_state=seed, warm_start=True
+        )
+        fingerprints = _fingerprints(data.train).astype(np.float32)
+        for trees in [*range(TREES_PER_STEP, self.trees, TREES_PER_STEP), self.trees]:
+            forest.set_params(n_estimators=trees).fit(fingerprints, data.train.labels)
+            run.progress(Step("Growing trees", trees, self.trees))
+        return FittedForest(forest)

@@ -1,0 +1,63 @@
+"""Refitting the head with no samples: the part of GMM-GDA that is not augmentation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gda_core.methods.base import Embedded, EmbeddedData, EmbeddingMethod, Refit, Samples
+from gda_core.models.head import Head
+from gda_core.models.influence import ConvergedHead
+from gda_core.settings import setting
+from gda_core.training.context import Run
+
+
+@dataclass(frozen=True)
+class HeadRefit(EmbeddingMethod):
+    name = "head-refit"
+    title = "Head refit"
+    summary = (
+        "The encoder is frozen and the head is trained further on the real embeddings alone. "
+        "GMM-GDA does this too, besides adding samples. "
+        "Only a gain over this control is due to the samples."
+    )
+    control = True
+
+    head: str = setting(
+        "adam",
+        choices=("adam", "converged"),
+        advanced=True,
+        help="Fine-tune the trained head with Adam, as in the paper, or fit a new head to its "
+        "optimum, which is the one that influence scores describe.",
+    )
+    head_epochs: int = setting(100, low=1, high=2000, advanced=True, help="Adam's steps.")
+
+    def as_control(self) -> "HeadRefit":
+        """The same refit without samples or weights."""
+        return HeadRefit(head=self.head, head_epochs=self.head_epochs)
+
+    def refit(self, head: Head, data: EmbeddedData, run: Run) -> Refit:
+        return Refit(self.fit_head(head, data.train, run), Samples.none(head.weight.shape[1]))
+
+    def fit_head(self, head: Head, on: Embedded, run: Run) -> Head:
+        weights = self.weights(on.labels)
+        if self.head == "adam":
+            return head.fine_tuned(on.points, on.labels, weights, self.head_epochs, run.device)
+        start = ConvergedHead.fit(on.points, on.labels, len(head.bias))
+        return start.refitted(on.points, on.labels, weights / weights.sum()).head
+
+    def weights(self, labels: np.ndarray) -> np.ndarray:
+        return np.ones(len(labels))
+
+
+@dataclass(frozen=True)
+class ClassWeights(HeadRefit):
+    name = "class-weights"
+    title = "Class weights"
+    summary = (
+        "The head is refitted with each graph weighted by the inverse size of its class. "
+        "Every class then counts the same, with no new data. "
+        "It is the control for drawing samples until the classes balance."
+    )
+
+    def weights(self, labels: np.ndarray) -> np.ndarray:
+        return 1 / np.bincount(labels)[labels]

@@ -1,0 +1,17 @@
+"""Ordinary training."""
+
+from dataclasses import dataclass
+
+from gda_core.methods.base import NetworkMethod
+
+
+@dataclass(frozen=True)
+class NoAugmentation(NetworkMethod):
+    name = "none"
+    title = "No augmentation"
+    summary = (
+        "The backbone is trained on the training graphs as they are. "
+        "The epoch with the lowest validation loss is kept. "
+        "It is the control for every method that changes the graphs or the training."
+    )
+    control = True

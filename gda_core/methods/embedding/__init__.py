@@ -1,0 +1,1 @@
+"""Methods that draw new embeddings from a density and refit the head on them."""

@@ -1,0 +1,97 @@
+"""Steps 3 and 4 of GMM-GDA, for any density: fit it, draw from it, refit the head."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gda_core.methods.base import Embedded, EmbeddedData, Refit, Samples
+from gda_core.methods.controls.head_refit import HeadRefit
+from gda_core.methods.embedding.mixture import Mixture
+from gda_core.models.head import Head
+from gda_core.models.influence import ConvergedHead
+from gda_core.settings import setting
+from gda_core.training.context import Run
+
+OPTIMISTIC = "The samples were chosen on the validation graphs, so that score is optimistic."
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """A fitted density for each class that has training graphs."""
+
+    sample: Callable[[int, int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
+    """From a class, a count and a generator: the points, and their components or -1."""
+    mixtures: Mapping[int, Mixture] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, mixtures: Mapping[int, Mixture], notices: tuple[str, ...]) -> "Density":
+        return cls(lambda label, count, rng: mixtures[label].sample(count, rng), mixtures, notices)
+
+
+@dataclass(frozen=True)
+class DensityMethod(HeadRefit):
+    control = False
+
+    samples: float = setting(
+        1.0,
+        low=0.0,
+        high=10.0,
+        search=(0.5, 1.0, 2.0, 5.0),
+        label="Samples per graph",
+        help="How many embeddings are drawn for each training graph.",
+    )
+    balance: bool = setting(
+        False, label="Balance the classes", help="Draw more for the small classes, until all match."
+    )
+    keep: float = setting(
+        1.0,
+        low=0.05,
+        high=1.0,
+        advanced=True,
+        label="Share kept",
+        help="Keep only this share of each class's samples: those that most help the validation "
+        "graphs. The validation score is then optimistic.",
+    )
+    draw: int = setting(
+        0, low=0, high=2**31 - 1, advanced=True, help="Another number draws other samples."
+    )
+
+    @abstractmethod
+    def fit_density(self, data: EmbeddedData, run: Run) -> Density:
+        """Fit to the training embeddings."""
+
+    def refit(self, head: Head, data: EmbeddedData, run: Run) -> Refit:
+        density = self.fit_density(data, run)
+        samples, notices = self._draw(density, data.train, run), density.notices
+        if self.keep < 1 and len(samples):
+            samples, notices = self._most_helpful(samples, data), (*notices, OPTIMISTIC)
+        both = Embedded(
+            np.vstack([data.train.points, samples.points]),
+            np.concatenate([data.train.labels, samples.labels]),
+        )
+        return Refit(self.fit_head(head, both, run), samples, density.mixtures, notices)
+
+    def _draw(self, density: Density, train: Embedded, run: Run) -> Samples:
+        labels, sizes = np.unique(train.labels, return_counts=True)
+        counts = np.round(self.samples * sizes).astype(np.int64)
+        if self.balance:
+            counts = (sizes + counts).max() - sizes
+        # A stream per class, so that tuning one class leaves the others' samples where they are.
+        drawn = [
+            density.sample(int(label), int(count), run.rng(f"samples {label} {self.draw}"))
+            for label, count in zip(labels, counts, strict=True)
+        ]
+        points, components = map(np.concatenate, zip(*drawn, strict=True))
+        return Samples(points, np.repeat(labels, counts), components)
+
+    def _most_helpful(self, samples: Samples, data: EmbeddedData) -> Samples:
+        """Class by class, so that the choice does not shift the classes' shares."""
+        head = ConvergedHead.fit(data.train.points, data.train.labels, len(data.classes))
+        on = data.validation
+        ranked = np.argsort(-head.influence(samples.points, samples.labels, on.points, on.labels))
+        classes = [ranked[samples.labels[ranked] == label] for label in np.unique(samples.labels)]
+        kept = [own[: max(1, round(self.keep * len(own)))] for own in classes]
+        return samples.take(np.sort(np.concatenate(kept)))

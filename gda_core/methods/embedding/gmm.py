@@ -1,0 +1,110 @@
+"""GMM-GDA: a Gaussian mixture per class, fitted by EM."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gda_core.errors import BadSetting
+from gda_core.methods.base import EmbeddedData
+from gda_core.methods.embedding.base import Density, DensityMethod
+from gda_core.methods.embedding.mixture import COVARIANCES, Mixture, common_scale, fit_mixture
+from gda_core.settings import Setting, as_text, setting
+from gda_core.training.context import Run
+
+MAX_K = 100
+CANDIDATE_KS = (1, 2, 3, 5, 7, 10, 15, 20)
+
+K = int | tuple[int, ...] | str
+
+
+def parse_k(value: Any) -> K:
+    """One number, one number per class, or 'auto'."""
+    text = as_text(value).strip().lower()
+    if text == "auto":
+        return text
+    whole = Setting(5, "", name="k, unless it is 'auto',", low=1, high=MAX_K)
+    ks: tuple[int, ...] = tuple(whole.check(part) for part in text.split(","))
+    return ks[0] if len(set(ks)) == 1 else ks
+
+
+@dataclass(frozen=True)
+class GaussianMixtures(DensityMethod):
+    name = "gmm"
+    title = "GMM-GDA"
+    summary = (
+        "After ordinary training, each class's graph embeddings are fitted with a Gaussian "
+        "mixture. New embeddings are drawn from the mixtures and given their class's label. "
+        "The head is then fine-tuned on real and drawn embeddings while the encoder stays frozen."
+    )
+    citation = (
+        "Abbahaddou, Malliaros, Lutzeyer, Aboussalah and Vazirgiannis: Gaussian Mixture Models "
+        "Based Augmentation Enhances GNN Generalization."
+    )
+    departures = (
+        "Real embeddings repeat and have low rank, so K is lowered to a class's number of "
+        "distinct embeddings, and the covariance floor is relative to their variance."
+    )
+
+    k: K = setting(
+        5,
+        parse=parse_k,
+        low=1,
+        high=MAX_K,
+        search=(1, 2, 5, 10, 20, 50),
+        label="Components K",
+        help="Gaussians per class: one number, one per class (3,5), or auto, which takes the K "
+        "with the highest likelihood of the class's validation embeddings.",
+    )
+    covariance: str = setting(
+        "full",
+        choices=COVARIANCES,
+        search=("full", "diag"),
+        help="Any ellipsoid, one along the axes, one shape shared by all components, or a ball.",
+    )
+    regularisation: float = setting(
+        1e-3,
+        low=1e-8,
+        high=1.0,
+        log=True,
+        search=(1e-4, 1e-3, 1e-2, 1e-1),
+        help="Added to every variance, as a share of the embeddings' mean variance.",
+    )
+
+    def check(self, classes: tuple[str, ...]) -> None:
+        if isinstance(self.k, tuple) and len(self.k) != len(classes):
+            raise BadSetting(
+                f"k lists {len(self.k)} values for {len(classes)} classes. Give one value, or "
+                f"one for each of {', '.join(classes)}."
+            )
+
+    def fit_density(self, data: EmbeddedData, run: Run) -> Density:
+        ks = self.k if isinstance(self.k, tuple) else (self.k,) * len(data.classes)
+        mixtures, notices = {}, []
+        for label in map(int, np.unique(data.train.labels)):
+            k, name = ks[label], data.classes[label]
+            if isinstance(k, str):
+                mixtures[label] = self._likeliest(data, label, run)
+                notices.append(f"Class {name!r}: auto chose K = {len(mixtures[label])}.")
+                continue
+            mixtures[label] = self.fit_class(data, label, k, run)
+            if (used := len(mixtures[label])) < k:
+                notices.append(
+                    f"Class {name!r}: K was lowered from {k} to {used}, its number of distinct "
+                    "training embeddings."
+                )
+        return Density.of(mixtures, tuple(notices))
+
+    def fit_class(self, data: EmbeddedData, label: int, k: int, run: Run) -> Mixture:
+        points, scale = (
+            data.train.points[data.train.labels == label],
+            common_scale(data.train.points),
+        )
+        seed = int(run.rng(f"mixture {label}").integers(2**31))
+        return fit_mixture(points, k, self.covariance, self.regularisation, scale, seed)
+
+    def _likeliest(self, data: EmbeddedData, label: int, run: Run) -> Mixture:
+        held_out = data.validation.points[data.validation.labels == label]
+        ks = CANDIDATE_KS if len(held_out) else CANDIDATE_KS[:1]
+        fits = [self.fit_class(data, label, k, run) for k in ks]
+        return max(fits, key=lambda mixture: mixture.log_density(held_out).sum())

@@ -1,0 +1,1 @@
+"""Methods that make new graphs and then train as usual."""

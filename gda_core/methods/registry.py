@@ -1,0 +1,48 @@
+"""All methods by name. A new method needs its own file and one line here."""
+
+from gda_core.errors import BadSetting
+from gda_core.methods.base import EmbeddingMethod, GraphMethod, Method, NetworkMethod
+from gda_core.methods.controls.forest import Forest
+from gda_core.methods.controls.head_refit import ClassWeights, HeadRefit
+from gda_core.methods.controls.plain import NoAugmentation
+from gda_core.methods.controls.structure_blind import StructureBlind
+from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.methods.graph.dropedge import DropEdge
+from gda_core.methods.graph.dropnode import DropNode
+from gda_core.methods.model.noisygnn import NoisyGNN
+from gda_core.settings import unknown
+
+_ALL: tuple[type[Method], ...] = (
+    NoAugmentation,
+    HeadRefit,
+    GaussianMixtures,
+    DropEdge,
+    DropNode,
+    NoisyGNN,
+    ClassWeights,
+    StructureBlind,
+    Forest,
+)
+METHODS: dict[str, type[Method]] = {method.name: method for method in _ALL}
+
+
+def method_named(name: str) -> type[Method]:
+    if (method := METHODS.get(name.strip().lower())) is None:
+        raise unknown("method", name.strip(), METHODS)
+    return method
+
+
+def parse_method(name: str) -> tuple[GraphMethod, EmbeddingMethod | None]:
+    """The two stages behind a name such as `dropedge`, `gmm` or `dropedge+gmm`, at defaults."""
+    match [method_named(part)() for part in name.split("+")]:
+        case [GraphMethod() as first]:
+            return first, None
+        case [EmbeddingMethod() as second]:
+            return NoAugmentation(), second
+        case [NetworkMethod() as first, EmbeddingMethod() as second]:
+            return first, second
+    seconds = ", ".join(n for n, kind in METHODS.items() if issubclass(kind, EmbeddingMethod))
+    raise BadSetting(
+        f"The methods of {name!r} cannot be combined. A method that trains a network comes "
+        f"first, and one that refits its head ({seconds}) second, as in dropedge+gmm."
+    )

@@ -1,0 +1,1 @@
+"""Batches, backbones and the linear head."""

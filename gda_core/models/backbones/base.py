@@ -1,0 +1,74 @@
+"""The layer stack, written once. A backbone supplies its layer and its coefficients."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from gda_core.models.batch import ArcList, Hop, Pool
+
+Change = Callable[[Tensor], Tensor]
+
+
+class Backbone(nn.Module, ABC):
+    """Node inputs to node states. Each layer is called with states, a hop and the bond table."""
+
+    title: ClassVar[str]
+    needs_arcs: ClassVar[bool] = False
+    """Whether the layers work arc by arc, as attention does, and so need the general layout."""
+    symmetric: ClassVar[bool] = True
+    """Whether an arc and its reverse have the same coefficient."""
+
+    def __init__(self, inputs: int, width: int, depth: int, bond_inputs: int) -> None:
+        super().__init__()
+        self.hops = depth
+        self.layers = nn.ModuleList(
+            self.make_layer(width if level else inputs, width, bond_inputs)
+            for level in range(depth)
+        )
+
+    @abstractmethod
+    def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module: ...
+
+    @staticmethod
+    @abstractmethod
+    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
+        """The factor of each arc's message, and the factor of each node's own state."""
+
+    def forward(
+        self,
+        states: Tensor,
+        hops: Sequence[Hop],
+        bonds: Tensor | None,
+        pool: Pool,
+        after_first: Change | None = None,
+    ) -> Tensor:
+        for level, (layer, hop) in enumerate(zip(self.layers, hops, strict=True)):
+            states = layer(states, hop, bonds)
+            if level == 0 and after_first is not None:
+                states = after_first(states)
+            states = states.relu_()
+        return self.finish(states, pool)
+
+    def finish(self, states: Tensor, pool: Pool) -> Tensor:
+        """The last step before the readout."""
+        return states
+
+
+def glorot(inputs: int, outputs: int) -> nn.Linear:
+    """A linear map without bias, Xavier-uniform as in PyG's convolutions and OGB's embeddings."""
+    linear = nn.Linear(inputs, outputs, bias=False)
+    nn.init.xavier_uniform_(linear.weight)
+    return linear
+
+
+class BondEmbedding(nn.Module):
+    """One layer's vector for each kind of bond, or None for data without bonds."""
+
+    def __init__(self, bond_inputs: int, width: int) -> None:
+        super().__init__()
+        self.table = glorot(bond_inputs, width) if bond_inputs else None
+
+    def forward(self, bonds: Tensor | None) -> Tensor | None:
+        return None if self.table is None else self.table(bonds)

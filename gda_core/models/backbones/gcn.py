@@ -1,0 +1,34 @@
+"""The graph convolutional network (Kipf and Welling, 2017), equal to PyG's `GCNConv`."""
+
+import torch
+from torch import Tensor, nn
+
+from gda_core.models.backbones.base import Backbone, BondEmbedding, glorot
+from gda_core.models.batch import ArcList, Hop
+
+
+class GCNLayer(nn.Module):
+    def __init__(self, inputs: int, width: int, bond_inputs: int) -> None:
+        super().__init__()
+        self.linear = glorot(inputs, width)
+        self.bias = nn.Parameter(torch.zeros(width))
+        self.bonds = BondEmbedding(bond_inputs, width)
+
+    def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None) -> Tensor:
+        return hop.spread(self.linear(states), self.bonds(bonds)).add_(self.bias)
+
+
+class GCN(Backbone):
+    title = "GCN"
+
+    def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module:
+        return GCNLayer(inputs, width, bond_inputs)
+
+    @staticmethod
+    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
+        """D^-½ (A + I) D^-½. A node that has a self-loop keeps it and gets no second one."""
+        loops = arcs.weight.new_ones(arcs.nodes)
+        loops[arcs.source[arcs.source == arcs.target]] = 0
+        scale = (arcs.incoming(arcs.weight) + loops).clamp_min(1e-12).rsqrt()
+        ends = scale.index_select(0, arcs.source) * scale.index_select(0, arcs.target)
+        return ends * arcs.weight, loops * scale.square()

@@ -1,0 +1,137 @@
+"""A batch of graphs, ready on the device, in one of three layouts that give the same numbers.
+
+- `merged`: nodes with the same neighbourhood up to a layer's depth have the same state there, so
+  each state is computed once. Exact only while no node is treated randomly or masked.
+- `packed`: one state per node, and one sparse matrix for all layers.
+- `general`: gather and scatter over a list of arcs. Attention, and masks with gradients, need it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+import torch
+from torch import Tensor
+
+from gda_core.models.sparse import SparseMatrix
+
+Layout = Literal["merged", "packed", "general"]
+
+
+@dataclass(frozen=True)
+class ArcList:
+    """Every edge of a batch in both directions."""
+
+    source: Tensor
+    target: Tensor
+    weight: Tensor
+    nodes: int
+    edge: Tensor
+    """The undirected edge that each arc belongs to."""
+    bond: Tensor | None = None
+    """Each arc's row in `Batch.bonds`."""
+
+    def incoming(self, values: Tensor) -> Tensor:
+        """Sum one value, or one row, per arc at the arc's target."""
+        return values.new_zeros(self.nodes, *values.shape[1:]).index_add(0, self.target, values)
+
+
+Coefficients = Callable[[ArcList], tuple[Tensor, Tensor]]
+"""A layer's rule for the factor of each arc's message and the factor of each node's own state."""
+
+
+class Hop(Protocol):
+    """One round of message passing, from one layer's states to the next layer's."""
+
+    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+        """Sum the own state and the messages, each times its coefficient.
+
+        A message is the neighbour's state, or ReLU(state + bond) when `bonds` holds one vector
+        for each kind of bond.
+        """
+
+    def own(self, states: Tensor) -> Tensor:
+        """For each new state, the previous state of the same node."""
+
+
+@dataclass(frozen=True)
+class MatrixHop:
+    matrix: SparseMatrix
+    """Its columns are the states, followed by the bond messages if there are any."""
+    previous: Tensor | None
+    """What `own` selects; None when there is one state per node."""
+    messages: tuple[Tensor, Tensor] | None
+    """The state and the kind of bond behind each distinct bond message."""
+
+    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+        if bonds is not None and self.messages is not None:
+            states = torch.cat([states, _bond_messages(states, bonds, *self.messages)])
+        return self.matrix @ states
+
+    def own(self, states: Tensor) -> Tensor:
+        return states if self.previous is None else states.index_select(0, self.previous)
+
+
+@dataclass(frozen=True)
+class ArcHop:
+    arcs: ArcList
+    coefficients: Coefficients
+
+    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+        arcs = self.arcs
+        of_arcs, of_nodes = self.coefficients(arcs)
+        if bonds is not None and arcs.bond is not None:
+            messages = _bond_messages(states, bonds, arcs.source, arcs.bond)
+        else:
+            messages = states.index_select(0, arcs.source)
+        return (of_nodes[:, None] * states).index_add(0, arcs.target, of_arcs[:, None] * messages)
+
+    def own(self, states: Tensor) -> Tensor:
+        return states
+
+    def masked(self, mask: Tensor) -> "ArcHop":
+        return replace(self, arcs=replace(self.arcs, weight=self.arcs.weight * mask))
+
+
+def _bond_messages(states: Tensor, bonds: Tensor, senders: Tensor, kinds: Tensor) -> Tensor:
+    return (states.index_select(0, senders) + bonds.index_select(0, kinds)).relu_()
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Which final states make up each graph."""
+
+    sums: SparseMatrix
+    """(graphs, states): how many of a graph's nodes have each state."""
+    sizes: Tensor
+    """(graphs, 1): node counts."""
+    shares: Tensor
+    """(states,): the share of the batch's nodes that have each state."""
+    graph_of_node: Tensor
+    state_of_node: Tensor
+
+    def read(self, states: Tensor, readout: str) -> Tensor:
+        if readout == "max":
+            nodes = states.index_select(0, self.state_of_node)
+            owners = self.graph_of_node[:, None].expand_as(nodes)
+            lowest = nodes.new_full((len(self.sizes), nodes.shape[1]), -torch.inf)
+            return lowest.scatter_reduce(0, owners, nodes, "amax")
+        total = self.sums @ states
+        return total if readout == "sum" else total / self.sizes
+
+
+@dataclass(frozen=True)
+class Batch:
+    layout: Layout
+    x: Tensor
+    """(states, width): the distinct input vectors when merged, otherwise one per node."""
+    bonds: Tensor | None
+    """(kinds of bond, width)."""
+    hops: Sequence[Hop]
+    pool: Pool
+    y: Tensor
+    """(graphs, classes) soft labels."""
+    environments: Tensor | None
+
+    def __len__(self) -> int:
+        return self.y.shape[0]

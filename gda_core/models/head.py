@@ -1,0 +1,52 @@
+"""The linear head on its own, apart from any encoder."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch.optim.adam import adam
+
+FINE_TUNING_RATE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    weight: np.ndarray
+    """(classes, width) float64."""
+    bias: np.ndarray
+
+    def probabilities(self, embeddings: np.ndarray) -> np.ndarray:
+        return np.asarray(softmax(embeddings @ self.weight.T + self.bias, axis=1))
+
+    def fine_tuned(
+        self,
+        embeddings: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        epochs: int,
+        device: torch.device,
+    ) -> "Head":
+        """Continue from this head with full-batch Adam on the weighted mean cross-entropy.
+
+        It draws no random number, so it is safe to call from the threads of a server.
+        """
+
+        def tensor(array: np.ndarray) -> torch.Tensor:
+            return torch.tensor(array, dtype=torch.float64, device=device)
+
+        # Samples run along the columns, which makes the softmax over a few classes fast.
+        inputs = tensor(np.vstack([embeddings.T, np.ones(len(embeddings))]))
+        targets = tensor(np.eye(len(self.bias))[:, labels])
+        shares = tensor(weights / weights.sum())
+        theta = tensor(np.column_stack([self.weight, self.bias]))
+        first, second, step = torch.zeros_like(theta), torch.zeros_like(theta), torch.zeros(())
+        for _ in range(epochs):
+            gradient = (((theta @ inputs).softmax(dim=0) - targets) * shares) @ inputs.T
+            adam(
+                [theta], [gradient], [first], [second], [], [step],
+                foreach=False, amsgrad=False, maximize=False,
+                beta1=0.9, beta2=0.999, eps=1e-8, lr=FINE_TUNING_RATE, weight_decay=0.0,
+            )  # fmt: skip
+        result = theta.cpu().numpy()
+        return Head(result[:, :-1], result[:, -1])

@@ -1,0 +1,118 @@
+"""A graph classifier in stages: input, backbone, readout and a linear head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from gda_core.data.graphs import Graphs
+from gda_core.models.backbones import BACKBONES
+from gda_core.models.backbones.base import Change, glorot
+from gda_core.models.batch import ArcHop, Batch, Hop, Layout
+from gda_core.models.packing import Packer
+from gda_core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Architecture(Settings):
+    backbone: str = setting("gcn", choices=tuple(BACKBONES), help="The message-passing layer.")
+    depth: int = setting(2, low=1, high=8, help="Rounds of message passing.")
+    width: int = setting(32, low=2, high=512, help="Size of the node states and the embedding.")
+    readout: str = setting(
+        "mean", choices=("mean", "sum", "max"), help="How node states become one graph embedding."
+    )
+    dropout: float = setting(0.5, low=0.0, high=0.9, help="Dropout before the head.")
+
+    @property
+    def title(self) -> str:
+        return BACKBONES[self.backbone].title
+
+
+@dataclass(frozen=True)
+class Dimensions:
+    """The widths that the data dictates."""
+
+    inputs: int
+    bond_inputs: int
+    classes: int
+
+    @classmethod
+    def of(cls, graphs: Graphs) -> "Dimensions":
+        bond_inputs = 0 if graphs.bonds is None else graphs.bonds.width
+        return cls(graphs.nodes.width, bond_inputs, graphs.y.shape[1])
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """What a method may do inside one forward pass. None of it works on a merged batch."""
+
+    on_input: Change | None = None
+    """Changes the node features or, for molecules, the atom embeddings."""
+    on_hidden: Change | None = None
+    """Changes the first layer's output, before its activation."""
+    node_mask: Tensor | None = None
+    """(nodes,): scales the input of each node."""
+    arc_mask: Tensor | None = None
+    """(arcs,): scales the weight of each arc. It needs the general layout."""
+
+
+class Classifier(nn.Module):
+    """Anything that embeds a batch and classifies the embeddings with one linear layer."""
+
+    def __init__(self, width: int, classes: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.head = nn.Linear(width, classes)
+
+    def packer(self, layout: Layout = "merged") -> Packer:
+        """The packer whose batches this network takes, on its device and in its number type."""
+        raise NotImplementedError
+
+    def embed(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
+        raise NotImplementedError
+
+    def classify(self, embeddings: Tensor) -> Tensor:
+        return self.head(self.dropout(embeddings))
+
+    def forward(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
+        return self.classify(self.embed(batch, intervention))
+
+
+class Network(Classifier):
+    def __init__(self, architecture: Architecture, sizes: Dimensions) -> None:
+        width = architecture.width
+        super().__init__(width, sizes.classes, architecture.dropout)
+        self.readout = architecture.readout
+        self.atoms = glorot(sizes.inputs, width) if sizes.bond_inputs else None
+        inputs = sizes.inputs if self.atoms is None else width
+        kind = BACKBONES[architecture.backbone]
+        self.backbone = kind(inputs, width, architecture.depth, sizes.bond_inputs)
+
+    def packer(self, layout: Layout = "merged") -> Packer:
+        backbone, like = self.backbone, self.head.weight.new_empty(0)
+        layout = "general" if backbone.needs_arcs else layout
+        return Packer(backbone.coefficients, backbone.hops, layout, like, backbone.symmetric)
+
+    def embed(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
+        return batch.pool.read(self.node_states(batch, intervention), self.readout)
+
+    def node_states(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
+        states = batch.x if self.atoms is None else self.atoms(batch.x)
+        if intervention is None:
+            return self.backbone(states, batch.hops, batch.bonds, batch.pool)
+        if batch.layout == "merged":
+            raise ValueError("A merged batch has no state per node. Pack it as 'packed'.")
+        if intervention.on_input is not None:
+            states = intervention.on_input(states)
+        if intervention.node_mask is not None:
+            states = states * intervention.node_mask[:, None]
+        hops = _masked(batch.hops, intervention.arc_mask)
+        return self.backbone(states, hops, batch.bonds, batch.pool, intervention.on_hidden)
+
+
+def _masked(hops: Sequence[Hop], mask: Tensor | None) -> Sequence[Hop]:
+    if mask is None:
+        return hops
+    if not isinstance(hops[0], ArcHop):
+        raise ValueError("An arc mask needs a batch packed as 'general'.")
+    return [hops[0].masked(mask)] * len(hops)

@@ -1,0 +1,145 @@
+"""Turning graphs into batches. This is paid once, so that an epoch is only arithmetic."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gda_core.data.colours import gathered, hashed, numbered
+from gda_core.data.graphs import Graphs
+from gda_core.data.topology import Topology
+from gda_core.models.batch import (
+    ArcHop,
+    ArcList,
+    Batch,
+    Coefficients,
+    Hop,
+    Layout,
+    MatrixHop,
+    Pool,
+)
+from gda_core.models.sparse import SparseMatrix
+
+
+@dataclass(frozen=True)
+class Packer:
+    """Packs graphs for one network: its layers' rule, its number of hops, its device and type."""
+
+    coefficients: Coefficients
+    hops: int
+    layout: Layout
+    like: Tensor
+    symmetric: bool
+    """Whether an arc and its reverse have the same coefficient."""
+
+    def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> list[Batch]:
+        order = np.arange(len(graphs)) if order is None else order
+        return [self.pack(graphs.take(order[at : at + size])) for at in range(0, len(order), size)]
+
+    def pack(self, graphs: Graphs) -> Batch:
+        shape, nodes = graphs.topology, graphs.nodes
+        bonds, bond_kinds = None, None
+        if graphs.bonds is not None:
+            bond_kinds, examples = numbered(graphs.bonds.kinds)
+            bonds = self._floats(graphs.bonds.take(examples).dense())
+
+        states = np.arange(shape.n_nodes)
+        hops: list[Hop] = []
+        if self.layout == "general":
+            hops = [ArcHop(_arcs(shape, bond_kinds, self.like), self.coefficients)] * self.hops
+        else:
+            sums = _Sums.of(_arcs(shape, bond_kinds, torch.empty(0).double()), self.coefficients)
+            if self.layout == "packed":
+                hops = [self._hop(sums, states, merge=False)[0]] * self.hops
+            else:
+                states, examples = numbered(nodes.kinds)
+                nodes = nodes.take(examples)
+                for _ in range(self.hops):
+                    hop, states = self._hop(sums, states, merge=True)
+                    hops.append(hop)
+
+        places = graphs.environments
+        return Batch(
+            self.layout,
+            self._floats(nodes.dense()),
+            bonds,
+            hops,
+            self._pool(shape, states),
+            self._floats(graphs.y),
+            None if places is None else self._indices(places),
+        )
+
+    def _hop(self, sums: "_Sums", states: np.ndarray, merge: bool) -> tuple[MatrixHop, np.ndarray]:
+        """The hop that starts from the nodes' given states, and each node's state after it."""
+        width, columns, messages = int(states.max()) + 1, states[sums.source], None
+        if sums.bond is not None:
+            kinds, examples = numbered(hashed(columns, sums.bond))
+            messages = (self._indices(columns[examples]), self._indices(sums.bond[examples]))
+            width, columns = width + len(examples), width + kinds
+
+        rows, values, own_columns, own_values = sums.target, sums.of_arcs, states, sums.of_nodes
+        after, previous = states, None
+        if merge:
+            terms = hashed(columns, values)
+            after, examples = numbered(gathered(hashed(states, own_values), rows, terms))
+            kept = np.flatnonzero(examples[after[rows]] == rows)
+            rows, columns, values = after[rows[kept]], columns[kept], values[kept]
+            own_columns, own_values = states[examples], own_values[examples]
+            previous = self._indices(own_columns)
+
+        height = len(own_columns)
+        matrix = SparseMatrix(
+            np.concatenate([rows, np.arange(height)]),
+            np.concatenate([columns, own_columns]),
+            np.concatenate([values, own_values]),
+            (height, width),
+            self.like,
+            symmetric=self.symmetric and not merge and messages is None,
+        )
+        return MatrixHop(matrix, previous, messages), after
+
+    def _pool(self, shape: Topology, states: np.ndarray) -> Pool:
+        counts, owners = np.bincount(states), shape.graph_of_node
+        return Pool(
+            SparseMatrix(
+                owners, states, np.ones(len(states)), (len(shape), len(counts)), self.like
+            ),
+            self._floats(shape.node_counts[:, None]),
+            self._floats(counts / len(states)),
+            self._indices(owners),
+            self._indices(states),
+        )
+
+    def _floats(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.like)
+
+    def _indices(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.like.device, torch.int64)
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """The weighted sum that a layer takes at every node, as arrays on the host."""
+
+    source: np.ndarray
+    target: np.ndarray
+    bond: np.ndarray | None
+    of_arcs: np.ndarray
+    of_nodes: np.ndarray
+
+    @classmethod
+    def of(cls, arcs: ArcList, coefficients: Coefficients) -> "_Sums":
+        of_arcs, of_nodes = coefficients(arcs)
+        bond = None if arcs.bond is None else arcs.bond.numpy()
+        return cls(
+            arcs.source.numpy(), arcs.target.numpy(), bond, of_arcs.numpy(), of_nodes.numpy()
+        )
+
+
+def _arcs(shape: Topology, bond_kinds: np.ndarray | None, like: Tensor) -> ArcList:
+    arcs = shape.arcs()
+    source, target, edge = (torch.from_numpy(array).to(like.device) for array in arcs)
+    weight = torch.from_numpy(shape.edge_weights[arcs.edge]).to(like)
+    bond = None if bond_kinds is None else torch.from_numpy(bond_kinds[arcs.edge]).to(like.device)
+    return ArcList(source, target, weight, shape.n_nodes, edge, bond)

@@ -1,0 +1,1 @@
+"""The one training loop, with its seeds, its device and its scores."""

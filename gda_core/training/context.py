@@ -1,0 +1,95 @@
+"""What a method is given: the data that it may see, and the run that it works in."""
+
+import time
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from gda_core.data.graphs import Graphs
+from gda_core.progress import Progress, silent
+from gda_core.settings import Settings, setting
+
+Made = tuple[Graphs, float]
+"""Graphs, and the seconds that making them took."""
+
+
+@dataclass(frozen=True)
+class TrainingSettings(Settings):
+    epochs: int = setting(
+        300, low=1, high=10_000, help="The epoch with the lowest validation loss is kept."
+    )
+    learning_rate: float = setting(0.01, low=1e-5, high=1.0, log=True, help="Adam's first rate.")
+    batch_size: int = setting(256, low=1, high=65_536, help="Graphs per training step.")
+    seed: int = setting(0, low=0, high=2**31 - 1, help="Sets weights, batches and every draw.")
+    weight_decay: float = setting(5e-4, low=0.0, high=1.0, advanced=True, help="Adam's L2 penalty.")
+    halving: int = setting(
+        100, low=1, high=10_000, advanced=True, help="Epochs between halvings of the rate."
+    )
+    features: str = setting(
+        "own",
+        choices=("own", "degree"),
+        advanced=True,
+        help="The data's own node features, or one-hot degrees. Data without any gets degrees.",
+    )
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """There is no test part here, so no method can be steered by it."""
+
+    train: Graphs
+    validation: Graphs
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: TrainingSettings = field(default_factory=TrainingSettings)
+    fold: int = 0
+    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+    progress: Progress = silent
+    share: Callable[[object, Callable[[], Made]], Made] = lambda key, build: build()
+    """Looks a key up among the graphs made for this data, split and seed, or builds them."""
+    seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """`augment` is the time that augmenting takes; `timed` is how much of it was spent here."""
+
+    def rng(self, stream: str) -> np.random.Generator:
+        """A new generator at the start of the named stream.
+
+        Streams are independent, so a method that draws more numbers still gets the weights and
+        the batches that its rivals get.
+        """
+        return np.random.default_rng([self.settings.seed, self.fold, zlib.crc32(stream.encode())])
+
+    @contextmanager
+    def seeded(self, stream: str) -> Iterator[None]:
+        """Put torch's global generator on the named stream, and restore it afterwards."""
+        gpus = range(torch.cuda.device_count()) if self.device.type == "cuda" else []
+        with torch.random.fork_rng(gpus):
+            torch.manual_seed(int(self.rng(stream).integers(2**63)))
+            yield
+
+    @contextmanager
+    def augmenting(self) -> Iterator[None]:
+        """Count the enclosed time as augmenting rather than training."""
+        start = time.perf_counter()
+        yield
+        for name in ("augment", "timed"):
+            self.seconds[name] += time.perf_counter() - start
+
+    def cached(self, key: object, build: Callable[[], Graphs]) -> Graphs:
+        """Augmented graphs, made once for a JSON `key` and then shared between backbones."""
+
+        def timed_build() -> Made:
+            start = time.perf_counter()
+            return build(), time.perf_counter() - start
+
+        start = time.perf_counter()
+        graphs, seconds = self.share(key, timed_build)
+        self.seconds["augment"] += seconds
+        self.seconds["timed"] += time.perf_counter() - start
+        return graphs

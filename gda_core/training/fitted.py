@@ -1,0 +1,69 @@
+"""What training leaves behind."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from gda_core.data.graphs import Graphs
+from gda_core.models.head import Head
+from gda_core.models.network import Classifier
+from gda_core.training.loop import History
+
+NODES_PER_BATCH = 50_000
+
+
+class FittedModel(Protocol):
+    @property
+    def history(self) -> History: ...
+
+    def predict(self, graphs: Graphs) -> np.ndarray:
+        """(graphs, classes) probabilities."""
+
+
+@dataclass(frozen=True)
+class FittedNetwork:
+    """A fitted model that has embeddings, and weights that can be saved."""
+
+    network: Classifier
+    history: History = field(default_factory=History)
+
+    @classmethod
+    def restore(cls, network: Classifier, weights: Mapping[str, np.ndarray]) -> "FittedNetwork":
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        return cls(network.eval())
+
+    @property
+    def weights(self) -> dict[str, np.ndarray]:
+        return {name: t.cpu().numpy().copy() for name, t in self.network.state_dict().items()}
+
+    @property
+    def head(self) -> Head:
+        return head_of(self.weights)
+
+    @torch.no_grad()
+    def embed(self, graphs: Graphs) -> np.ndarray:
+        """(graphs, width) float32.
+
+        Computed in float64 and then rounded, so that the order of a sum, and with it the other
+        graphs in the batch and the machine, leaves no trace in the result.
+        """
+        network = copy.deepcopy(self.network).double().eval()
+        packer = network.packer()
+        batch_of_graph = graphs.topology.node_starts[:-1] // NODES_PER_BATCH
+        embeddings = np.empty((len(graphs), network.head.in_features), dtype=np.float32)
+        for batch in np.unique(batch_of_graph):
+            members = np.flatnonzero(batch_of_graph == batch)
+            embeddings[members] = network.embed(packer.pack(graphs.take(members))).cpu().numpy()
+        return embeddings
+
+    def predict(self, graphs: Graphs) -> np.ndarray:
+        return self.head.probabilities(self.embed(graphs))
+
+
+def head_of(weights: Mapping[str, np.ndarray]) -> Head:
+    """The head among a network's saved weights."""
+    return Head(weights["head.weight"].astype(np.float64), weights["head.bias"].astype(np.float64))

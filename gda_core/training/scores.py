@@ -1,0 +1,49 @@
+"""How well predicted probabilities match labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "roc_auc": "ROC-AUC"}
+UNDEFINED_AUC = "ROC-AUC is undefined, because every graph of this part has the same class."
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scores of one part of a split, as fractions."""
+
+    correct: int
+    total: int
+    accuracy: float
+    balanced_accuracy: float
+    roc_auc: float | None
+    """One class against the rest, averaged over the classes present; None with only one."""
+    loss: float
+    majority: float
+    """The accuracy of always naming the largest class of the training part."""
+
+    @classmethod
+    def of(cls, probabilities: np.ndarray, labels: np.ndarray, largest_class: int) -> "Scores":
+        hits, present = probabilities.argmax(axis=1) == labels, np.unique(labels)
+        areas = [_area(probabilities[:, c], labels == c) for c in present if len(present) > 1]
+        own = probabilities[np.arange(len(labels)), labels]
+        return cls(
+            correct=int(hits.sum()),
+            total=len(labels),
+            accuracy=float(hits.mean()),
+            balanced_accuracy=float(np.mean([hits[labels == c].mean() for c in present])),
+            roc_auc=float(np.mean(areas)) if areas else None,
+            loss=float(-np.log(own.clip(1e-12)).mean()),
+            majority=float((labels == largest_class).mean()),
+        )
+
+    def value(self, metric: str) -> float | None:
+        score: float | None = getattr(self, metric)
+        return score
+
+
+def _area(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The area under the ROC curve, from ranks; importing scikit-learn's costs a second."""
+    ranks, count = pd.Series(scores).rank().to_numpy(), positive.sum()
+    return float((ranks[positive].sum() - count * (count + 1) / 2) / (count * (~positive).sum()))
