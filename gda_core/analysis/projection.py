@@ -152,6 +152,7 @@ def fit_umap(embeddings: np.ndarray, settings: MapSettings | None = None) -> Pro
             min_dist=settings.min_distance,
             precomputed_knn=(found.astype(np.int32), distances.astype(np.float32)),
             init="pca" if real.shape[1] > 1 else "random",
+            compatibility_layout=True,
             random_state=0,
             n_jobs=1,
         ).fit_transform(real.astype(np.float32))

@@ -33,6 +33,12 @@ class Key:
     filled: bool = True
     line: Literal["solid", "dashed"] | None = None
 
+    def __post_init__(self) -> None:
+        """NumPy's strings and integers must give the same key, and the same `repr`."""
+        object.__setattr__(self, "label", str(self.label))
+        if isinstance(self.colour, np.integer):
+            object.__setattr__(self, "colour", int(self.colour))
+
 
 @dataclass(frozen=True, eq=False)
 class Scale:
@@ -286,6 +292,29 @@ class Figure:
             return [one for one in panel.layers if not any(k in hidden for k in one.legend())]
 
         return replace(self, panels=[replace(panel, layers=shown(panel)) for panel in self.panels])
+
+    def axis_label(self, panel: int, name: str) -> str:
+        """The label of a panel's "x" or "y" axis, unless the panel below or to its left has it."""
+        columns = self.grid[1]
+        label: str = getattr(self.panels[panel], name).label
+        other = panel + columns if name == "x" else panel - 1
+        beside = other < len(self.panels) if name == "x" else panel % columns > 0
+        return "" if beside and getattr(self.panels[other], name).label == label else label
+
+    def extent(self, panel: int, name: str) -> tuple[float, float]:
+        """The fixed range of a panel's "x" or "y" axis, or else that of its markers and bars."""
+        if limits := getattr(self.panels[panel], name).limits:
+            return float(limits[0]), float(limits[1])
+        parts = [np.empty(0)]
+        for layer in self.layers() if name in self.linked else self.panels[panel].layers:
+            if isinstance(layer, Points | Line):
+                parts.append(floats(getattr(layer, name)))
+            elif isinstance(layer, Bars):
+                along = layer.horizontal == (name == "y")
+                parts.append(floats(layer.positions if along else np.append(layer.values, 0)))
+        values = np.concatenate(parts)
+        values = values[~np.isnan(values)]
+        return (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
 
     def colour_bar(self) -> tuple[Scale, float, float] | None:
         """The first scale, with the lowest and the highest value that the colours span."""

@@ -1,0 +1,247 @@
+// Draws what plotly_renderer.py wrote, and keeps what the viewer did: zoom, legend, selection.
+
+const WEBGL_FROM = 6000; // Points in a figure.
+const SYMBOLS = {
+  circle: "M4.5 0A4.5 4.5 0 1 1-4.5 0A4.5 4.5 0 1 1 4.5 0Z",
+  square: "M-4-4H4V4H-4Z",
+  diamond: "M0-5.5L5.5 0L0 5.5L-5.5 0Z",
+  triangle: "M0-5L5.2 4H-5.2Z",
+  cross: "M0-2L3-5L5-3L2 0L5 3L3 5L0 2L-3 5L-5 3L-2 0L-5-3L-3-5Z",
+  plus: "M-1.5-5H1.5V-1.5H5V1.5H1.5V5H-1.5V1.5H-5V-1.5H-1.5Z",
+  star: "M0-6L1.4-1.9H5.7L2.2.7L3.5 4.9L0 2.3L-3.5 4.9L-2.2.7L-5.7-1.9H-1.4Z",
+};
+
+let webgl;
+function hasWebGL() {
+  const options = { failIfMajorPerformanceCaveat: true };
+  webgl ??= Boolean(document.createElement("canvas").getContext("webgl", options));
+  return webgl;
+}
+
+// Reads the JSON, unpacking its arrays and filling in the theme's colours.
+function parse(json, themeName) {
+  const theme = JSON.parse(json).themes[themeName];
+  const spec = JSON.parse(json, (key, value) => {
+    if (typeof value?.floats === "string") {
+      const { buffer } = Uint8Array.from(atob(value.floats), (letter) => letter.charCodeAt(0));
+      return value.bits === 32 ? new Float32Array(buffer) : new Float64Array(buffer);
+    }
+    if (typeof value !== "string") return value;
+    if (key === "colorscale") return theme[value].map((c, i, all) => [i / (all.length - 1), c]);
+    return /colou?r$/.test(key) ? value.replace(/\{(\w+)\}/, (_, role) => theme[role]) : value;
+  });
+  return { ...spec, theme };
+}
+
+function wrap(text, letters) {
+  const lines = [];
+  for (const paragraph of text.split("<br>")) {
+    lines.push("");
+    for (const word of paragraph.split(" ")) {
+      const last = lines.at(-1);
+      if (last && last.length + word.length >= letters) lines.push(word);
+      else lines[lines.length - 1] = last ? `${last} ${word}` : word;
+    }
+  }
+  return lines;
+}
+
+// Places the panels and their titles, with gaps of a fixed size in pixels.
+function arrange({ layout, panels, grid: [rows, columns], fontSize: em }, width, height) {
+  const bare = panels.every((panel) => panel.bare);
+  const titles = panels.map((panel) => wrap(panel.title, width / columns / (0.56 * em)));
+  const lines = Math.max(0, ...titles.map((title) => (title[0] ? title.length : 0)));
+  const top = lines ? (1.3 * lines + 0.6) * em : 0.6 * em;
+  const across = (bare ? 1 : Math.max(...panels.map((panel) => panel.left))) * em;
+  const down = top + (bare ? 0.6 : 3.8) * em;
+  const cell = (index, count, gap) => {
+    const share = Math.min(gap, 0.6 / count);
+    const start = (index * (1 + share)) / count;
+    return [start, Math.min(1, start + (1 + share) / count - share)];
+  };
+  panels.forEach((panel, index) => {
+    const suffix = index ? index + 1 : "";
+    const row = rows - 1 - Math.floor(index / columns);
+    layout[`xaxis${suffix}`].domain = cell(index % columns, columns, across / (width - across));
+    layout[`yaxis${suffix}`].domain = cell(row, rows, down / (height - down));
+    if (!panel.title) return;
+    layout.annotations.push({
+      text: titles[index].join("<br>"),
+      font: { weight: panel.bare ? 400 : 600 },
+      showarrow: false,
+      xref: `x${suffix} domain`, x: 0.5, xanchor: "center",
+      yref: `y${suffix} domain`, y: 1, yanchor: "bottom",
+    });
+  });
+  layout.margin = { l: 4, r: bare ? 4 : 14, t: top, b: 4 };
+}
+
+class FigureView {
+  // `picked` is reported to `onPick` whenever the viewer changes it; `zoom` stays in the browser.
+  constructor(root, Plotly, onPick = () => {}) {
+    Object.assign(this, { root, Plotly, onPick, theme: "light", selectable: false });
+    this.picked = { clicked: null, lassoed: [], hidden: [] };
+    this.zoom = { ranges: {}, tool: null };
+    this.queue = Promise.resolve();
+    this.legend = Object.assign(document.createElement("div"), { className: "gda-legend" });
+    this.canvas = Object.assign(document.createElement("div"), { className: "gda-canvas" });
+    root.classList.add("gda-figure");
+    root.dataset.paints = 0;
+    root.append(this.legend, this.canvas);
+    this.observer = new ResizeObserver(() => this.size !== this.measure() && this.redraw());
+    this.observer.observe(this.canvas);
+  }
+
+  show(json) {
+    this.json = json;
+    this.redraw();
+  }
+
+  close() {
+    this.json = null;
+    this.observer.disconnect();
+    this.Plotly.purge(this.canvas);
+  }
+
+  measure() {
+    return `${this.canvas.clientWidth} ${this.canvas.clientHeight}`;
+  }
+
+  // Paints one at a time; requests that arrive meanwhile become one.
+  redraw() {
+    if (this.waiting) return;
+    this.waiting = true;
+    this.queue = this.queue.then(() => this.paint()).catch((error) => console.error(error));
+  }
+
+  pick(change) {
+    Object.assign(this.picked, change);
+    this.onPick(this.picked);
+    setTimeout(() => this.redraw()); // After Plotly has finished with the gesture.
+  }
+
+  reset() {
+    this.zoom.ranges = {};
+    const { clicked, lassoed } = this.picked;
+    if (clicked !== null || lassoed.length) this.pick({ clicked: null, lassoed: [] });
+    else setTimeout(() => this.redraw());
+  }
+
+  async paint() {
+    this.waiting = false;
+    if (!this.json || !this.canvas.clientWidth) return;
+    const spec = parse(this.json, this.theme);
+    const { layout, theme, fontSize } = spec;
+    this.drawLegend(spec);
+    this.size = this.measure();
+    const width = this.canvas.clientWidth;
+    const height = Math.max(this.canvas.clientHeight, 60);
+    arrange(spec, width, height);
+    for (const [axis, range] of Object.entries(this.zoom.ranges)) {
+      if (layout[axis]) Object.assign(layout[axis], { range: [...range], autorange: false });
+    }
+    const font = { family: getComputedStyle(this.root).fontFamily, size: fontSize, color: theme.ink };
+    const touch = matchMedia("(pointer: coarse)").matches; // There, a drag scrolls the page.
+    Object.assign(layout, {
+      width, height, font,
+      showlegend: false,
+      paper_bgcolor: "#00000000",
+      plot_bgcolor: "#00000000",
+      hovermode: "closest",
+      hoverlabel: { bgcolor: theme.paper, bordercolor: theme.faint, font, align: "left" },
+      dragmode: this.zoom.tool ?? (touch ? false : "zoom"),
+      modebar: { bgcolor: `${theme.paper}cc`, color: theme.neutral, activecolor: theme.accent },
+      newselection: { line: { color: theme.ink } },
+    });
+    const reset = { name: "Reset view", icon: this.Plotly.Icons.home, click: () => this.reset() };
+    await this.Plotly.react(this.canvas, this.traces(spec), layout, {
+      modeBarButtons: (this.tools ??= [["zoom2d", "pan2d", ...(this.selectable ? ["lasso2d"] : []), reset]]),
+      displayModeBar: this.selectable || "hover",
+      displaylogo: false,
+      scrollZoom: false,
+      doubleClick: false,
+      showTips: false,
+      showAxisRangeEntryBoxes: false,
+      typesetMath: false,
+    });
+    if (!this.listening) this.listen();
+    this.root.dataset.theme = this.theme;
+    this.root.dataset.paints = Number(this.root.dataset.paints) + 1;
+  }
+
+  // The traces that the legend leaves visible, with the selection marked.
+  traces({ traces, legend, theme }) {
+    const { clicked, hidden } = this.picked;
+    const shown = traces.filter(({ meta }) => !meta.keys.some((k) => hidden.includes(legend[k].id)));
+    const markers = shown.filter((trace) => trace.mode === "markers");
+    const many = markers.reduce((sum, trace) => sum + trace.x.length, 0) >= WEBGL_FROM;
+    const type = many && hasWebGL() ? "scattergl" : "scatter";
+    for (const trace of markers) trace.type = type;
+    const lassoed = new Set(this.picked.lassoed);
+    const selectable = shown.filter((trace) => trace.customdata);
+    const anyLassoed = selectable.some((trace) => trace.customdata.some((id) => lassoed.has(id)));
+    for (const trace of selectable) {
+      const { customdata: ids, x, y, xaxis, yaxis } = trace;
+      if (anyLassoed) trace.selectedpoints = [...ids.keys()].filter((i) => lassoed.has(ids[i]));
+      const at = ids.indexOf(clicked);
+      if (at < 0) continue;
+      const size = (trace.marker.size[at] ?? trace.marker.size) + 11;
+      const marker = { symbol: "circle-open", size, color: theme.ink, line: { width: 2 } };
+      shown.push({ type, x: [x[at]], y: [y[at]], xaxis, yaxis, marker, hoverinfo: "skip" });
+    }
+    return shown;
+  }
+
+  drawLegend({ legend, fontSize }) {
+    const signature = JSON.stringify([legend, this.picked.hidden]);
+    if (signature === this.signature) return;
+    this.signature = signature;
+    this.legend.style.fontSize = `${fontSize}px`;
+    const focused = [...this.legend.children].indexOf(document.activeElement);
+    this.legend.replaceChildren(...legend.map((key) => this.button(key)));
+    this.legend.children[focused]?.focus({ preventScroll: true });
+  }
+
+  button({ id, label, colour, symbol, filled, line }) {
+    const button = Object.assign(document.createElement("button"), { type: "button" });
+    const half = line ? 10 : 6;
+    const dashes = line === "dashed" ? "5 3" : "none";
+    button.innerHTML = `<svg width="${2 * half}" height="12" viewBox="${-half} -6 ${2 * half} 12"
+      stroke="${colour}" fill="${filled ? colour : "none"}" aria-hidden="true">
+      ${line ? `<path d="M-10 0H10" stroke-width="2" stroke-dasharray="${dashes}"/>` : ""}
+      ${symbol ? `<path d="${SYMBOLS[symbol]}" stroke-width="${filled ? 0 : 1.4}"/>` : ""}
+      </svg><span></span>`;
+    button.lastChild.textContent = label;
+    button.title = `Show or hide ${label}`;
+    button.setAttribute("aria-pressed", !this.picked.hidden.includes(id));
+    button.onclick = () => {
+      const { hidden } = this.picked;
+      this.pick({ hidden: hidden.includes(id) ? hidden.filter((o) => o !== id) : [...hidden, id] });
+    };
+    return button;
+  }
+
+  listen() {
+    this.listening = true;
+    const { canvas } = this;
+    const ids = ({ points }) => points.map((point) => point.customdata).filter(Number.isInteger);
+    canvas.on("plotly_relayout", (change) => {
+      if ("dragmode" in change) this.zoom.tool = change.dragmode;
+      if (!Object.keys(change).some((name) => name.includes(".range"))) return;
+      for (const [name, axis] of Object.entries(canvas.layout)) {
+        if (/^[xy]axis/.test(name) && axis.autorange !== true && axis.range) {
+          this.zoom.ranges[name] = [...axis.range];
+        }
+      }
+    });
+    canvas.on("plotly_doubleclick", () => this.reset());
+    canvas.on("plotly_deselect", () => this.reset());
+    canvas.on("plotly_click", (event) => {
+      const [clicked] = ids(event);
+      if (this.selectable && clicked !== undefined) this.pick({ clicked, lassoed: [] });
+    });
+    canvas.on("plotly_selected", (event) => {
+      if (event?.lassoPoints) this.pick({ clicked: null, lassoed: [...new Set(ids(event))] });
+    });
+  }
+}
