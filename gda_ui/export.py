@@ -35,7 +35,7 @@ def show(
     """
     with st.container(gap="xsmall"):
         selection = plot(figure, key=key, height=height, selectable=selectable, view=view)
-        with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.caption(tables.markdown_text(figure.caption), width="stretch")
             with st.popover(
                 "Export", icon=":material/download:", type="tertiary", key=f"{key}-export"

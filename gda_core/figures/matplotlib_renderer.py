@@ -119,7 +119,8 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
         w_pad=pad / 72, h_pad=pad / 72, rect=(0, below / height, 1, body_share)
     )
     sheet.set_layout_engine(engine)
-    _fit_ranges(sheet, engine, every, figure)
+    if every:
+        _fit_ranges(sheet, engine, every, figure)
     sheet.set_layout_engine("none")
     return sheet
 

@@ -23,7 +23,7 @@ Colour = int | Category | Role
 # black. They are the same in both themes, so that an export has the colours of the screen.
 _CLASSES = ("#1f7fc4", "#e8900c", "#009e73", "#cc79a7", "#6cc0ee", "#c8500a", "#cfc22e")
 # No early category is near the blue and the orange of the first two classes.
-_CATEGORIES = ("#8a63d2", "#2fb5a3", "#e0527e", "#9bb832", "#a9744f", "#f0a3d0", "#56707f")
+_CATEGORIES = ("#8a63d2", "#2fb5a3", "#e0527e", "#9bb832", "#a9744f", "#f0a3d0", "#3d8b37")
 
 
 @dataclass(frozen=True)

@@ -223,7 +223,7 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
     ticked = axis.ticks != "hidden"
     found: Json = {
         "type": "log" if axis.ticks == "log" else "linear",
-        "title": {"text": _text(figure.axis_label(number, name)), "standoff": 8},
+        "title": {"text": _text(figure.axis_label(number, name)), "standoff": 12},
         "visible": not figure.panels[number].bare,
         "showticklabels": ticked,
         "showgrid": ticked and not len(axis.categories),
@@ -238,6 +238,8 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
         "minexponent": 4,
         "hoverformat": ".4~g",
     }
+    if axis.ticks == "log":
+        found |= {"tickformat": "~g", "minorloglabels": "complete"}
     if axis.ticks == "percent":
         found |= {"tickformat": ".4~p", "hoverformat": ".1%"}
     if axis.ticks == "integer":

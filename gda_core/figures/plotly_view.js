@@ -52,7 +52,8 @@ function arrange({ layout, panels, grid: [rows, columns], fontSize: em }, width,
   const titles = panels.map((panel) => wrap(panel.title, width / columns / (0.56 * em)));
   const lines = Math.max(0, ...titles.map((title) => (title[0] ? title.length : 0)));
   const top = lines ? (1.3 * lines + 0.6) * em : 0.6 * em;
-  const across = (bare ? 1 : Math.max(...panels.map((panel) => panel.left))) * em;
+  const inner = panels.filter((panel, index) => index % columns && !panel.bare);
+  const across = Math.max(1, ...inner.map((panel) => panel.left)) * em;
   const down = top + (bare ? 0.6 : 3.8) * em;
   const cell = (index, count, gap) => {
     const share = Math.min(gap, 0.6 / count);
@@ -64,12 +65,13 @@ function arrange({ layout, panels, grid: [rows, columns], fontSize: em }, width,
     const row = rows - 1 - Math.floor(index / columns);
     layout[`xaxis${suffix}`].domain = cell(index % columns, columns, across / (width - across));
     layout[`yaxis${suffix}`].domain = cell(row, rows, down / (height - down));
+    for (const name of "xy") layout[`${name}axis${suffix}`].title.font = { size: em };
     if (!panel.title) return;
     layout.annotations.push({
       text: titles[index].join("<br>"),
       font: { weight: panel.bare ? 400 : 600 },
       showarrow: false,
-      xref: `x${suffix} domain`, x: 0.5, xanchor: "center",
+      xref: `x${suffix} domain`, x: panel.bare ? 0.5 : 0, xanchor: panel.bare ? "center" : "left",
       yref: `y${suffix} domain`, y: 1, yanchor: "bottom",
     });
   });
@@ -140,7 +142,8 @@ class FigureView {
     for (const [axis, range] of Object.entries(this.zoom.ranges)) {
       if (layout[axis]) Object.assign(layout[axis], { range: [...range], autorange: false });
     }
-    const font = { family: getComputedStyle(this.root).fontFamily, size: fontSize, color: theme.ink };
+    const family = getComputedStyle(this.root).fontFamily;
+    const font = { family, size: fontSize, color: theme.ink };
     const touch = matchMedia("(pointer: coarse)").matches; // There, a drag scrolls the page.
     Object.assign(layout, {
       width, height, font,
@@ -154,8 +157,9 @@ class FigureView {
       newselection: { line: { color: theme.ink } },
     });
     const reset = { name: "Reset view", icon: this.Plotly.Icons.home, click: () => this.reset() };
+    this.tools ??= [["zoom2d", "pan2d", ...(this.selectable ? ["lasso2d"] : []), reset]];
     await this.Plotly.react(this.canvas, this.traces(spec), layout, {
-      modeBarButtons: (this.tools ??= [["zoom2d", "pan2d", ...(this.selectable ? ["lasso2d"] : []), reset]]),
+      modeBarButtons: this.tools,
       displayModeBar: this.selectable || "hover",
       displaylogo: false,
       scrollZoom: false,

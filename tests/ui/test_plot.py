@@ -1,0 +1,130 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from streamlit.testing.v1 import AppTest
+
+from gda_core.figures.palette import LIGHT
+
+APP = Path(__file__).with_name("plot_app.py")
+ROOT = APP.parents[2]
+FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+FLAGS += ["--disable-background-networking", "--disable-component-update"]
+
+
+def test_the_component_runs_without_a_browser():
+    app = AppTest.from_file(str(APP), default_timeout=60).run()
+    app.slider[0].set_value(0).run()
+    assert not app.exception
+    assert app.text[0].value == "None [] 0 0"
+
+
+@pytest.fixture
+def address():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    options = [f"--server.port={port}", "--server.headless=true", "--server.baseUrlPath=under"]
+    command = [sys.executable, "-m", "streamlit", "run", APP, *options]
+    with subprocess.Popen(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(ROOT)}) as server:
+        try:
+            for _ in range(600):
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}/under"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        yield browser.new_page(viewport={"width": 1000, "height": 1000})
+
+
+@pytest.mark.browser
+def test_zoom_selection_theme_and_downloads_in_a_browser(page, address, tmp_path):
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    figure, canvas = page.locator(".gda-figure"), page.locator(".gda-canvas")
+
+    def settle(text=None, theme="light"):
+        if text:
+            expect(page.get_by_test_id("stText")).to_have_text(text, timeout=60_000)
+        expect(figure).to_have_attribute("data-theme", theme, timeout=60_000)
+        page.wait_for_timeout(400)  # Or Plotly takes two gestures for a double click.
+
+    def x_range():
+        return canvas.evaluate("plot => plot._fullLayout.xaxis.range")
+
+    def move(*point):
+        pixels = """(plot, [x, y]) => {
+            const box = plot.getBoundingClientRect(), { xaxis, yaxis } = plot._fullLayout;
+            return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)];
+        }"""
+        page.mouse.move(*canvas.evaluate(pixels, list(point)), steps=3)
+        page.wait_for_timeout(100)
+
+    def drag(start, *others):
+        move(*start)
+        page.mouse.down()
+        for point in others:
+            move(*point)
+        page.mouse.up()
+
+    page.goto(address)
+    settle("None [] 0 20")
+    whole = x_range()
+    drag((4, 2))
+    settle("1000 [] 0 20")  # The first point of the second class.
+    drag((-0.8, -0.2), (4.5, 2.65))
+    settle()
+    zoomed = x_range()
+    assert zoomed != pytest.approx(whole)
+    page.get_by_role("slider").press("ArrowRight")
+    settle("1000 [] 0 21")
+    assert x_range() == pytest.approx(zoomed)
+
+    figure.get_by_role("button", name="_a").click()
+    settle("None [] 1 21")
+    figure.locator('[data-title="Lasso Select"]').click()
+    drag((-0.5, 1.8), (4.3, 1.8), (4.3, 2.6), (-0.5, 2.6))
+    settle("None [0, 500] 1 21")  # A real point and a sample, and none of the hidden class.
+
+    page.emulate_media(color_scheme="dark")
+    settle(theme="dark")
+    page.get_by_role("button", name="Export").click()
+    for name in ("pdf", "svg", "html"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=name.upper()).click()
+        download.value.save_as(tmp_path / download.value.suggested_filename)
+    page.keyboard.press("Escape")
+    settle("None [0, 500] 1 21", "dark")
+    assert x_range() == pytest.approx(zoomed)
+    assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
+    svg = (tmp_path / "map.svg").read_text("utf-8")
+    assert LIGHT.colour(0) in svg
+    assert LIGHT.colour(1) not in svg
+
+    page.get_by_text("Other view").click()
+    settle("None [] 0 21", "dark")
+    assert x_range() == pytest.approx(whole)
+    assert sum("plotly.min.js" in url for url in requests) == 1
+
+    page.goto((tmp_path / "map.html").as_uri())
+    settle()
+    expect(figure.get_by_role("button").first).to_have_text("<b>$x^$")
+    assert all(url.startswith((address, "file:", "blob:", "data:")) for url in requests)
+    assert not errors
