@@ -68,9 +68,8 @@ def speed(spec: RunSpec, store: Store, seconds: float) -> float:
             per_epoch(train, spec, min(max(round(seconds / pace), 5), spec.training.epochs))
         )
     ratio = times[0] / times[1]
-    print(
-        f"{spec.title}: textbook {times[0] * 1e3:.1f} ms, ours {times[1] * 1e3:.2f} ms, {ratio:.1f}x"
-    )
+    textbook, own = (f"{seconds * 1e3:.2f} ms" for seconds in times)
+    print(f"{spec.title}: textbook {textbook}, ours {own}, {ratio:.1f}x")
     return ratio
 
 

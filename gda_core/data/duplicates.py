@@ -29,9 +29,24 @@ class Duplicates:
         """How many graphs would go if one of each group were kept."""
         return len(self.groups) - len(np.unique(self.groups))
 
-    def shared(self, part: np.ndarray, other: np.ndarray) -> int:
-        """How many graphs of `part` have a copy in `other`."""
-        return int(np.isin(self.groups[part], self.groups[other]).sum())
+    def conflicts(self) -> list[str]:
+        """A warning, if some copies disagree about their label."""
+        if not (count := int(self.conflicting.sum())):
+            return []
+        examples = np.flatnonzero(self.groups == self.groups[self.conflicting][0])[:4]
+        return [
+            f"{count:,} graphs have an identical copy with another label, so no model can get all "
+            f"of them right (such as graphs {', '.join(map(str, examples))}, counted from 0)."
+        ]
+
+    def leaks(self, train: np.ndarray, test: np.ndarray) -> list[str]:
+        """A warning, if identical graphs lie on both sides of a split."""
+        if not (count := int(np.isin(self.groups[test], self.groups[train]).sum())):
+            return []
+        return [
+            f"{count:,} of {len(test):,} test graphs have an identical copy in training, which "
+            "can flatter the score. The split 'distinct' keeps copies together."
+        ]
 
 
 @lru_cache(maxsize=4)

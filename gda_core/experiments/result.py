@@ -14,6 +14,7 @@ from gda_core.errors import BadSetting
 from gda_core.experiments.spec import RunSpec
 from gda_core.files import digest
 from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod, Refit, Samples
+from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.head import Head
 from gda_core.models.network import Dimensions
 from gda_core.training.fitted import FittedNetwork, head_of
@@ -110,6 +111,10 @@ class RunResult:
     @property
     def samples(self) -> Samples:
         return self.refit.samples if self.refit else Samples.none(self.embeddings.shape[1])
+
+    @property
+    def mixtures(self) -> Mapping[int, Mixture]:
+        return self.refit.mixtures if self.refit else {}
 
     def embedded(self, part: str) -> Embedded:
         members = self.split.parts[part]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 
 import numpy as np
@@ -65,23 +65,33 @@ def context(spec: RunSpec, progress: Progress = silent) -> Run:
     return Run(spec.training, spec.split.fold, device, progress)
 
 
+@lru_cache(maxsize=3)
+def stored_graphs(store: Store, fingerprint: str) -> GraphSet:
+    """Kept in memory, so that a sweep reads, hashes and splits a data set once."""
+    return store.data.get(fingerprint)
+
+
 def execute(
-    spec: RunSpec, store: Store, progress: Progress = silent, threads: int = 1
+    spec: RunSpec, store: Store, progress: Progress = silent, threads: int = 1, loading: float = 0
 ) -> RunResult:
-    """The run's result: from the store if it is there, and otherwise computed and stored."""
+    """The run's result: from the store if it is there, and otherwise computed and stored.
+
+    `loading` is the seconds that the caller spent on reading the data.
+    """
     if store.has(spec.id):
         try:
             return read_run(store.run_folder(spec.id))
         except StoreError as error:
             raise StoreError(f"{error} Delete run {spec.id} to compute it again.") from error
-    graphs = store.data.get(spec.data.fingerprint)
+    graphs = stored_graphs(store, spec.data.fingerprint)
     check(graphs, spec)
     with computing(threads):
         result = _encoder(graphs, spec, store, progress)
         if result.spec.corruption != spec.corruption:
             result = with_corrupted_test(result, graphs, spec)
         result = with_refit(result, spec.refit, progress)
-    result = replace(result, spec=spec, id=spec.id)
+    seconds = {**result.seconds, "load": result.seconds["load"] + loading}
+    result = replace(result, spec=spec, id=spec.id, seconds=seconds)
     save_run(store, result)
     return result
 

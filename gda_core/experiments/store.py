@@ -37,7 +37,7 @@ class RunSummary:
 
 @dataclass(frozen=True)
 class Store:
-    """Each entry appears by one rename when it is complete, and is never changed afterwards."""
+    """Each entry appears by one rename when it is complete."""
 
     root: Path
 
@@ -56,6 +56,10 @@ class Store:
 
     def run_folder(self, run: str) -> Path:
         return self._entry("runs", run)
+
+    def view_file(self, run: str) -> Path:
+        """How the run's map was last shown. This alone is rewritten."""
+        return self.run_folder(run) / "view.json"
 
     def encoder_folder(self, encoder: str) -> Path:
         """A trained network that several runs start from. Every run keeps its own copy too."""

@@ -1,0 +1,54 @@
+"""The `gda` command. Only the command that is asked for is imported, so that help is instant."""
+
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from gda_core import __version__
+from gda_core.errors import GdaError
+
+COMMANDS = {
+    "app": ("app:app", "Start the app in a browser."),
+    "datasets": ("data:datasets", "List the data sets."),
+    "methods": ("run:methods", "List the methods and their settings."),
+    "runs": ("runs:runs", "List the stored runs, or delete some."),
+    "inspect": ("data:inspect", "Read a data set and report what it holds."),
+    "run": ("run:run", "Train one method on one fold."),
+    "figure": ("figure:figure", "Export a figure of a run."),
+}
+"""Each command's function, as `module:name` within this package, and its line of help."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    cli = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    cli.callback()(_root)
+    for name, (function, summary) in COMMANDS.items():
+        chosen = pkgutil.resolve_name(f"{__name__}.{function}") if words[:1] == [name] else _unused
+        cli.command(name, help=chosen.__doc__ or summary, short_help=summary)(chosen)
+    try:
+        cli(words, prog_name="gda")
+    except GdaError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """See and test data augmentation for graph neural networks."""
+
+
+def _unused() -> None:
+    raise typer.BadParameter("the command must come first.")

@@ -1,0 +1,3 @@
+from gda_core.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""`gda datasets` and `gda inspect`."""
+
+from gda_core.api import data as api
+from gda_core.cli.options import DataArgument, Json, flags
+from gda_core.cli.output import print_json, print_table, progress_bar
+from gda_core.data.readers.options import ReadOptions
+
+reading_flags = flags("reading", "Reading a file", ReadOptions)
+
+
+def datasets(json: Json = False) -> None:
+    """List the data sets. Any other set of the TU collection loads by its name too."""
+    found = api.list_datasets()
+    if json:
+        return print_json({"datasets": found})
+    rows = [
+        (d["name"], d["source"], "yes" if d["offline"] else "no", d["description"]) for d in found
+    ]
+    return print_table(("Name", "Load as", "On this machine", "What"), rows)
+
+
+@reading_flags
+def inspect(data: DataArgument, json: Json = False, *, reading: dict[str, str]) -> None:
+    with progress_bar() as progress:
+        report = api.inspect(api.read(data, reading, progress=progress))
+    if json:
+        print_json(report)
+        return
+    print(
+        f"{report['name']}: {report['graphs']:,} graphs, {report['nodes']:,} nodes, "
+        f"{report['edges']:,} edges"
+    )
+    print_table(("Class", "Graphs"), report["classes"].items())
+    if report["skipped"]:
+        rows = [(skip["row"], skip["reason"]) for skip in report["skipped"]]
+        print_table(("Skipped row", "Reason"), rows)
+    for notice in report["notices"]:
+        print(notice)

@@ -1,0 +1,42 @@
+"""`gda figure`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gda_core.api.figures import FIGURES
+from gda_core.api.runs import open_run
+from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
+from gda_core.cli.output import print_json, progress_bar
+from gda_core.experiments.store import Store
+from gda_core.figures import export
+from gda_core.figures.map_view import MapView
+from gda_core.settings import unknown
+
+
+@flags("view", "The map; by default, as it was saved", MapView)
+@flags("options", "Export", export.ExportOptions)
+def figure(
+    run: RunArgument,
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(FIGURES)}.")],
+    out: Annotated[Path, typer.Option(help="A .pdf, .svg, .png, .html or .csv file.")],
+    assigned: Assignments = None,
+    json: Json = False,
+    *,
+    view: dict[str, str],
+    options: dict[str, str],
+) -> None:
+    if name not in FIGURES:
+        raise unknown("figure", name, FIGURES)
+    # A wrong suffix or option is reported before UMAP has taken its time.
+    if (suffix := out.suffix.lower()[1:]) not in export.FORMATS:
+        raise unknown("file suffix", suffix, export.FORMATS)
+    store, chosen = Store.default(), export.ExportOptions.from_dict(options)
+    with progress_bar() as progress:
+        drawn = FIGURES[name](open_run(run, store), store, view | assignments(assigned), progress)
+    export.save(drawn, out, chosen)
+    if json:
+        print_json({"figure": name, "out": str(out)})
+    else:
+        print(f"Wrote {out}")

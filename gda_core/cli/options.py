@@ -1,0 +1,73 @@
+"""Options that commands share. Flags for settings are generated from their declarations."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from gda_core.errors import BadSetting
+from gda_core.settings import Setting, Settings, as_text
+
+Command = Callable[..., None]
+
+DataArgument = Annotated[str, typer.Argument(metavar="DATA", help="A data set's name, or a path.")]
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Device = Annotated[str, typer.Option(help="auto (CUDA if there is one), cpu, cuda or cuda:N.")]
+Threads = Annotated[int, typer.Option(min=1, max=1024, help="CPU threads for each run.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as k=10 or gmm.k=10."),
+]
+
+
+def flags(
+    parameter: str, panel: str, *groups: type[Settings], without: Sequence[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command one flag for each setting of `groups`.
+
+    The flags that the user gave reach the keyword-only `parameter` as a dictionary of text.
+    """
+    declared = [s for group in groups for s in group.declared().values() if s.name not in without]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_flags(**given: Any) -> None:
+            values = {setting.name: given.pop(setting.name) for setting in declared}
+            command(**given, **{parameter: {n: v for n, v in values.items() if v is not None}})
+
+        kept = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
+        parameters = [*kept, *(_flag(setting, panel) for setting in declared)]
+        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
+        with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
+        return with_flags
+
+    return decorate
+
+
+def _flag(setting: Setting, panel: str) -> inspect.Parameter:
+    choices = ", ".join(filter(None, map(as_text, setting.choices)))
+    option = typer.Option(
+        "--" + setting.name.replace("_", "-"),
+        help=setting.help.rstrip(".") + (f": {choices}." if choices else "."),
+        metavar="TEXT" if isinstance(setting.default, str) else "NUMBER",
+        show_default=as_text(setting.default) or False,
+        rich_help_panel=panel,
+    )
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(
+        setting.name, kind, default=None, annotation=Annotated[str | None, option]
+    )
+
+
+def assignments(pairs: Sequence[str] | None) -> dict[str, str]:
+    """The values of `--set`."""
+    found = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise BadSetting(f"--set takes NAME=VALUE, such as k=10, and got {pair!r}.")
+        found[name.strip()] = value
+    return found

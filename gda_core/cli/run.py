@@ -1,0 +1,113 @@
+"""`gda run` and `gda methods`."""
+
+import time
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from gda_core.api import runs as api
+from gda_core.api.cautions import run_cautions
+from gda_core.api.data import read
+from gda_core.cli.data import reading_flags
+from gda_core.cli.options import (
+    Assignments,
+    DataArgument,
+    Device,
+    Json,
+    Threads,
+    assignments,
+    flags,
+)
+from gda_core.cli.output import print_json, print_table, progress_bar
+from gda_core.experiments.result import RunResult
+from gda_core.experiments.runner import execute
+from gda_core.experiments.spec import GROUPS
+from gda_core.experiments.store import Store
+from gda_core.text import duration, percent, settings_text
+from gda_core.training.scores import METRICS
+
+
+def methods(json: Json = False) -> None:
+    """List the methods. One that acts on embeddings can follow another: dropedge+gmm."""
+    found = api.list_methods()
+    if json:
+        return print_json({"methods": found})
+    rows = [
+        (
+            m["name"],
+            m["title"] + " (control)" * m["control"],
+            m["stage"],
+            settings_text(m["settings"]),
+        )
+        for m in found
+    ]
+    return print_table(("Name", "Method", "Acts on", "Settings"), rows)
+
+
+@reading_flags
+@flags("settings", "Split, corruption, backbone and training", *GROUPS.values())
+def run(
+    data: DataArgument,
+    method: Annotated[str, typer.Option(help="See `gda methods`.")] = "gmm",
+    assigned: Assignments = None,
+    device: Device = "auto",
+    threads: Threads = 1,
+    json: Json = False,
+    *,
+    settings: dict[str, str],
+    reading: dict[str, str],
+) -> None:
+    """Train one method on one fold and store the run. A stored run is read back."""
+    store, spec = Store.default(), api.draft(method, settings | assignments(assigned), device)
+    with progress_bar() as progress:
+        start = time.perf_counter()
+        graphs = read(data, reading, store=store, progress=progress)
+        spec, loading = api.on_data(spec, graphs, store), time.perf_counter() - start
+        result = execute(spec, store, progress, threads, loading)
+    controls, notices = api.controls(result), run_cautions(result, graphs, with_test=True)
+    if json:
+        print_json(_record(result, controls, notices))
+        return
+    rows = [(_TITLES[name], other) for name, other in controls.items()]
+    print_table(
+        (METRICS[result.metric], "Validation", "Test"),
+        [
+            (title, _score(one, "validation"), _score(one, "test"))
+            for title, one in [*rows, (spec.method_title, result)]
+        ],
+        title=spec.title,
+    )
+    for notice in notices:
+        print(notice)
+    how = "read from the store" if result.cached else "stored"
+    print(
+        f"Run {result.id}, {how}; trained in {duration(result.seconds['train'])} on {result.hardware}."
+    )
+    print("One fold cannot show a gain. `gda compare` gives the interval.")
+
+
+_TITLES = {"trained": "As trained", "head-refit": "Head refit (control)"}
+
+
+def _score(run: RunResult, part: str) -> str:
+    scores = run.scores(part)
+    return f"{percent(scores.value(run.metric))} ({scores.correct} of {scores.total} correct)"
+
+
+def _record(run: RunResult, controls: dict[str, RunResult], notices: list[str]) -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "method": run.spec.method_name,
+        "metric": run.metric,
+        "validation": run.validation,
+        "test": run.test,
+        "controls": {n: {"validation": c.validation, "test": c.test} for n, c in controls.items()},
+        "scores": {part: asdict(run.scores(part)) for part in run.split.parts},
+        "best_epoch": run.history.best_epoch,
+        "seconds": {name: run.seconds[name] for name in ("load", "train", "augment")},
+        "device": run.spec.device,
+        "cached": run.cached,
+        "notices": notices,
+        "command": api.command(run.spec),
+    }

@@ -1,0 +1,34 @@
+"""The criteria for the number of components, against K."""
+
+import pandas as pd
+
+from gda_core.figures.description import Axis, Figure, Layer, Line, Panel, Rule
+
+
+def choose_k_figure(scan: pd.DataFrame, title: str, metric: str, control: float | None) -> Figure:
+    """`scan` comes from `scan_k`, and `control` is the head refit's validation score."""
+
+    def panel(column: str, heading: str, y: Axis, *more: Layer) -> Panel:
+        line = Line(scan["k"], scan[column], markers=True)
+        return Panel([line, *more], heading, x=Axis("K", "integer"), y=y)
+
+    def best(column: str, sign: int) -> list[Layer]:
+        if scan[column].isna().all():
+            return []
+        k = int(scan["k"][(sign * scan[column]).idxmax()])
+        return [Rule("x", k, f"K = {k}")]
+
+    controls = [] if control is None else [Rule("y", control, "Head refit")]
+    return Figure(
+        "choose-k",
+        title,
+        "Lower BIC and higher held-out likelihood mean a better density; the validation score "
+        "moves by whole graphs, so its peaks are mostly noise.",
+        [
+            panel("bic", "BIC", Axis("Lower is better"), *best("bic", -1)),
+            panel("held_out", "Held-out likelihood", Axis("Log, per graph"), *best("held_out", 1)),
+            panel("validation", "Validation score", Axis(metric, "percent"), *controls),
+        ],
+        table=scan,
+        linked="x",
+    )

@@ -1,0 +1,45 @@
+"""Learning curves, finished or still growing."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gda_core.figures.description import Axis, Figure, Layer, Line, Panel, Rule
+from gda_core.figures.palette import Category, Colour
+
+
+def training_figure(
+    curves: Mapping[str, Sequence[float]], title: str, epochs: int, kept: int | None = None
+) -> Figure:
+    """`curves` may be shorter than `epochs`, and of unequal lengths, while training goes on."""
+    length = min(map(len, curves.values()), default=0)
+    table = pd.DataFrame({"epoch": np.arange(1, length + 1)})
+    table = table.assign(**{name: values[:length] for name, values in curves.items()})
+    known: dict[str, Colour] = {"train": "neutral", "validation": "accent"}
+    losses: list[Layer] = []
+    scores: list[Layer] = []
+    for place, name in enumerate(curves):
+        who = name.removesuffix("_loss").removesuffix("_accuracy")
+        line = Line(
+            table["epoch"],
+            table[name],
+            colour=known.get(who, Category(place)),
+            label=who.replace("_", " ").capitalize(),
+            markers=length == 1,
+        )
+        (scores if name.endswith("_accuracy") else losses).append(line)
+    marks = [Rule("x", kept, f"Kept: epoch {kept}")] if kept else []
+    x = Axis("Epoch", "integer", range=(0, epochs + 1))
+    return Figure(
+        "training",
+        title,
+        "The weights are kept from the epoch with the lowest validation loss; a validation loss "
+        "that rises while the training loss falls means overfitting.",
+        [
+            Panel([*losses, *marks], x=x, y=Axis("Loss")),
+            Panel([*scores, *marks], x=x, y=Axis("Validation accuracy", "percent")),
+        ],
+        table=table,
+        linked="x",
+    )

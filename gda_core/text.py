@@ -1,0 +1,23 @@
+"""Numbers and settings in words, the same in the app and on the command line."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gda_core.settings import as_text
+
+
+def percent(fraction: float | None) -> str:
+    return "undefined" if fraction is None else f"{fraction:.1%}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """A run's changed settings. The backbone is left out, since it is always shown anyway."""
+    return ", ".join(f"{n}={as_text(v)}" for n, v in settings.items() if n != "backbone")
