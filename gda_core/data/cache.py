@@ -1,6 +1,6 @@
 """Data sets on disk, found again by their fingerprint or by the source that they came from.
 
-sets/FINGERPRINT/   the graphs, and the name and report of their latest load
+sets/FINGERPRINT/   the graphs, the report of their latest load, and their line in the listing
 reads/KEY.json      for one source and its options: the fingerprint and that load's report
 downloads/          fetched files, as they came
 """
@@ -16,11 +16,13 @@ from typing import Any
 import numpy as np
 
 from gda_core import files
+from gda_core.data.catalog import BUILT_IN
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
 from gda_core.data.topology import Topology
 from gda_core.errors import StoreError
 
 _ARRAYS, _CONTENT, _REPORT = "graphs.npz", "graphs.json", "report.json"
+_LISTED = "listed.json"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class StoredSet:
     nodes: int
     edges: int
     classes: Mapping[str, int]
+
+    @classmethod
+    def of(cls, graphs: GraphSet) -> "StoredSet":
+        sizes = len(graphs), graphs.topology.n_nodes, len(graphs.topology.edges)
+        classes = dict(zip(graphs.classes, graphs.class_counts.tolist(), strict=True))
+        return cls(graphs.fingerprint, graphs.name, dict(graphs.origin), *sizes, classes)
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,11 @@ class DataCache:
             return False
         return all((folder / name).is_file() for name in (_ARRAYS, _CONTENT, _REPORT))
 
-    def put(self, graphs: GraphSet) -> str:
-        """Store the graphs, mending a damaged copy. `get` then gives this name and report."""
+    def put(self, graphs: GraphSet, listed: bool = True) -> str:
+        """Store the graphs, mending a damaged copy. `get` then gives this name and report.
+
+        `listed=False` keeps graphs that are only to be predicted out of the listing.
+        """
         folder = self.folder_of(graphs.fingerprint)
         try:
             self.get(graphs.fingerprint)
@@ -67,6 +78,9 @@ class DataCache:
                 files.write_arrays(scratch, arrays)
             _write(folder / _CONTENT, content)
         _write(folder / _REPORT, _report(graphs))
+        is_labelled = len(graphs.classes) > 1 and NO_LABEL not in graphs.labels
+        if listed and is_labelled and graphs.origin.get("source") not in BUILT_IN:
+            _write(folder / _LISTED, dataclasses.asdict(StoredSet.of(graphs)))
         return graphs.fingerprint
 
     def get(self, fingerprint: str) -> GraphSet:
@@ -76,20 +90,15 @@ class DataCache:
 
     def listing(self) -> list[StoredSet]:
         """The user's own labelled sets, the latest first. A damaged one hides no other."""
-        from gda_core.data.catalog import BUILT_IN
-
         found = []
-        for path in self.folder.glob(f"sets/*/{_REPORT}"):
+        for path in self.folder.glob(f"sets/*/{_LISTED}"):
             with suppress(StoreError), files.reading(path):
-                report = files.read_record(path)
-                if report["labelled"] and report["origin"].get("source") not in BUILT_IN:
-                    about = (report["fingerprint"], report["name"], report["origin"])
-                    found.append((path.stat().st_mtime, StoredSet(*about, **report["counts"])))
+                found.append((path.stat().st_mtime, StoredSet(**files.read_record(path))))
         return [stored for _, stored in sorted(found, key=lambda pair: -pair[0])]
 
-    def remember(self, key: str, graphs: GraphSet) -> None:
+    def remember(self, key: str, graphs: GraphSet, listed: bool) -> None:
         """Store the graphs as the result of the read that `key` stands for."""
-        self.put(graphs)
+        self.put(graphs, listed)
         _write(self._read_path(key), _report(graphs))
 
     def remembers(self, key: str) -> bool:
@@ -142,7 +151,7 @@ def _content(graphs: GraphSet) -> tuple[dict[str, np.ndarray | None], dict[str, 
 
 
 def _report(graphs: GraphSet) -> dict[str, Any]:
-    """All that the fingerprint leaves out, and the counts for `listing`."""
+    """All that the fingerprint leaves out."""
     return {
         "fingerprint": graphs.fingerprint,
         "name": graphs.name,
@@ -151,13 +160,6 @@ def _report(graphs: GraphSet) -> dict[str, Any]:
         "rows": None if graphs.rows is None else graphs.rows.tolist(),
         "skipped": [dataclasses.asdict(skip) for skip in graphs.skipped],
         "notices": graphs.notices,
-        "labelled": len(graphs.classes) > 1 and NO_LABEL not in graphs.labels,
-        "counts": {
-            "graphs": len(graphs),
-            "nodes": graphs.topology.n_nodes,
-            "edges": len(graphs.topology.edges),
-            "classes": dict(zip(graphs.classes, graphs.class_counts.tolist(), strict=True)),
-        },
     }
 
 

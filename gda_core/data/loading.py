@@ -73,7 +73,7 @@ def load(
     if (graphs := cache.recall(key, origin)) is None:
         graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
         graphs = replace(graphs, origin=origin)
-        cache.remember(key, graphs)
+        cache.remember(key, graphs, listed=labelled)
     return graphs
 
 

@@ -32,6 +32,8 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     hidden = [*listing.hidden, *([] if options.threshold else [column])] if request.labelled else []
     shapes = _restricted(shapes, keep)
     topology, edge_tags = _simple(shapes)
+    if request.labelled and not len(topology.edges):
+        shapes.notices.append("No graph has an edge.")
     if kept and not (shapes.node_tags or shapes.node_values):
         shapes.notices.append("The nodes have no properties, so their degrees are the features.")
     graphs = GraphSet(
@@ -68,7 +70,8 @@ def _label_column(listing: Listing, request: Request) -> str | None:
         if len(table.problems) < len(table):
             raise
         return None  # That no row can be read is the more useful message.
-    if request.labelled and not options.label_column and key(column) not in labels.LABEL_NAMES:
+    is_plain = options.label_column or key(column) in ("label", "labels")
+    if request.labelled and not is_plain:
         table.notices.append(f"The labels are those of column {column!r}.")
     return column
 
@@ -132,10 +135,11 @@ def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags]]:
     forward = np.bincount(edge[source < target], minlength=len(pairs))
     both_ways = int(((forward > 0) & (forward < listed)).sum())
     if merged := len(proper) - len(pairs):
+        causes = [f"{both_ways:,} stood in both directions"] if both_ways else []
+        causes += [counted(merged - both_ways, "repeat")] if merged > both_ways else []
         shapes.notices.append(
-            f"Merged {len(proper):,} listed edges into {counted(len(pairs), 'undirected edge')}: "
-            f"{both_ways:,} stood in both directions, and there were "
-            f"{counted(merged - both_ways, 'repeat')}."
+            f"Merged {len(proper):,} listed edges into {counted(len(pairs), 'undirected edge')} "
+            f"({'; '.join(causes)})."
         )
     if shapes.directed or 0 < both_ways < len(pairs):
         shapes.notices.append(

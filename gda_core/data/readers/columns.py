@@ -45,7 +45,7 @@ class ColumnNotFound(BadData):
 
 
 def is_known_name(cell: str) -> bool:
-    return key(cell) in _KNOWN or key(cell).endswith("smiles")
+    return key(cell) in _KNOWN
 
 
 def looks_like_smiles(text: str) -> bool:

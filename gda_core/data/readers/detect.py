@@ -3,6 +3,7 @@
 import importlib
 import re
 from pathlib import Path
+from typing import Any
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import TU_PART, File
@@ -29,8 +30,12 @@ _REFUSED |= dict.fromkeys(
     "Opening a pickle can run any code. Load it yourself and pass the graphs to the Python API, "
     "or save them as node-link JSON.",
 )
-_MODULES = {"table": "tables", "smiles": "tables", "edges": "tables", "json": "nodelink"}
-_MODULES |= {"jsonl": "nodelink"}
+_TABLES = ("table", "smiles", "edges")
+_PARSERS = {"graphml": "graphml", "gml": "gml", "json": "nodelink", "jsonl": "nodelink"}
+_PARSERS |= {"dgcnn": "dgcnn"}
+"""The modules of the formats that come graph by graph."""
+_KIN = {"graphml": "gml", "gml": "graphml", "json": "jsonl", "jsonl": "json"}
+"""Formats that may be mixed in one folder."""
 _PAPERS = re.compile(r"(?i)readme|licen[cs]e|citation|changelog")
 
 
@@ -38,9 +43,8 @@ def read(files: list[File], request: Request) -> Listing:
     """List the graphs in `files`, with the labels of a second table joined on."""
     options = request.options
     found, own, tables = _sort(files, options.format)
-    reader = importlib.import_module(f"{__package__}.{_MODULES.get(found, found)}")
-    listing: Listing = reader.read(own, request)
-    if _MODULES.get(found) != "tables":
+    listing = _list(found, own, request)
+    if found not in _TABLES:
         listing.guessed["format"] = found
     limits.check_graphs(len(listing.table))
     if options.nodes_file and listing.guessed["format"] != "edges":
@@ -60,6 +64,22 @@ def read(files: list[File], request: Request) -> Listing:
     return listing
 
 
+def _list(found: str, files: list[File], request: Request) -> Listing:
+    def module(name: str) -> Any:
+        return importlib.import_module(f"{__package__}.{name}")
+
+    def parse(file: File) -> Any:
+        is_kin = len(files) > 1 and _format_of(file) == _KIN.get(found)
+        return module(_PARSERS[_KIN[found] if is_kin else found]).parse(file)
+
+    listing: Listing
+    if found in _PARSERS:
+        listing = module("records").read(files, request, parse)
+    else:
+        listing = module("tables" if found in _TABLES else found).read(files, request)
+    return listing
+
+
 def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
     """The format, the files that have it, and any tables that lie beside them."""
     parts = [file for file in files if TU_PART.fullmatch(file.name)]
@@ -67,6 +87,8 @@ def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
     if chosen == "tu" or (has_tu and not chosen):
         return "tu", parts or files, []
     if len(files) == 1:
+        if not files[0].read(1):
+            raise BadData(f"{files[0].name} is empty. Check that it is the right file.")
         if advice := _REFUSED.get(files[0].suffix):
             raise BadData(f"{files[0].name} is of a kind that is not read. {advice}")
         return chosen or _format_of(files[0]), files, []
@@ -80,7 +102,8 @@ def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
         return chosen or "table", tables, []
     if chosen in groups or (groups and not chosen):
         found = chosen or max(groups, key=lambda name: len(groups[name]))
-        return found, groups[found], tables
+        own = {*groups[found], *groups.get(_KIN.get(found, ""), ())}
+        return found, [file for file in files if file in own], tables
     raise BadData(
         f"No graphs{f' in the format {chosen}' if chosen else ''} were found among "
         f"{quoted(file.name for file in files)}. The formats are: {', '.join(FORMATS)}."

@@ -6,20 +6,15 @@ Line 1 is the number of graphs. Each graph is a line `nodes label`, then one lin
 
 from collections.abc import Iterator
 
-from gda_core.data.readers import limits, records
+from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Listing, Request
 from gda_core.data.readers.records import Record
 from gda_core.data.readers.text import quoted, text_of
 from gda_core.data.readers.tu import numbered
 from gda_core.errors import BadData
 
 
-def read(files: list[File], request: Request) -> Listing:
-    return records.read(files, request, _parse)
-
-
-def _parse(file: File) -> Iterator[Record]:
+def parse(file: File) -> Iterator[Record]:
     numbered_lines = enumerate(map(str.split, text_of(file).split("\n")), 1)
     lines = ((at, words) for at, words in numbered_lines if words)
 

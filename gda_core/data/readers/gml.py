@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gda_core.data.readers import limits, records
+from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Listing, Request
 from gda_core.data.readers.records import Record, flat
 from gda_core.data.readers.text import plain, text_of
 from gda_core.errors import BadData
@@ -22,11 +21,7 @@ _DRAWING = ("graphics", "labelgraphics")
 _LIST_START = "_networkx_list_start"
 
 
-def read(files: list[File], request: Request) -> Listing:
-    return records.read(files, request, _parse)
-
-
-def _parse(file: File) -> Iterator[Record]:
+def parse(file: File) -> Iterator[Record]:
     text = text_of(file)
     blocks: list[Pairs] = [[]]
     name, start, line = None, 0, 1

@@ -7,9 +7,8 @@ from xml.sax import ContentHandler, SAXParseException
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
-from gda_core.data.readers import limits, records
+from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Listing, Request
 from gda_core.data.readers.records import Record
 from gda_core.data.readers.text import BLANKS, text_of
 from gda_core.errors import BadData
@@ -17,11 +16,7 @@ from gda_core.errors import BadData
 _CHUNK = 65_536
 
 
-def read(files: list[File], request: Request) -> Listing:
-    return records.read(files, request, _parse)
-
-
-def _parse(file: File) -> Iterator[Record]:
+def parse(file: File) -> Iterator[Record]:
     whole = text_of(file)
     text = whole.lstrip()
     above = whole.count("\n", 0, len(whole) - len(text))

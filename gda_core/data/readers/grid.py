@@ -41,7 +41,7 @@ def _delimiter(lines: list[str]) -> str:
     def agreement(delimiter: str) -> float:
         widths = Counter(len(cells) for _, cells in _rows(sample, delimiter))
         even = max((count for width, count in widths.items() if width > 1), default=0)
-        if widths[1] > widths.total() - widths[1]:
+        if widths[1] > widths.total() * (0.2 if delimiter == " " else 0.5):
             return 0.0
         # Spaces are in names and titles too, so they must do clearly better than the rest.
         return (even + widths.total() - widths[1]) * (0.5 if delimiter == " " else 1.0)

@@ -48,7 +48,7 @@ def join_labels(listing: Listing, file: File, request: Request) -> None:
             f"first line {strays[0]}."
         )
     for name in other.columns:
-        if name != theirs:
+        if name != theirs and not (name == "column 1" and theirs):
             values, clashes = per_graph(other, name, owners, len(table))
             if (same := table.find([name])) and same not in (*listing.ids, *listing.hidden):
                 del table.columns[same]
@@ -59,15 +59,19 @@ def join_labels(listing: Listing, file: File, request: Request) -> None:
 def _matched(listing: Listing, other: Table) -> tuple[str, list[int]]:
     """The other table's column of ids, and the graph that each of its rows names."""
     table = listing.table
-    best: tuple[tuple[bool, bool, int], str, list[int]] | None = None
-    for ours in (name for name in listing.ids if name in table.columns):
+    best: tuple[tuple[int, ...], str, list[int]] | None = None
+    shared = [name for name in table.columns if other.find([name]) and not _is_unnamed(name)]
+    for ours in (name for name in table.columns if name in listing.ids or name in shared):
         index = _index(table.columns[ours], are_files=ours == "file")
         for theirs, cells in other.columns.items():
             owners = [index.get(cell, index.get(plain(cell).casefold(), -1)) for cell in cells]
             found = len(set(owners) - {-1})
+            if ours == "graph" and ours in listing.hidden and "0" in cells:
+                continue  # We count graphs from 1, so every label would go to its neighbour.
+            same = ours in shared and key(theirs) == key(ours)
             is_id = labels.is_id_name(theirs) or other.find(columns.GRAPH_NAMES) == theirs
-            if found and (is_id or key(theirs) == key(ours) or found > len(set(cells)) / 2 > 1):
-                score = (key(theirs) == key(ours), is_id and key(theirs) != "unnamed0", found)
+            if found and (same or is_id or found > len(set(cells)) / 2 > 1):
+                score = (2 * found > len(other), same, is_id and not _is_unnamed(theirs), found)
                 if best is None or score > best[0]:
                     best = score, theirs, owners
     if best is None and table.partial:
@@ -80,6 +84,11 @@ def _matched(listing: Listing, other: Table) -> tuple[str, list[int]]:
             + ", and a column of labels."
         )
     return best[1:]
+
+
+def _is_unnamed(name: str) -> bool:
+    """Whether this may be the row counter that a data frame writes."""
+    return key(name).startswith(("unnamed", "column"))
 
 
 def _index(ids: Sequence[str], are_files: bool) -> dict[str, int]:

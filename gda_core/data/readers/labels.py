@@ -31,6 +31,7 @@ _NOTE_NAMES = {"split", "fold", "note", "notes", "comment", "comments", "remark"
 _PARTS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1.0"), "1.0")
 _TRUTH |= dict.fromkeys(("false", "no", "n", "0.0"), "0.0")
+_ANSWERS = {"0.0", "1.0", "-1.0", "active", "inactive", "positive", "negative"}
 _MOST_FRACTIONS = 10
 """A column with more different fractions than this is a measurement, not a set of classes."""
 
@@ -59,6 +60,8 @@ class Labels:
 
 
 def is_id_name(name: str) -> bool:
+    if key(name).startswith(("class", "label")):
+        return False
     return key(name) in _ID_NAMES or bool(re.search(r"(?i:[\W_](id|name))$|[a-z]I[Dd]$", name))
 
 
@@ -67,7 +70,8 @@ def candidates(listing: Listing) -> dict[str, str]:
     table = listing.table
     names = [name for name in table.columns if name not in (*listing.ids, *listing.hidden)]
     kinds = {name: _kind(name, table) for name in names}
-    return {name: kind for name, kind in kinds.items() if kind}
+    varying = {name: kind for name, kind in kinds.items() if kind not in ("", "constant")}
+    return varying or {name: "classes" for name, kind in kinds.items() if kind}
 
 
 def choose(listing: Listing, options: ReadOptions) -> str:
@@ -79,18 +83,22 @@ def choose(listing: Listing, options: ReadOptions) -> str:
     named = [name for name in kinds if key(name) in LABEL_NAMES]
     measured = [name for name, kind in kinds.items() if kind == "numbers"]
     classed = [name for name in kinds if name not in measured]
+    answers = [n for n in classed if set(_meanings(table.columns[n]).values()) <= _ANSWERS]
     if options.threshold and measured:
         best = [name for name in named if name in measured] or measured
     elif named:
-        best = named
-    elif len(classed) == 1 and len(set(_meanings(table.columns[classed[0]]).values())) == 2:
-        best = classed  # Two classes, beside measurements such as a molecular weight.
+        # To a chemist, "class" and "target" can be a family of compounds and a protein.
+        is_loose = key(named[0]) in ("class", "target") and named[0] not in answers
+        best = named + answers if is_loose else named
     else:
-        best = list(kinds)
+        # A lone yes-or-no column has no rival in a measurement such as the molecular weight.
+        best = classed if len(classed) == 1 and answers else list(kinds)
     if len(best) > 1:
         raise AmbiguousColumn(list(kinds))
     if not best:
         others = [name for name in table.columns if name not in listing.hidden]
+        if blank := [name for name in others if key(name) in LABEL_NAMES]:
+            return blank[0]  # What is wrong with it is then said of that column.
         among = f" among {quoted(others, 30)}" if others else ""
         raise BadData(
             f"No column of classes was found{among}. Name it with --label-column, "
@@ -116,7 +124,7 @@ def meaning(text: str) -> str:
     """What a label says, whatever its spelling: `1` is `1.0`, and `Non-toxic` is `non toxic`."""
     if not math.isnan(value := number(text)):
         return repr(value + 0.0)
-    folded = unicodedata.normalize("NFKC", text).casefold()
+    folded = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", text).casefold())
     return re.sub(r"(?<=[^\W_])[\s_-]+(?=[^\W\d_])", " ", " ".join(folded.split()))
 
 
@@ -150,8 +158,9 @@ def _kind(name: str, table: Table) -> str:
     fractions = any(value % 1 for value in values)
     few = len(distinct) <= min(limits.MAX_CLASSES, max(2, len(texts) / 2))
     if few and not (fractions and len(distinct) > _MOST_FRACTIONS):
-        varies = len(distinct) > 1 or table.partial
-        return "classes" if named or (varies and not distinct <= _PARTS) else ""
+        if len(distinct) < 2 and not table.partial:
+            return "constant" if named else ""
+        return "classes" if named or not distinct <= _PARTS else ""
     counts_rows = not fractions and len(spellings) == len(texts) and len(set(np.diff(values))) == 1
     if len(values) >= 0.8 * len(distinct) and (named or not counts_rows):
         return "numbers"
@@ -171,6 +180,10 @@ def _classes(texts: Sequence[str], column: str) -> Labels:
     for first, *others in spellings.values():
         if others:
             labels.notices.append(f"The label {first!r} is also spelled {quoted(others)}.")
+    counts = np.bincount(labels.codes[labels.codes != NO_LABEL], minlength=len(classes))
+    lone = [name for name, count in zip(classes, counts, strict=True) if count == 1]
+    if lone and counts.max() >= 5:
+        labels.notices.append(f"Only one graph has the label {quoted(lone)}. Check the spelling.")
     return labels
 
 

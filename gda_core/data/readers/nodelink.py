@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gda_core.data.readers import limits, records
+from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Listing, Request
 from gda_core.data.readers.records import Record, flat
 from gda_core.data.readers.text import BLANKS, as_cell, text_of
 from gda_core.errors import BadData
@@ -16,17 +15,14 @@ _ENDS = (("source", "target"), ("from", "to"), ("src", "dst"))
 _STRUCTURE = {"nodes", "links", "edges", "adjacency", "graph", "directed", "multigraph"}
 
 
-def read(files: list[File], request: Request) -> Listing:
-    def parse(file: File) -> Iterator[Record]:
-        text = text_of(file)
-        by_line = request.options.format == "jsonl" or file.suffix in (".jsonl", ".ndjson")
-        whole_lines = re.match(r"\s*+\{.*\}[ \t]*\n\s*\{", text)
-        is_spread = re.match(r"\s*+(\[|\{[ \t]*\n)", text)
-        if whole_lines or (by_line and not is_spread):
-            return _lines(text, file.name)
-        return _document(text, file.name)
-
-    return records.read(files, request, parse)
+def parse(file: File) -> Iterator[Record]:
+    text = text_of(file)
+    has_whole_lines = re.match(r"\s*+\{.*\}[ \t]*\n\s*\{", text)
+    is_spread = re.match(r"\s*+(\[|\{[ \t]*\n)", text)
+    if has_whole_lines or (file.suffix in (".jsonl", ".ndjson") and not is_spread):
+        limits.check_graphs(text.count("\n{") + 1)
+        return _lines(text, file.name)
+    return _document(text, file.name)
 
 
 def _lines(text: str, name: str) -> Iterator[Record]:
@@ -54,7 +50,9 @@ def _document(text: str, name: str) -> Iterator[Record]:
             found = lists[0]
         elif found and all(isinstance(value, dict) for value in found.values()):
             found = [{"id": title} | graph for title, graph in found.items()]
-    return map(_record, found if isinstance(found, list) else [found])
+    graphs = found if isinstance(found, list) else [found]
+    limits.check_graphs(len(graphs))
+    return map(_record, graphs)
 
 
 def _loads(text: str, name: str) -> Any:

@@ -51,6 +51,7 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
     if width > limits.MAX_COLUMNS:
         raise BadData(f"{name} has more than {limits.MAX_COLUMNS:,} columns. Keep those you need.")
 
+    is_one_per_row = width == 1 or "smiles" in map(key, header)
     body: Iterator[Row] = chain(head[start + has_header :], rows)
     values: list[list[str]] = [[] for _ in range(width)]
     for line, cells in islice(body, _QUICK_ROWS) if request.quick else body:
@@ -68,6 +69,7 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
             column.append(sys.intern(cell))
         table.lines.append(line)
         if len(table) % 20_000 == 0:
+            limits.check_graphs(len(table) if is_one_per_row else 0)
             limits.check_cells(len(table) * width, name)
             request.progress(Step(f"Reading {name}", len(table)))
     table.partial = request.quick and len(table) >= _QUICK_ROWS / 10
@@ -81,46 +83,39 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
 def _start(rows: list[list[str]], asked: set[str]) -> tuple[int, bool]:
     """Where the table starts, and whether that row is a header."""
     filled = [sum(map(bool, cells)) for cells in rows]
-    usual = _usual(filled)
-    is_data = _data_rows(rows)
-    # Lines such as "Source: ChEMBL" in a title have known names too, but fewer cells.
-    last = is_data.index(True) if any(is_data) else len(rows)
-    named = [
-        at
-        for at, cells in enumerate(rows[: last + 1])
-        if (known := _known(cells, asked))
-        and ((filled[at] >= usual - 1 and filled[at] >= min(usual, 2)) or known > 1)
-        and (at < last or known > 1 or _known(cells, asked, lone=True))
-    ]
-    if named:
-        return max(named, key=lambda at: (_known(rows[at], asked), filled[at], at)), True
+    usual, is_data = _usual(filled), _data_rows(rows)
+    first_data = is_data.index(True) if any(is_data) else len(rows)
+
+    def could_be_header(at: int) -> bool:
+        # One known name proves little: a title may say "Source", and a molecule be a "sample".
+        known, is_wide = _known(rows[at], asked), filled[at] >= max(usual - 1, min(usual, 2))
+        return known > 2 or (is_wide and (known == 2 or (known == 1 and at < first_data)))
+
+    if named := list(filter(could_be_header, range(len(rows)))):
+        return max(named, key=lambda at: (_known(rows[at], asked), filled[at])), True
     for at, cells in enumerate(rows):
         if is_data[at]:
             return at, False
-        if filled[at] + (not cells[0]) >= usual and not cells[0].startswith("#"):
+        if filled[at] + (not cells[0]) >= usual:
             return at, True
     return 0, True
 
 
 def _data_rows(rows: list[list[str]]) -> list[bool]:
-    """Which rows have a molecule, or else a number, in the columns that mostly hold them."""
-
-    def is_number(cell: str) -> bool:
-        return not math.isnan(number(cell))
-
-    for test, join in ((looks_like_smiles, any), (is_number, all)):
-        hits = [{at for at, cell in enumerate(cells) if test(cell)} for cells in rows]
+    """Which rows have molecules, or have numbers, in the columns that mostly hold them."""
+    found = [False] * len(rows)
+    for test in (looks_like_smiles, lambda cell: not math.isnan(number(cell))):
+        hits = [{at for at, cell in enumerate(cells[:200]) if test(cell)} for cells in rows]
         counts = Counter(chain.from_iterable(hits))
-        if columns := [at for at, count in counts.items() if count >= len(rows) / 2]:
-            return [join(at in hit for at in columns) for hit in hits]
-    return [False] * len(rows)
+        if columns := {at for at, count in counts.items() if count >= len(rows) / 2}:
+            found = [was or columns <= hit for was, hit in zip(found, hits, strict=True)]
+    return found
 
 
-def _known(cells: list[str], asked: set[str], lone: bool = False) -> int:
-    """How many cells are column names. `lone` counts only those that are never data."""
-    if lone:
-        return sum("smiles" in key(cell) or key(cell) in asked for cell in cells)
-    return sum(is_known_name(cell) or key(cell) in asked for cell in cells if len(cell) < 40)
+def _known(cells: list[str], asked: set[str]) -> int:
+    """How much a row reads like column names. Those that are never data count twice."""
+    names = {key(cell) for cell in cells if 0 < len(cell) < 100}
+    return sum(2 if name in asked or name == "smiles" else is_known_name(name) for name in names)
 
 
 def _usual(counts: Iterable[int]) -> int:

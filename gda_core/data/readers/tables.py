@@ -58,6 +58,8 @@ def _kind(table: Table, request: Request) -> str:
 
 
 def _smiles_column(table: Table, request: Request) -> str:
+    if list(table.columns) == ["column 1"]:  # A bare list.
+        table.columns = {"smiles": table.columns["column 1"]}
     if asked := request.options.smiles_column:
         return table.require(asked, "--smiles-column")
     if named := columns.named_smiles(table):
@@ -68,8 +70,6 @@ def _smiles_column(table: Table, request: Request) -> str:
             )
         return named[0]
     if found := columns.smiles_by_content(table):
-        if found == "column 1" and len(table.columns) == 1:
-            table.columns = {(found := "smiles"): table.columns["column 1"]}
         return found
     raise columns.ColumnNotFound(
         f"{table.name} has no column of SMILES. Name it with --smiles-column.", table

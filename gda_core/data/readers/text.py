@@ -20,9 +20,11 @@ _MARKS = (
 )
 _MISSING = {"", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "?"}
 _MISSING |= {"null", "NULL", "Null", "\\N", "#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!"}
+_MISSING |= {"inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"}
 _MAYBE_MISSING = {"none", "unknown", "missing", "nd", "n.d.", "tbd", "-", "--", "–", "—", "."}
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -38,13 +40,18 @@ def text_of(file: File, size: int = -1) -> str:
         text = decoder.decode(data, final=size < 0)
     except UnicodeDecodeError:
         text = data.decode(encoding or "cp1252", errors="replace")
-    if "\0" in text:
+    # Fixed-width exports pad with NULs. Binary files have other control characters too.
+    if "\0" in text and (text[0] == "\0" or re.search(r"[\x01-\x08]", text[:2000])):
         raise BadData(
             f"{file.name} is not a text file, or is damaged. Save it as CSV, xlsx or another "
             "format that is listed in docs/formats.md."
         )
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    return re.sub(r"\r\r\n|\r\n?", "\n", text) if "\r" in text else text
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith("```"):  # Copied out of Markdown.
+        text = re.sub(r"(?m)^```\w*$", "", text)
+    return unicodedata.normalize("NFC", text)
 
 
 def key(name: str) -> str:
@@ -64,7 +71,7 @@ def may_be_missing(text: str) -> bool:
 def number(text: str, decimal_comma: bool = True) -> float:
     """The number in `text`, or NaN if there is none that fits a 32-bit float."""
     if not _NUMBER.fullmatch(text):
-        text = re.sub(r"(?<=\d)[ \xa0\u202f\u2009'’](?=\d{3}(?!\d))", "", text.replace("−", "-"))
+        text = re.sub(r"(?<=\d)[ \xa0\u202f\u2009'’](?=\d{3}(?!\d))", "", text.translate(_TO_ASCII))
         if _GROUPED.fullmatch(text) and (not decimal_comma or "." in text or text.count(",") > 1):
             text = text.replace(",", "")
         elif re.fullmatch(r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?", text):
@@ -104,7 +111,8 @@ def as_cell(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0")
-    return str(value).encode(errors="replace").decode().strip(BLANKS)
+    text = str(value).encode(errors="replace").decode().replace("\0", "")
+    return unicodedata.normalize("NFC", text).strip(BLANKS)
 
 
 def in_order(texts: Iterable[str]) -> list[str]:
