@@ -12,7 +12,7 @@ from gda_core.figures.description import Figure
 from gda_core.figures.export import FONT_SIZES, FORMATS, SIZES, ExportOptions, render
 from gda_ui.plot import Selection, plot
 
-_TABLE_FORMATS = {
+_TABLE_FORMATS: dict[str, tuple[str, str, str, Callable[[pd.DataFrame], str | bytes]]] = {
     "csv": ("CSV", "csv", "text/csv", tables.to_csv),
     "markdown": ("Markdown", "md", "text/markdown", tables.to_markdown),
     "latex": ("LaTeX", "tex", "application/x-tex", tables.to_latex),

@@ -173,7 +173,7 @@ def _node_layers(nodes: Skeleton, shown: np.ndarray, size: float) -> list[Layer]
     groups: dict[tuple[str, Colour, bool], list[int]] = defaultdict(list)
     for node in shown.tolist():
         label = nodes.labels[node] if len(nodes.labels) else ""
-        colour = nodes.colours[node] if len(nodes.colours) else "neutral"
+        colour: Colour = nodes.colours[node] if len(nodes.colours) else "neutral"
         groups[label, colour, bool(nodes.atoms and nodes.atoms[node])].append(node)
     return [
         Points(

@@ -35,8 +35,10 @@ def draw_layers(axes: Axes, panel: Panel, scale: float, colours: ScalarMappable 
     for order, layer in enumerate(panel.layers, start=3):
         colour = LIGHT.colour(layer.colour)
         style: dict[str, Any] = {"color": colour, "alpha": layer.opacity, "zorder": order}
-        shade = style | {"alpha": 0.16 * layer.opacity, "linewidth": 0}
-        stroke = {"linestyle": "--" if getattr(layer, "dashed", False) else "-"} | style
+        shade: dict[str, Any] = style | {"alpha": 0.16 * layer.opacity, "linewidth": 0}
+        stroke: dict[str, Any] = style | {
+            "linestyle": "--" if getattr(layer, "dashed", False) else "-"
+        }
         match layer:
             case Points():
                 _points(axes, layer, style, scale, colours)
@@ -85,7 +87,7 @@ def legend_handle(key: Key, font_size: float) -> Line2D:
         [],
         [],
         color=LIGHT.colour(key.colour),
-        linestyle={"solid": "-", "dashed": (0, (2.5, 1.5)), None: ""}[key.line],
+        linestyle=(0, (2.5, 1.5)) if key.line == "dashed" else "-" if key.line else "",
         linewidth=font_size / 7,
         marker=marker,
         markersize=(0.45 if key.line else 0.62) * font_size * factor,
@@ -152,5 +154,5 @@ def _write(
     up, side = anchor.split()
     offset = 3 if side == "left" else -3, 2 if up == "bottom" else -2
     across, along = ("data" if name == in_data else "axes fraction" for name in "xy")
-    look = style | {"ha": side, "va": up, "textcoords": "offset points"}
+    look: dict[str, Any] = style | {"ha": side, "va": up, "textcoords": "offset points"}
     axes.annotate(text, at, offset, xycoords=(across, along), **look)

@@ -7,6 +7,7 @@ in by the browser, so that the theme can change without the server.
 import base64
 import html
 import json
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.resources import files
@@ -39,6 +40,7 @@ VIEW_SCRIPT = Path(__file__).with_name("plotly_view.js")
 VIEW_STYLE = Path(__file__).with_name("plotly_view.css")
 
 _SYMBOLS = {"triangle": "triangle-up", "cross": "x", "plus": "cross"}
+_TICK_LETTERS = 24
 _TEXT_AT = {"above": "top center", "right": "middle right", "instead": "middle center"}
 
 
@@ -240,6 +242,9 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
     }
     if axis.ticks == "log":
         found |= {"tickformat": "~g", "minorloglabels": "complete"}
+        low, high = figure.extent(number, name)
+        if 100 * low <= high <= 1e6 * low:
+            found["dtick"] = 1  # Powers of ten only.
     if axis.ticks == "percent":
         found |= {"tickformat": ".4~p", "hoverformat": ".1%"}
     if axis.ticks == "integer":
@@ -249,7 +254,7 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
             found["dtick"] = 1 if high - low < 7 else 2
     if len(axis.categories):
         found |= {"tickvals": list(range(len(axis.categories))), "tickfont": {"color": "{ink}"}}
-        found["ticktext"] = [_text(category) for category in axis.categories]
+        found["ticktext"] = [_text(textwrap.fill(one, _TICK_LETTERS)) for one in axis.categories]
     if (limits := axis.limits) is not None:
         ends = np.log10(limits).tolist() if axis.ticks == "log" else list(limits)
         found["range"] = ends[::-1] if name == "y" and len(axis.categories) else ends
@@ -260,7 +265,7 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
 
 def _left_room(panel: Panel) -> float:
     """About how wide the y axis's text is, in units of the font size."""
-    longest = max((len(str(name)) for name in panel.y.categories), default=4)
+    longest = min(max(map(len, panel.y.categories), default=4), _TICK_LETTERS)
     return 1.5 + 2 * bool(panel.y.label) + 0.55 * longest * (panel.y.ticks != "hidden")
 
 

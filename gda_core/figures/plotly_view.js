@@ -174,12 +174,13 @@ class FigureView {
   }
 
   // The traces that the legend leaves visible, with the selection marked.
-  traces({ traces, legend, theme }) {
+  traces({ traces, legend, theme, panels }) {
     const { clicked, hidden } = this.picked;
     const shown = traces.filter(({ meta }) => !meta.keys.some((k) => hidden.includes(legend[k].id)));
     const markers = shown.filter((trace) => trace.mode === "markers");
     const many = markers.reduce((sum, trace) => sum + trace.x.length, 0) >= WEBGL_FROM;
-    const type = many && hasWebGL() ? "scattergl" : "scatter";
+    // WebGL has a cost for each trace, and a gallery has many small ones.
+    const type = many && panels.length <= 4 && hasWebGL() ? "scattergl" : "scatter";
     for (const trace of markers) trace.type = type;
     const lassoed = new Set(this.picked.lassoed);
     const selectable = shown.filter((trace) => trace.customdata);

@@ -75,7 +75,7 @@ def _cells(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]
         if pd.isna(value) is True:
             return ""
         if isinstance(value, float | np.floating):
-            return f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+            return f"{value:.0f}" if abs(float(value)) >= 1e4 else f"{value:.4g}"
         return escape(" ".join(str(value).split()))
 
     rows = table.itertuples(index=False, name=None)
