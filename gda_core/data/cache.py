@@ -110,7 +110,8 @@ class DataCache:
         """What `remember` stored, or None if it is missing or damaged."""
         path = self._read_path(key)
         try:
-            report = files.read_record(path) | {"origin": dict(origin)}
+            report = files.read_record(path)
+            report["origin"] = dict(origin)
             with files.reading(path):
                 graphs = self._open(report["fingerprint"], report)
         except StoreError:

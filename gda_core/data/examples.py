@@ -109,7 +109,9 @@ def _node_link() -> list[str]:
 
 
 def _tu() -> bytes:
-    arcs, owners, graphs = [], [], _graphs()
+    arcs: list[str] = []
+    owners: list[str] = []
+    graphs = _graphs()
     for number, graph in enumerate(graphs, 1):
         first = len(owners) + 1
         arcs += [f"{first + u}, {first + v}" for u in graph for v in graph[u]]

@@ -69,7 +69,9 @@ def test_workbooks_and_gzip(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.smi"])
-@pytest.mark.parametrize("typed", [["CCO", "CCN", "CCC"], ["C"], ["C1CC", "O", "[Na+].[Cl-]"]])
+@pytest.mark.parametrize(
+    "typed", [["CCO", "CCN", "CCC"], ["C"], ["oops", "C1CC", "O", "[Na+].[Cl-]"]]
+)
 def test_a_bare_list_loses_no_row(tmp_path, name, typed):
     graphs = read(tmp_path, name, "\n".join(typed), labelled=False)
     assert [skip.cells["smiles"] for skip in graphs.skipped] + list(graphs.smiles) == typed
@@ -255,3 +257,9 @@ def test_moleculenet_files_by_path(benchmark_data, tmp_path):
     assert (len(graphs), len(graphs.skipped), graphs.skipped[0].row) == (2039, 11, 61)
     with pytest.raises(AmbiguousColumn, match="'activity', 'HIV_active'"):
         load(next(benchmark_data.rglob("HIV.csv")), cache=cache)
+
+
+@pytest.mark.parametrize("header", ["", "Nr;Struktur;Wirkung\n"])
+def test_columns_are_found_by_their_content(tmp_path, header):
+    graphs = read(tmp_path, "a.csv", header + "a;CCO;ja\nb;CCN;nein\nc;C;ja\nd;CN;nein\n")
+    assert (graphs.smiles, labels(graphs)) == (("CCO", "CCN", "C", "CN"), ["ja", "nein"] * 2)

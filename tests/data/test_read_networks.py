@@ -212,3 +212,9 @@ def test_pyg_graphs():
 def test_unusable_lists_of_graphs(graphs, given_labels, message):
     with pytest.raises(BadData, match=message):
         from_graphs(graphs, given_labels)
+
+
+def test_na_is_a_gap_among_numbered_nodes_and_a_node_among_named_ones(tmp_path):
+    numbered = read(tmp_path, "e.csv", "source,target\n1,2\n3,NA\n", labelled=False)
+    named = read(tmp_path, "e.csv", "source,target\nEU,US\nUS,NA\n", labelled=False)
+    assert (edges(numbered), edges(named)) == ([[[0, 1]]], [[[0, 1], [1, 2]]])

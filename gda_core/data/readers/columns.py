@@ -9,8 +9,22 @@ from gda_core.data.readers.text import key, quoted
 from gda_core.errors import BadData
 
 SMILES_NAMES = ("smiles", "smi", "smile", "canonical_smiles", "isomeric_smiles")
-GRAPH_NAMES = ("graph_id", "graph", "gid", "graph_name", "graph_index", "graph_idx", "network_id")
-GRAPH_NAMES += ("network", "sample_id", "sample", "subject_id", "subject", "molecule_id", "mol_id")
+GRAPH_NAMES = (
+    "graph_id",
+    "graph",
+    "gid",
+    "graph_name",
+    "graph_index",
+    "graph_idx",
+    "network_id",
+    "network",
+    "sample_id",
+    "sample",
+    "subject_id",
+    "subject",
+    "molecule_id",
+    "mol_id",
+)
 NODE_NAMES = ("node_id", "node", "vertex_id", "vertex", "node_index", "node_idx", "id", "name")
 WEIGHT_NAMES = ("weight", "weights", "edge_weight", "w")
 END_NAMES = (
@@ -31,9 +45,11 @@ END_NAMES = (
 )
 _KNOWN = {key(name) for name in (*SMILES_NAMES, *GRAPH_NAMES, *NODE_NAMES, *LABEL_NAMES)}
 _KNOWN |= {key(name) for pair in END_NAMES for name in pair}
+_KNOWN |= {"mol", "molecule", "molecules", "structure", "structures", "compound", "compounds"}
 _KNOWN = {name for name in _KNOWN if len(name) > 1}  # A single letter is as likely to be data.
 _ATOM = r"(?:\[[^\[\]\s]+\]|Br|Cl|[BCNOPSFIbcnops*])"
 _SMILES = re.compile(rf"{_ATOM}(?:{_ATOM}|[\d%()=#$:/\\.<>-])*+")
+_ID_OR_WORD = re.compile(r"^[A-Za-z]\d+$|\d{5}|^[A-Z]?[a-z]*[nops]$|^[a-z]+$")
 
 
 class ColumnNotFound(BadData):
@@ -45,12 +61,12 @@ class ColumnNotFound(BadData):
 
 
 def is_known_name(cell: str) -> bool:
-    return key(cell) in _KNOWN
+    return key(cell) in _KNOWN or key(cell).startswith("smiles")
 
 
 def looks_like_smiles(text: str) -> bool:
     """Whether the text has only what SMILES may have. It need not be a valid molecule."""
-    return bool(_SMILES.fullmatch(text)) and not re.search(r"^[A-Z]\d+$|\d{5}", text)
+    return bool(_SMILES.fullmatch(text)) and not _ID_OR_WORD.search(text)
 
 
 def named_smiles(table: Table) -> list[str]:
@@ -76,5 +92,5 @@ def _smiles_score(cells: Sequence[str]) -> int:
     """The length of the SMILES-like text, or 0 if most cells are something else."""
     filled = [cell for cell in cells if cell]
     alike = [cell for cell in filled if looks_like_smiles(cell)]
-    is_answer = {cell.lower() for cell in alike} <= {"n", "no", "pos"} and len(alike) < len(filled)
+    is_answer = {cell.lower() for cell in alike} == {"n"} and len(alike) < len(filled)
     return 0 if is_answer or len(alike) < len(filled) / 2 else sum(map(len, alike))

@@ -83,7 +83,8 @@ def _list(found: str, files: list[File], request: Request) -> Listing:
 def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
     """The format, the files that have it, and any tables that lie beside them."""
     parts = [file for file in files if TU_PART.fullmatch(file.name)]
-    has_tu = any(file.name.lower().endswith("_graph_indicator.txt") for file in parts)
+    # Any table may be called `something_a.txt`; the TU file has a capital.
+    has_tu = any(re.search(r"_A\.txt$|(?i:_graph_indicator\.txt$)", file.name) for file in parts)
     if chosen == "tu" or (has_tu and not chosen):
         return "tu", parts or files, []
     if len(files) == 1:

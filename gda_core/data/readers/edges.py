@@ -1,5 +1,6 @@
 """An edge table: graph id, source, target and an optional weight, with an optional node table."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from gda_core.data.readers.archive import File
 from gda_core.data.readers.join import per_graph
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.table import read_table
-from gda_core.data.readers.text import counted, key, plain, quoted
+from gda_core.data.readers.text import counted, is_missing, key, number, plain, quoted
 from gda_core.data.topology import offsets
 
 
@@ -34,11 +35,11 @@ class _Graphs:
     nodes: list[dict[str, int]] = field(default_factory=list)
 
     def graph(self, name: str, line: int) -> int:
-        if (number := self.numbers.setdefault(plain(name), len(self.nodes))) == len(self.nodes):
+        if (found := self.numbers.setdefault(plain(name), len(self.nodes))) == len(self.nodes):
             self.nodes.append({})
             next(iter(self.table.columns.values())).append(name)
             self.table.lines.append(line)
-        return number
+        return found
 
     def node(self, graph: int, name: str) -> int:
         return self.nodes[graph].setdefault(plain(name), len(self.nodes[graph]))
@@ -62,6 +63,8 @@ def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
             table.problems.setdefault(owners[-1], f"Line {line}: {edges.problems[row]}")
     places = _list_nodes(nodes, graphs, roles, edges) if nodes else {}
     _add_graph_columns(table, edges, owners, roles, request)
+    if len({name.casefold() for name in graphs.numbers}) < len(table):
+        table.notices.append("Graph ids that differ only in letter case are different graphs.")
 
     def build() -> Shapes:
         return _shapes(graphs, edges, owners, roles, nodes, places, request)
@@ -133,7 +136,8 @@ def _list_nodes(
             nodes,
         )
     ids = nodes.columns.pop(graph_column) if graph_column else ["1"] * len(nodes)
-    table, places, nameless = graphs.table, {}, []
+    places: dict[tuple[int, int], int] = {}
+    table, nameless = graphs.table, []
     table.notices += nodes.notices
     after = max(edges.lines, default=0)
     for row, (name, node) in enumerate(zip(ids, nodes.columns.pop(node_column), strict=True)):
@@ -166,6 +170,10 @@ def _shapes(
 ) -> Shapes:
     found, alone = [], 0
     sources, targets = edges.columns[roles.source_column], edges.columns[roles.target_column]
+    # Among numbers "NA" is a gap. Among names it is a name.
+    words = {text for text in {*sources, *targets} if math.isnan(number(text))}
+    if words - {""} and all(map(is_missing, words)):
+        sources, targets = (["" if t in words else t for t in ids] for ids in (sources, targets))
     for row, (graph, source, target) in enumerate(zip(owners, sources, targets, strict=True)):
         if graph >= 0 and source and target:
             found.append((row, graph, graphs.node(graph, source), graphs.node(graph, target)))

@@ -25,7 +25,20 @@ from gda_core.data.readers.text import (
 from gda_core.errors import BadData
 
 LABEL_NAMES = ("label", "labels", "class", "y", "target", "graphlabel", "classlabel", "graphclass")
-_ID_NAMES = {"id", "name", "num", "no", "number", "index", "idx", "row", "title", "file", "cid"}
+_ID_NAMES = {
+    "id",
+    "name",
+    "num",
+    "no",
+    "nr",
+    "number",
+    "index",
+    "idx",
+    "row",
+    "title",
+    "file",
+    "cid",
+}
 _ID_NAMES |= {"graph", "graphid", "molid", "compound", "cas", "inchi", "inchikey", "unnamed0"}
 _NOTE_NAMES = {"split", "fold", "note", "notes", "comment", "comments", "remark", "remarks"}
 _PARTS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
@@ -62,7 +75,9 @@ class Labels:
 def is_id_name(name: str) -> bool:
     if key(name).startswith(("class", "label")):
         return False
-    return key(name) in _ID_NAMES or bool(re.search(r"(?i:[\W_](id|name))$|[a-z]I[Dd]$", name))
+    return key(name) in _ID_NAMES or bool(
+        re.search(r"(?i:[\W_](id|name|no|nr|number)\.?)$|[a-z]I[Dd]$", name)
+    )
 
 
 def candidates(listing: Listing) -> dict[str, str]:
@@ -156,7 +171,7 @@ def _kind(name: str, table: Table) -> str:
     values = [number(text) for text in spellings[: 10 * limits.MAX_CLASSES]]
     values = [value for value in values if not math.isnan(value)]
     fractions = any(value % 1 for value in values)
-    few = len(distinct) <= min(limits.MAX_CLASSES, max(2, len(texts) / 2))
+    few = len(distinct) <= min(limits.MAX_CLASSES, max(2, len(texts) / 2, min(5, len(texts) - 1)))
     if few and not (fractions and len(distinct) > _MOST_FRACTIONS):
         if len(distinct) < 2 and not table.partial:
             return "constant" if named else ""

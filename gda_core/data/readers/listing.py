@@ -69,7 +69,7 @@ class Table:
             return tables[0]
         folders = [PurePosixPath(table.name).parent.name for table in tables]
         rows: list[dict[str, str]] = []
-        problems = {}
+        problems: dict[int, str] = {}
         for table, folder in zip(tables, folders, strict=True):
             place = {"file": table.name, "folder": folder}
             problems |= {len(rows) + row: why for row, why in table.problems.items()}
@@ -84,8 +84,8 @@ class Table:
         return len(self.lines)
 
     def add(self, name: str, values: list[str]) -> str:
-        """Add a column, under a numbered name if its own is taken."""
-        title, count = name, 1
+        """Add a column, with its position after its name if that is taken."""
+        title, count = name, len(self.columns)
         while title in self.columns:
             count += 1
             title = f"{name} ({count})"

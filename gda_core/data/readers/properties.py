@@ -5,7 +5,9 @@ it has, so that a file to predict is read like the training file.
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -23,8 +25,7 @@ from gda_core.data.readers.text import (
     quoted,
 )
 
-_TAG_NAMES = ("label", "type", "tag", "kind", "class", "category", "element", "atom", "color")
-_TAG_NAMES += ("colour", "group", "role", "atomicnum", "atomicnumber")
+_TAG_NAME = re.compile(r"(label|type|tag|kind|class|category|element|atom|colou?r|group|role)$")
 _NO_TAG = "(missing)"
 
 
@@ -36,18 +37,18 @@ def add_node_properties(
         name, distinct = title.lower(), set(texts)
         if all(map(is_missing, distinct)):
             continue
-        values = numbers(texts, name, notices := [])
+        notices: list[str] = []
+        values = numbers(texts, name, notices)
         gaps = np.isnan(values)
-        words = sorted(
-            t for t in {texts[at] for at in np.flatnonzero(gaps)} if not may_be_missing(t)
-        )
-        is_tag = bool(words) or gaps.all() or key(name).endswith(_TAG_NAMES)
+        words = sorted(t for t in set(compress(texts, gaps)) if not may_be_missing(t))
+        named_tag = bool(_TAG_NAME.search(key(name))) or key(name).startswith("atomicnum")
+        is_tag = named_tag or bool(words) or bool(gaps.all())
         # A file to predict keeps them all: the model takes only those that it was trained on.
         if labelled and _names_nodes(name, texts, shapes.node_counts, is_tag):
             shapes.notices.append(f"The node property {name!r} names the nodes, and is not used.")
         elif is_tag:
             shapes.node_tags[name] = _tags(texts)
-            if words and gaps.mean() < 0.5 and not key(name).endswith(_TAG_NAMES):
+            if words and gaps.mean() < 0.5 and not named_tag:
                 shapes.notices.append(
                     f"The node property {name!r} has {quoted(words, 3)} among its numbers, "
                     "so it was read as categories."

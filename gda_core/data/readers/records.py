@@ -35,7 +35,7 @@ class Record:
 
 def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, str]:
     """Typed properties as text. A list or a mapping gives one property for each entry."""
-    found = {}
+    found: dict[str, str] = {}
     for name, value in values.items():
         title = prefix + as_cell(name)
         value = value.tolist() if hasattr(value, "tolist") else value

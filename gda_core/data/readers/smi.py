@@ -3,11 +3,11 @@
 import math
 import re
 
-from gda_core.data.readers import columns, smiles, tables
+from gda_core.data.readers import columns, limits, smiles, tables
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.grid import Row
 from gda_core.data.readers.listing import Listing, Request, Table
-from gda_core.data.readers.table import to_table
+from gda_core.data.readers.table import QUICK_ROWS, to_table
 from gda_core.data.readers.text import BLANKS, number, text_of
 from gda_core.errors import BadData
 
@@ -28,9 +28,10 @@ def read(files: list[File], request: Request) -> Listing:
 
 
 def _read(file: File, request: Request) -> Listing:
-    numbered = enumerate(text_of(file).split("\n"), 1)
+    numbered = enumerate(text_of(file).split("\n")[: QUICK_ROWS if request.quick else None], 1)
     lines = [(at, text.strip(BLANKS)) for at, text in numbered if text.strip(BLANKS)]
     lines = [(at, text) for at, text in lines if text[0] != "#" or _is_header(text.lstrip("# "))]
+    limits.check_graphs(len(lines) - 1)
     if not lines:
         raise BadData(f"{file.name} is empty. Check that it is the right file.")
     if any(re.match(r"[^\s,;]+[,;]", text) for _, text in lines[:1] + lines[-1:]):
@@ -42,9 +43,10 @@ def _read(file: File, request: Request) -> Listing:
         rows = _spread(rows, has_header)
     if not has_header:
         width = max(len(cells) for _, cells in rows)
-        rows.insert(0, (0, ["smiles", *(f"column {at + 1}" for at in range(1, width))]))
-        if width > 1 and len({cells[1] for _, cells in rows if cells[1:]}) > len(rows) / 2:
-            rows[0][1][1] = "name"
+        header = ["smiles", *(f"column {at + 1}" for at in range(1, width))]
+        if len({cells[1] for _, cells in rows if cells[1:]}) > len(rows) / 2:
+            header[1] = "name"
+        rows.insert(0, (0, header))
     table = to_table(iter(rows), file.name, request)
     column = request.options.smiles_column or [*columns.named_smiles(table), "smiles"][0]
     return smiles.listing(table, table.require(column, "--smiles-column"), request)

@@ -16,7 +16,7 @@ from gda_core.errors import BadData
 from gda_core.progress import Step
 
 _HEAD_ROWS = 60
-_QUICK_ROWS, _QUICK_BYTES = 50_000, 8 * 1024**2
+QUICK_ROWS, _QUICK_BYTES = 50_000, 8 * 1024**2
 
 
 def read_table(file: File, request: Request, sheet: str = "") -> Table:
@@ -54,7 +54,7 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
     is_one_per_row = width == 1 or "smiles" in map(key, header)
     body: Iterator[Row] = chain(head[start + has_header :], rows)
     values: list[list[str]] = [[] for _ in range(width)]
-    for line, cells in islice(body, _QUICK_ROWS) if request.quick else body:
+    for line, cells in islice(body, QUICK_ROWS) if request.quick else body:
         if cells == header:
             table.notices.append(f"{name}: the header stands more than once, and was read once.")
             continue
@@ -72,7 +72,7 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
             limits.check_graphs(len(table) if is_one_per_row else 0)
             limits.check_cells(len(table) * width, name)
             request.progress(Step(f"Reading {name}", len(table)))
-    table.partial = request.quick and len(table) >= _QUICK_ROWS / 10
+    table.partial = request.quick and len(table) >= QUICK_ROWS / 10
     for at, column in enumerate(values):
         title = " ".join(header[at].lstrip("#" if at == 0 else "").split()) if header else ""
         if title or any(column):
@@ -93,6 +93,8 @@ def _start(rows: list[list[str]], asked: set[str]) -> tuple[int, bool]:
 
     if named := list(filter(could_be_header, range(len(rows)))):
         return max(named, key=lambda at: (_known(rows[at], asked), filled[at])), True
+    if max(filled) == 1 and any(looks_like_smiles(cells[0]) for cells in rows):
+        return 0, False  # A bare list: whatever else stands in it is reported as a bad row.
     for at, cells in enumerate(rows):
         if is_data[at]:
             return at, False

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -54,6 +55,7 @@ def text_of(file: File, size: int = -1) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+@lru_cache(maxsize=65_536)
 def key(name: str) -> str:
     """A name without its case, spaces and punctuation: `Graph ID` and `graph_id` are one."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
@@ -72,6 +74,7 @@ def number(text: str, decimal_comma: bool = True) -> float:
     """The number in `text`, or NaN if there is none that fits a 32-bit float."""
     if not _NUMBER.fullmatch(text):
         text = re.sub(r"(?<=\d)[ \xa0\u202f\u2009'’](?=\d{3}(?!\d))", "", text.translate(_TO_ASCII))
+        text = text.removesuffix("%").rstrip(BLANKS)
         if _GROUPED.fullmatch(text) and (not decimal_comma or "." in text or text.count(",") > 1):
             text = text.replace(",", "")
         elif re.fullmatch(r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?", text):

@@ -60,7 +60,7 @@ def _parts(files: list[File]) -> dict[str, File]:
     if not whole:
         raise BadData(
             "A TU data set needs NAME_A.txt and NAME_graph_indicator.txt side by side, and there "
-            f"is only {quoted(file.name for file in files)}. Give the whole folder, or a zip of it."
+            f"is only {quoted(file.name for file in files)}. Give the folder, or a zip of it."
         )
     return whole[0]
 
