@@ -16,6 +16,8 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "api.data": ["load", "inspect", "list_datasets"],
     "api.runs": ["run", "tune", "controls", "save", "open_run", "list_methods"],
+    "api.compare": ["compare", "comparison_report"],
+    "api.reproduce": ["reproduce"],
     "api.figures": ["figure", "save_figure"],
     "api.tables": ["embeddings_table", "samples_table", "mixture_parameters"],
     "experiments.store": ["Store"],

@@ -17,6 +17,8 @@ COMMANDS = {
     "runs": ("runs:runs", "List the stored runs, or delete some."),
     "inspect": ("data:inspect", "Read a data set and report what it holds."),
     "run": ("run:run", "Train one method on one fold."),
+    "compare": ("compare:compare", "Judge methods against their controls, over folds."),
+    "reproduce": ("reproduce:reproduce", "Run a table of the paper, and show ours beside theirs."),
     "figure": ("figure:figure", "Export a figure of a run."),
 }
 """Each command's function, as `module:name` within this package, and its line of help."""

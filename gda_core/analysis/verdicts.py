@@ -1,0 +1,60 @@
+"""Whether paired scores differ by more than their noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+ALPHA = 0.05
+FEWEST_PAIRS = 3
+
+Word = Literal["better", "worse", "cannot tell"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A mean paired difference, method minus control."""
+
+    difference: float
+    pairs: int
+    margin: float | None
+    """Half the interval's width, and so the smallest gain that would have been called better."""
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.margin is None:
+            return None
+        return self.difference - self.margin, self.difference + self.margin
+
+    @property
+    def word(self) -> Word:
+        if self.margin is None or abs(self.difference) <= self.margin:
+            return "cannot tell"
+        return "better" if self.difference > 0 else "worse"
+
+
+def level(comparisons: int) -> float:
+    """The level of each interval, so that all of a table's hold together (Bonferroni)."""
+    return 1 - ALPHA / max(comparisons, 1)
+
+
+def judge(
+    differences: Sequence[float], overlap: float = 0.0, comparisons: int = 1, step: float = 0.0
+) -> Verdict:
+    """The verdict on one or more paired differences.
+
+    `overlap` is n_test / n_train for folds, whose shared training graphs make their differences
+    agree too well (Nadeau and Bengio, 2003), and 0 for seeds on one split.
+
+    `step` is the least by which a score can move. Equal differences have no variance, which would
+    prove any of them real; they get the variance that one step in one pair would have given.
+    """
+    values, pairs = np.asarray(differences, dtype=np.float64), len(differences)
+    if pairs < FEWEST_PAIRS:
+        return Verdict(float(values.mean()), pairs, None)
+    variance = max(float(values.var(ddof=1)), step**2 / pairs)
+    error = np.sqrt((1 / pairs + overlap) * variance)
+    quantile = stdtrit(pairs - 1, (1 + level(comparisons)) / 2)
+    return Verdict(float(values.mean()), pairs, float(quantile * error))

@@ -1,0 +1,71 @@
+"""`gda reproduce`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from gda_core.api.compare import listed
+from gda_core.api.reports import format_of
+from gda_core.api.reproduce import Reproduction
+from gda_core.cli.options import Device, Json, Threads, flags
+from gda_core.cli.output import progress_bar
+from gda_core.cli.sweeping import DryRun, Outputs, Scheduler, Workers, announce_and_run, present
+from gda_core.errors import BadSetting
+from gda_core.experiments.comparisons.paper import EXPERIMENTS
+from gda_core.experiments.comparisons.plan import Protocol
+from gda_core.experiments.comparisons.result import Comparison
+from gda_core.experiments.store import Store
+from gda_core.experiments.sweeps.executors import open_executor
+from gda_core.experiments.sweeps.sweep import Sweep
+
+
+@flags("repeats", "Folds and seeds", Protocol, without=["metric", "tune"])
+def reproduce(
+    table: Annotated[str, typer.Argument(help=f"One of {', '.join(EXPERIMENTS)}.")],
+    data: Annotated[str, typer.Option(help="Only these data sets, with commas.")] = "",
+    methods: Annotated[str, typer.Option(help="Only these methods, and their controls.")] = "",
+    split: Annotated[
+        str, typer.Option(help="random, as in the authors' code, or size, as in their text.")
+    ] = "random",
+    out: Outputs = None,
+    precomputed: Annotated[
+        bool, typer.Option("--precomputed", help="Show the scores that ship with the package.")
+    ] = False,
+    stored: Annotated[
+        bool, typer.Option("--stored", help="Show what is in the store, and run nothing.")
+    ] = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="For maintainers: ship the finished cells' scores.")
+    ] = False,
+    device: Device = "auto",
+    threads: Threads = 1,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    dry_run: DryRun = False,
+    json: Json = False,
+    *,
+    repeats: dict[str, str],
+) -> None:
+    """Run a table of the GMM-GDA paper, and show ours beside theirs. It resumes from the store."""
+    store, part = (
+        Store.default(),
+        Reproduction(table, listed(data), listed(methods), split, repeats),
+    )
+    part.plan()  # Mistakes show before the data is loaded.
+    for path in out or ():
+        format_of(path)
+    if precomputed:
+        if stored or record or dry_run:
+            raise BadSetting("--precomputed only shows scores. Leave out the other modes.")
+        return present(part.report(part.precomputed()), out, json, failed=False)
+    with open_executor(workers, scheduler, threads) as executor:
+        with progress_bar() as progress:
+            plan = part.plan(store, executor.device(device), progress)
+        sweep = Sweep(store, plan.specs())
+        if dry_run or not stored:
+            announce_and_run(sweep, executor, dry_run, json)
+    comparison = Comparison.of(plan, sweep)
+    if record:
+        print(f"Recorded {part.record(comparison)} finished cells.", file=sys.stderr)
+    return present(part.report(comparison, store), out, json, bool(comparison.failures))

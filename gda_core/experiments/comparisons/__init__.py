@@ -1,0 +1,1 @@
+"""Methods beside their controls on the same folds, and the tables of the GMM-GDA paper."""

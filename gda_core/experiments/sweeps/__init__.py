@@ -1,0 +1,1 @@
+"""Many runs at once, in this process, on local workers or on a Dask cluster."""

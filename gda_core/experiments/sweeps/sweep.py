@@ -1,0 +1,138 @@
+"""A list of runs, computed in groups that share their training. The store is its memory."""
+
+import time
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+
+from gda_core.data.splits import make_split
+from gda_core.errors import GdaError, StoreError
+from gda_core.experiments import runner
+from gda_core.experiments.spec import RunSpec
+from gda_core.experiments.store import Store
+from gda_core.experiments.sweeps.executors import Executor, Task
+from gda_core.experiments.sweeps.outcomes import (
+    Outcome,
+    forget_failure,
+    record_failure,
+    recorded_failure,
+)
+from gda_core.methods.graph.base import Once
+from gda_core.progress import Progress, Step, silent
+
+POLL_SECONDS = 0.1
+
+
+class Sweep:
+    """`run` waits for the end. An app calls `start`, and then asks for outcomes as they come."""
+
+    def __init__(self, store: Store, specs: Iterable[RunSpec]) -> None:
+        self.store = store
+        self._ids = {spec: spec.id for spec in specs}
+        self._outcomes: dict[RunSpec, Outcome] = {}
+        self._damaged: dict[RunSpec, str] = {}
+        self._tasks: list[tuple[Task, Sequence[RunSpec]]] = []
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def specs(self) -> list[RunSpec]:
+        return list(self._ids)
+
+    def missing(self) -> list[RunSpec]:
+        """The runs that are not in the store, failed ones included."""
+        return [spec for spec, run in self._ids.items() if not self.store.has(run)]
+
+    def outcome(self, spec: RunSpec) -> Outcome | None:
+        run = self._ids[spec]
+        if spec not in self._outcomes and self.store.has(run):
+            try:
+                self._outcomes[spec] = Outcome.read(self.store, run)
+            except StoreError as error:
+                self._damaged[spec] = f"{error} Delete run {run} to compute it again."
+        return self._outcomes.get(spec)
+
+    def failure(self, spec: RunSpec) -> str:
+        """Why the run has no outcome; nothing if it has one, or has not been tried."""
+        if self.outcome(spec) is not None:
+            return ""
+        return self._damaged.get(spec) or recorded_failure(self.store, self._ids[spec])
+
+    def check(self) -> None:
+        """Raise if any pairing of method, backbone and data cannot work."""
+        missing = self.missing()
+        for data, split in dict.fromkeys((spec.data, spec.split) for spec in missing):
+            make_split(runner.stored_graphs(self.store, data.fingerprint), split)
+        for spec in {_pairing(spec): spec for spec in missing}.values():
+            graphs = runner.stored_graphs(self.store, spec.data.fingerprint)
+            try:
+                runner.check(graphs, spec)
+            except GdaError as error:
+                raise type(error)(f"{spec.title}: {error}") from error
+
+    def start(self, executor: Executor, progress: Progress = silent) -> None:
+        """Check the missing runs and hand them over. Those that failed before are tried again."""
+        if self.active:
+            return
+        self.check()
+        self._damaged.clear()
+        missing = self.missing()
+        for spec in missing:
+            forget_failure(self.store, self._ids[spec])
+        waiting = len(missing)
+        for group in grouped(missing):
+            progress(self._step(waiting))
+            self._tasks.append((executor.submit(self.store, group), group))
+            waiting -= len(group)
+
+    def run(self, executor: Executor, progress: Progress = silent) -> None:
+        try:
+            self.start(executor, progress)
+            while self.active:
+                progress(self._step())
+                time.sleep(POLL_SECONDS)
+        finally:
+            self.cancel()
+
+    @property
+    def active(self) -> bool:
+        return self._under_way() > 0
+
+    def cancel(self) -> None:
+        """Stop what is under way. Finished runs stay in the store."""
+        for task, _ in reversed(self._tasks):  # The queued ones first, or a worker would take one.
+            task.cancel()
+
+    def _step(self, waiting: int = 0) -> Step:
+        return Step(
+            f"Running {len(self):,} runs", len(self) - waiting - self._under_way(), len(self)
+        )
+
+    def _under_way(self) -> int:
+        """The number of runs in unfinished groups. A lost group's runs are recorded as failed."""
+        remaining = []
+        for task, group in self._tasks:
+            if task.active:
+                remaining.append((task, group))
+            elif task.error:
+                for run in (self._ids[spec] for spec in group):
+                    if not self.store.has(run):
+                        record_failure(self.store, run, task.error)
+        self._tasks = remaining
+        return sum(len(group) for _, group in remaining)
+
+
+def grouped(specs: Iterable[RunSpec]) -> list[list[RunSpec]]:
+    """Runs that share an encoder, or an augmented set that is made once, go to one worker."""
+    groups: dict[Hashable, list[RunSpec]] = {}
+    for spec in specs:
+        key = (spec.data_key, spec.method) if isinstance(spec.method, Once) else spec.encoder
+        groups.setdefault(key, []).append(spec)
+    return list(groups.values())
+
+
+def _pairing(spec: RunSpec) -> Hashable:
+    """What decides whether a run can work: not its fold, its seed or its corruption's budget."""
+    damage = replace(spec.corruption, corrupt=float(spec.corruption.corrupt > 0))
+    data = spec.data, replace(spec.split, fold=0), damage, spec.training.features
+    return data, spec.architecture.backbone, spec.architecture.depth, spec.method, spec.refit
