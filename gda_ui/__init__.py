@@ -1,0 +1,1 @@
+"""What the pages share: navigation, the state in the URL, widgets, jobs and the plot."""

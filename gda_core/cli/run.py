@@ -81,9 +81,8 @@ def run(
     for notice in notices:
         print(notice)
     how = "read from the store" if result.cached else "stored"
-    print(
-        f"Run {result.id}, {how}; trained in {duration(result.seconds['train'])} on {result.hardware}."
-    )
+    took = f"trained in {duration(result.seconds['train'])} on {result.hardware}"
+    print(f"Run {result.id}, {how}; {took}.")
     print("One fold cannot show a gain. `gda compare` gives the interval.")
 
 

@@ -73,7 +73,7 @@ class Store:
         return self._entry("shared", key)
 
     def has(self, run: str) -> bool:
-        return self.run_folder(run).is_dir()
+        return _is_id(run) and self.run_folder(run).is_dir()
 
     def find(self, prefix: str) -> str:
         """The id of the one run that starts with `prefix`."""

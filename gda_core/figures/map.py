@@ -134,7 +134,8 @@ def _panel(pane: Pane, number: int, view: MapView) -> Panel:
     # The real points alone set the range, so that tuning the mixture never moves them.
     coordinates = pane.projection.coordinates
     low, high = coordinates.min(axis=0), coordinates.max(axis=0)
-    margins = np.maximum(0.08 * (high - low), 0.03 * pane.projection.diagonal)
+    share = 0.18 if pane.projection.kind == "pca" else 0.08  # On PCA, samples reach further out.
+    margins = np.maximum(share * (high - low), 0.03 * pane.projection.diagonal)
     x, y = (
         Axis(label, "hidden", range=(float(start - margin), float(end + margin)))
         for label, start, end, margin in zip(

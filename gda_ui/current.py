@@ -1,0 +1,179 @@
+"""The data set, the training settings and the run that the visitor's choices stand for."""
+
+from functools import lru_cache, partial
+
+import streamlit as st
+
+from gda_core.api import runs
+from gda_core.api.data import read
+from gda_core.data import catalog
+from gda_core.data.graphset import GraphSet
+from gda_core.data.splits import SplitSettings
+from gda_core.experiments.jobs import Job
+from gda_core.experiments.result import RunResult
+from gda_core.experiments.run_files import open_run
+from gda_core.experiments.run_jobs import submit_run
+from gda_core.experiments.runner import check, stored_graphs
+from gda_core.experiments.spec import DataRef, RunSpec
+from gda_core.experiments.store import Store
+from gda_core.figures.training import training_figure
+from gda_core.methods.base import EmbeddingMethod
+from gda_core.methods.registry import METHODS
+from gda_core.models.network import Architecture
+from gda_core.training.context import TrainingSettings
+from gda_core.training.device import choose_device, device_names
+from gda_ui import jobs, services, state
+from gda_ui.plot import plot
+from gda_ui.widgets import plain
+
+_open_once = lru_cache(maxsize=16)(open_run)
+
+
+def source() -> str:
+    """A built-in data set's name, or the fingerprint of a stored one. Never a path."""
+    chosen, cache = state.get("data"), services.store().data
+    if chosen in catalog.BUILT_IN or cache.has(chosen):
+        return chosen
+    if chosen:
+        st.toast("The data set of this link is not on this machine.")
+        state.update({"data": None})
+    run = stored_run()
+    return _source_of(run.spec.data) if run else catalog.demo_name(cache)
+
+
+def graphs() -> GraphSet:
+    """The chosen data set, loaded or downloaded if need be."""
+    store, name = services.store(), source()
+    known: dict[tuple[Store, str], str] = st.session_state.setdefault("fingerprints", {})
+    if (store, name) not in known:
+        with jobs.progress_bar() as progress:
+            known[store, name] = read(name, {}, store=store, progress=progress).fingerprint
+    return stored_graphs(store, known[store, name])
+
+
+def choose_data(chosen: str) -> None:
+    """Change the data set, and forget what belonged to the old one."""
+    forgotten = ["run", "beside", "colour", "k", *SplitSettings.declared()]
+    state.update(dict.fromkeys(forgotten) | {"data": chosen})
+
+
+def split() -> SplitSettings:
+    """The chosen split, less the choices that do not apply to its kind."""
+    values = {name: state.value(SplitSettings(), name) for name in SplitSettings.declared()}
+    if not SplitSettings(values["split"]).has_folds:
+        del values["fold"]
+    if values["split"] not in ("group", "column"):
+        del values["split_column"]
+    return SplitSettings.from_dict(values)
+
+
+def device() -> str:
+    chosen = state.get("device")
+    return str(choose_device(chosen if chosen in device_names() else "auto"))
+
+
+def spec() -> RunSpec:
+    """Plain training on the chosen data, split, backbone, training settings and device."""
+    return RunSpec(
+        DataRef.of(graphs()),
+        split(),
+        architecture=state.settings(Architecture()),
+        training=state.settings(TrainingSettings()),
+        device=device(),
+    )
+
+
+def start(wanted: RunSpec) -> None:
+    """Make this the current run, and train it in the background unless it is stored."""
+    store = services.store()
+    if not store.has(wanted.id):
+        check(stored_graphs(store, wanted.data.fingerprint), wanted)
+        submit_run(services.training_pool, store, wanted)
+    state.update({"run": wanted.id})
+
+
+def reopen(run: RunResult) -> None:
+    """Make a stored run the current one, with its data and its settings."""
+    spec = run.spec
+    choose_data(_source_of(spec.data))
+    for group in (spec.split, spec.architecture, spec.training):
+        state.remember(group)
+    state.remember(spec.method, f"{spec.method.name}.")
+    stages = [kind for kind in METHODS.values() if issubclass(kind, EmbeddingMethod)]
+    tuned = ["density", *(name for kind in stages for name in kind.declared())]
+    method = None if spec.method.name == "none" else spec.method.name
+    state.update(dict.fromkeys(tuned) | {"method": method, "run": run.id})
+
+
+def stored_run() -> RunResult | None:
+    """The current run, if it is finished."""
+    return opened(state.get("run"))
+
+
+def opened(run: str) -> RunResult | None:
+    """The stored run with this id, if there is one. It is read from disk once."""
+    store = services.store()
+    return _open_once(store, run) if store.has(run) else None
+
+
+def job() -> Job | None:
+    """The job of the current run, if this server has had one."""
+    return services.training_pool.find(services.store(), state.get("run"))
+
+
+def run() -> RunResult:
+    """The current run. Without one, the page ends here, with its progress or an offer to train."""
+    if st.session_state.pop("demo", False):
+        state.update(dict.fromkeys(st.query_params))
+        start(spec())
+    if (found := stored_run()) is None:
+        if not show_job():
+            if state.get("run"):
+                st.warning("That run is not in the store: it was deleted, or it never finished.")
+            offer_training()
+        st.stop()
+    return found
+
+
+def show_job() -> bool:
+    """Show the current run's training as it goes, or why it ended early. False if there is none."""
+    if (found := job()) is None or found.state == "done":
+        return False
+    wanted = RunSpec.from_dict(found.arguments["spec"])
+    if found.active:
+        jobs.watch(found, partial(_live_curves, wanted))
+    else:
+        jobs.ended(found, partial(start, wanted))
+    return True
+
+
+def graphs_of(run: RunResult) -> GraphSet:
+    return stored_graphs(services.store(), run.spec.data.fingerprint)
+
+
+def show_command(run: RunResult) -> None:
+    st.code(runs.command(run.spec), language="bash", wrap_lines=True)
+
+
+def _source_of(data: DataRef) -> str:
+    name = data.origin.get("source", "")
+    return name if name in catalog.BUILT_IN and len(data.origin) == 1 else data.fingerprint
+
+
+def _live_curves(wanted: RunSpec, job: Job) -> None:
+    if curves := dict(job.curves):
+        plot(training_figure(curves, wanted.title, wanted.training.epochs), key="live", height=400)
+
+
+def offer_training() -> None:
+    wanted = spec()
+    with st.container(border=True):
+        st.subheader("This page needs a trained model", anchor=False)
+        st.write("Train one now with the current settings, or choose others first.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            label = f"Train {wanted.architecture.title} on {plain(wanted.data.name)}"
+            if st.button(label, type="primary", icon=":material/play_arrow:", key="offer"):
+                start(wanted)
+                st.rerun()
+            st.page_link("pages/train.py", label="Change the settings")
+            st.page_link("pages/runs.py", label="Open a stored run")

@@ -1,0 +1,68 @@
+"""The list of pages, and the frame that each one runs in."""
+
+from contextvars import ContextVar
+from pathlib import Path
+
+import streamlit as st
+
+from gda_core.errors import GdaError
+from gda_ui import services, state
+
+SECTIONS = {
+    "Explore": [
+        ("start", "home"),
+        ("data", "hub"),
+        ("train", "model_training"),
+        ("mixture", "bubble_chart"),
+    ],
+    "Use": [
+        ("runs", "history"),
+    ],
+}
+"""Each page's name, which is also its file and its address, and its icon."""
+
+_HERE = Path(__file__).parent
+_inside = ContextVar("inside", default=False)
+
+
+def run() -> None:
+    st.set_page_config(
+        "GDA Explorer", ":material/bubble_chart:", layout="wide", initial_sidebar_state=210
+    )
+    pages = {section: [_page(*page) for page in listed] for section, listed in SECTIONS.items()}
+    page = st.navigation(pages, position="hidden")
+    st.logo(str(_HERE / "logo.svg"), size="large")
+    st.html(_HERE / "style.css")
+    state.sync()
+    with st.sidebar:
+        for section, listed in pages.items():
+            with st.container(gap=None):
+                st.caption(section)
+                for link in listed:
+                    st.page_link(link, width="stretch")
+    token = _inside.set(True)
+    try:
+        if page.url_path:  # Only the Start page does without the engine.
+            services.wait_for_engine()
+        page.run()
+    except GdaError as error:
+        services.wait_for_engine()
+        from gda_ui.widgets import plain
+
+        st.error(plain(error), icon=":material/error:")
+    finally:
+        _inside.reset(token)
+        services.warm_up()
+
+
+def guard() -> None:
+    """Every page starts with this, since a deep link to a fresh server skips app.py."""
+    if not _inside.get():
+        run()
+        st.stop()
+
+
+def _page(name: str, icon: str) -> st.Page:
+    return st.Page(
+        f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:", default=name == "start"
+    )

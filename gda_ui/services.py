@@ -1,0 +1,49 @@
+"""What outlives a page and a visitor: the store, the workers, and the loaded engine."""
+
+import threading
+from importlib import import_module
+
+import streamlit as st
+
+from gda_core.experiments import warm_up as warming
+from gda_core.experiments.jobs import Pool, usable_cores
+from gda_core.experiments.store import Store
+
+MAX_WORKERS = 8
+
+training_pool = Pool(min(usable_cores(), MAX_WORKERS), warming.for_training)
+map_pool = Pool(1, warming.for_maps)
+"""UMAP has a worker of its own, so that its minute of compiling never holds up training."""
+
+_engine_lock = threading.Lock()
+_engine_ready = threading.Event()
+
+
+def store() -> Store:
+    return Store.default()
+
+
+def warm_up() -> None:
+    """Start the workers and load the engine, without waiting for either."""
+    training_pool.start()
+    map_pool.start()
+    if not _engine_ready.is_set():
+        threading.Thread(target=_load_engine, daemon=True).start()
+
+
+def wait_for_engine() -> None:
+    """Pages import only after this, because two threads importing torch can trip each other."""
+    if not _engine_ready.is_set():
+        warm_up()
+        with st.spinner("Loading the engine"):
+            _load_engine()
+
+
+def _load_engine() -> None:
+    with _engine_lock:
+        for module in ("gda_ui.current", "gda_core.api.figures", "sklearn.mixture"):
+            import_module(module)
+        # The server only multiplies small matrices, on which more threads are slower.
+        import_module("threadpoolctl").threadpool_limits(1)
+        import_module("torch").set_num_threads(1)
+        _engine_ready.set()

@@ -1,0 +1,77 @@
+"""The controls for the data set, the split, the backbone and the training, on any page."""
+
+import streamlit as st
+
+from gda_core.api.data import list_datasets
+from gda_core.data.graphset import GraphSet
+from gda_core.data.splits import SPLITS, SplitSettings
+from gda_core.models.backbones import BACKBONES
+from gda_core.models.network import Architecture
+from gda_core.training.context import TrainingSettings
+from gda_core.training.device import choose_device, describe_device, device_names
+from gda_ui import current, services, state, widgets
+
+
+def data_picker(**look: object) -> None:
+    chosen = current.source()
+    titles = {
+        d["source"]: d["name"] + ("" if d["offline"] else " (download)")
+        for d in list_datasets(services.store())
+    }
+    if chosen not in titles:
+        titles[chosen] = current.graphs().name
+    binding = widgets.bound("data", chosen)
+    binding["on_change"] = lambda: current.choose_data(st.session_state[binding["key"]])
+    st.selectbox("Data set", list(titles), format_func=titles.__getitem__, **binding, **look)
+
+
+def backbone() -> None:
+    widgets.control(Architecture(), "backbone", format_func=lambda name: BACKBONES[name].title)
+
+
+def split(graphs: GraphSet, with_fold: bool = True) -> None:
+    """Only the kinds of split that this data allows are offered."""
+    impossible = {"scaffold"} if graphs.smiles is None else set()
+    impossible |= set() if graphs.columns else {"group", "column"}
+    kinds = {name: title for name, title in SPLITS.items() if name not in impossible}
+    if state.get("split") in impossible:
+        state.update({"split": None})
+    kind = widgets.choice("Split", "split", kinds, "random")
+    if kind in ("group", "column"):
+        columns = {name: name for name in graphs.columns}
+        if state.get("split_column") not in columns:
+            state.update({"split_column": _likely_column(graphs, kind)})
+        widgets.choice("Column", "split_column", columns, "")
+    if with_fold and SplitSettings(kind).has_folds:
+        widgets.control(SplitSettings(), "fold")
+
+
+def device() -> None:
+    titles = {name: describe_device(choose_device(name)) for name in device_names()}
+    automatic = f"Automatic: {describe_device(choose_device())}"
+    widgets.choice("Device", "device", {"auto": automatic} | titles, "auto")
+
+
+def more_settings() -> None:
+    """All of the backbone and the training that is not shown by default. It suits a popover."""
+    left, middle, right = st.columns(3)
+    with left:
+        for name in ("depth", "width", "readout", "dropout"):
+            widgets.control(Architecture(), name)
+    with middle:
+        for name in ("learning_rate", "batch_size", "weight_decay", "halving"):
+            widgets.control(TrainingSettings(), name)
+    with right:
+        for name in ("seed", "features"):
+            widgets.control(TrainingSettings(), name)
+        for name in ("label_share", "split_seed"):
+            widgets.control(SplitSettings(), name)
+
+
+def _likely_column(graphs: GraphSet, kind: str) -> str:
+    """For the user's own split, a column that mentions training; for groups, one with repeats."""
+    for name, cells in graphs.columns.items():
+        values = {cell.strip().lower() for cell in cells}
+        if "train" in values if kind == "column" else 10 <= len(values) < len(cells):
+            return name
+    return next(iter(graphs.columns))

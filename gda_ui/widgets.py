@@ -1,0 +1,116 @@
+"""Controls whose values live in `state`, and the small pieces that every page uses."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from gda_core.figures.tables import markdown_text
+from gda_core.settings import Setting, Settings, as_text
+from gda_ui import state
+
+_WIDEST_SLIDER = 100
+
+
+def plain(text: object) -> str:
+    """Text that may hold a user's words, made safe wherever Streamlit reads Markdown."""
+    return markdown_text(str(text))
+
+
+def heading(title: str, purpose: str) -> None:
+    """A page's first line. `purpose` is plain text."""
+    with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
+        st.title(title, anchor=False, width="content")
+        st.caption(plain(purpose), width="stretch")
+
+
+def notices(texts: Iterable[str], icon: str = "info") -> None:
+    for text in texts:
+        st.caption(f":material/{icon}: {plain(text)}")
+
+
+def bound(name: str, shown: Any, to_choice: Callable[[Any], Any] = lambda v: v) -> dict[str, Any]:
+    """The arguments that make any widget show `shown`, and keep a change in `state` as `name`."""
+    key = f"choice-{name}"
+    if key not in st.session_state or st.session_state[key] != shown:
+        st.session_state[key] = shown
+    return {"key": key, "on_change": lambda: state.update({name: to_choice(st.session_state[key])})}
+
+
+def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
+    """The control for one setting; read it with `state.settings(base, prefix)`.
+
+    `look` goes to the Streamlit widget, and may replace the label or a slider's range.
+    """
+    declared, value = base.declared()[name], state.value(base, name, prefix)
+    look = {"label": declared.label, "help": plain(declared.help)} | look
+    if declared.parse is not None and not declared.choices:
+        st.text_input(**look, **bound(prefix + name, as_text(value)))
+        return
+    look |= bound(prefix + name, value, lambda new: None if new == getattr(base, name) else new)
+    if isinstance(value, bool):
+        st.toggle(**look)
+    elif declared.choices:
+        st.selectbox(**{"options": declared.choices} | look)
+    elif isinstance(value, str):
+        st.text_input(**look)
+    else:
+        _number(declared, value, look)
+
+
+def controls(base: Settings, prefix: str = "", advanced: bool | None = False, **look: Any) -> None:
+    """The controls for the ordinary settings of `base`, the advanced ones, or with None all."""
+    for name, declared in base.declared().items():
+        if advanced in (None, declared.advanced):
+            control(base, name, prefix, **look)
+
+
+def choice(
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    default: str,
+    buttons: bool = False,
+    **look: Any,
+) -> str:
+    """One of `options`, which maps values to plain titles, in a list or as a row of buttons."""
+    value = state.get(name) if state.get(name) in options else default
+    look |= bound(name, value, lambda new: None if new == default else new)
+    if buttons:
+        st.segmented_control(
+            label, list(options), format_func=lambda v: plain(options[v]), required=True, **look
+        )
+    else:
+        st.selectbox(label, list(options), format_func=options.__getitem__, **look)
+    return value
+
+
+def choices(
+    label: str, name: str, options: Mapping[str, str], default: Sequence[str], **look: Any
+) -> list[str]:
+    """Any number of `options`, whose values hold no comma."""
+    values = [value for value in state.get(name, as_text(default)).split(",") if value in options]
+    st.multiselect(
+        label, list(options), format_func=options.__getitem__, **look, **bound(name, values)
+    )
+    return values
+
+
+def _number(declared: Setting, value: float, look: dict[str, Any]) -> None:
+    low, high = look.pop("min_value", declared.low), look.pop("max_value", declared.high)
+    low, high = min(low, value), max(high, value)
+    if declared.log:
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        steps = {float(f"{lead}e{power}") for power in powers for lead in (1, 3)}
+        options = sorted({step for step in steps if low <= step <= high} | {value})
+        st.select_slider(options=options, format_func="{:g}".format, **look)
+    elif isinstance(value, int):
+        widget = st.slider if high - low <= _WIDEST_SLIDER else st.number_input
+        widget(min_value=int(low), max_value=int(high), **look)
+    elif 0 < declared.default < 0.01 * (high - low):  # Too fine for a slider.
+        step = declared.default
+        st.number_input(min_value=float(low), max_value=float(high), step=step, format="%g", **look)
+    else:
+        step = 0.01 if high - low <= 2 else 0.5
+        st.slider(min_value=float(low), max_value=float(high), **{"step": step} | look)

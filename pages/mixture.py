@@ -1,0 +1,55 @@
+"""The map of the embeddings, with each class's mixture and its samples."""
+
+from functools import partial
+
+import streamlit as st
+
+from gda_core.api.figures import save_with_view
+from gda_core.figures.map import map_figure
+from gda_ui import current, maps, mixture, mixture_views, navigation, scores, services, widgets
+from gda_ui.export import show
+
+navigation.guard()
+stored = current.stored_run()
+about = f"{stored.spec.encoder.title}. " if stored else ""
+widgets.heading("Mixture", f"{about}Tune each class's mixture; nothing here retrains the encoder.")
+stored = current.run()
+
+picture, side = st.columns([2.75, 1], gap="medium")
+with side, st.container(gap="xsmall"):
+    mixture.main_controls(stored)
+    with st.container(horizontal=True, gap="xsmall"):
+        mixture.redraw_button(stored)
+        with st.popover("More", icon=":material/tune:"):
+            mixture.more_controls(stored)
+
+with picture, st.container(gap="xsmall"):
+    toolbar, status = st.container(horizontal=True, gap="xsmall"), st.container(gap="xsmall")
+    with status:
+        run, view = mixture.tuned(stored), maps.view(stored)
+        panes = mixture_views.panes(run, view)
+    # What is saved is what is on screen, which is PCA while UMAP is not ready.
+    on_screen = view.updated({"projection": panes[0].projection.kind})
+    save = partial(save_with_view, run, on_screen, services.store())
+    with toolbar:
+        maps.view_controls(stored)
+        st.space("stretch")
+        mixture_views.keep_controls(run, save)
+    figure = map_figure(panes, view)
+    coordinates = " ".join(f"{p.run.trained.key} {p.projection.kind}" for p in panes)
+    selection = show(
+        figure,
+        key="map",
+        height=520,
+        selectable=True,
+        view=f"{coordinates} {view.umap}",
+        on_export=save,
+    )
+    widgets.notices(filter(None, [figure.footnote]))
+
+with side, st.container(gap="xsmall"):
+    scores.show_scores(run)
+
+maps.show_selection(panes, selection)
+mixture_views.show_suggestion(run)
+mixture_views.show_downloads(run, save)

@@ -1,0 +1,69 @@
+"""Choose a backbone and train it in the background."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from gda_core.api.figures import training
+from gda_core.methods.base import NetworkMethod
+from gda_core.methods.registry import METHODS
+from gda_core.text import duration
+from gda_core.training.context import TrainingSettings
+from gda_ui import current, navigation, scores, settings_forms, state, widgets
+from gda_ui.export import show
+
+navigation.guard()
+widgets.heading("Train", "Fit a graph network. Its embeddings are what the other pages explore.")
+
+form, result = st.columns([1, 2.6], gap="medium")
+with form:
+    settings_forms.data_picker()
+    left, right = st.columns(2)
+    with left:
+        settings_forms.backbone()
+    with right:
+        widgets.control(TrainingSettings(), "epochs", step=50)
+    settings_forms.split(current.graphs())
+    methods = {name: kind for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)}
+    titles = {name: kind.title for name, kind in methods.items()}
+    name = widgets.choice("Augmentation while training", "method", titles, "none")
+    widgets.controls(methods[name](), f"{name}.")
+    settings_forms.device()
+    job = current.job()
+    with st.container(horizontal=True):
+        asked = st.button(
+            "Train",
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=job is not None and job.active,
+            width="stretch",
+        )
+        with st.popover("More", icon=":material/tune:"):
+            settings_forms.more_settings()
+            widgets.controls(methods[name](), f"{name}.", advanced=True)
+
+with result:
+    wanted = replace(current.spec(), method=state.settings(methods[name](), f"{name}."))
+    if asked:
+        current.start(wanted)
+        st.rerun()
+    if (run := current.stored_run()) is not None and run.history.curves:
+        took = f"trained in {duration(run.seconds['train'])} on {run.hardware}"
+        st.markdown(f"**{widgets.plain(run.spec.title)}** · {widgets.plain(took)}")
+        if run.spec.encoder != wanted:
+            widgets.notices(["The settings differ from this run's. Press Train to use them."])
+        show(training(run), key="training", height=320)
+        left, right = st.columns(2, gap="medium")
+        with left:
+            scores.show_scores(run)
+        with right:
+            if st.button("See it on the map", type="primary", icon=":material/bubble_chart:"):
+                st.switch_page("pages/mixture.py")
+            current.show_command(run)
+    elif not current.show_job():
+        st.info(
+            f"Press **Train** to fit a {wanted.architecture.title} to "
+            f"{widgets.plain(wanted.data.name)}. The learning curves appear here as it goes, and "
+            "you can leave the page meanwhile.",
+            icon=":material/model_training:",
+        )
