@@ -18,6 +18,7 @@ _EXPORTS = {
     "api.runs": ["run", "tune", "controls", "save", "open_run", "list_methods"],
     "api.compare": ["compare", "comparison_report"],
     "api.reproduce": ["reproduce"],
+    "api.sweeps": ["sweep"],
     "api.figures": ["figure", "save_figure"],
     "api.tables": ["embeddings_table", "samples_table", "mixture_parameters"],
     "experiments.store": ["Store"],

@@ -19,6 +19,7 @@ COMMANDS = {
     "run": ("run:run", "Train one method on one fold."),
     "compare": ("compare:compare", "Judge methods against their controls, over folds."),
     "reproduce": ("reproduce:reproduce", "Run a table of the paper, and show ours beside theirs."),
+    "sweep": ("sweep:sweep", "Run every combination that a TOML file lists."),
     "figure": ("figure:figure", "Export a figure of a run."),
 }
 """Each command's function, as `module:name` within this package, and its line of help."""
