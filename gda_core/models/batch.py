@@ -73,6 +73,21 @@ class MatrixHop:
 
 
 @dataclass(frozen=True)
+class ExpandingHop:
+    """A hop with one state per node that starts from one state per kind of node."""
+
+    expansion: SparseMatrix
+    """(nodes, kinds), one-hot."""
+    hop: Hop
+
+    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+        return self.hop.spread(self.own(states), bonds)
+
+    def own(self, states: Tensor) -> Tensor:
+        return self.expansion @ states
+
+
+@dataclass(frozen=True)
 class ArcHop:
     arcs: ArcList
     coefficients: Coefficients
@@ -109,6 +124,8 @@ class Pool:
     """(states,): the share of the batch's nodes that have each state."""
     graph_of_node: Tensor
     state_of_node: Tensor
+    per_node: bool = False
+    """Whether it is known that every node has a state of its own."""
 
     def read(self, states: Tensor, readout: str) -> Tensor:
         if readout == "max":

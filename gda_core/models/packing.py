@@ -1,6 +1,6 @@
 """Turning graphs into batches. This is paid once, so that an epoch is only arithmetic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -14,12 +14,18 @@ from gda_core.models.batch import (
     ArcList,
     Batch,
     Coefficients,
+    ExpandingHop,
     Hop,
     Layout,
     MatrixHop,
     Pool,
 )
-from gda_core.models.sparse import SparseMatrix
+from gda_core.models.sparse import DENSE_CELLS, SparseMatrix
+
+# With more distinct states per node than this, finding them costs more than one step saves.
+WORTH_MERGING = 0.4
+# Building a sparse matrix costs as much as one dense step with about this many cells.
+SINGLE_USE_DENSE_CELLS = 150_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,17 @@ class Packer:
     like: Tensor
     symmetric: bool
     """Whether an arc and its reverse have the same coefficient."""
+    only_inputs: bool = False
+    """Whether the merged layout merges equal inputs and no later state, which is quick to pack."""
+    dense_cells: int = DENSE_CELLS
+
+    def for_single_use(self, sample: Graphs) -> "Packer":
+        """The faster packer for batches like `sample` that serve for one step only."""
+        if self.layout != "merged" or not self.hops:
+            return self
+        states = len(self.pack(sample).pool.shares)
+        only_inputs = states > WORTH_MERGING * sample.topology.n_nodes
+        return replace(self, only_inputs=only_inputs, dense_cells=SINGLE_USE_DENSE_CELLS)
 
     def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> list[Batch]:
         order = np.arange(len(graphs)) if order is None else order
@@ -50,14 +67,19 @@ class Packer:
             hops = [ArcHop(_arcs(shape, bond_kinds, self.like), self.coefficients)] * self.hops
         else:
             sums = _Sums.of(_arcs(shape, bond_kinds, torch.empty(0).double()), self.coefficients)
-            if self.layout == "packed":
+            if self.layout == "packed" or self.only_inputs:
                 hops = [self._hop(sums, states, merge=False)[0]] * self.hops
-            else:
-                states, examples = numbered(nodes.kinds)
+            if self.layout == "merged":
+                kinds, examples = numbered(nodes.kinds)
                 nodes = nodes.take(examples)
-                for _ in range(self.hops):
-                    hop, states = self._hop(sums, states, merge=True)
-                    hops.append(hop)
+                if self.only_inputs:
+                    expansion = SparseMatrix.summing(kinds, len(examples), self.like).transposed()
+                    hops[0] = ExpandingHop(expansion, hops[0])
+                else:
+                    states = kinds
+                    for _ in range(self.hops):
+                        hop, states = self._hop(sums, states, merge=True)
+                        hops.append(hop)
 
         places = graphs.environments
         return Batch(
@@ -72,7 +94,8 @@ class Packer:
 
     def _hop(self, sums: "_Sums", states: np.ndarray, merge: bool) -> tuple[MatrixHop, np.ndarray]:
         """The hop that starts from the nodes' given states, and each node's state after it."""
-        width, columns, messages = int(states.max()) + 1, states[sums.source], None
+        width, messages = int(states.max()) + 1, None
+        columns = states[sums.source] if merge else sums.source
         if sums.bond is not None:
             kinds, examples = numbered(hashed(columns, sums.bond))
             messages = (self._indices(columns[examples]), self._indices(sums.bond[examples]))
@@ -89,26 +112,34 @@ class Packer:
             previous = self._indices(own_columns)
 
         height = len(own_columns)
-        matrix = SparseMatrix(
-            np.concatenate([rows, np.arange(height)]),
-            np.concatenate([columns, own_columns]),
-            np.concatenate([values, own_values]),
+        # Between the two directions of the edges, the diagonal mostly leaves nothing to sort.
+        at = len(rows) if merge else len(rows) // 2
+        matrix = SparseMatrix.of(
+            np.concatenate([rows[:at], np.arange(height), rows[at:]], dtype=np.int32),
+            np.concatenate([columns[:at], own_columns, columns[at:]], dtype=np.int32),
+            np.concatenate([values[:at], own_values, values[at:]]),
             (height, width),
             self.like,
             symmetric=self.symmetric and not merge and messages is None,
+            dense_cells=self.dense_cells,
         )
         return MatrixHop(matrix, previous, messages), after
 
     def _pool(self, shape: Topology, states: np.ndarray) -> Pool:
         counts, owners = np.bincount(states), shape.graph_of_node
+        per_node = self.layout != "merged" or self.only_inputs
+        if per_node:
+            sums = SparseMatrix.summing(owners, len(shape), self.like)
+        else:
+            ones, size = np.ones(len(states)), (len(shape), len(counts))
+            sums = SparseMatrix.of(owners, states, ones, size, self.like, False, self.dense_cells)
         return Pool(
-            SparseMatrix(
-                owners, states, np.ones(len(states)), (len(shape), len(counts)), self.like
-            ),
+            sums,
             self._floats(shape.node_counts[:, None]),
             self._floats(counts / len(states)),
             self._indices(owners),
             self._indices(states),
+            per_node,
         )
 
     def _floats(self, array: np.ndarray) -> Tensor:

@@ -1,6 +1,7 @@
 """A constant sparse matrix that multiplies quickly, forwards and backwards."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,46 +9,77 @@ import scipy.sparse
 import torch
 from torch import Tensor
 
+from gda_core.data.topology import offsets
+
 # Up to about this many cells, a dense product costs less than starting a sparse one.
 DENSE_CELLS = 20_000
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
 
 
+@dataclass(frozen=True)
 class SparseMatrix:
-    """Entries with the same row and column add up. Gradients reach only the dense factor."""
+    """Gradients reach only the dense factor."""
 
-    def __init__(
-        self,
+    matrix: Tensor
+    transpose: Tensor | None = None
+    """None when the matrix is small, and stored dense."""
+
+    @classmethod
+    def of(
+        cls,
         rows: np.ndarray,
         columns: np.ndarray,
         values: np.ndarray,
         shape: tuple[int, int],
         like: Tensor,
         symmetric: bool = False,
-    ) -> None:
-        places = (rows.astype(np.int32), columns.astype(np.int32))
-        entries = scipy.sparse.coo_array((values, places), shape=shape)
-        self._transpose: Tensor | None = None
-        if shape[0] * shape[1] <= DENSE_CELLS:
-            self._matrix = torch.from_numpy(entries.toarray()).to(like)
-        else:
-            compressed = entries.tocsr()
-            self._matrix = _to_torch(compressed, like)
-            self._transpose = self._matrix if symmetric else _to_torch(compressed.T.tocsr(), like)
+        dense_cells: int = DENSE_CELLS,
+    ) -> "SparseMatrix":
+        """Entries with the same row and column add up."""
+        height, width = shape
+        if height * width <= dense_cells:
+            cells = np.bincount(rows * width + columns, values, height * width)
+            return cls(torch.from_numpy(cells.reshape(shape)).to(like))
+        places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
+        compressed = scipy.sparse.coo_array((values, places), shape=shape).tocsr()
+        matrix = _to_torch(compressed.indptr, compressed.indices, compressed.data, width, like)
+        if symmetric:
+            return cls(matrix, matrix)
+        flipped = compressed.tocsc()
+        return cls(matrix, _to_torch(flipped.indptr, flipped.indices, flipped.data, height, like))
+
+    @classmethod
+    def summing(cls, groups: np.ndarray, count: int, like: Tensor) -> "SparseMatrix":
+        """(count, items): adds up the items of each group. Quicker to build than by `of`."""
+        items, ones = np.arange(len(groups) + 1), np.ones(len(groups), np.float32)
+        if count * len(groups) <= DENSE_CELLS:
+            return cls.of(groups, items[:-1], ones, (count, len(groups)), like)
+        # NumPy sorts short integers in linear time.
+        members = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
+        starts = offsets(np.bincount(groups, minlength=count))
+        matrix = _to_torch(starts, members, ones, len(groups), like)
+        return cls(matrix, _to_torch(items, groups, ones, count, like))
+
+    def transposed(self) -> "SparseMatrix":
+        if self.transpose is None:
+            return SparseMatrix(self.matrix.T)
+        return SparseMatrix(self.transpose, self.matrix)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        if self._transpose is None:
-            return self._matrix @ dense
-        return _Product.apply(self._matrix, self._transpose, dense)
+        if self.transpose is None:
+            return self.matrix @ dense
+        return _Product.apply(self.matrix, self.transpose, dense)
 
 
-def _to_torch(matrix: scipy.sparse.csr_array, like: Tensor) -> Tensor:
+def _to_torch(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, like: Tensor
+) -> Tensor:
     return torch.sparse_csr_tensor(
-        torch.from_numpy(matrix.indptr).to(like.device),
-        torch.from_numpy(matrix.indices).to(like.device),
-        torch.from_numpy(matrix.data).to(like),
-        matrix.shape,
+        torch.from_numpy(starts).to(like.device, torch.int32),
+        torch.from_numpy(columns).to(like.device, torch.int32),
+        torch.from_numpy(values).to(like),
+        (len(starts) - 1, width),
         device=like.device,
         check_invariants=False,
     )

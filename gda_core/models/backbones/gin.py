@@ -31,15 +31,16 @@ class NodeNorm(nn.BatchNorm1d):
     momentum: float
 
     def over(self, states: Tensor, pool: Pool) -> Tensor:
-        if not self.training:
+        if not self.training or (pool.per_node and len(states) > 1):
             return self(states)
         mean = pool.shares @ states
         centred = states - mean
         variance = pool.shares @ (centred * centred)
         with torch.no_grad():
             nodes = len(pool.state_of_node)
-            self.running_mean.lerp_(mean, self.momentum)
-            self.running_var.lerp_(variance * (nodes / max(nodes - 1, 1)), self.momentum)
+            # Through `data`, as torch's own pass does, so that earlier passes keep their gradients.
+            self.running_mean.data.lerp_(mean, self.momentum)
+            self.running_var.data.lerp_(variance * (nodes / max(nodes - 1, 1)), self.momentum)
         return torch.addcmul(self.bias, centred, self.weight * (variance + self.eps).rsqrt())
 
 
