@@ -6,9 +6,17 @@ from gda_core.methods.controls.forest import Forest
 from gda_core.methods.controls.head_refit import ClassWeights, HeadRefit
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.controls.structure_blind import StructureBlind
+from gda_core.methods.embedding.copula import Copula
+from gda_core.methods.embedding.gan import Adversarial
 from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.methods.embedding.kde import KernelDensity
+from gda_core.methods.embedding.vbgmm import VariationalMixtures
+from gda_core.methods.graph.configuration import Configuration
 from gda_core.methods.graph.dropedge import DropEdge
 from gda_core.methods.graph.dropnode import DropNode
+from gda_core.methods.graph.geomix import GeoMix
+from gda_core.methods.graph.gmixup import GMixup
+from gda_core.methods.graph.submix import SubMix
 from gda_core.methods.model.noisygnn import NoisyGNN
 from gda_core.settings import unknown
 
@@ -18,7 +26,15 @@ _ALL: tuple[type[Method], ...] = (
     GaussianMixtures,
     DropEdge,
     DropNode,
+    SubMix,
+    GMixup,
+    GeoMix,
+    Configuration,
     NoisyGNN,
+    VariationalMixtures,
+    KernelDensity,
+    Copula,
+    Adversarial,
     ClassWeights,
     StructureBlind,
     Forest,

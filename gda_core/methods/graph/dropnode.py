@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gda_core.data.graphs import Graphs
-from gda_core.methods.graph.base import EveryEpoch
+from gda_core.methods.graph.base import KeepsSomeNodes
+from gda_core.methods.graph.ranks import ranks, share_of
 from gda_core.settings import setting
 
 
 @dataclass(frozen=True)
-class DropNode(EveryEpoch):
+class DropNode(KeepsSomeNodes):
     name = "dropnode"
     title = "DropNode"
     summary = (
@@ -19,18 +20,13 @@ class DropNode(EveryEpoch):
         "The method assumes that a few missing nodes do not change the class."
     )
     citation = "You et al., 2020 (GraphCL)."
-    departures = "At least one node always stays."
+    departures = "At least one node always stays. Degree features keep their original values."
 
     rate: float = setting(
         0.2, low=0.0, high=1.0, search=(0.05, 0.1, 0.2, 0.3, 0.5), help="Share of nodes removed."
     )
 
-    def augment(self, graphs: Graphs, rng: np.random.Generator) -> Graphs:
+    def kept(self, graphs: Graphs, rng: np.random.Generator) -> np.ndarray:
         shape = graphs.topology
-        owners, sizes = shape.graph_of_node, shape.node_counts
-        # The nudge keeps 0.29 · 100 from rounding down to 28.
-        dropped = np.minimum((self.rate * sizes + 1e-9).astype(np.int64), sizes - 1)
-        shuffled = np.argsort(owners + rng.random(shape.n_nodes) / 2)
-        keep = np.empty(shape.n_nodes, dtype=bool)
-        keep[shuffled] = np.arange(shape.n_nodes) - shape.node_starts[owners] >= dropped[owners]
-        return graphs.keep_nodes(keep)
+        dropped = np.minimum(share_of(self.rate, shape.node_counts), shape.node_counts - 1)
+        return ranks(shape, rng.random(shape.n_nodes)) >= dropped[shape.graph_of_node]
