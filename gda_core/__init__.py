@@ -19,6 +19,7 @@ _EXPORTS = {
     "api.compare": ["compare", "comparison_report"],
     "api.reproduce": ["reproduce"],
     "api.sweeps": ["sweep"],
+    "api.influence": ["influence"],
     "api.figures": ["figure", "save_figure"],
     "api.tables": ["embeddings_table", "samples_table", "mixture_parameters"],
     "experiments.store": ["Store"],

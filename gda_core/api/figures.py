@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gda_core.analysis.projection import fit_pca
+from gda_core.api.influence import influence_figure
 from gda_core.api.runs import controls, open_run, save
 from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting, StoreError
@@ -101,6 +102,7 @@ def _without_settings(build: Callable[[RunResult, Store], Figure]) -> Builder:
 
 FIGURES: dict[str, Builder] = {
     "map": _map,
+    "influence": influence_figure,
     "training": _without_settings(lambda run, _: training(run)),
     "choose-k": _without_settings(lambda run, _: choose_k(run)),
     "data": _without_settings(lambda run, store: dataset_figure(graphs_of(run, store), run.split)),

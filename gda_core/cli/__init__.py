@@ -20,6 +20,7 @@ COMMANDS = {
     "compare": ("compare:compare", "Judge methods against their controls, over folds."),
     "reproduce": ("reproduce:reproduce", "Run a table of the paper, and show ours beside theirs."),
     "sweep": ("sweep:sweep", "Run every combination that a TOML file lists."),
+    "influence": ("influence:influence", "Score which samples and graphs help or hurt."),
     "figure": ("figure:figure", "Export a figure of a run."),
 }
 """Each command's function, as `module:name` within this package, and its line of help."""

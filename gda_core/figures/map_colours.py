@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gda_core.data.graphset import GraphSet
+from gda_core.experiments.influence import HeadInfluence
 from gda_core.experiments.result import RunResult
 from gda_core.figures.description import Key
 from gda_core.figures.map_view import COLUMN
 from gda_core.figures.palette import Category, Colour
-from gda_core.models.influence import ConvergedHead
 from gda_core.settings import unknown
 
 CATEGORIES = 12
@@ -63,7 +63,7 @@ def colouring(run: RunResult, graphs: GraphSet, colour: str) -> Groups | Shading
     if colour == "size":
         return Shading(np.concatenate([graphs.topology.node_counts, nothing]), "Nodes")
     if colour == "influence":
-        return _influence(run)
+        return influence_shading(HeadInfluence(run))
     return _column(graphs, colour.removeprefix(COLUMN), len(samples))
 
 
@@ -84,13 +84,8 @@ def _components(run: RunResult, labels: np.ndarray) -> Groups:
     return Groups(codes, [Category(code) for code in range(CATEGORIES)])
 
 
-def _influence(run: RunResult) -> Shading:
-    train, on, samples = run.embedded("train"), run.embedded("validation"), run.samples
-    head = ConvergedHead.fit(train.points, train.labels, len(run.classes))
-    real = np.full(len(run.labels), np.nan)
-    real[run.split.train] = head.influence(train.points, train.labels, on.points, on.labels)
-    drawn = head.influence(samples.points, samples.labels, on.points, on.labels)
-    return Shading(np.concatenate([real, drawn]), "Influence", diverging=True)
+def influence_shading(scored: HeadInfluence) -> Shading:
+    return Shading(scored.of_all_points, "Influence", diverging=True)
 
 
 def _column(graphs: GraphSet, name: str, samples: int) -> Groups | Shading:

@@ -1,0 +1,91 @@
+"""`gda influence`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gda_core.analysis.network_influence import SolverSettings
+from gda_core.api.influence import Influence, score
+from gda_core.api.runs import open_run
+from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
+from gda_core.cli.output import print_json, print_table, progress_bar
+from gda_core.experiments.influence import InfluenceSettings, on_text
+from gda_core.experiments.influence_jobs import AUGMENTERS
+from gda_core.experiments.store import Store
+from gda_core.figures import export
+from gda_core.figures.influence import CONVERGED, solver_text
+from gda_core.settings import unknown
+from gda_core.text import percent
+
+_OF = (
+    "What to score: samples; training, which ranks suspect labels; or, through the whole network, "
+    f"the graphs of one of {', '.join(AUGMENTERS)}."
+)
+
+
+@flags("solver", "Whole network", SolverSettings)
+@flags("settings", "Scores", InfluenceSettings)
+def influence(
+    run: RunArgument,
+    out: Annotated[
+        Path | None, typer.Option(help="A .csv file for the scores, or a picture such as .pdf.")
+    ] = None,
+    of: Annotated[str, typer.Option(help=_OF)] = "samples",
+    check: Annotated[
+        bool, typer.Option("--check", help="Check the samples' scores against real refits.")
+    ] = False,
+    assigned: Assignments = None,
+    json: Json = False,
+    *,
+    settings: dict[str, str],
+    solver: dict[str, str],
+) -> None:
+    """Score what helps. A positive influence lowers the loss of the evaluated graphs."""
+    if out is not None and (suffix := out.suffix.lower()[1:]) not in export.FORMATS:
+        raise unknown("file suffix", suffix, export.FORMATS)
+    store, chosen = Store.default(), settings | solver | assignments(assigned)
+    with progress_bar() as progress:
+        found = score(open_run(run, store), of, check, chosen, store, progress)
+    if out is not None:
+        export.save(replace(found.figure, table=found.table), out)
+    if json:
+        print_json(found.summary | {"out": out and str(out)})
+        return
+    _describe(found)
+    if out is not None:
+        print(f"Wrote {out}")
+
+
+def _describe(found: Influence) -> None:
+    facts = found.summary
+    things = "samples" if facts["of"] == "samples" else f"{facts['of']} graphs"
+    print(
+        f"{percent(facts['helping'])} of {facts['count']:,} {things} help {on_text(facts['on'])}."
+    )
+    shares = facts["helping_by_class"].items()
+    print_table(("Class", "Helping"), [(label, percent(share)) for label, share in shares])
+    if "suspects" in facts:
+        rows = [
+            (
+                row["graph"],
+                row["label"],
+                row["predicted"],
+                f"{row['loss']:.3g}",
+                f"{row['influence']:+.3g}",
+            )
+            for row in facts["suspects"]
+        ]
+        print_table(("Graph", "Label", "Predicted", "Loss", "Influence"), rows, "Suspect labels")
+    if "refits" in facts:
+        value = facts["rank_correlation"]
+        text = "undefined" if value is None else f"{value:.3f}"
+        print(f"Rank correlation with {facts['refits']} real refits: {text}.")
+    if facts["covers"] == "head":
+        print(CONVERGED)
+    else:
+        print(f"Scores describe the whole network, of {facts['parameters']:,} parameters.")
+        print(solver_text(facts["residual"], facts["steps"], facts["converged"]))
+    for notice in facts["notices"]:
+        print(notice)
