@@ -20,6 +20,7 @@ _EXPORTS = {
     "api.reproduce": ["reproduce"],
     "api.sweeps": ["sweep"],
     "api.influence": ["influence"],
+    "api.predict": ["predict", "export_model", "load_model"],
     "api.figures": ["figure", "save_figure"],
     "api.tables": ["embeddings_table", "samples_table", "mixture_parameters"],
     "experiments.store": ["Store"],

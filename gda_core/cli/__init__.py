@@ -22,6 +22,8 @@ COMMANDS = {
     "sweep": ("sweep:sweep", "Run every combination that a TOML file lists."),
     "influence": ("influence:influence", "Score which samples and graphs help or hurt."),
     "figure": ("figure:figure", "Export a figure of a run."),
+    "predict": ("predict:predict", "Predict new graphs with a run or a model file."),
+    "export": ("predict:export", "Write a run's model as one file."),
 }
 """Each command's function, as `module:name` within this package, and its line of help."""
 

@@ -27,7 +27,7 @@ def from_graphs(
 
     Without `labels`, they are each `Data`'s `y`, or a NetworkX graph's `graph["label"]`.
     """
-    items = [graphs] if _is_networkx(graphs) or _is_data(graphs) else list(graphs)
+    items = [graphs] if is_graph(graphs) else list(graphs)
     if labels is not None:
         options = options.updated({"label_column": "label"})
     request = Request(options, labelled)
@@ -49,6 +49,11 @@ def from_graphs(
     elif labelled and items and listing.table.columns.keys() <= set(listing.ids):
         raise BadData("The graphs have no labels. Pass `labels`, one for each graph.")
     return builder.finish(listing, request, name)
+
+
+def is_graph(item: Any) -> bool:
+    """Whether this is one graph rather than a list of them. Both can be iterated."""
+    return _is_networkx(item) or _is_data(item)
 
 
 def _is_networkx(item: Any) -> bool:

@@ -26,7 +26,7 @@ from gda_core.data.readers.text import (
 )
 
 _TAG_NAME = re.compile(r"(label|type|tag|kind|class|category|element|atom|colou?r|group|role)$")
-_NO_TAG = "(missing)"
+NO_TAG = "(missing)"
 
 
 def add_node_properties(
@@ -82,7 +82,7 @@ def add_weights(shapes: Shapes, texts: Sequence[str], name: str) -> None:
 
 
 def _tags(texts: Sequence[str]) -> Tags:
-    spelled = {text: _NO_TAG if is_missing(text) else plain(text) for text in set(texts)}
+    spelled = {text: NO_TAG if is_missing(text) else plain(text) for text in set(texts)}
     spelled |= {text: text.lower() for text in spelled if text.lower() in ("true", "false")}
     values = in_order(set(spelled.values()))
     position = {value: at for at, value in enumerate(values)}

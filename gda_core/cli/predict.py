@@ -1,0 +1,73 @@
+"""`gda predict` and `gda export`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gda_core.api.predict import export_model, load_model, predictions
+from gda_core.cli.options import Json, RunArgument, flags
+from gda_core.cli.output import print_json, progress_bar
+from gda_core.data.readers.options import ReadOptions
+from gda_core.errors import BadSetting
+from gda_core.experiments.store import Store
+from gda_core.figures.predictions import summary_text
+from gda_core.figures.tables import to_csv
+from gda_core.files import atomic
+
+
+@flags("reading", "Reading a file", ReadOptions, without=("leave_out",))
+def predict(
+    model: Annotated[
+        str, typer.Argument(metavar="RUN_OR_MODEL", help="A run's id, or a model file.")
+    ],
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A path, a data set's name, or a SMILES string.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="A .csv file. Without it, the table is printed.")
+    ] = None,
+    json: Json = False,
+    *,
+    reading: dict[str, str],
+) -> None:
+    if out is not None:
+        if out.suffix.lower() != ".csv":
+            raise BadSetting(f"Predictions are written as CSV, so {out} must end in .csv.")
+        _spare_inputs(out, data, reading.get("labels_file", ""), reading.get("nodes_file", ""))
+    store = Store.default()
+    with progress_bar() as progress:
+        found = predictions(load_model(model, store), data, reading, store, progress)
+    if out is not None:
+        with atomic(out) as scratch:
+            scratch.write_bytes(to_csv(found.table))
+    if json:
+        report = {"run": found.model.run, **found.summary(), "notices": found.notices}
+        if out is not None:
+            return print_json(report | {"out": str(out)})
+        rows = found.table.astype(object).where(found.table.notna(), None).to_dict("records")
+        return print_json(report | {"predictions": rows})
+    if out is None:
+        print(to_csv(found.table).decode("utf-8-sig").replace("\r\n", "\n"), end="")
+    lines = [*found.notices, summary_text(found), *([f"Wrote {out}"] if out else [])]
+    return print(*lines, sep="\n", file=sys.stdout if out else sys.stderr)
+
+
+def export(
+    run: RunArgument,
+    out: Annotated[Path, typer.Option(help="The model file, such as model.safetensors.")],
+    json: Json = False,
+) -> None:
+    model = load_model(run)
+    export_model(model, out)
+    if json:
+        print_json({"run": model.run, "out": str(out)})
+    else:
+        print(f"Wrote {out}")
+
+
+def _spare_inputs(out: Path, *inputs: str) -> None:
+    if os.path.exists(out) and any(os.path.exists(path) and out.samefile(path) for path in inputs):
+        raise BadSetting(f"{out} is the input, and would be overwritten. Give --out another name.")

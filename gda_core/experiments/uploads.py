@@ -1,0 +1,58 @@
+"""Uploaded files, kept in the store so that a run's command still finds them later."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from gda_core.data.readers.limits import MAX_UPLOAD_BYTES
+from gda_core.errors import BadData
+from gda_core.experiments.store import Store
+from gda_core.files import atomic, digest
+
+_LONGEST_NAME = 150  # In bytes; file systems allow 255.
+_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+
+
+def keep_upload(store: Store, files: Sequence[tuple[str, bytes]]) -> Path:
+    """Store names and contents under their hash. The path is the file's, or a folder of several."""
+    named: dict[str, bytes] = {}
+    taken = set()
+    for given, content in sorted(files):
+        if len(content) > MAX_UPLOAD_BYTES:
+            raise BadData(
+                f"{given} is over {MAX_UPLOAD_BYTES // 1024**2} MB, the limit for an upload. "
+                "Give its path instead."
+            )
+        name = safe_name(given)
+        stem, suffix = os.path.splitext(name)
+        copy = 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{stem} ({copy}){suffix}"
+        taken.add(name.casefold())
+        named[name] = content
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in named.items()}
+    folder = store.root / "uploads" / digest(hashes)
+    inside = _common_name(list(named)) if len(named) > 1 else ""
+    if not folder.is_dir():
+        with atomic(folder) as scratch:
+            (scratch / inside).mkdir(parents=True)
+            for name, content in named.items():
+                (scratch / inside / name).write_bytes(content)
+    return folder / (inside or next(iter(named)))
+
+
+def safe_name(name: str) -> str:
+    """A file name that every system accepts. It changes little, since labels may refer to it."""
+    name = re.split(r"[/\\]", name)[-1].encode(errors="replace").decode()
+    name = re.sub(r'[\x00-\x1f\x7f<>:"|?*]', "_", name)
+    name = name.encode()[-_LONGEST_NAME:].decode(errors="ignore").lstrip(".~ ").rstrip(". ")
+    return f"_{name}" if _DEVICES.match(name) else name or "upload"
+
+
+def _common_name(names: list[str]) -> str:
+    """What to call a data set of several files."""
+    start = os.path.commonprefix([Path(name).stem for name in names]).rstrip("0123456789 ._-(")
+    return safe_name(start.replace(".", "_")) if len(start) > 2 else "My graphs"
