@@ -1,7 +1,9 @@
 """The list of pages, and the frame that each one runs in."""
 
+from collections.abc import Mapping
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -14,6 +16,11 @@ SECTIONS = {
         ("data", "hub"),
         ("train", "model_training"),
         ("mixture", "bubble_chart"),
+        ("influence", "ssid_chart"),
+    ],
+    "Test": [
+        ("corruption", "broken_image"),
+        ("compare", "balance"),
     ],
     "Use": [
         ("runs", "history"),
@@ -21,7 +28,7 @@ SECTIONS = {
 }
 """Each page's name, which is also its file and its address, and its icon."""
 
-_HERE = Path(__file__).parent
+ASSETS = Path(__file__).parent
 _inside = ContextVar("inside", default=False)
 
 
@@ -31,12 +38,12 @@ def run() -> None:
     )
     pages = {section: [_page(*page) for page in listed] for section, listed in SECTIONS.items()}
     page = st.navigation(pages, position="hidden")
-    st.logo(str(_HERE / "logo.svg"), size="large")
-    st.html(_HERE / "style.css")
+    st.logo(str(ASSETS / "logo.svg"), size="large")
+    st.html(ASSETS / "style.css")
     state.sync()
     with st.sidebar:
         for section, listed in pages.items():
-            with st.container(gap=None):
+            with st.container(gap="xxsmall"):
                 st.caption(section)
                 for link in listed:
                     st.page_link(link, width="stretch")
@@ -60,6 +67,12 @@ def guard() -> None:
     if not _inside.get():
         run()
         st.stop()
+
+
+def go(page: str, choices: Mapping[str, Any]) -> None:
+    """Change page, adding to the visitor's choices rather than replacing them as a link would."""
+    state.update(choices)
+    st.switch_page(f"pages/{page}.py")
 
 
 def _page(name: str, icon: str) -> st.Page:

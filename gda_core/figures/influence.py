@@ -60,7 +60,7 @@ def network_figure(asked: NetworkInfluence, found: GraphScores, head: HeadInflue
     sides = [(f"{asked.augmenter.title} graphs", "whole network", solution.parameters, found.table)]
     if run.spec.refit is not None and len(run.samples):
         title = f"{run.spec.refit.title} samples"
-        sides.append((title, "head only", head.head.theta.size, head.samples))
+        sides.append((title, "converged head", head.head.theta.size, head.samples))
     panels, tables = [], []
     for title, covers, count, table in sides:
         curve = Curve(table["influence"].to_numpy())
