@@ -23,6 +23,7 @@ SECTIONS = {
         ("compare", "balance"),
     ],
     "Use": [
+        ("predict", "online_prediction"),
         ("runs", "history"),
     ],
 }

@@ -1,27 +1,32 @@
-"""What is in a data set, and how it is split."""
+"""What is in a data set and how it is split, and the way in for the user's own graphs."""
 
 import streamlit as st
 
-from gda_core.api.data import read
-from gda_ui import current, data_views, jobs, navigation, services, settings_forms, widgets
+from gda_ui import current, data_views, navigation, own_data, settings_forms, state, widgets
 
 navigation.guard()
-widgets.heading("Data", "Pick graphs to classify, and look at them before you train.")
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
+if state.get("own"):
+    widgets.heading("Data", "Bring your own labelled molecules or networks.")
+    st.button(
+        "Back to the data sets",
+        icon=":material/arrow_back:",
+        type="tertiary",
+        on_click=state.update,
+        args=[{"own": None}],
+    )
+    own_data.form()
+    st.stop()
+
+widgets.heading("Data", "Pick graphs to classify, and look at them before you train.")
+with (choices := st.container(horizontal=True, vertical_alignment="bottom")):
     settings_forms.data_picker(width=260)
-    with (
-        st.popover("By name or path", icon=":material/folder_open:"),
-        st.form("open", border=False),
-    ):
-        source = st.text_input("The name of any TU data set, or a path on this machine")
-        asked = st.form_submit_button("Load", type="primary")
-if asked:
-    with jobs.progress_bar() as progress:
-        loaded = read(source.strip(), {}, store=services.store(), progress=progress)
-    current.choose_data(loaded.fingerprint)
-    st.rerun()
+    st.button(
+        "Use your own data", icon=":material/upload_file:", on_click=state.update, args=[{"own": 1}]
+    )
 
 graphs = current.graphs()
+with choices:
+    own_data.show_outcome(graphs)
 data_views.show_summary(graphs)
 data_views.show_gallery(graphs)

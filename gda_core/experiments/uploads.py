@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from gda_core.data.readers.limits import MAX_UPLOAD_BYTES
@@ -54,5 +55,7 @@ def safe_name(name: str) -> str:
 
 def _common_name(names: list[str]) -> str:
     """What to call a data set of several files."""
-    start = os.path.commonprefix([Path(name).stem for name in names]).rstrip("0123456789 ._-(")
+    letters = zip(*(Path(name).stem for name in names), strict=False)
+    shared = takewhile(lambda column: len(set(column)) == 1, letters)
+    start = "".join(column[0] for column in shared).rstrip("0123456789 ._-(")
     return safe_name(start.replace(".", "_")) if len(start) > 2 else "My graphs"
