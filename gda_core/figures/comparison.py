@@ -59,12 +59,20 @@ def trend_figure(comparison: Comparison, along: Along) -> Figure:
     for row in sorted(comparison.rows, key=lambda row: _position(row, along)):
         methods.setdefault(row.entry.title, []).append(row)
     places = sorted({_position(row, along) for row in comparison.rows})
+    if along == "label_share":  # Shares grow by factors, so they are spaced evenly.
+        at = dict(zip(places, map(float, range(len(places))), strict=True))
+        names = [f"{100 * place:g}%" for place in places]
+        axis = Axis("Share of the training labels", categories=names)
+    else:
+        at, room = dict(zip(places, places, strict=True)), 0.12 * (places[-1] - places[0])
+        axis = Axis("Corruption budget", "percent", range=(places[0] - room, places[-1] + room))
+    width = max(at.values()) - min(at.values())
     scores: list[Layer] = []
     gains: list[Layer] = [Rule("y", 0)]
     for number, (title, rows) in enumerate(methods.items()):
         # Methods stand slightly apart, or their intervals would hide each other.
-        shift = 0.3 * (number - (len(methods) - 1) / 2) / len(methods)
-        x = [places.index(_position(row, along)) + shift for row in rows]
+        shift = 0.08 * width * (number - (len(methods) - 1) / 2) / len(methods)
+        x = [at[_position(row, along)] + shift for row in rows]
         colour: Colour = Category(number - 1) if number else "neutral"
         means = _values(rows, lambda row: row.mean)
         margins = _values(rows, comparison.margin_of_mean)
@@ -74,20 +82,18 @@ def trend_figure(comparison: Comparison, along: Along) -> Figure:
             gain = 100 * _values(rows, lambda row: row.verdict.difference if row.verdict else None)
             margins = 100 * _values(rows, lambda row: row.verdict.margin if row.verdict else None)
             gains += _series(x, gain, margins, colour, title, list(map(_hover, rows)), False)
-    label = "Share of the training labels" if along == "label_share" else "Corruption budget"
-    axis = Axis(label, categories=[f"{100 * place:g}%" for place in places])
     panels = [Panel(scores, x=axis, y=Axis(f"Test {_metric(comparison)}", "percent"))]
     if len(gains) > 1:
         panels.append(Panel(gains, x=axis, y=Axis(_GAIN)))
     return Figure(
         "label-shares" if along == "label_share" else "corruption",
         _title(comparison),
-        "Scores have 95% intervals and controls are dashed; a method helps only where the interval "
-        "of its gain lies wholly above zero.",
+        "Controls are dashed; a method helps only where the interval of its gain lies wholly above "
+        "zero.",
         panels,
         table=numbers_table(comparison),
         linked="x",
-        footnote=f"Gains: {wording.method_note(comparison)}",
+        footnote=f"Scores: 95% intervals. Gains: {wording.method_note(comparison)}",
     )
 
 
@@ -101,7 +107,7 @@ def _differences(comparison: Comparison, rows: Sequence[Row], titles: list[str])
         hover = [f"One {wording.unit(comparison)}: {wording.points(d)}" for d in row.differences]
         low, high = 100 * np.array(row.verdict.interval or (np.nan, np.nan))
         layers += [
-            Points(each, place + spread, colour="faint", size=5, hover=hover),
+            Points(each, place + spread, colour="neutral", opacity=0.55, size=6, hover=hover),
             Points(
                 [100 * row.verdict.difference],
                 [place],

@@ -44,8 +44,8 @@ def text_table(comparison: Comparison) -> pd.DataFrame:
             {
                 "Setting": where[row.spec],
                 "Method": row.entry.title,
-                f"{METRICS[comparison.metric]} (%)": _ours(row),
-                "Published": _theirs(row),
+                f"{METRICS[comparison.metric]} (%)": ours_text(row),
+                "Published": theirs_text(row),
                 "Against": row.versus.title if row.versus else "",
                 "Difference": points(verdict.difference) if verdict else "",
                 f"{level_text(comparison.level)} interval": " to ".join(
@@ -64,25 +64,31 @@ def accuracy_grid(comparison: Comparison) -> pd.DataFrame:
     """Methods by data sets, like the paper's tables. `GRID_KEY` explains a cell."""
 
     def cell(row: Row) -> str:
-        text = _ours(row) + (f" ({_theirs(row)})" if row.published else "")
+        text = ours_text(row) + (f" ({theirs_text(row)})" if row.published else "")
         if row.verdict is None:
             return text
         return f"{text}; {points(row.verdict.difference)}, {row.verdict.word}"
 
-    return _grid(comparison, cell)
+    return grid(comparison, cell)
 
 
 def times_grid(comparison: Comparison) -> pd.DataFrame:
     """Methods by data sets, like the paper's Table 7. `TIMES_KEY` explains a cell."""
 
     def cell(row: Row) -> str:
-        measured, (augmenting, training) = row.measured, published_seconds(row.spec)
-        ours = NOT_RUN
-        if measured:
-            ours = f"{_seconds(measured.augment_seconds)} + {_seconds(measured.train_seconds)}"
-        return ours if training is None else f"{ours} ({augmenting or 0:,g} + {training:,g})"
+        ours, theirs = times_texts(row)
+        return f"{ours} ({theirs})" if theirs else ours
 
-    return _grid(comparison, cell)
+    return grid(comparison, cell)
+
+
+def times_texts(row: Row) -> tuple[str, str]:
+    """Our seconds and the paper's, each as augmenting + training."""
+    measured, (augmenting, training) = row.measured, published_seconds(row.spec)
+    theirs = "" if training is None else f"{augmenting or 0:,g} + {training:,g}"
+    if measured is None:
+        return NOT_RUN, theirs
+    return f"{_seconds(measured.augment_seconds)} + {_seconds(measured.train_seconds)}", theirs
 
 
 GRID_KEY = (
@@ -96,7 +102,7 @@ TIMES_KEY = (
 )
 
 
-def _grid(comparison: Comparison, cell: Callable[[Row], str]) -> pd.DataFrame:
+def grid(comparison: Comparison, cell: Callable[[Row], str]) -> pd.DataFrame:
     """Data sets are the columns. Backbones and budgets, where they vary, are blocks of rows."""
     lines: dict[tuple[str, ...], dict[str, str]] = {}
     for row in comparison.rows:
@@ -108,7 +114,7 @@ def _grid(comparison: Comparison, cell: Callable[[Row], str]) -> pd.DataFrame:
     return table.drop(columns=[n for n in ("Backbone", "Budget") if table[n].nunique() == 1])
 
 
-def _ours(row: Row) -> str:
+def ours_text(row: Row) -> str:
     measured = row.measured
     if measured is None:
         return NOT_RUN
@@ -120,7 +126,7 @@ def _ours(row: Row) -> str:
     return text if done == planned else f"{text} [{done} of {planned}]"
 
 
-def _theirs(row: Row) -> str:
+def theirs_text(row: Row) -> str:
     theirs = row.published
     return f"{100 * theirs.mean:.1f} ± {100 * theirs.deviation:.1f}" if theirs else ""
 

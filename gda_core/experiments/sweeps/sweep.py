@@ -1,5 +1,6 @@
 """A list of runs, computed in groups that share their training. The store is its memory."""
 
+import threading
 import time
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -31,6 +32,7 @@ class Sweep:
         self._outcomes: dict[RunSpec, Outcome] = {}
         self._damaged: dict[RunSpec, str] = {}
         self._tasks: list[tuple[Task, Sequence[RunSpec]]] = []
+        self._lock = threading.Lock()  # Two browser tabs may watch one sweep.
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -82,7 +84,9 @@ class Sweep:
         waiting = len(missing)
         for group in grouped(missing):
             progress(self._step(waiting))
-            self._tasks.append((executor.submit(self.store, group), group))
+            task = executor.submit(self.store, group)
+            with self._lock:
+                self._tasks.append((task, group))
             waiting -= len(group)
 
     def run(self, executor: Executor, progress: Progress = silent) -> None:
@@ -110,15 +114,16 @@ class Sweep:
 
     def _under_way(self) -> int:
         """The number of runs in unfinished groups. A lost group's runs are recorded as failed."""
-        remaining = []
-        for task, group in self._tasks:
-            if task.active:
-                remaining.append((task, group))
-            elif task.error:
-                for run in (self._ids[spec] for spec in group):
-                    if not self.store.has(run):
-                        record_failure(self.store, run, task.error)
-        self._tasks = remaining
+        with self._lock:
+            remaining = []
+            for task, group in self._tasks:
+                if task.active:
+                    remaining.append((task, group))
+                elif task.error:
+                    for run in (self._ids[spec] for spec in group):
+                        if not self.store.has(run):
+                            record_failure(self.store, run, task.error)
+            self._tasks = remaining
         return sum(len(group) for _, group in remaining)
 
 
