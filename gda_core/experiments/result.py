@@ -59,7 +59,7 @@ class RunResult:
     metric: str
     """The score that `validation` and `test` report: ROC-AUC for two classes of molecules."""
     seconds: Mapping[str, float]
-    """`load`, `train` (packing included) and `augment`, as first measured."""
+    """`load`, `train` (packing included) and `augment`, as first measured by `Run.clock`."""
     hardware: str
     encoder: Encoder | None = None
     """None for a method that leaves scores only."""

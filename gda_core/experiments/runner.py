@@ -1,6 +1,5 @@
 """From a specification to a result: split, encode, corrupt, train, embed, refit."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -104,17 +103,17 @@ def with_refit(
     run = replace(run, spec=spec, id=_derived_id(run, spec), created=now(), cached=False)
     if method is None and run.refit is None:
         return run
-    start = time.perf_counter()
-    refit = None
+    work, refit = context(spec, progress), None
+    start = work.clock()
     if method is not None:
         method.check(run.classes)
         progress(Step(f"Fitting {method.title}"))
-        refit = method.refit(run.trained.head, run.embedded_data, context(spec, progress))
+        refit = method.refit(run.trained.head, run.embedded_data, work)
     run = replace(run, refit=refit)
     seconds = dict(run.seconds)
     seconds["augment"] -= seconds.pop("refit", 0.0)
     if method is not None:
-        seconds["refit"] = time.perf_counter() - start
+        seconds["refit"] = work.clock() - start
         seconds["augment"] += seconds["refit"]
     return replace(run, probabilities=run.head.probabilities(run.embeddings), seconds=seconds)
 
@@ -151,14 +150,14 @@ def _encoder(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) 
 
 
 def _train(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) -> RunResult:
-    device, start = choose_device(spec.device), time.perf_counter()
-    prepared = prepare(graphs, spec)
-    data, loaded = prepared.training_data, time.perf_counter()
+    device = choose_device(spec.device)
     run = Run(spec.training, spec.split.fold, device, progress, partial(_share, store, spec))
+    start, prepared = run.clock(), prepare(graphs, spec)
+    data, loaded = prepared.training_data, run.clock()
     model = spec.method.fit(spec.architecture, data, run)
     seconds = {
         "load": loaded - start,
-        "train": time.perf_counter() - loaded - run.seconds["timed"],
+        "train": run.clock() - loaded - run.seconds["timed"],
         "augment": run.seconds["augment"],
     }
     encoder = None

@@ -57,6 +57,15 @@ class Run:
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """`augment` is the time that augmenting takes; `timed` is how much of it was spent here."""
 
+    def clock(self) -> float:
+        """Processor time for a run on one CPU thread, and wall time for any other.
+
+        The two agree on an idle machine, but only the first stays comparable between methods
+        when a sweep, or anything else, competes for the cores.
+        """
+        alone = self.device.type == "cpu" and torch.get_num_threads() == 1
+        return time.thread_time() if alone else time.perf_counter()
+
     def rng(self, stream: str) -> np.random.Generator:
         """A new generator at the start of the named stream.
 
@@ -76,20 +85,20 @@ class Run:
     @contextmanager
     def augmenting(self) -> Iterator[None]:
         """Count the enclosed time as augmenting rather than training."""
-        start = time.perf_counter()
+        start = self.clock()
         yield
         for name in ("augment", "timed"):
-            self.seconds[name] += time.perf_counter() - start
+            self.seconds[name] += self.clock() - start
 
     def cached(self, key: object, build: Callable[[], Graphs]) -> Graphs:
         """Augmented graphs, made once for a JSON `key` and then shared between backbones."""
 
         def timed_build() -> Made:
-            start = time.perf_counter()
-            return build(), time.perf_counter() - start
+            start = self.clock()
+            return build(), self.clock() - start
 
-        start = time.perf_counter()
+        start = self.clock()
         graphs, seconds = self.share(key, timed_build)
         self.seconds["augment"] += seconds
-        self.seconds["timed"] += time.perf_counter() - start
+        self.seconds["timed"] += self.clock() - start
         return graphs
