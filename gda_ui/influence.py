@@ -8,7 +8,6 @@ import streamlit as st
 from gda_core.experiments.influence import HeadInfluence, InfluenceSettings
 from gda_core.experiments.result import RunResult
 from gda_core.methods.embedding.base import OPTIMISTIC
-from gda_core.text import percent
 from gda_ui import mixture, state, widgets
 
 _ON = {"validation": "Validation", "test": "Test", "graph": "Graph"}
@@ -16,7 +15,7 @@ _ON = {"validation": "Validation", "test": "Test", "graph": "Graph"}
 scored = lru_cache(maxsize=32)(HeadInfluence)
 
 
-def settings(run: RunResult) -> InfluenceSettings:
+def _settings(run: RunResult) -> InfluenceSettings:
     chosen = state.settings(InfluenceSettings())
     if isinstance(chosen.on, int) and chosen.on >= len(run.labels):  # Left from larger data.
         state.update({"on": None})
@@ -24,8 +23,10 @@ def settings(run: RunResult) -> InfluenceSettings:
     return chosen
 
 
-def on_controls(run: RunResult) -> None:
-    on = settings(run).on
+def on_controls(run: RunResult) -> InfluenceSettings:
+    """The choice of what is evaluated. Returns the settings in force."""
+    settings = _settings(run)
+    on = settings.on
     choices = {"validation": None, "test": "test", "graph": int(run.split.validation[0])}
     st.segmented_control(
         "Evaluate on",
@@ -43,6 +44,7 @@ def on_controls(run: RunResult) -> None:
         st.caption(f"Class {label}, {part} part.")
     elif on == "test":
         st.caption(":material/visibility: For viewing only: settings chosen on it spoil the test.")
+    return settings
 
 
 def mixture_controls(run: RunResult) -> None:
@@ -74,11 +76,8 @@ def mixture_controls(run: RunResult) -> None:
 
 def show_optimism(run: RunResult) -> None:
     if OPTIMISTIC in run.notices:
-        st.warning(
-            f"These samples were chosen on the validation graphs, so the validation score "
-            f"({percent(run.validation)}) and their influence on it are optimistic.",
-            icon=":material/warning:",
-        )
+        text = "These samples were chosen on validation, so every validation result is optimistic."
+        st.warning(text, icon=":material/warning:")
 
 
 def _second_control(name: str, shown: Any, choices: dict[str, Any] | None = None) -> dict[str, Any]:

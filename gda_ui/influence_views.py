@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.analysis.projection import nearest
 from gda_core.api.figures import saved_view
@@ -26,7 +27,7 @@ _COLUMNS = {
     "label": "Label",
     "predicted": "Predicted",
     "loss": st.column_config.NumberColumn("Loss", format="%.3f"),
-    "influence": st.column_config.NumberColumn("Influence", format="%+.3f"),
+    "influence": st.column_config.NumberColumn("Influence", format="%+.4f"),
     "nearest_graph": "Nearest real graph",
     "nearest_label": "Its label",
     "distance": st.column_config.NumberColumn("Distance", format="%.3f"),
@@ -40,7 +41,7 @@ def show_density(scored: HeadInfluence) -> None:
         f"**{share_helping(scores):.0%} of the {len(scores):,} samples help** "
         f"{on_text(scored.settings.on)}. Their mean influence is {scores.mean():+.2g}."
     )
-    show(figures.influence_figure(scored), key="influence", height=400, view=_view(scored))
+    show(figures.influence_figure(scored), key="influence", height=420, view=_view(scored))
     widgets.notices([f"{figures.CONVERGED} {TAILS}"])
 
 
@@ -84,7 +85,7 @@ def show_extremes(scored: HeadInfluence) -> None:
     )
     with toolbar:
         st.caption("Tick a row to see its neighbours.", width="stretch")
-        download_table(table, f"most-{side}", key="extremes")
+        _download(table, f"most-{side}")
     row = _picked(table, f"extremes-{side}-{_view(scored)}", 212)
     pca = maps.projection(run, maps.view(run).updated({"projection": "pca"}))
     maps.show_neighbours(maps.pane(run, pca), len(run.labels) + int(row["sample"]))
@@ -98,22 +99,27 @@ def show_check(scored: HeadInfluence) -> None:
     widgets.notices([figure.footnote])
 
 
-def show_suspects(scored: HeadInfluence) -> None:
+def show_suspects(scored: HeadInfluence, side: DeltaGenerator) -> None:
+    """The ticked graph is drawn in `side`."""
+    run = scored.run
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            "**Training graphs, highest loss first.** Check the labels at the top.", width="stretch"
-        )
-        download_table(scored.training, "suspect-labels", key="suspects")
-    listed, drawn = st.columns([5, 3])
-    with listed:
-        graph = int(_picked(scored.training, f"suspects-{scored.run.trained.key}", 212)["graph"])
-    with drawn:
-        title = f"Graph {graph} · labelled {scored.run.classes[scored.run.labels[graph]]}"
-        picture = gallery(current.graphs_of(scored.run), [graph], [title])
-        plot(picture, key="suspect", height=212, view=str(graph))
+        text = "**Training graphs, highest loss first.** The labels at the top are worth a check."
+        st.markdown(text, width="stretch")
+        _download(scored.training, "suspect-labels")
+    row = _picked(scored.training, f"suspects-{run.trained.key}", 212)
     figure = figures.suspects_figure(scored)
-    show(figure, key="suspect-labels", height=230, view=_view(scored))
-    widgets.notices([figure.footnote])
+    show(figure, key="suspect-labels", height=240, view=_view(scored))
+    widgets.notices([f"The loss is the trained network's. {figure.footnote}"])
+    with side, st.container(border=True, gap="xsmall"):
+        title = f"Graph {row['graph']}, labelled {row['label']}"
+        picture = gallery(current.graphs_of(run), [row["graph"]], [title])
+        plot(picture, key="suspect", height=300, view=title)
+        st.caption(f"The network predicts {widgets.plain(row['predicted'])}.")
+
+
+def _download(table: pd.DataFrame, name: str) -> None:
+    with st.container(width=90):
+        download_table(table, name, key=f"{name}-table")
 
 
 def _picked(table: pd.DataFrame, key: str, height: int) -> pd.Series:

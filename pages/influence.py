@@ -13,38 +13,48 @@ from gda_ui import (
     widgets,
 )
 
-VIEWS = {
-    "density": ("Density", influence_views.show_density),
-    "map": ("Map", influence_views.show_map),
-    "extremes": ("Best and worst", influence_views.show_extremes),
-    "check": ("Check against refitting", influence_views.show_check),
-    "suspects": ("Suspect labels", influence_views.show_suspects),
-    "runs": ("Several runs", influence_runs.show_runs),
-    "network": ("Whole network", influence_network.show_network),
+TITLES = {
+    "density": "Density",
+    "map": "Map",
+    "extremes": "Best and worst",
+    "check": "Check against refitting",
+    "suspects": "Suspect labels",
+    "runs": "Several runs",
+    "network": "Whole network",
 }
-NEED_SAMPLES = ("density", "extremes", "check", "runs")
+OF_SAMPLES = {
+    "density": influence_views.show_density,
+    "extremes": influence_views.show_extremes,
+    "check": influence_views.show_check,
+    "runs": influence_runs.show_runs,
+}
+ALSO_OF_GRAPHS = {"map": influence_views.show_map, "network": influence_network.show_network}
 
 navigation.guard()
 stored = current.stored_run()
-about = f"{stored.spec.encoder.title}. " if stored else ""
+about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored else ""
 widgets.heading("Influence", f"{about}Would adding a sample lower the loss, or raise it?")
 stored = current.run()
 
-titles = {name: title for name, (title, _) in VIEWS.items()}
 view = widgets.choice(
-    "View", "influence", titles, "density", True, label_visibility="collapsed", width="stretch"
+    "View", "influence", TITLES, "density", True, label_visibility="collapsed", width="stretch"
 )
-picture, side = st.columns([2.75, 1], gap="medium")
-with side, st.container(gap="xsmall"):
-    influence.on_controls(stored)
-    if view != "suspects":  # Real graphs' scores do not depend on the mixture.
-        influence.mixture_controls(stored)
+picture, side = (column.container(gap="xsmall") for column in st.columns([2.75, 1], gap="medium"))
+with side:
+    settings = influence.on_controls(stored)
 
-with picture, st.container(gap="xsmall"):
-    run = stored if view == "suspects" else mixture.tuned(stored)
-    if view != "suspects":
+if view == "suspects":  # Real graphs' scores do not depend on the mixture.
+    with picture:
+        influence_views.show_suspects(influence.scored(stored, settings), side)
+    st.stop()
+
+with side:
+    influence.mixture_controls(stored)
+with picture:
+    with st.container(gap="xsmall"):
+        run = mixture.tuned(stored)
         influence.show_optimism(run)
-    if view in NEED_SAMPLES and not len(run.samples):
+    if view in OF_SAMPLES and not len(run.samples):
         st.info("There are no samples to score yet. Draw some with the controls on the right.")
     else:
-        VIEWS[view][1](influence.scored(run, influence.settings(stored)))
+        (OF_SAMPLES | ALSO_OF_GRAPHS)[view](influence.scored(run, settings))

@@ -15,7 +15,7 @@ from gda_core.experiments.influence import InfluenceSettings, on_text
 from gda_core.experiments.influence_jobs import AUGMENTERS
 from gda_core.experiments.store import Store
 from gda_core.figures import export
-from gda_core.figures.influence import CONVERGED, solver_text
+from gda_core.figures.influence import CONVERGED, refits_text, solver_text
 from gda_core.settings import unknown
 from gda_core.text import percent
 
@@ -79,9 +79,7 @@ def _describe(found: Influence) -> None:
         ]
         print_table(("Graph", "Label", "Predicted", "Loss", "Influence"), rows, "Suspect labels")
     if "refits" in facts:
-        value = facts["rank_correlation"]
-        text = "undefined" if value is None else f"{value:.3f}"
-        print(f"Rank correlation with {facts['refits']} real refits: {text}.")
+        print(f"{refits_text(facts['rank_correlation'], facts['refits'])}.")
     if facts["covers"] == "head":
         print(CONVERGED)
     else:

@@ -22,6 +22,8 @@ from gda_core.progress import Progress, Step, silent
 from gda_core.training.device import computing
 
 AUGMENTERS = {name: kind for name, kind in METHODS.items() if issubclass(kind, Augmenter)}
+REVISION = 1
+"""Raise it when the solver's results change, so that stored scores are not reused."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,8 @@ class NetworkInfluence:
         """The same for all runs of one network, whatever their mixtures."""
         method, network = self.augmenter, replace(self.run.spec, refit=None).id
         made = [method.name, method.revision, method.to_dict()]
-        return digest(
-            "influence", network, self.run.trained.key, made, self.on, self.solver.to_dict()
-        )
+        asked = [REVISION, self.on, self.solver.to_dict()]
+        return digest("influence", network, self.run.trained.key, made, asked)
 
     def stored(self, store: Store) -> GraphScores | None:
         """The scores, or None if they have not been computed or their file is damaged."""

@@ -11,6 +11,7 @@ from gda_core.experiments.spec import RunSpec
 from gda_core.figures.description import Axis, Figure, Layer, Line, Note, Panel, Points, Rule
 from gda_core.figures.influence_density import TAILS, Curve, density_panel, reach
 from gda_core.figures.palette import Category
+from gda_core.methods.embedding.base import OPTIMISTIC
 from gda_core.text import settings_text
 
 CONVERGED = "Scores describe the head fitted to convergence, not the one fine-tuned by Adam."
@@ -25,13 +26,13 @@ def influence_figure(scored: HeadInfluence) -> Figure:
         density_panel([Curve(scores)], f"All {len(scores):,} samples", limit),
         density_panel(classes, "By class", limit),
     ]
-    return _densities(run.spec.title, scored, panels, scored.samples)
+    return _densities(run.spec.title, [scored], panels, scored.samples)
 
 
 def overlay_figure(runs: Sequence[HeadInfluence]) -> Figure:
     """Several runs in one panel. Those that differ only in fold or seed are pooled."""
     panel = density_panel(_pooled(runs, _variants(runs, with_cell=True)))
-    return _densities("Influence of the samples", runs[0], [panel], _joined(runs))
+    return _densities("Influence of the samples", runs, [panel], _joined(runs))
 
 
 def grid_figure(runs: Sequence[HeadInfluence]) -> Figure:
@@ -51,7 +52,7 @@ def grid_figure(runs: Sequence[HeadInfluence]) -> Figure:
         curves = _pooled(cells[cell], [""] * len(names) if alike else names)
         panels.append(density_panel(curves, ", ".join(cell)))
     columns = len(sets) if len(sets) > 1 else None
-    return _densities("Influence of the samples", runs[0], panels, _joined(runs), columns)
+    return _densities("Influence of the samples", runs, panels, _joined(runs), columns)
 
 
 def network_figure(asked: NetworkInfluence, found: GraphScores, head: HeadInfluence) -> Figure:
@@ -83,15 +84,19 @@ def solver_text(residual: float, steps: int, converged: bool) -> str:
     return text if converged else text + advice
 
 
+def refits_text(correlation: float | None, refits: int) -> str:
+    value = "undefined" if correlation is None else f"{correlation:.4f}"
+    return f"Rank correlation {value} over {refits} refits"
+
+
 def refits_figure(scored: HeadInfluence, refits: pd.DataFrame) -> Figure:
     changes = refits[["predicted_change", "real_change"]].to_numpy()
-    ends, correlation = [changes.min(), changes.max()], rank_correlation(refits)
-    value = "undefined" if correlation is None else f"{correlation:.3f}"
+    ends = [changes.min(), changes.max()]
     hover = [f"Sample {number}" for number in refits["sample"]]
     layers = [
         Line(ends, ends, colour="faint", dashed=True, width=1.3),
         *_by_class(scored, refits, "predicted_change", "real_change", hover),
-        Note(f"Rank correlation {value}\n{len(refits)} refits", colour="ink"),
+        Note(refits_text(rank_correlation(refits), len(refits)), colour="ink"),
     ]
     return Figure(
         "influence-check",
@@ -139,16 +144,16 @@ def _by_class(
 
 def _densities(
     title: str,
-    scored: HeadInfluence,
+    runs: Sequence[HeadInfluence],
     panels: Sequence[Panel],
     table: pd.DataFrame,
     columns: int | None = None,
 ) -> Figure:
-    caption = (
-        f"A sample right of zero lowers the loss of {on_text(scored.settings.on)} when it is added "
-        "to the training set, and one left of zero raises it."
-    )
-    footnote = f"Evaluated on {on_text(scored.settings.on)}. {CONVERGED} {TAILS}"
+    on = on_text(runs[0].settings.on)
+    caption = f"Adding a sample right of zero lowers the loss of {on}; one left of zero raises it."
+    footnote = f"Evaluated on {on}. {CONVERGED} {TAILS}"
+    if any(OPTIMISTIC in one.run.notices for one in runs):
+        footnote += f" {OPTIMISTIC}"
     return Figure(
         "influence", title, caption, panels, table=table, columns=columns, footnote=footnote
     )

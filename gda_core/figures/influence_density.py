@@ -12,7 +12,7 @@ from gda_core.figures.palette import Colour
 
 BINS = 120
 """On each side of zero."""
-IN_VIEW = 0.95
+IN_VIEW = 0.9
 TAILS = f"Up to {1 - IN_VIEW:.0%} of the scores lie beyond the axis; the shares count them all."
 
 

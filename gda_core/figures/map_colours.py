@@ -84,8 +84,16 @@ def _components(run: RunResult, labels: np.ndarray) -> Groups:
     return Groups(codes, [Category(code) for code in range(CATEGORIES)])
 
 
+class _InfluenceShading(Shading):
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Narrower still: most scores are tiny beside the largest, and would all be grey."""
+        size = float(np.nanquantile(np.abs(self.values), 0.8))
+        return -size, size
+
+
 def influence_shading(scored: HeadInfluence) -> Shading:
-    return Shading(scored.of_all_points, "Influence", diverging=True)
+    return _InfluenceShading(scored.of_all_points, "Influence", diverging=True)
 
 
 def _column(graphs: GraphSet, name: str, samples: int) -> Groups | Shading:
