@@ -30,3 +30,12 @@ def benchmark_data():
     if not folder:
         pytest.skip("needs the benchmark files: set GDA_DATA to their folder")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    """An empty store, which is also the default one."""
+    from gda_core.experiments.store import Store
+
+    monkeypatch.setenv("GDA_HOME", str(tmp_path / "store"))
+    return Store.default()

@@ -154,5 +154,5 @@ class RunSpec:
         if not owners:
             groups = (*self.methods.values(), *GROUPS.values())
             known = [name for group in groups for name in group.declared()]
-            raise unknown(f"setting for {self.method_name}:", key, known)
+            raise unknown(f"{self.method_name} setting", key, known)
         return owners[0]

@@ -93,13 +93,17 @@ class GaussianMixtures(DensityMethod):
                     f"Class {name!r}: K was lowered from {k} to {used}, its number of distinct "
                     "training embeddings."
                 )
+        floor = self.regularisation * common_scale(data.train.points) ** 2
+        if collapsed := sum(mixture.collapsed(floor) for mixture in mixtures.values()):
+            notices.append(
+                f"Added regularisation (a variance of {floor:.2g}) is nearly all the spread of "
+                f"{collapsed} of the {sum(map(len, mixtures.values()))} components."
+            )
         return Density.of(mixtures, tuple(notices))
 
     def fit_class(self, data: EmbeddedData, label: int, k: int, run: Run) -> Mixture:
-        points, scale = (
-            data.train.points[data.train.labels == label],
-            common_scale(data.train.points),
-        )
+        points = data.train.points[data.train.labels == label]
+        scale = common_scale(data.train.points)
         seed = int(run.rng(f"mixture {label}").integers(2**31))
         return fit_mixture(points, k, self.covariance, self.regularisation, scale, seed)
 

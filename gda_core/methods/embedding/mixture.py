@@ -60,6 +60,12 @@ class Mixture:
     def log_density(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(logsumexp(self.log_joint(points), axis=1))
 
+    def collapsed(self, floor: float) -> int:
+        """How many components sit on one point, with little more variance than `floor`."""
+        return int(
+            (np.einsum("kii->k", self.covariances) < 1.01 * floor * self.means.shape[1]).sum()
+        )
+
     def parameters(self, covariance: str) -> int:
         """How many free numbers the mixture has, as BIC counts them."""
         k, width = self.means.shape

@@ -1,0 +1,31 @@
+"""Tasks for the tests of the pool."""
+
+import os
+import time
+
+from gda_core.errors import BadData
+from gda_core.progress import Step
+
+
+def process_id(store, progress):
+    print("Libraries may print what they like.")
+    return os.getpid()
+
+
+def counting(store, progress, steps):
+    for done in range(steps):
+        progress(Step("Counting", done, steps, {"pid": os.getpid()}))
+        time.sleep(0.01)
+
+
+def deaf(store, progress):
+    progress(Step("Stuck", values={"pid": os.getpid()}))
+    time.sleep(120)
+
+
+def failing(store, progress, ours):
+    raise (BadData if ours else ZeroDivisionError)("the reason")
+
+
+def dying(store, progress):
+    os._exit(7)

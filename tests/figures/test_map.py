@@ -1,0 +1,90 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import gda_core as gda
+from gda_core.analysis.projection import fit_pca
+from gda_core.errors import BadSetting
+from gda_core.experiments.store import Store
+from gda_core.figures.description import Outlines, Points
+from gda_core.figures.export import render
+from gda_core.figures.map import Pane, Spot, even_subset, map_figure
+from gda_core.figures.map_view import COLOURINGS, MapView
+from tests.graphs import easy_set, graph_set
+
+COLUMNS = {"site": ("x", "y", "") * 20, "label": tuple(f"{n},5" for n in range(60))}
+
+
+@pytest.fixture(scope="module")
+def pane(tmp_path_factory):
+    graphs = easy_set(columns=COLUMNS)
+    run = gda.run(graphs, epochs=10, k=3, store=Store(tmp_path_factory.mktemp("store")))
+    return Pane(run, graphs, fit_pca(run.embeddings))
+
+
+def points_of(figure):
+    return [layer for layer in figure.layers() if isinstance(layer, Points)]
+
+
+@pytest.mark.parametrize("colour", [*COLOURINGS, "column:site", "column:label"])
+def test_every_point_is_drawn_once_and_its_id_and_hover_are_its_own(pane, colour):
+    figure, seen = map_figure([pane], MapView(colour=colour)), []
+    for layer in points_of(figure):
+        for point, x, y, hover in zip(layer.ids, layer.x, layer.y, layer.hover, strict=True):
+            row = pane.table.iloc[Spot.of(point).row]
+            assert (x, y) == (row["x"], row["y"])
+            assert hover.startswith(f"{row['kind'].capitalize()} {row['number']}")
+            assert (layer.symbol == "cross") == (row["kind"] == "sample")
+            if colour == "class":
+                assert pane.run.classes[layer.colour] == row["label"]
+            seen.append(Spot.of(point).row)
+    assert sorted(seen) == list(range(60 + 48))
+    assert render(figure, "svg").startswith(b"<?xml")
+
+
+def test_tuning_moves_neither_real_points_nor_axes(pane):
+    other = Pane(gda.tune(pane.run, k=9, samples=5), pane.graphs, pane.projection)
+    both = map_figure([pane, other], MapView())
+    assert (both.linked, both.panels[0].x, both.panels[0].y) == (
+        "xy",
+        both.panels[1].x,
+        both.panels[1].y,
+    )
+    assert other.table[:60][["x", "y"]].equals(pane.table[:60][["x", "y"]])
+    assert {Spot.of(point).pane for layer in points_of(both) for point in layer.ids} == {0, 1}
+    ellipses = [
+        sum(len(o.shapes) for o in p.layers if isinstance(o, Outlines)) for p in both.panels
+    ]
+    assert ellipses == [6, 18]
+
+
+def test_layers_can_be_hidden(pane):
+    figure = map_figure([pane], MapView(show="test"))
+    assert len(points_of(figure)) == len(list(figure.layers()))
+    shown = [Spot.of(point).row for layer in points_of(figure) for point in layer.ids]
+    assert sorted(shown) == pane.run.split.test.tolist()
+
+
+def test_a_column_does_not_replace_one_of_ours(pane):
+    assert pane.table.loc[1, ["label", "data_label"]].tolist() == ["b", "1,5"]
+    with pytest.raises(BadSetting, match="Unknown column"):
+        map_figure([pane], MapView(colour="column:nowhere"))
+
+
+def test_a_shown_subset_covers_all_components_and_is_announced(pane, monkeypatch):
+    groups = np.repeat(np.arange(6), [900, 90, 7, 1, 1, 1])
+    counts = np.bincount(groups[even_subset(groups, 100)])
+    assert (counts.sum(), counts.min()) == (100, 1)
+    assert counts[0] > 80
+    monkeypatch.setattr("gda_core.figures.map.MAX_SAMPLES_SHOWN", 10)
+    figure = map_figure([Pane(pane.run, pane.graphs, pane.projection)], MapView())
+    assert "Showing 70 of 108 points" in figure.footnote
+    assert len(figure.table) == 108
+
+
+def test_copies_share_a_place_and_show_their_number(store):
+    shapes = [nx.path_graph(5), nx.star_graph(4), nx.complete_graph(4)] * 20
+    figure = gda.figure(gda.run(graph_set(shapes), epochs=2))
+    assert len(figure.table[:60][["x", "y"]].drop_duplicates()) == 3
+    assert "This map is PCA" in figure.footnote
+    assert "One of 20" in points_of(figure)[-1].hover[0]
