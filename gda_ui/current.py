@@ -1,5 +1,6 @@
 """The data set, the training settings and the run that the visitor's choices stand for."""
 
+from contextlib import suppress
 from functools import lru_cache, partial
 
 import streamlit as st
@@ -9,6 +10,7 @@ from gda_core.api.data import read
 from gda_core.data import catalog
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import SplitSettings
+from gda_core.errors import StoreError
 from gda_core.experiments.jobs import Job
 from gda_core.experiments.result import RunResult
 from gda_core.experiments.run_files import open_run
@@ -37,8 +39,10 @@ def source() -> str:
     if chosen:
         st.toast("The data set of this link is not on this machine.")
         state.update({"data": None})
-    run = stored_run()
-    return _source_of(run.spec.data) if run else catalog.demo_name(cache)
+    with suppress(StoreError):  # The pages that need the run report its damage.
+        if run := stored_run():
+            return _source_of(run.spec.data)
+    return catalog.demo_name(cache)
 
 
 def graphs() -> GraphSet:
@@ -124,7 +128,7 @@ def job() -> Job | None:
 def run() -> RunResult:
     """The current run. Without one, the page ends here, with its progress or an offer to train."""
     if st.session_state.pop("demo", False):
-        state.update(dict.fromkeys(st.query_params))
+        state.update(dict.fromkeys(st.query_params) | {"backbone": "gin"})
         start(spec())
     if (found := stored_run()) is None:
         if not show_job():

@@ -70,7 +70,9 @@ def view_controls(run: RunResult) -> None:
     """Projection, colouring, layers and UMAP's settings, for a horizontal container."""
     base, hidden = saved_view(run.id, services.store()), {"label_visibility": "collapsed"}
     kinds = {"umap": "UMAP", "pca": "PCA"}
-    widgets.choice("Map", "projection", kinds, base.projection, buttons=True, **hidden)
+    widgets.choice(
+        "Map", "projection", kinds, base.projection, buttons=True, size="medium", **hidden
+    )
     colourings = _colourings(run)
     default = base.colour if base.colour in colourings else "class"
     widgets.choice("Colour by", "colour", colourings, default, width=200, **hidden)

@@ -17,7 +17,7 @@ from gda_ui import current, jobs, services, state, widgets
 
 DENSITIES = {name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)}
 _USUAL_K = 20
-_ALWAYS_SHOWN = ("k", "samples")
+_MAIN = ("k", "covariance")
 
 refitted = lru_cache(maxsize=48)(with_refit)
 
@@ -52,6 +52,9 @@ def main_controls(run: RunResult) -> None:
     elif "k" in base.declared():
         widgets.control(base, "k", max_value=_USUAL_K)
     widgets.control(base, "samples", format="%g")
+    if "covariance" in base.declared():
+        shapes = {"full": "Full", "diag": "Diagonal", "tied": "Tied", "spherical": "Spherical"}
+        widgets.control(base, "covariance", format_func=shapes.__getitem__)
 
 
 def more_controls(run: RunResult) -> None:
@@ -64,7 +67,7 @@ def more_controls(run: RunResult) -> None:
         if isinstance(base, GaussianMixtures):
             _k_mode(run, base)
         for name in base.declared():
-            if name not in (*DensityMethod.declared(), *_ALWAYS_SHOWN):
+            if name not in (*DensityMethod.declared(), *_MAIN):
                 widgets.control(base, name)
     with right:
         for name in ("balance", "keep", "head", "head_epochs"):
@@ -103,16 +106,14 @@ def _k_mode(run: RunResult, base: GaussianMixtures) -> None:
     k = state.value(base, "k", "")
     mode = "auto" if k == "auto" else "each" if _k_for_each(k) else "all"
     titles = {"all": "One for all classes", "each": "One for each class", "auto": "Automatic"}
-    binding = widgets.bound("k_mode", mode)
 
-    def switch() -> None:
-        new, first = st.session_state[binding["key"]], k[0] if isinstance(k, tuple) else k
-        first = 5 if first == "auto" else first
+    def switch(new: str) -> None:
+        first = 5 if k == "auto" else k[0] if isinstance(k, tuple) else k
         state.update(
-            {"k": "auto" if new == "auto" else first, "k_mode": new if new == "each" else None}
+            {"k": new if new == "auto" else first, "k_mode": new if new == "each" else None}
         )
 
-    binding["on_change"] = switch
+    binding = widgets.bound("k_mode", mode, on_change=switch)
     help = "Automatic takes the K with the highest likelihood of the validation embeddings."
     st.selectbox("K", list(titles), format_func=titles.__getitem__, help=help, **binding)
 
@@ -133,13 +134,12 @@ def _k_controls(run: RunResult, base: GaussianMixtures) -> None:
         st.slider("Components K", 1, high, help=help, **widgets.bound("k", k))
         return
     for label, name in enumerate(run.classes):
-        binding = widgets.bound(f"k-{label}", ks[label])
-        binding["on_change"] = partial(_set_one_k, ks, label, binding["key"])
+        binding = widgets.bound(f"k-{label}", ks[label], on_change=partial(_set_one_k, ks, label))
         st.slider(f"K for class {widgets.plain(name)}", 1, high, **binding)
 
 
-def _set_one_k(ks: list[int], label: int, key: str) -> None:
-    state.update({"k": [*ks[:label], st.session_state[key], *ks[label + 1 :]], "k_mode": "each"})
+def _set_one_k(ks: list[int], label: int, k: int) -> None:
+    state.update({"k": [*ks[:label], k, *ks[label + 1 :]], "k_mode": "each"})
 
 
 def _fitted_by_a_worker(run: RunResult, wanted: EmbeddingMethod) -> RunResult:

@@ -1,5 +1,7 @@
 """The controls for the data set, the split, the backbone and the training, on any page."""
 
+from collections import Counter
+
 import streamlit as st
 
 from gda_core.api.data import list_datasets
@@ -20,8 +22,11 @@ def data_picker(**look: object) -> None:
     }
     if chosen not in titles:
         titles[chosen] = current.graphs().name
-    binding = widgets.bound("data", chosen)
-    binding["on_change"] = lambda: current.choose_data(st.session_state[binding["key"]])
+    counts = Counter(title.removesuffix(" (download)") for title in titles.values())
+    for source, title in titles.items():
+        if counts[title] > 1 and source != title:  # Two files of one name; the later is on top.
+            titles[source] = f"{title} ({source[:6]})"
+    binding = widgets.bound("data", chosen, on_change=current.choose_data)
     st.selectbox("Data set", list(titles), format_func=titles.__getitem__, **binding, **look)
 
 

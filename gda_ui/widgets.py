@@ -30,12 +30,30 @@ def notices(texts: Iterable[str], icon: str = "info") -> None:
         st.caption(f":material/{icon}: {plain(text)}")
 
 
-def bound(name: str, shown: Any, to_choice: Callable[[Any], Any] = lambda v: v) -> dict[str, Any]:
-    """The arguments that make any widget show `shown`, and keep a change in `state` as `name`."""
+def bound(
+    name: str,
+    shown: Any,
+    to_choice: Callable[[Any], Any] = lambda value: value,
+    on_change: Callable[[Any], object] | None = None,
+) -> dict[str, Any]:
+    """The arguments that make any widget show `shown`, and keep a change in `state` as `name`.
+
+    `on_change` is given the new value, and takes the place of keeping it.
+    """
     key = f"choice-{name}"
-    if key not in st.session_state or st.session_state[key] != shown:
+
+    def changed() -> None:
+        st.session_state[f"{key}-moved"], value = True, st.session_state[key]
+        if on_change is None:
+            state.update({name: to_choice(value)})
+        else:
+            on_change(value)
+
+    # A widget in a closed popover knows only what the latest run told it, so every run tells it.
+    # One that was just moved is left alone, since the hand on it may have moved on.
+    if not st.session_state.pop(f"{key}-moved", False) or st.session_state.get(key) != shown:
         st.session_state[key] = shown
-    return {"key": key, "on_change": lambda: state.update({name: to_choice(st.session_state[key])})}
+    return {"key": key, "on_change": changed}
 
 
 def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:

@@ -1,19 +1,17 @@
 """The map of the embeddings, with each class's mixture and its samples."""
 
-from functools import partial
-
 import streamlit as st
 
 from gda_core.api.figures import save_with_view
-from gda_core.figures.map import map_figure
+from gda_core.figures.map import LAYER_KEYS, map_figure
 from gda_ui import current, maps, mixture, mixture_views, navigation, scores, services, widgets
 from gda_ui.export import show
 
 navigation.guard()
 stored = current.stored_run()
-about = f"{stored.spec.encoder.title}. " if stored else ""
+about = f"{stored.spec.architecture.title} on {stored.spec.data.name}. " if stored else ""
 widgets.heading("Mixture", f"{about}Tune each class's mixture; nothing here retrains the encoder.")
-stored = current.run()
+stored, store = current.run(), services.store()
 
 picture, side = st.columns([2.75, 1], gap="medium")
 with side, st.container(gap="xsmall"):
@@ -28,27 +26,33 @@ with picture, st.container(gap="xsmall"):
     with status:
         run, view = mixture.tuned(stored), maps.view(stored)
         panes = mixture_views.panes(run, view)
-    # What is saved is what is on screen, which is PCA while UMAP is not ready.
-    on_screen = view.updated({"projection": panes[0].projection.kind})
-    save = partial(save_with_view, run, on_screen, services.store())
-    with toolbar:
-        maps.view_controls(stored)
-        st.space("stretch")
-        mixture_views.keep_controls(run, save)
     figure = map_figure(panes, view)
     coordinates = " ".join(f"{p.run.trained.key} {p.projection.kind}" for p in panes)
+
+    def save() -> None:
+        """Keep what is on screen: PCA while UMAP is not ready, less what the legend hides."""
+        shown = [name for name in view.show if LAYER_KEYS[name] not in selection.hidden]
+        on_screen = view.updated({"projection": panes[0].projection.kind, "show": shown})
+        save_with_view(run, on_screen, store)
+
     selection = show(
         figure,
         key="map",
-        height=520,
+        height=510,
         selectable=True,
         view=f"{coordinates} {view.umap}",
         on_export=save,
     )
     widgets.notices(filter(None, [figure.footnote]))
+    with toolbar:
+        maps.view_controls(stored)
+        st.space("stretch")
+        mixture_views.keep_controls(run, save)
 
 with side, st.container(gap="xsmall"):
     scores.show_scores(run)
+    if st.button("Is a gain real? Compare", icon=":material/balance:", type="tertiary"):
+        navigation.go("compare", {})
 
 maps.show_selection(panes, selection)
 mixture_views.show_suggestion(run)

@@ -28,7 +28,7 @@ class MapSettings(Settings):
         15, low=2, high=200, help="Few neighbours show local detail, many the overall shape"
     )
     min_distance: float = setting(
-        0.3,
+        0.6,
         low=0.0,
         high=1.0,
         label="Minimum distance",

@@ -38,6 +38,8 @@ class Entry:
     options: Mapping[str, str] = field(default_factory=dict)
     """How it is read, where the user does not say. A file named here lies beside the data."""
     notice: str = ""
+    node_names: Mapping[str, str] = field(default_factory=dict)
+    """What its numbered node labels stand for, for drawings."""
 
     @property
     def file_name(self) -> str:
@@ -91,6 +93,7 @@ _ENTRIES = (
         "188 nitro compounds: mutagenic or not",
         f"Debnath et al. 1991; Kriege and Mutzel 2012; {_TU}",
         packaged="grakel/tests/data/MUTAG",
+        node_names=dict(zip("0123456", ("C", "N", "O", "F", "I", "Cl", "Br"), strict=True)),
     ),
     Entry(
         "PROTEINS",

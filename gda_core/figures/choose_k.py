@@ -19,6 +19,8 @@ def choose_k_figure(scan: pd.DataFrame, title: str, metric: str, control: float 
         return [Rule("x", k, f"K = {k}")]
 
     controls = [] if control is None else [Rule("y", control, "Head refit")]
+    scores = pd.concat([scan["validation"], pd.Series([control], dtype=float)]).fillna(0.5)
+    span = (max(scores.min() - 0.05, 0), min(scores.max() + 0.05, 1.01))
     return Figure(
         "choose-k",
         title,
@@ -27,7 +29,7 @@ def choose_k_figure(scan: pd.DataFrame, title: str, metric: str, control: float 
         [
             panel("bic", "BIC", Axis("Lower is better"), *best("bic", -1)),
             panel("held_out", "Held-out likelihood", Axis("Log, per graph"), *best("held_out", 1)),
-            panel("validation", "Validation score", Axis(metric, "percent"), *controls),
+            panel("validation", "Validation score", Axis(metric, "percent", range=span), *controls),
         ],
         table=scan,
         linked="x",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gda_core.data.catalog import BUILT_IN
 from gda_core.data.graphset import NO_LABEL, GraphSet
 from gda_core.figures.description import Axis, Figure, Layer, Panel, Points, Segments
 from gda_core.figures.layouts import layout
@@ -53,10 +54,12 @@ def skeleton(graphs: GraphSet, index: int) -> Skeleton:
     name, tags = next(iter(graphs.node_tags.items()))
     # Ranked over the whole data set, so that a tag has one colour in every picture.
     common = np.argsort(-np.bincount(tags.codes), kind="stable")[:_NAMED_TAGS].tolist()
+    entry = BUILT_IN.get(graphs.origin.get("source", ""))
+    spelled = entry.node_names if entry else {}
     colours: list[Colour] = []
     labels = []
     for node, code in enumerate(tags.codes[nodes].tolist()):
-        value = tags.values[code]
+        value = spelled.get(tags.values[code], tags.values[code])
         hover[node] += f"\n{name}: {value}"
         colours.append(Category(common.index(code)) if code in common else "faint")
         named = f"Node type {value}" if value.lstrip("-").isdigit() else value

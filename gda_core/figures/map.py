@@ -28,6 +28,8 @@ _MARKS = {
     "test": Key("Test", symbol="square", filled=False),
 }
 _ELLIPSES = Key("Components", symbol=None, line="solid")
+LAYER_KEYS = _MARKS | {"ellipses": _ELLIPSES}
+"""The legend entry of each layer that `MapView.show` can name."""
 
 
 class Spot(NamedTuple):

@@ -29,7 +29,9 @@ def training_figure(
             markers=length == 1,
         )
         (scores if name.endswith("_accuracy") else losses).append(line)
-    marks = [Rule("x", kept, f"Kept: epoch {kept}")] if kept else []
+    if kept:
+        losses.append(Rule("x", kept, f"Kept: epoch {kept}"))
+        scores.append(Rule("x", kept))
     x = Axis("Epoch", "integer", range=(0, epochs + 1))
     return Figure(
         "training",
@@ -37,8 +39,8 @@ def training_figure(
         "The weights are kept from the epoch with the lowest validation loss; a validation loss "
         "that rises while the training loss falls means overfitting.",
         [
-            Panel([*losses, *marks], x=x, y=Axis("Loss")),
-            Panel([*scores, *marks], x=x, y=Axis("Validation accuracy", "percent")),
+            Panel(losses, x=x, y=Axis("Loss")),
+            Panel(scores, x=x, y=Axis("Validation accuracy", "percent")),
         ],
         table=table,
         linked="x",

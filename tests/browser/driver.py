@@ -1,5 +1,6 @@
 """A real server and a real browser, for the tests and the benchmarks."""
 
+import math
 import os
 import re
 import shutil
@@ -118,6 +119,65 @@ class App:
             return +paints > 0 && paints !== before
         }"""
         self.page.wait_for_function(changed, arg=[key, before])
+
+    def until(self, condition):
+        deadline = time.monotonic() + 90
+        while not condition():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(100)
+
+    def drawn(self, key, kind):
+        """A map's points of kind "Graph" or "Sample", as {name: (x, y)}; or its "outline"s."""
+        script = """(plot, kind) => plot._fullData.flatMap(t => [...t.x].flatMap((x, i) => {
+            if (kind === "outline") return t.fill === "toself" && Number.isNaN(x) ? [[`${t.x[i - 1]}`, [x, x]]] : []
+            const name = t.customdata && t.hovertext[i].match(/^\\w+ \\d+/)[0]
+            return name?.startsWith(kind) ? [[name, [x, t.y[i]]]] : []
+        }))"""
+        return {name: tuple(place) for name, place in self._canvas(key).evaluate(script, kind)}
+
+    def ranges(self, key):
+        script = "plot => [plot._fullLayout.xaxis.range, plot._fullLayout.yaxis.range]"
+        return self._canvas(key).evaluate(script)
+
+    def drag(self, key, start, *others):
+        """Drag through points given as shares of the first panel's width and height."""
+        self.page.mouse.move(*self._pixels(key, start))
+        self.page.mouse.down()
+        for point in others:
+            self.page.mouse.move(*self._pixels(key, point), steps=4)
+        self.page.mouse.up()
+        self.page.wait_for_timeout(500)  # Or Plotly takes the next gesture for a double click.
+
+    def click_point(self, key, kind):
+        """Click the point of that kind that lies farthest from any other, and return its name."""
+        self.page.wait_for_timeout(1000)  # The page may still be scrolling to a selection.
+        (left, right), (bottom, top) = self.ranges(key)
+        shares = {
+            name: ((x - left) / (right - left), (y - bottom) / (top - bottom))
+            for name, (x, y) in (self.drawn(key, "Graph") | self.drawn(key, "Sample")).items()
+        }
+
+        def room(name):
+            return min(math.dist(shares[name], at) for other, at in shares.items() if other != name)
+
+        inside = [n for n, at in shares.items() if n.startswith(kind) and 0 < min(at) < max(at) < 1]
+        name = max(inside, key=room)
+        self.page.mouse.move(*self._pixels(key, shares[name]), steps=3)
+        self.page.locator(".hovertext", has_text=name).wait_for()
+        self.page.mouse.down()
+        self.page.mouse.up()
+        return name
+
+    def _canvas(self, key):
+        return self.figure(key).locator(".gda-canvas")
+
+    def _pixels(self, key, shares):
+        script = """(plot, [across, up]) => {
+            plot.scrollIntoView({block: "nearest"})
+            const box = plot.getBoundingClientRect(), {xaxis: x, yaxis: y} = plot._fullLayout
+            return [box.x + x._offset + across * x._length, box.y + y._offset + (1 - up) * y._length]
+        }"""
+        return self._canvas(key).evaluate(script, list(shares))
 
     def export(self, key, suffix, folder):
         """Download a figure through its Export menu, and return the file."""

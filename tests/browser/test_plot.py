@@ -1,21 +1,14 @@
-import os
-import shutil
-import socket
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from gda_core.figures.palette import LIGHT
+from tests.browser.driver import ROOT, serving
 
 APP = Path(__file__).with_name("plot_app.py")
-ROOT = APP.parents[2]
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-FLAGS += ["--disable-background-networking", "--disable-component-update"]
 
 
 def test_the_component_runs_without_a_browser():
@@ -26,31 +19,16 @@ def test_the_component_runs_without_a_browser():
 
 
 @pytest.fixture
-def address():
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    options = [f"--server.port={port}", "--server.headless=true", "--server.baseUrlPath=under"]
+def address(tmp_path):
+    options = ["--server.headless=true", "--server.baseUrlPath=under", "--server.port"]
     command = [sys.executable, "-m", "streamlit", "run", APP, *options]
-    with subprocess.Popen(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(ROOT)}) as server:
-        try:
-            for _ in range(600):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}/under"
-        finally:
-            server.terminate()
+    with serving(tmp_path, command, PYTHONPATH=str(ROOT)) as root:
+        yield f"{root}/under"
 
 
 @pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        yield browser.new_page(viewport={"width": 1000, "height": 1000})
+def page(browser):
+    return browser.new_page(viewport={"width": 1000, "height": 1000})
 
 
 @pytest.mark.browser
