@@ -13,7 +13,6 @@ from gda_core.data import catalog
 from gda_core.data.examples import example
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import Preview
-from gda_core.data.readers.options import FORMATS
 from gda_core.data.readers.text import counted
 from gda_core.errors import GdaError
 from gda_core.experiments.runner import stored_graphs
@@ -24,21 +23,20 @@ from gda_ui.reading import Reading, in_words, show_preview, uploaded
 _SOURCES = ("Upload", "Path", "TU name")
 _EXAMPLES = {
     "Molecules": {
-        "smiles": "CSV or Excel: a column of SMILES and a column of labels",
-        "smi": "On each line a SMILES string, a name and a label",
-        "sdf": "The label is a property of each record",
+        "smiles": ("SMILES table", "CSV or Excel, with a column of SMILES and one of labels"),
+        "smi": ("SMILES list", "On each line a SMILES string, a name and a label"),
+        "sdf": ("SD file", "The label is a property of each record"),
     },
     "Networks": {
-        "edges": "CSV or Excel: graph, source, target and label",
-        "graphml": "Files or a zip; the label is a graph property",
-        "gml": "Files or a zip; the label is a graph property",
-        "json": "A list of graphs, as NetworkX writes them",
-        "jsonl": "One such graph on each line",
-        "tu": "The text files of the TU collection, loose or zipped",
-        "dgcnn": "All graphs in one text file",
+        "edges": ("Edge table", "CSV or Excel: graph, source, target and label"),
+        "graphml": ("GraphML", "Files or a zip; the label is a graph property"),
+        "gml": ("GML", "Files or a zip; the label is a graph property"),
+        "json": ("JSON", "A list of node-link graphs, as NetworkX writes them"),
+        "jsonl": ("JSON Lines", "One such graph on each line"),
+        "tu": ("TU", "The text files of the TU collection, loose or zipped"),
+        "dgcnn": ("DGCNN", "All graphs in one text file"),
     },
 }
-
 _example = cache(example)
 
 
@@ -87,19 +85,19 @@ def show_outcome(graphs: GraphSet) -> None:
 
 
 def _uploaded() -> Path | None:
-    help = "One file or zip, or several files that belong together."
-    return uploaded("Your graphs", "own", several=True, help=help)
+    help = "Select files that belong together, such as edges, nodes and labels, all at once."
+    return uploaded("One file, a zip, or several files at once", "own", several=True, help=help)
 
 
 def _typed_path() -> Path | None:
-    text = st.text_input("A file or folder on this machine", placeholder="~/data/assay.csv")
+    text = st.text_input("A file or folder on this machine", placeholder="such as ~/data/assay.csv")
     text = text.strip().strip("\"'")  # Windows copies a path with quotes round it.
     return Path(os.path.abspath(os.path.expanduser(text))) if text else None
 
 
 def _by_name() -> None:
     with st.form("by-name", border=False):
-        name = st.text_input("Name in the TU collection", placeholder="NCI1").strip()
+        name = st.text_input("Name in the TU collection", placeholder="such as NCI1").strip()
         st.caption("Letter case matters. The set is downloaded once, and then kept.")
         asked = st.form_submit_button("Load", type="primary")
     if asked:
@@ -173,9 +171,9 @@ def _show_examples() -> None:
     for kind, formats in _EXAMPLES.items():
         with st.container(border=True, gap=None):
             st.markdown(f"**{kind}**")
-            for format, layout in formats.items():
+            for format, (title, layout) in formats.items():
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                    st.markdown(FORMATS[format], width=300)
+                    st.markdown(title, width=110)
                     st.caption(layout, width="stretch")
                     st.download_button(
                         "Example",

@@ -21,14 +21,15 @@ from gda_core.figures.predictions import (
     predictions_map,
     summary_text,
 )
+from gda_core.figures.tables import to_csv
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
 from gda_ui import jobs, maps, mixture, services, widgets
-from gda_ui.export import download_table, show
+from gda_ui.export import show
 from gda_ui.plot import plot
 from gda_ui.reading import Reading, in_words, uploaded
 
-MAP_HEIGHT = 290
+MAP_HEIGHT = 310
 
 _of_run = lru_cache(maxsize=8)(Predictor.of)
 _of_file = lru_cache(maxsize=4)(read_model)  # An upload's path holds the hash of its content.
@@ -70,7 +71,7 @@ def answers(model: Predictor) -> Predictions | GdaError | None:
     path = uploaded(f"New {noun}", "new", several=True, help="In any format. No labels are needed.")
     reading, typed = Reading(path) if path else None, []
     if model.molecules:
-        text = st.text_input("Or type a SMILES string", placeholder="CC(=O)Oc1ccccc1C(=O)O")
+        text = st.text_input("Or type a SMILES string", placeholder="such as CCO")
         typed = [text.strip()] if text.strip() else []
     if typed:
         widgets.notices(["Clear the text to see the file's predictions."] if path else [])
@@ -99,13 +100,20 @@ def show_results(model: Predictor, run: RunResult | None, found: Predictions | N
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(f"**{summary_text(found)}**", width="stretch")
-        with st.container(width="content"):
-            download_table(found.table, f"{found.graphs.name}-predictions", key="predictions")
+        st.download_button(
+            "Download CSV",
+            partial(to_csv, found.table),
+            f"{found.graphs.name}-predictions.csv",
+            "text/csv",
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+        )
     picture, detail = st.columns([1.7, 1])
     with picture:
         clicked = _show_map(model, run, found, MAP_HEIGHT)
     row = _latest(found, None if clicked is None else int(found.places[clicked]), _table(found))
-    with detail, st.container(border=True, gap="xsmall", key="detail"):
+    with detail, st.container(border=True, gap="xsmall", key="detail", height="stretch"):
         _show_row(found, row)
     for notice in found.notices:
         st.caption(f":material/info: {in_words(notice)}")
@@ -136,9 +144,7 @@ def _turn() -> int:
 def _show_map(
     model: Predictor, run: RunResult | None, found: Predictions | None, height: int
 ) -> int | None:
-    status = st.container()
-    with status:
-        on = _mixtures_projection(model) if run is None else maps.projection(run, maps.view(run))
+    on = _mixtures_projection(model) if run is None else maps.projection(run, maps.view(run))
     figure = predictions_map(model, on, found, run)
     view = f"{model.run} {on.kind} {found and _turn()}"
     selection = show(figure, key="predictions-map", height=height, selectable=True, view=view)
@@ -151,17 +157,18 @@ def _table(found: Predictions) -> int | None:
     table, own = found.table, len(found.graphs.columns)
     names = list(table.columns)
     chances = {
-        name: st.column_config.ProgressColumn(min_value=0, max_value=1, format="percent")
+        name: st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f", width=105)
         for name in names[own + 1 : own + 1 + len(found.model.classes)]
     }
-    filled = [name for name in names[own:] if name in chances or table[name].ne("").any()]
+    remarks = [name for name in ("problem", "unseen_values") if table[name].ne("").any()]
+    ours = ["prediction", "unusual", *chances, *remarks]
     picked = st.dataframe(
         table.set_axis(range(1, len(table) + 1)),
         key=f"predictions-{_turn()}",
-        height=min(36 + 33 * len(table), 225),
-        row_height=33,
-        column_order=[*names[: min(own, 2)], *filled, *names[min(own, 2) : own]],
-        column_config=chances,
+        height=min(36 + 30 * len(table), 231),
+        row_height=30,
+        column_order=[*names[: min(own, 2)], *ours, *names[min(own, 2) : own]],
+        column_config=chances | {name: st.column_config.Column(width=330) for name in remarks},
         hide_index=False,
         placeholder="",
         on_select="rerun",
@@ -192,9 +199,9 @@ def _show_row(found: Predictions, row: int) -> None:
         return
     chances = found.probabilities[at]
     label = widgets.plain(found.model.classes[chances.argmax()])
-    st.markdown(f"Row {row + 1}: **{label}** ({percent(float(chances.max()))})")
+    st.markdown(f"Row {row + 1}: **{label}**, with probability {chances.max():.2f}")
     if found.unusual[at]:
         st.caption(":orange[:material/warning: Unlike anything in training, so do not rely on it.]")
     if notes := found.unseen.get(at):
         widgets.notices([f"Not seen in training: {'; '.join(notes)}."])
-    plot(new_graph(found, at), key="new-graph", height=MAP_HEIGHT - 70)
+    plot(new_graph(found, at), key="new-graph", height=MAP_HEIGHT - 100)

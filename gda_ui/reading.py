@@ -27,23 +27,31 @@ _EDGE_COLUMNS = ("graph_column", "source_column", "target_column")
 
 
 def uploaded(label: str, key: str, several: bool = False, **look: Any) -> Path | None:
-    """An uploader, and where its files lie in the store. They outlast a change of page."""
-    kept = f"kept-{key}"
-    forget = {"on_change": st.session_state.pop, "args": (kept, None)}
-    given = st.file_uploader(label, key=key, accept_multiple_files=several, **forget, **look)
-    files = given if isinstance(given, list) else [given] if given else []
-    if files and kept not in st.session_state:
-        contents = [(file.name, file.getvalue()) for file in files]
-        st.session_state[kept] = keep_upload(services.store(), contents)
-    path: Path | None = st.session_state.get(kept)
-    if path and not files:
+    """An uploader, and where its last upload lies in the store.
+
+    Streamlit's own list of files would grow with each upload and be lost with the page, so the
+    uploader is renewed after each use, and a button stands for what was kept.
+    """
+    session, kept, turn = st.session_state, f"kept-{key}", f"uploads-{key}"
+    widget = f"upload-{key}-{session.setdefault(turn, 0)}"
+    if given := session.get(widget):
+        session[turn] += 1
+        widget = f"upload-{key}-{session[turn]}"
+        contents = [(file.name, file.getvalue()) for file in (given if several else [given])]
+        session[kept] = keep_upload(services.store(), contents)
+    st.file_uploader(label, key=widget, accept_multiple_files=several, **look)
+    path: Path | None = session.get(kept)
+    if path:
+        files = f" ({len(list(path.iterdir()))} files)" if path.is_dir() else ""
         st.button(
-            widgets.plain(path.name),
+            widgets.plain(path.name + files),
             icon=":material/close:",
-            help="This earlier upload is still in use. Click to drop it.",
+            icon_position="right",
+            help="In use. Click to drop it, or upload another in its place.",
             key=f"drop-{key}",
-            on_click=st.session_state.pop,
+            on_click=session.pop,
             args=(kept, None),
+            width="stretch",
         )
     return path
 
@@ -77,7 +85,9 @@ class Reading:
         """What cannot be read at all gives a preview with no columns, and the reason."""
         options, stamp = self.options(), None
         with suppress(OSError, ValueError):
-            stamp = self.path.stat().st_mtime_ns if self.path.is_file() else None
+            # A folder's time says nothing of its files, but an upload never changes.
+            if self.path.is_file() or self.path.is_relative_to(services.store().root):
+                stamp = self.path.stat().st_mtime_ns
         asked = (self.path, options, stamp)
         last: tuple[object, Preview] | None = st.session_state.get("preview")
         if last is None or last[0] != asked or stamp is None:

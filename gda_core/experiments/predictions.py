@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from gda_core.data.graphs import Features
 from gda_core.data.graphset import GraphSet, Tags
 from gda_core.data.readers.properties import NO_TAG
 from gda_core.data.readers.text import may_be_missing, numbers, quoted
@@ -39,8 +40,7 @@ class Predictions:
         if len(graphs):
             conformed, problems = _conformed(model, graphs)
             unseen = model.recipe.unseen(conformed)
-            with np.errstate(over="ignore"):
-                embeddings[:] = model.network.embed(model.recipe.encode(conformed))
+            embeddings[:] = _embedded(model, conformed)
         for graph in np.flatnonzero(~np.isfinite(embeddings).all(axis=1)).tolist():
             problems.setdefault(graph, "Its numbers are too large for the model.")
         embeddings[list(problems)] = np.nan
@@ -99,6 +99,18 @@ class Predictions:
             "unusual": int(self.unusual.sum()),
             "unseen_values": len(self.unseen.keys() - self.problems.keys()),
         }
+
+
+def _embedded(model: Predictor, graphs: GraphSet) -> np.ndarray:
+    """NaN for a graph whose features overflow. Left in, it would spread to its whole batch."""
+    with np.errstate(over="ignore"):
+        encoded = model.recipe.encode(graphs)
+        table, kinds = encoded.nodes.table, encoded.nodes.kinds
+        finite = np.isfinite(table).all(axis=1)
+        nodes = Features(np.where(finite[:, None], table, 0), kinds)
+        embeddings = model.network.embed(replace(encoded, nodes=nodes))
+    embeddings[graphs.topology.graph_of_node[~finite[kinds]]] = np.nan
+    return embeddings
 
 
 def _check_kind(model: Predictor, graphs: GraphSet) -> list[str]:

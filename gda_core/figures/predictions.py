@@ -8,6 +8,7 @@ import pandas as pd
 
 from gda_core.analysis.ellipses import ellipses
 from gda_core.analysis.projection import Projection, fit_pca
+from gda_core.data.graphset import NO_LABEL
 from gda_core.data.readers.text import counted
 from gda_core.experiments.predictions import Predictions
 from gda_core.experiments.predictor import Predictor
@@ -52,12 +53,12 @@ def predictions_map(
         layers += _new(found, table)
         if len(table) > MAX_SAMPLES_SHOWN:
             footnote += f" Showing {MAX_SAMPLES_SHOWN:,} of {len(table):,} new graphs."
-    behind = "Ellipses outline the training classes" if run is None else "Dots are training graphs"
+    behind = "Ellipses are the training classes" if run is None else "Dots are training graphs"
     x, y = (Axis(label, "hidden") for label in projection.axis_labels)
     return Figure(
         "predictions",
         f"New graphs: {model.title}",
-        f"{behind}; new graphs have the colour of their prediction.",
+        f"{behind}; new ones are coloured as predicted.",
         [Panel(layers, x=x, y=y)],
         table=table,
         footnote=footnote.strip(),
@@ -66,7 +67,7 @@ def predictions_map(
 
 def new_graph(found: Predictions, graph: int) -> Figure:
     """One new graph, coloured by nothing that its file calls a label."""
-    unlabelled = replace(found.graphs, labels=np.full(len(found.graphs), -1))
+    unlabelled = replace(found.graphs, labels=np.full(len(found.graphs), NO_LABEL))
     return gallery(unlabelled, [graph], [""], 1)
 
 
@@ -80,7 +81,7 @@ def _training(run: RunResult, projection: Projection) -> Iterator[Layer]:
             *projection.coordinates[own].T,
             colour=label,
             size=size,
-            opacity=0.35,
+            opacity=0.45,
             hover=[f"Training graph {graph}, class {name}" for graph in own],
             keys=[Key(name, label), _TRAINING],
         )

@@ -1,0 +1,57 @@
+import csv
+
+import pytest
+
+from tests.predicting import NEW, messy_acids
+from tests.reading import save
+
+pytestmark = pytest.mark.browser
+
+POSITION = """(figure, words) => {
+    const plot = figure.querySelector(".js-plotly-plot"), box = plot.getBoundingClientRect()
+    const {xaxis: x, yaxis: y} = plot._fullLayout
+    for (const trace of plot._fullData) {
+        const at = [...trace.hovertext].findIndex(text => text.startsWith(words))
+        if (at >= 0) {
+            return [box.x + x._offset + x.l2p(trace.x[at]), box.y + y._offset + y.l2p(trace.y[at])]
+        }
+    }
+}"""
+"""Where on screen the point lies whose hover starts with these words."""
+
+
+def upload(app, path):
+    app.page.locator("input[type=file]").first.set_input_files(path)
+
+
+def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
+    app.open("data?own=1&projection=pca&epochs=100")
+    upload(app, save(tmp_path, "assay (1).csv", messy_acids()))
+    app.sees("The labels could be in any of these columns: 'Outcome', 'pIC50'")
+    app.choose("Label column", "Outcome")
+    app.sees("Back to the guesses")
+    app.settle()
+    app.press("Load")
+    app.sees("Loaded 48 molecules, skipped 2 rows")
+
+    app.go("Train")
+    app.press("Train")
+    app.press("See it on the map")
+    app.figure("map")
+
+    app.go("Predict")
+    upload(app, save(tmp_path, "new.csv", NEW + "=cmd(),OC(=O)CCCc1ccccc1\n"))
+    app.sees("Predicted 3 of 4 rows")
+    app.sees("Row 1: other")
+    app.figure("new-graph")
+    button = app.page.get_by_role("button", name="Download CSV")
+    files = [app.download(button, tmp_path).read_text("utf-8") for _ in range(3)]
+    assert len(set(files)) == 1
+    rows = list(csv.DictReader(files[0].splitlines()))
+    assert [row["id"] for row in rows] == ["007", "b", "c", "'=cmd()"]
+    assert [row["prediction"] for row in rows] == ["other", "", "other", "acid"]
+    assert [bool(row["problem"]) for row in rows] == [False, True, False, False]
+
+    app.page.mouse.click(*app.figure("predictions-map").evaluate(POSITION, "Row 4"), delay=100)
+    app.sees("Row 4: acid")
+    app.settle()

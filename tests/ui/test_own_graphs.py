@@ -1,0 +1,161 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+
+import gda_core as gda
+from gda_core.api.runs import data_arguments
+from gda_core.data.examples import example
+from gda_core.data.readers.options import FORMATS
+from gda_core.experiments.model_file import model_bytes
+from gda_core.experiments.spec import DataRef
+from gda_ui import services
+from tests.pages import open_page, press, rerun, text_of
+from tests.predicting import NEW, messy_acids, molecule_model, molecule_run
+from tests.reading import save
+
+ACIDS = example("smiles").data
+
+
+def upload(app, files, at=0):
+    uploader = app.file_uploader[at] if isinstance(at, int) else widget(app.file_uploader, at)
+    listed = [(name, content, "application/octet-stream") for name, content in files.items()]
+    uploader.set_value(listed if uploader.accept_multiple_files else listed[0])
+    return rerun(app)
+
+
+def widget(widgets, label):
+    return next(one for one in widgets if one.label.startswith(label))
+
+
+def enter(app, widgets, label, value):
+    widget(widgets, label).set_value(value)
+    return rerun(app)
+
+
+def chosen(app):
+    assert "own" not in app.query_params
+    return services.store().data.get(app.query_params["data"])
+
+
+def unzipped(content):
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    return {name.rpartition("/")[2]: archive.read(name) for name in archive.namelist()}
+
+
+def test_the_form_opens_from_a_link_with_an_example_of_each_format():
+    app = open_page("data", own=1)
+    assert len(app.download_button) == len(FORMATS)
+    assert not app.metric
+    assert press(app, "Back to the data sets").metric
+
+
+def test_an_ambiguous_label_is_asked_for_and_a_number_is_cut():
+    app = upload(open_page("data", own=1), {"assay.csv": messy_acids()})
+    assert "'Outcome', 'pIC50'" in app.info[0].value
+    assert "--" not in app.info[0].value
+    assert widget(app.selectbox, "SMILES column").value == "Structure"
+    assert widget(app.button, "Load").disabled
+    enter(app, app.selectbox, "Label column", "pIC50")
+    assert "median" in app.info[0].value
+    enter(app, app.text_input, "Threshold", "high")
+    assert "must be a number" in text_of(app)
+    enter(app, app.text_input, "Threshold", "5,5")
+    graphs = chosen(press(app, "Load"))
+    assert graphs.classes == ("below 5.5", "5.5 or more")
+    assert app.dataframe[0].value["row"].tolist() == [6]
+
+
+def test_a_wrong_choice_can_be_undone():
+    app = upload(open_page("data", own=1), {"acids.csv": ACIDS})
+    enter(app, app.selectbox, "Format", "graphml")
+    assert app.error
+    assert len(chosen(press(press(app, "Back to the guesses"), "Load"))) == 48
+
+
+def test_a_second_upload_of_one_name_and_size_is_new_data():
+    flipped = ACIDS.replace(b"mol-1,acid", b"mol1,other")
+    assert len(flipped) == len(ACIDS)
+    app = upload(open_page("data", own=1, run=molecule_run().id), {"twin.csv": ACIDS})
+    first = chosen(press(app, "Load"))
+    second = chosen(press(upload(press(app, "Use your own data"), {"twin.csv": flipped}), "Load"))
+    assert first.class_counts.tolist() == [24, 24]
+    assert second.class_counts.tolist() == [23, 25]
+    assert "run" not in app.query_params
+    twins = [title for title in widget(app.selectbox, "Data set").options if "twin" in title]
+    assert len(set(twins)) == 2
+
+
+@pytest.mark.parametrize("format", ["tu", "graphml"])
+def test_loose_files_are_one_data_set(format):
+    app = upload(open_page("data", own=1), unzipped(example(format).data))
+    assert chosen(press(app, "Load")).class_counts.tolist() == [24, 24]
+
+
+def test_further_tables_come_with_the_edges_or_after_them():
+    edges = {"edges.csv": b"graph,source,target\ng1,a,b\ng2,a,b\ng2,b,c\n"}
+    labels = {"labels.csv": b"graph,label\ng1,ill\ng2,well\n"}
+    nodes = {"nodes.csv": b"graph,node,type\ng1,a,A\ng1,b,B\ng2,a,A\ng2,b,A\ng2,c,B\n"}
+    together = chosen(press(upload(open_page("data", own=1), edges | labels | nodes), "Load"))
+    app = upload(open_page("data", own=1), edges)
+    assert "Table of labels" in app.info[0].value
+    apart = chosen(
+        press(upload(upload(app, labels, "Table of labels"), nodes, "Table of n"), "Load")
+    )
+    assert apart.fingerprint == together.fingerprint
+    assert list(apart.node_tags) == ["type"]
+    assert "--nodes-file" in data_arguments(DataRef.of(apart))
+    origin = dict(apart.origin)
+    assert gda.load(origin.pop("source"), **origin).fingerprint == apart.fingerprint
+
+
+def test_a_path_is_typed_and_never_taken_from_the_link(tmp_path):
+    path = save(tmp_path, "typed.csv", ACIDS.replace(b"mol-", b"typed-"))
+    app = open_page("data", own=1, path=path, labels_file=path)
+    enter(app, app.segmented_control, "Source", "Path")
+    assert not app.dataframe
+    enter(app, app.text_input, "A file or folder", str(tmp_path / "absent.csv"))
+    assert "no file or folder" in app.error[0].value
+    enter(app, app.text_input, "A file or folder", f'"{path}"')
+    assert chosen(press(app, "Load")).name == "typed"
+
+
+def test_a_name_loads_or_says_why_not():
+    app = open_page("data", own=1)
+    enter(app, app.segmented_control, "Source", "TU name")
+    widget(app.text_input, "Name in").set_value("NOWHERE")
+    assert "NOWHERE" in press(app, "Load").error[0].value
+    widget(app.text_input, "Name in").set_value("motif")
+    assert press(app, "Load").query_params["data"] == "Motif"
+
+
+def test_predict_follows_the_mixture_page():
+    run = molecule_run()
+    app = open_page("predict", run=run.id, projection="pca", k=2, head_epochs=1)
+    assert "K = 2" in text_of(app)
+    table = upload(app, {"new.csv": NEW.encode()}).dataframe[0].value
+    assert table["id"].tolist() == ["007", "b", "c"]
+    tuned = gda.tune(run, k=2, head_epochs=1)
+    np.testing.assert_array_equal(table["p_acid"], gda.predict(tuned, table["smiles"])["p_acid"])
+
+    enter(app, app.text_input, "Or type", "C[Se]C")
+    assert "element Se" in text_of(app)
+    enter(app, app.text_input, "Or type", "C1CC")
+    assert "not valid SMILES" in app.warning[0].value
+    enter(app, app.text_input, "Or type", "")
+    rerun(rerun(app.switch_page("pages/start.py")).switch_page("pages/predict.py"))
+    assert "Predicted 2 of 3 rows" in text_of(app)
+    assert "trained on molecules" in upload(app, {"e.csv": example("edges").data}).error[0].value
+
+
+def test_predict_takes_a_model_file_in_an_empty_store(tmp_path, monkeypatch):
+    content = model_bytes(molecule_model())
+    monkeypatch.setenv("GDA_HOME", str(tmp_path))
+    app = open_page("predict")
+    assert "needs a trained model" in text_of(app)
+    enter(app, app.segmented_control, "Model", "file")
+    assert "damaged" in upload(app, {"model.safetensors": content[:-4]}).error[0].value
+    assert "From the file" in text_of(upload(app, {"model.safetensors": content}))
+    table = upload(app, {"new.csv": NEW.encode()}, "New molecules").dataframe[0].value
+    assert table["p_acid"].iloc[0] == gda.predict(molecule_model(), "CCO")["p_acid"][0]
