@@ -14,9 +14,14 @@ from gda_core.methods.embedding.vbgmm import VariationalMixtures
 from gda_core.methods.graph.configuration import Configuration
 from gda_core.methods.graph.dropedge import DropEdge
 from gda_core.methods.graph.dropnode import DropNode
+from gda_core.methods.graph.fgwmixup import FGWMixup
 from gda_core.methods.graph.geomix import GeoMix
 from gda_core.methods.graph.gmixup import GMixup
+from gda_core.methods.graph.smixup import SMixup
+from gda_core.methods.graph.subgraph import Subgraph
 from gda_core.methods.graph.submix import SubMix
+from gda_core.methods.model.flag import FLAG
+from gda_core.methods.model.mmixup import ManifoldMixup
 from gda_core.methods.model.noisygnn import NoisyGNN
 from gda_core.settings import unknown
 
@@ -26,11 +31,16 @@ _ALL: tuple[type[Method], ...] = (
     GaussianMixtures,
     DropEdge,
     DropNode,
+    Subgraph,
     SubMix,
     GMixup,
     GeoMix,
+    SMixup,
+    FGWMixup,
     Configuration,
+    ManifoldMixup,
     NoisyGNN,
+    FLAG,
     VariationalMixtures,
     KernelDensity,
     Copula,

@@ -35,6 +35,12 @@ class ArcList:
         """Sum one value, or one row, per arc at the arc's target."""
         return values.new_zeros(self.nodes, *values.shape[1:]).index_add(0, self.target, values)
 
+    def missing_loops(self) -> Tensor:
+        """(nodes,): 1 for a node without a self-loop, and 0 for one that has it already."""
+        loops = self.weight.new_ones(self.nodes)
+        loops[self.source[self.source == self.target]] = 0
+        return loops
+
 
 Coefficients = Callable[[ArcList], tuple[Tensor, Tensor]]
 """A layer's rule for the factor of each arc's message and the factor of each node's own state."""

@@ -8,7 +8,7 @@ import pytest
 from gda_core.data.loading import load
 from gda_core.errors import BadSetting
 from gda_core.experiments.runner import prepare
-from gda_core.experiments.spec import DataRef, RunSpec
+from gda_core.experiments.spec import GROUPS, DataRef, RunSpec
 from gda_core.experiments.store import Store
 from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod
 from gda_core.methods.registry import METHODS, parse_method
@@ -58,7 +58,13 @@ def test_it_combines_with_every_backbone_and_with_gmm(name, backbone):
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("forest", "needs molecules"), ("g-mixup", "same class"), ("geomix", "same class")],
+    [
+        ("forest", "needs molecules"),
+        ("g-mixup", "same class"),
+        ("geomix", "same class"),
+        ("s-mixup", "same class"),
+        ("fgw-mixup", "same class"),
+    ],
 )
 def test_data_that_it_cannot_work_on_is_refused_before_training(name, reason):
     one_class = tiny("plain").take(np.array([0, 2, 4]))
@@ -89,5 +95,6 @@ def test_it_describes_itself_and_can_search_its_settings(method):
     assert method.control or method.citation
     for name, declared in method.declared().items():
         assert declared.help
+        assert not any(name in group.declared() for group in GROUPS.values())
         for value in declared.search:
             assert method().updated({name: value}).to_dict()[name] == value

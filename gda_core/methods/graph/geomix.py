@@ -7,7 +7,7 @@ import numpy as np
 from gda_core.data.graphs import Graph, Graphs
 from gda_core.methods.graph.base import Example
 from gda_core.methods.graph.lowrank import Coupling, couple
-from gda_core.methods.graph.mixing import ClassMixup, Dense, adjacency
+from gda_core.methods.graph.mixing import ClassMixup, Dense, adjacency, class_members
 from gda_core.methods.graph.ranks import share_of
 from gda_core.progress import Progress, Step, silent
 from gda_core.settings import setting
@@ -76,7 +76,7 @@ class GeoMix(ClassMixup):
     def augment(
         self, graphs: Graphs, rng: np.random.Generator, progress: Progress = silent
     ) -> Graphs:
-        members, sizes = self._members(graphs), graphs.topology.node_counts
+        members, sizes = class_members(graphs, self.title), graphs.topology.node_counts
         pairs, mixed = max(1, int(share_of(self.amount / GRAPHS_PER_PAIR, len(graphs)))), []
         for done in range(pairs):
             progress(Step("Augmenting", done, pairs))

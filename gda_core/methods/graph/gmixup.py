@@ -6,7 +6,13 @@ import numpy as np
 
 from gda_core.data.graphs import Graph, Graphs
 from gda_core.methods.graph.base import Example
-from gda_core.methods.graph.mixing import ClassMixup, between, commonest
+from gda_core.methods.graph.mixing import (
+    ClassMixup,
+    between,
+    class_members,
+    commonest,
+    typical_weight,
+)
 from gda_core.methods.graph.ranks import share_of
 from gda_core.progress import Progress, Step, silent
 from gda_core.settings import setting
@@ -115,9 +121,9 @@ class GMixup(ClassMixup):
     def augment(
         self, graphs: Graphs, rng: np.random.Generator, progress: Progress = silent
     ) -> Graphs:
-        graphons = [self.graphon(graphs, members) for members in self._members(graphs)]
+        graphons = [self.graphon(graphs, members) for members in class_members(graphs, self.title)]
         each = max(1, int(share_of(self.amount / self.blends, len(graphs))))
-        drawn = []
+        drawn: list[Graph] = []
         for _ in range(self.blends):
             first, second = rng.choice(len(graphons), 2, replace=False)
             blend = self._blend(graphs, graphons[first], graphons[second], rng, None)
@@ -153,8 +159,7 @@ class GMixup(ClassMixup):
 
 def _dressed(drawn: list[Graph], like: Graphs) -> Graphs:
     """Drawn graphs, with the weights, bonds and degree features that the data calls for."""
-    weights = like.topology.weights
-    weight = None if weights is None or not len(weights) else np.median(weights)
+    weight = typical_weight(like)
     bond = None if like.bonds is None else commonest(like.bonds)
     graphs = [
         replace(

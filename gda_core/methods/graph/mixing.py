@@ -1,6 +1,7 @@
 """What the mixup methods share: pairs of classes, and graphs carried onto common nodes."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -10,12 +11,13 @@ from gda_core.data.topology import Topology
 from gda_core.errors import BadSetting
 from gda_core.methods.graph.base import Once
 from gda_core.models.network import Architecture
+from gda_core.settings import setting
 from gda_core.training.context import TrainingData
 
 # Up to about this many nodes, a dense product costs less than starting a sparse one.
 DENSE_NODES = 100
 
-Matrix = np.ndarray | scipy.sparse.csr_array
+Matrix: TypeAlias = np.ndarray | scipy.sparse.csr_array
 
 
 @dataclass(frozen=True)
@@ -25,21 +27,40 @@ class ClassMixup(Once):
     sources = 2
 
     def check(self, architecture: Architecture, data: TrainingData) -> None:
-        self._members(data.train)
-
-    def _members(self, graphs: Graphs) -> list[np.ndarray]:
-        """The graphs of each class that has any."""
-        labels = graphs.labels
-        members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-        if len(members) < 2:
-            raise BadSetting(
-                f"{self.title} mixes graphs of different classes, but all {len(graphs)} training "
-                "graphs have the same class. Choose another split or another method."
-            )
-        return members
+        class_members(data.train, self.title)
 
 
-def between(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+def class_members(graphs: Graphs, method: str) -> list[np.ndarray]:
+    """The graphs of each class that has any, for a method that needs at least two."""
+    labels = graphs.labels
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    if len(members) < 2:
+        raise BadSetting(
+            f"{method} needs graphs of different classes, but all {len(graphs)} training "
+            "graphs have the same class. Choose another split or another method."
+        )
+    return members
+
+
+def beta_setting(default: float) -> float:
+    return setting(
+        default,
+        low=0.01,
+        high=20.0,
+        log=True,
+        search=(0.2, 0.4, 1.0, 2.0),
+        help="Mixing weights follow Beta(alpha, alpha): near 0 or 1 when alpha is small, and near "
+        "a half when it is large.",
+    )
+
+
+def typical_weight(graphs: Graphs) -> float | None:
+    """The median edge weight, or None for data without weights."""
+    weights = graphs.topology.weights
+    return None if weights is None or not len(weights) else float(np.median(weights))
+
+
+def between(first: np.ndarray, second: np.ndarray, share: np.ndarray | float) -> np.ndarray:
     return (1 - share) * first + share * second
 
 
@@ -99,11 +120,13 @@ class Dense:
         )
 
     def graph(self, joined: np.ndarray) -> Graph:
-        """The graph of the pairs in a boolean matrix, all of which have positive weight.
+        """The graph of the pairs in a boolean matrix.
 
         An edge's bond vector is the weighted mean of the bonds that were carried onto it.
         """
         low, high = np.nonzero(np.triu(joined))
         weights = self.weights[low, high]
-        edge_x = None if self.bonds is None else self.bonds[low, high] / weights[:, None]
+        edge_x = (
+            None if self.bonds is None else self.bonds[low, high] / weights[:, None].clip(1e-30)
+        )
         return Graph(self.x, np.column_stack([low, high]), self.y, weights, edge_x)

@@ -27,8 +27,7 @@ class GCN(Backbone):
     @staticmethod
     def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
         """D^-½ (A + I) D^-½. A node that has a self-loop keeps it and gets no second one."""
-        loops = arcs.weight.new_ones(arcs.nodes)
-        loops[arcs.source[arcs.source == arcs.target]] = 0
+        loops = arcs.missing_loops()
         scale = (arcs.incoming(arcs.weight) + loops).clamp_min(1e-12).rsqrt()
         ends = scale.index_select(0, arcs.source) * scale.index_select(0, arcs.target)
         return ends * arcs.weight, loops * scale.square()

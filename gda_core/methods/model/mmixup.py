@@ -1,0 +1,44 @@
+"""M-Mixup: pairs of graph embeddings, and their labels, are mixed before the head."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from gda_core.methods.base import NetworkMethod
+from gda_core.methods.graph.mixing import beta_setting
+from gda_core.models.batch import Batch
+from gda_core.models.network import Classifier
+from gda_core.training.context import Run
+from gda_core.training.loop import Learner
+
+
+def mixed_loss(network: Classifier, batch: Batch, partners: Tensor, share: float) -> Tensor:
+    """The loss when each graph is mixed with a `share` of its partner."""
+    embeddings, y = (rows.lerp(rows[partners], share) for rows in (network.embed(batch), batch.y))
+    return cross_entropy(network.classify(embeddings), y)
+
+
+@dataclass(frozen=True)
+class ManifoldMixup(NetworkMethod):
+    name = "m-mixup"
+    title = "M-Mixup"
+    summary = (
+        "Graphs of different sizes cannot be averaged, but their embeddings can. "
+        "In training, each embedding is mixed with another from its batch, and the labels too. "
+        "The head learns from the mixes, and the encoder learns through both graphs."
+    )
+    citation = "Wang et al., 2021."
+    departures = "The authors' code covers node classification only; this is GOOD's graph version."
+
+    alpha: float = beta_setting(1.0)
+
+    def learner(self, network: Classifier, run: Run) -> Learner:
+        rng = run.rng("augment")
+
+        def loss(network: Classifier, batch: Batch) -> Tensor:
+            partners = torch.from_numpy(rng.permutation(len(batch))).to(batch.y.device)
+            return mixed_loss(network, batch, partners, rng.beta(self.alpha, self.alpha))
+
+        return Learner(network, run, loss)

@@ -1,0 +1,121 @@
+"""GraphSAGE, GAT and APPNP against PyG's layers, and what every backbone must take."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from torch.func import functional_call
+from torch_geometric import nn as pyg
+
+from gda_core.data.graphs import Features
+from gda_core.models.backbones import BACKBONES
+from gda_core.models.network import Architecture, Dimensions, Intervention, Network
+from tests.graphs import random_graphs, seeds
+
+WIDTH = 8
+LAYOUTS = ["merged", "packed", "general"]
+
+
+def network_for(graphs, backbone, seed=0):
+    torch.manual_seed(seed)
+    architecture = Architecture(backbone, depth=1 + (seed + 1) % 3, width=WIDTH, dropout=0)
+    network = Network(architecture, Dimensions.of(graphs)).double()
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    return network
+
+
+def sage(backbone, states, index, weight, bonds):
+    for layer in backbone.layers:
+        parameters = {"lin_l.weight": layer.neighbours.weight, "lin_l.bias": layer.root.bias}
+        parameters["lin_r.weight"] = layer.root.weight
+        conv = pyg.SAGEConv(states.shape[1], WIDTH)
+        states = functional_call(conv, parameters, (states, index)).relu()
+    return states
+
+
+def gat(backbone, states, index, weight, bonds):
+    for layer in backbone.layers:
+        parameters = {"lin.weight": layer.linear.weight, "bias": layer.bias}
+        parameters |= {"att_src": layer.sender[None], "att_dst": layer.receiver[None]}
+        if bonds is not None:
+            parameters["lin_edge.weight"] = layer.bonds.table.weight.repeat_interleave(2, dim=0)
+            parameters["att_edge"] = torch.full((1, 4, 2), 0.5).double()
+        edge_dim = None if bonds is None else bonds.shape[1]
+        conv = pyg.GATConv(states.shape[1], 2, heads=4, edge_dim=edge_dim, fill_value=0.0)
+        states = functional_call(conv, parameters, (states, index, bonds)).relu()
+    return states
+
+
+def appnp(backbone, states, index, weight, bonds):
+    start = backbone.second(backbone.first(states).relu())
+    return pyg.APPNP(backbone.hops, 0.1)(start, index, weight).relu()
+
+
+def pyg_logits(network, graphs, layers):
+    arcs = graphs.topology.arcs()
+    states, bonds = torch.from_numpy(graphs.nodes.dense()).double(), None
+    if graphs.bonds is not None:
+        states = network.atoms(states)
+        bonds = torch.from_numpy(graphs.bonds.dense()[arcs.edge]).double()
+    weight = torch.from_numpy(graphs.topology.edge_weights[arcs.edge]).double()
+    states = layers(network.backbone, states, torch.from_numpy(np.stack(arcs[:2])), weight, bonds)
+    return network.head(pyg.global_mean_pool(states, torch.tensor(graphs.topology.graph_of_node)))
+
+
+def and_gradients(network, logits):
+    return [logits, *torch.autograd.grad(logits.cos().sum(), [*network.parameters()])]
+
+
+@pytest.mark.parametrize(
+    ("layers", "kind"),
+    [
+        (sage, {"loops": True}),
+        (sage, {"count": 30, "largest": 40}),
+        (gat, {"loops": True}),
+        (gat, {"bonds": True}),
+        (appnp, {"weighted": True, "loops": True}),
+        (appnp, {"count": 30, "largest": 40}),
+    ],
+)
+@settings(max_examples=5)
+@given(seed=seeds)
+def test_outputs_and_gradients_equal_pyg(layers, kind, seed):
+    graphs = random_graphs(seed, **kind)
+    network = network_for(graphs, layers.__name__, seed)
+    theirs = and_gradients(network, pyg_logits(network, graphs, layers))
+    for layout in LAYOUTS:
+        ours = and_gradients(network, network(network.packer(layout).pack(graphs)))
+        torch.testing.assert_close(ours, theirs, rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_weights_and_bonds_count_in_every_layout(backbone):
+    graphs = random_graphs(4, count=12, weighted=True, bonds=True, loops=True)
+    unweighted = replace(graphs, topology=replace(graphs.topology, weights=None))
+    other_bonds = replace(graphs, bonds=Features(graphs.bonds.table, 1 - graphs.bonds.kinds))
+    network = network_for(graphs, backbone)
+    expected = network(network.packer("general").pack(graphs))
+    for packer in map(network.packer, LAYOUTS):
+        torch.testing.assert_close(network(packer.pack(graphs)), expected)
+        for changed in (unweighted, other_bonds):
+            assert not torch.allclose(network(packer.pack(changed)), expected)
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("bonds", [False, True])
+def test_a_mask_acts_as_a_weight_and_every_intervention_gets_a_gradient(backbone, bonds):
+    graphs = random_graphs(2, count=10, bonds=bonds)
+    weights = np.random.default_rng(0).choice(np.float32([0, 0.5, 1]), len(graphs.topology.edges))
+    weighted = replace(graphs, topology=replace(graphs.topology, weights=weights))
+    network = network_for(graphs, backbone)
+    batch = network.packer("general").pack(graphs)
+    arcs = torch.from_numpy(weights).double()[batch.hops[0].arcs.edge].requires_grad_()
+    nodes, inputs, hidden = (torch.ones(len(batch.x), 1).double().requires_grad_() for _ in "nih")
+    logits = network(batch, Intervention(inputs.mul, hidden.mul, nodes[:, 0], arcs))
+    gradients = torch.autograd.grad(logits.sin().sum(), [arcs, nodes, inputs, hidden])
+    assert all(0 < gradient.abs().sum() < torch.inf for gradient in gradients)
+    plain = network(network.packer().pack(weighted.keep_edges(weights > 0)))
+    torch.testing.assert_close(logits, plain)
