@@ -23,6 +23,7 @@ _DOWNLOADS = {
     "csv": ("CSV", "text/csv"),
     "md": ("Markdown", "text/markdown"),
     "tex": ("LaTeX", "application/x-tex"),
+    "json": ("JSON", "application/json"),
 }
 
 

@@ -109,8 +109,8 @@ def show_movement(corruption: Corruption, height: int, summary: DeltaGenerator) 
             f"{METRICS[run.metric]} on {len(run.split.test):,} test graphs: "
             f"**{percent(clean.test)} → {percent(damaged.test)}**. Their embeddings move by "
             f"**{np.mean(movement(clean, damaged)):.0%}** of the data's spread.",
-            help=f"{widgets.plain(run.spec.title)}, on one fold. The spread is the root mean square "
-            "distance of the training embeddings from their centre.",
+            help=f"{widgets.plain(run.spec.title)}, on one fold. The spread is the root mean "
+            "square distance of the training embeddings from their centre.",
             width="stretch",
         )
         kinds = {"pca": "PCA", "umap": "UMAP"}

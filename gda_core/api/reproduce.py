@@ -1,6 +1,5 @@
 """The tables and Figure 2 of the GMM-GDA paper, ours beside theirs."""
 
-import pkgutil
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,7 @@ from typing import Any
 
 from gda_core.api.compare import Listed, listed
 from gda_core.api.data import load
+from gda_core.api.influence import influence_grid
 from gda_core.api.reports import Report
 from gda_core.api.runs import flag, on_data, open_run
 from gda_core.errors import BadSetting, TrainingFailed
@@ -102,7 +102,7 @@ class Reproduction:
         ids = [spec.id for spec in comparison.plan.specs() if spec.method_name == "gmm"]
         if not (runs := [open_run(run, store) for run in ids if store.has(run)]):
             raise TrainingFailed(" ".join(["No run of gmm has finished.", *comparison.failures]))
-        figure = pkgutil.resolve_name("gda_core.api.influence:influence_grid")(runs, on="test")
+        figure = influence_grid(runs, on="test")
         panels = figure.table.groupby(["data", "backbone"], sort=False)["influence"]
         summary = panels.agg(
             samples="size", helping=lambda scores: (scores > 0).mean(), mean="mean", median="median"

@@ -70,17 +70,20 @@ def test_results_equal_local_ones_although_a_worker_is_killed(address, tmp_path,
     base = base_spec(caller).updated({"epochs": 40})
     specs = [base.using(m).updated({"fold": fold}) for fold in range(6) for m in ("none", "gmm")]
     remote = Sweep(caller, [broken := base.using("broken"), *specs])
-    with worker(first.root, address) as doomed, worker(second.root, address):
-        with cluster.connect(address) as executor:
-            executor._client.wait_for_workers(2, timeout=120)
-            assert executor.device("auto") == "cpu"
-            with pytest.raises(BadSetting, match="--resources GPU=1"):
-                executor.device("cuda")
-            remote.start(executor)
-            # Nothing has been collected, so what this worker finished goes down with it.
-            until(lambda: first.runs()[0])
-            doomed.kill()
-            until(lambda: not remote.active)
+    with (
+        worker(first.root, address) as doomed,
+        worker(second.root, address),
+        cluster.connect(address) as executor,
+    ):
+        executor._client.wait_for_workers(2, timeout=120)
+        assert executor.device("auto") == "cpu"
+        with pytest.raises(BadSetting, match="--resources GPU=1"):
+            executor.device("cuda")
+        remote.start(executor)
+        # Nothing has been collected, so what this worker finished goes down with it.
+        until(lambda: first.runs()[0])
+        doomed.kill()
+        until(lambda: not remote.active)
     assert remote.missing() == [broken]
     assert "Unknown method 'broken'" in remote.failure(broken)
     assert {run.id for run in first.runs()[0]} <= {run.id for run in second.runs()[0]}
@@ -94,18 +97,20 @@ def test_results_equal_local_ones_although_a_worker_is_killed(address, tmp_path,
 
 def test_gpu_runs_ask_for_a_declared_gpu(address, tmp_path):
     store = Store(tmp_path / "caller")
-    with worker(tmp_path / "gpu", address, "--resources", "GPU=1"):
-        with cluster.connect(address) as executor:
-            assert (executor.device("auto"), executor.workers) == ("cuda", 1)
-            spec = base_spec(store).from_dict(base_spec(store).to_dict() | {"device": "cuda"})
-            task = executor.submit(store, [spec])
+    with (
+        worker(tmp_path / "gpu", address, "--resources", "GPU=1"),
+        cluster.connect(address) as executor,
+    ):
+        assert (executor.device("auto"), executor.workers) == ("cuda", 1)
+        spec = base_spec(store).from_dict(base_spec(store).to_dict() | {"device": "cuda"})
+        task = executor.submit(store, [spec])
 
-            def demands(dask_scheduler):
-                return [t.resource_restrictions for t in dask_scheduler.tasks.values()]
+        def demands(dask_scheduler):
+            return [t.resource_restrictions for t in dask_scheduler.tasks.values()]
 
-            until(lambda: {"GPU": 1} in executor._client.run_on_scheduler(demands))
-            task.cancel()
-            assert not task.active
+        until(lambda: {"GPU": 1} in executor._client.run_on_scheduler(demands))
+        task.cancel()
+        assert not task.active
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):

@@ -1,4 +1,4 @@
-"""A rough estimate of a sweep's time, good to a factor of two or three.
+"""A rough estimate of a sweep's time, without the seconds that workers take to start.
 
 An epoch costs a fixed time for each batch and a time for each node, times a factor for the
 backbone and one for the method. A set that is made once costs a time for each graph, and a refit
@@ -17,7 +17,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.base import EveryEpoch, Once
 
 PER_BATCH = 1.2e-3
-PER_NODE = 3e-7
+PER_NODE = 2e-7
 """At two layers of width 32."""
 GCN, OTHER_BACKBONES = 1.0, 2.0
 UNMERGED = 3.0

@@ -1,0 +1,39 @@
+import pandas as pd
+
+
+def test_compare_gives_a_verdict_and_its_downloads(app, tmp_path):
+    app.open("compare?data=MUTAG&epochs=5&folds=3")
+    app.press("Run")
+    app.sees("All 12 runs are in the store")
+    app.page.reload()
+    app.sees("the smallest gain that could have been detected")
+    figure = app.figure("comparison").bounding_box()
+    assert figure["y"] + figure["height"] < 720
+    table = pd.read_csv(app.download(app.page.locator(".st-key-table-csv button"), tmp_path))
+    assert list(table["method"]) == ["none", "dropedge", "head-refit", "gmm"]
+    app.sees(f"{100 * table['mean'][3]:.1f} ± {100 * table['deviation'][3]:.1f}")
+    assert app.export("comparison", "pdf", tmp_path).read_bytes().startswith(b"%PDF")
+    app.page.keyboard.press("Escape")
+    app.page.get_by_text("The paper's tables").click()
+    app.sees("paper 73.9 ± 5.1")
+    app.settle()
+
+
+def test_corruption_previews_sweeps_and_moves_the_test_graphs(app, tmp_path):
+    app.open("corruption?data=MUTAG&epochs=6&folds=3&methods=gmm&budgets=0.2")
+    with app.repainting("preview"):
+        app.nudge("Budget", "End")
+    app.sees("Removed edge")
+    app.press("Run")
+    app.sees("All 18 runs are in the store")
+    app.figure("corruption")
+    table = pd.read_csv(app.export("corruption", "csv", tmp_path))
+    assert table.query("method == 'none'")["corrupt"].tolist() == [0, 0.2]
+    assert table["mean"].notna().all()
+    app.page.keyboard.press("Escape")
+    app.page.get_by_text("Test graphs", exact=True).click()
+    app.press("Train a model")
+    app.figure("movement")
+    app.sees("Accuracy on 19 test graphs")
+    assert app.url_state["corrupt"] == "0.5"
+    app.settle()
