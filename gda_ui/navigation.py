@@ -26,6 +26,9 @@ SECTIONS = {
         ("predict", "online_prediction"),
         ("runs", "history"),
     ],
+    "Learn": [
+        ("augmenters", "auto_fix_high"),
+    ],
 }
 """Each page's name, which is also its file and its address, and its icon."""
 

@@ -1,0 +1,89 @@
+"""One round of an augmenter's graphs, and where a run's trained network puts them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gda_core.data.graphs import Graphs
+from gda_core.errors import BadSetting, StoreError
+from gda_core.experiments.jobs import Job, Pool
+from gda_core.experiments.result import RunResult
+from gda_core.experiments.run_files import open_run
+from gda_core.experiments.runner import context, prepare, stored_graphs
+from gda_core.experiments.spec import RunSpec
+from gda_core.experiments.store import Store
+from gda_core.files import atomic, digest, read_arrays, reading, write_arrays
+from gda_core.methods.base import Embedded
+from gda_core.methods.graph.base import Augmenter, Once
+from gda_core.methods.registry import METHODS
+from gda_core.progress import Progress, Step, silent
+from gda_core.training.context import TrainingData
+from gda_core.training.device import computing
+
+AUGMENTERS = {name: kind for name, kind in METHODS.items() if issubclass(kind, Augmenter)}
+
+
+def one_round(method: Augmenter, spec: RunSpec, data: TrainingData, progress: Progress) -> Graphs:
+    """What training with `method` would see first: an epoch's copies, or the graphs it adds."""
+    method.check(spec.architecture, data)
+    progress(Step("Augmenting the training graphs"))
+    rng = context(spec).rng("augment")
+    if isinstance(method, Once):
+        made = method.augment(data.train, rng, progress)
+    else:
+        made = method.augment(data.train, rng)
+    if not len(made):
+        raise BadSetting(f"{method.title} makes no graph with these settings. Ask for more.")
+    return made
+
+
+@dataclass(frozen=True, eq=False)
+class Landing:
+    """An augmenter's graphs in a run's embedding space. A mixed graph has its larger class."""
+
+    run: RunResult
+    augmenter: Augmenter
+
+    @property
+    def key(self) -> str:
+        """The same for all runs of one network, whatever their mixtures."""
+        method = self.augmenter
+        made = [method.name, method.revision, method.to_dict()]
+        return digest("landing", self.run.spec.encoder.id, self.run.trained.key, made)
+
+    def stored(self, store: Store) -> Embedded | None:
+        try:
+            with reading(self._path(store)):
+                return Embedded(**read_arrays(self._path(store)))
+        except StoreError:
+            return None
+
+    def compute(self, store: Store, progress: Progress = silent) -> Embedded:
+        """In this process. A server calls `submit` instead."""
+        spec = self.run.spec
+        data = prepare(stored_graphs(store, spec.data.fingerprint), spec).training_data
+        with computing(1):
+            made = one_round(self.augmenter, spec, data, progress)
+            points = self.run.network(context(spec).device).embed(made).astype(np.float64)
+        with atomic(self._path(store)) as scratch:
+            write_arrays(scratch, {"points": points, "labels": made.labels})
+        return Embedded(points, made.labels)
+
+    def submit(self, pool: Pool, store: Store) -> Job:
+        """The run must be in the store. The job's key is `key`."""
+        method = self.augmenter
+        arguments = {"run": self.run.id, "augmenter": method.name, "settings": method.to_dict()}
+        return pool.submit(landing_task, store, arguments, key=self.key, title=method.title)
+
+    def _path(self, store: Store) -> Path:
+        return store.shared_folder(self.key) / "landing.npz"
+
+
+def landing_task(
+    store: Store, progress: Progress, run: str, augmenter: str, settings: dict[str, Any]
+) -> None:
+    Landing(open_run(store, run), AUGMENTERS[augmenter].from_dict(settings)).compute(
+        store, progress
+    )

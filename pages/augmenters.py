@@ -1,0 +1,17 @@
+"""What each augmenter does to a graph, and where its outputs land."""
+
+from gda_ui import augmenter_views, current, navigation, widgets
+
+navigation.guard()
+widgets.heading("Augmenters", "See what each method does to real graphs.")
+
+VIEWS = {"graph": "One graph", "map": "On the map", "all": "All methods"}
+view = widgets.choice(
+    "View", "augmenters", VIEWS, "graph", buttons=True, label_visibility="collapsed"
+)
+if view == "graph":
+    augmenter_views.show_example()
+elif view == "map":
+    augmenter_views.show_landing(current.run())
+else:
+    augmenter_views.show_catalogue()
