@@ -38,7 +38,7 @@ _inside = ContextVar("inside", default=False)
 
 def run() -> None:
     st.set_page_config(
-        "GDA Explorer", ":material/bubble_chart:", layout="wide", initial_sidebar_state=210
+        "GDA Explorer", str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=210
     )
     pages = {section: [_page(*page) for page in listed] for section, listed in SECTIONS.items()}
     page = st.navigation(pages, position="hidden")
