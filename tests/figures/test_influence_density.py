@@ -23,9 +23,9 @@ def test_each_side_has_the_area_that_was_counted_there(scores):
 
 
 def test_a_normal_sample_gives_the_normal_density():
-    x, y = density(np.random.default_rng(0).normal(0.3, 1, 50_000), 4)
+    x, y = density(norm.ppf(np.linspace(0, 1, 20_000)[1:-1], 0.3), 4)
     # Smoothing each side alone flattens the slope within a kernel's width of zero.
-    assert (np.abs(y - norm.pdf(x, 0.3)) < np.where(np.abs(x) < 0.3, 0.03, 0.01)).all()
+    assert (np.abs(y - norm.pdf(x, 0.3)) < np.where(np.abs(x) < 0.3, 0.025, 0.01)).all()
 
 
 def test_outliers_leave_the_axis_alone_and_are_still_counted():
