@@ -1,12 +1,11 @@
 """Whole-network influence of an augmenter's graphs, which a worker computes."""
 
-from functools import partial
-
 import streamlit as st
 
 from gda_core.analysis.network_influence import SolverSettings
+from gda_core.experiments.augmented import AUGMENTERS
 from gda_core.experiments.influence import HeadInfluence
-from gda_core.experiments.influence_jobs import AUGMENTERS, NetworkInfluence
+from gda_core.experiments.influence_jobs import NetworkInfluence
 from gda_core.figures.influence import network_figure
 from gda_ui import current, jobs, services, state, widgets
 from gda_ui.export import show
@@ -22,7 +21,11 @@ def show_network(scored: HeadInfluence) -> None:
         icon = "info" if found.solution.converged else "warning"
         widgets.notices([figure.footnote], icon)
         return
-    job, submit = pool.find(store, asked.key), partial(asked.submit, pool, store)
+
+    def submit() -> None:
+        asked.submit(pool, store)
+
+    job = pool.find(store, asked.key)
     if job is not None and job.active:
         jobs.watch(job)
     elif job is not None and job.state != "done":

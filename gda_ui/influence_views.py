@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -21,7 +22,7 @@ from gda_ui.plot import plot
 
 EXTREMES = 20
 
-_COLUMNS = {
+_COLUMNS: dict[str, Any] = {
     "sample": "Sample",
     "graph": "Graph",
     "label": "Label",

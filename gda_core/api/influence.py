@@ -9,6 +9,7 @@ import pandas as pd
 from gda_core.analysis.network_influence import SolverSettings
 from gda_core.api.runs import open_run
 from gda_core.errors import BadSetting
+from gda_core.experiments.augmented import AUGMENTERS
 from gda_core.experiments.influence import (
     HeadInfluence,
     InfluenceSettings,
@@ -16,7 +17,7 @@ from gda_core.experiments.influence import (
     rank_correlation,
     share_helping,
 )
-from gda_core.experiments.influence_jobs import AUGMENTERS, NetworkInfluence
+from gda_core.experiments.influence_jobs import NetworkInfluence
 from gda_core.experiments.result import RunResult
 from gda_core.experiments.store import Store
 from gda_core.figures import influence as figures

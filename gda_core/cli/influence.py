@@ -11,8 +11,8 @@ from gda_core.api.influence import Influence, score
 from gda_core.api.runs import open_run
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
+from gda_core.experiments.augmented import AUGMENTERS
 from gda_core.experiments.influence import InfluenceSettings, on_text
-from gda_core.experiments.influence_jobs import AUGMENTERS
 from gda_core.experiments.store import Store
 from gda_core.figures import export
 from gda_core.figures.influence import CONVERGED, refits_text, solver_text

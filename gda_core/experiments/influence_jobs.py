@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gda_core.analysis.network_influence import Solution, SolverSettings, network_influence
-from gda_core.errors import BadSetting, StoreError
+from gda_core.errors import StoreError
+from gda_core.experiments.augmented import AUGMENTERS, one_round
 from gda_core.experiments.influence import On, evaluated, scores_table
 from gda_core.experiments.jobs import Job, Pool
 from gda_core.experiments.result import RunResult
@@ -16,12 +17,10 @@ from gda_core.experiments.run_files import open_run
 from gda_core.experiments.runner import context, prepare, stored_graphs
 from gda_core.experiments.store import Store
 from gda_core.files import atomic, digest, read_arrays, reading, write_arrays
-from gda_core.methods.graph.base import Augmenter, Once
-from gda_core.methods.registry import METHODS
-from gda_core.progress import Progress, Step, silent
+from gda_core.methods.graph.base import Augmenter
+from gda_core.progress import Progress, silent
 from gda_core.training.device import computing
 
-AUGMENTERS = {name: kind for name, kind in METHODS.items() if issubclass(kind, Augmenter)}
 REVISION = 1
 """Raise it when the solver's results change, so that stored scores are not reused."""
 
@@ -66,19 +65,10 @@ class NetworkInfluence:
             return found
         spec, method, members = self.run.spec, self.augmenter, evaluated(self.run, self.on)
         prepared = prepare(stored_graphs(store, spec.data.fingerprint), spec)
-        data, run = prepared.training_data, context(spec)
-        method.check(spec.architecture, data)
-        progress(Step("Augmenting the training graphs"))
+        data, on = prepared.training_data, prepared.graphs.take(members)
         with computing(1):
-            if isinstance(method, Once):
-                made = method.augment(data.train, run.rng("augment"), progress)
-            else:
-                made = method.augment(data.train, run.rng("augment"))
-            if not len(made):
-                raise BadSetting(
-                    f"{method.title} makes no graph with these settings. Ask for more."
-                )
-            network, on = self.run.network(run.device).network, prepared.graphs.take(members)
+            made = one_round(method, spec, data, progress)
+            network = self.run.network(context(spec).device).network
             solution = network_influence(network, data.train, on, made, self.solver, progress)
         arrays = {name: np.asarray(value) for name, value in vars(solution).items()}
         with atomic(self._path(store)) as scratch:

@@ -12,6 +12,7 @@ from gda_core.cli import main
 from gda_core.data.splits import SplitSettings, make_split
 from gda_core.errors import BadSetting
 from gda_core.experiments import influence_jobs
+from gda_core.experiments.augmented import AUGMENTERS
 from gda_core.experiments.influence import HeadInfluence
 from gda_core.figures.description import Line, Note, Points
 from gda_core.figures.export import render
@@ -135,7 +136,7 @@ def test_an_augmenter_that_changes_nothing_scores_like_the_training_graphs(run, 
         assert other.summary["mean"] != found.summary["mean"]
 
 
-@pytest.mark.parametrize("name", influence_jobs.AUGMENTERS)
+@pytest.mark.parametrize("name", AUGMENTERS)
 def test_every_augmenter_can_be_scored(name):
     found = gda.influence(gda.run(easy_set(20), "none", epochs=5, width=8), name)
     assert found.summary["converged"]
