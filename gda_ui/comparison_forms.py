@@ -85,9 +85,10 @@ def more(chosen: Sequence[str], first: Callable[[], object]) -> None:
             settings_forms.more_settings()
         for name, tab in zip(stages, tabs, strict=True):
             method, columns = METHODS[name](), tab.columns(3)
-            for place, setting in enumerate(method.declared()):
+            ordered = sorted(method.declared().values(), key=lambda setting: setting.advanced)
+            for place, setting in enumerate(ordered):
                 with columns[place % 3]:
-                    widgets.control(method, setting, f"{name}.")
+                    widgets.control(method, setting.name, f"{name}.")
 
 
 def study(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -55,12 +56,12 @@ def study(
     return found
 
 
-def run_button(wanted: Study, slot: str, label: str = "Run", **look: object) -> None:
+def run_button(wanted: Study, slot: str, **look: Any) -> None:
     """`slot` names the place in the URL that remembers which study this page started."""
     started, missing = _started(slot), len(wanted.sweep.missing())
     busy = wanted.sweep.active or (started is not None and started.sweep.active)
     st.button(
-        "Resume" if wanted.cancelled and missing else label,
+        "Resume" if wanted.cancelled and missing else "Run",
         type="primary",
         icon=":material/play_arrow:",
         disabled=busy or not missing,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -27,7 +28,7 @@ _skeleton = lru_cache(maxsize=8)(skeleton)
 
 
 def controls() -> Corruption:
-    look = {"buttons": True, "width": "stretch", "label_visibility": "collapsed"}
+    look: dict[str, Any] = {"buttons": True, "width": "stretch", "label_visibility": "collapsed"}
     budget = state.value(_FIRST, "corrupt")
     st.slider(
         "Budget",
@@ -107,7 +108,7 @@ def show_movement(corruption: Corruption, height: int, summary: DeltaGenerator) 
     with summary.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
             f"{METRICS[run.metric]} on {len(run.split.test):,} test graphs: "
-            f"**{percent(clean.test)} → {percent(damaged.test)}**. Their embeddings move by "
+            f"**{percent(clean.test)} → {percent(damaged.test)}**. They move by "
             f"**{np.mean(movement(clean, damaged)):.0%}** of the data's spread.",
             help=f"{widgets.plain(run.spec.title)}, on one fold. The spread is the root mean "
             "square distance of the training embeddings from their centre.",

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from html import escape
+from typing import Any
 
 import streamlit as st
 
@@ -21,7 +22,7 @@ from gda_ui import comparisons, current, jobs, services, widgets
 from gda_ui.export import show
 
 _SLOT = "paper_job"
-_HIDDEN = {"label_visibility": "collapsed"}
+_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 _KEY = (
     "Test accuracy in % ± its standard deviation. A badge is the difference from the control in "
     "points, and “?” means that we cannot tell. The control is the head refit for a method that "

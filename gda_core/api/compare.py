@@ -12,7 +12,7 @@ from gda_core.errors import BadSetting
 from gda_core.experiments.comparisons.plan import Plan, Protocol, method_specs
 from gda_core.experiments.comparisons.published import CREDIT
 from gda_core.experiments.comparisons.result import Comparison
-from gda_core.experiments.comparisons.wording import method_note
+from gda_core.experiments.comparisons.wording import method_note, subject
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store
 from gda_core.experiments.sweeps.executors import open_executor
@@ -87,9 +87,8 @@ def comparison_report(comparison: Comparison) -> Report:
     notes = [comparison.sentence, method_note(comparison), *comparison.notices]
     if any(row.published for row in comparison.rows):
         notes.append(CREDIT)
-    first = comparison.rows[0].spec
     return Report(
-        f"{first.data.name}, {first.architecture.title}",
+        subject([row.spec for row in comparison.rows]),
         text_table(comparison),
         notes,
         numbers_table(comparison),

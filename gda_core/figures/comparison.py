@@ -77,11 +77,13 @@ def trend_figure(comparison: Comparison, along: Along) -> Figure:
         means = _values(rows, lambda row: row.mean)
         margins = _values(rows, comparison.margin_of_mean)
         hover = [f"{title}: {percent(row.mean)}" for row in rows]
-        scores += _series(x, means, margins, colour, title, hover, rows[0].versus is None)
+        ends = (means - margins).clip(0, 1), (means + margins).clip(0, 1)
+        scores += _series(x, means, ends, colour, title, hover, rows[0].versus is None)
         if rows[0].versus:
             gain = 100 * _values(rows, lambda row: row.verdict.difference if row.verdict else None)
             margins = 100 * _values(rows, lambda row: row.verdict.margin if row.verdict else None)
-            gains += _series(x, gain, margins, colour, title, list(map(_hover, rows)), False)
+            ends = gain - margins, gain + margins
+            gains += _series(x, gain, ends, colour, title, list(map(_hover, rows)), False)
     panels = [Panel(scores, x=axis, y=Axis(f"Test {_metric(comparison)}", "percent"))]
     if len(gains) > 1:
         panels.append(Panel(gains, x=axis, y=Axis(_GAIN)))
@@ -125,14 +127,13 @@ def _differences(comparison: Comparison, rows: Sequence[Row], titles: list[str])
 def _series(
     x: Sequence[float],
     y: np.ndarray,
-    margins: np.ndarray,
+    interval: tuple[np.ndarray, np.ndarray],
     colour: Colour,
     label: str,
     hover: Sequence[str],
     dashed: bool,
 ) -> list[Layer]:
     line = Line(x, y, colour=colour, label=label, dashed=dashed)
-    interval = y - margins, y + margins
     dots = Points(x, y, colour=colour, size=7, y_interval=interval, hover=hover, keys=line.legend())
     return [line, dots]
 
@@ -161,9 +162,5 @@ def _metric(comparison: Comparison) -> str:
 
 
 def _title(comparison: Comparison) -> str:
-    specs = [row.spec for row in comparison.rows]
-    shared = [{spec.data.name for spec in specs}, {spec.architecture.title for spec in specs}]
-    names = [name for values in shared if len(values) == 1 for name in values]
-    return ", ".join(
-        [*names, f"test {_metric(comparison)}"] if names else [METRICS[comparison.metric]]
-    )
+    subject = wording.subject([row.spec for row in comparison.rows])
+    return ": ".join(filter(None, (subject, f"test {_metric(comparison)}")))

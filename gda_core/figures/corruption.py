@@ -41,7 +41,7 @@ def damage_figure(
         draw_graph(
             plain[0],
             before,
-            title=f"Before: {len(before)} edges, class {graphs.classes[label]}",
+            title=f"Before: class {graphs.classes[label]}",
         ),
         draw_graph(
             plain[1],
@@ -57,7 +57,7 @@ def damage_figure(
     return Figure(
         "corrupted-graph",
         f"{graphs.name}, graph {index}",
-        f"Graph {index}; every method meets exactly this damage.",
+        f"Graph {index}, as every method meets it.",
         panels,
         table=pd.DataFrame(edges, columns=["source", "target", "change"]),
         linked="xy",

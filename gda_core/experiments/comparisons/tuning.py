@@ -29,9 +29,12 @@ def trials(spec: RunSpec, count: int, pinned: Collection[str] = ()) -> tuple[Run
     Trial number t has the same training and head settings for all methods, so a method and its
     control are tried on the same encoders, which are trained once.
     """
-    spaces = {"training": TRAINING_SEARCH} if isinstance(spec.method, NetworkMethod) else {}
-    spaces |= {"head": HEAD_SEARCH} if spec.accepts("head_epochs") else {}
-    named: dict[str, Space] = dict(spaces)
+    if count <= 1:
+        return (spec,)
+    named: dict[str, Space] = {
+        "training": TRAINING_SEARCH if isinstance(spec.method, NetworkMethod) else {},
+        "head": HEAD_SEARCH if spec.accepts("head_epochs") else {},
+    }
     for method in spec.methods.values():
         declared = method.declared().items()
         named[method.name] = {f"{method.name}.{n}": s.search for n, s in declared if s.search}

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 UNBALANCED = 0.75
 """The share of the largest class from which accuracy flatters."""
-MOST_NAMED = 4
+MOST_NAMED = 2
 
 
 def points(fraction: float) -> str:
@@ -44,6 +44,19 @@ def conditions(specs: Sequence[RunSpec]) -> dict[RunSpec, str]:
     }
 
 
+def subject(specs: Sequence[RunSpec]) -> str:
+    """What all of a table's rows are about: the data, the backbone and the kind of damage."""
+    damaged = [spec.corruption for spec in specs if spec.corruption.corrupt]
+    verbs = {"both": "corrupted", "remove": "removed", "add": "added"}
+    parts = {"train": "training", "test": "test"}
+    shared = (
+        {spec.data.name for spec in specs},
+        {spec.architecture.title for spec in specs},
+        {f"{parts[c.corrupt_target]} {c.corrupt_kind} {verbs[c.corrupt_mode]}" for c in damaged},
+    )
+    return ", ".join(text for texts in shared if len(texts) == 1 for text in texts)
+
+
 def row_sentence(row: "Row", unit: str) -> str:
     assert row.versus is not None
     verdict, ours, theirs = row.verdict, row.entry.title, f"its control, {row.versus.title}"
@@ -55,11 +68,12 @@ def row_sentence(row: "Row", unit: str) -> str:
             f"Cannot tell whether {ours} beats {theirs}: the difference is {gap}, but an interval "
             f"needs at least {FEWEST_PAIRS} {unit}s."
         )
-    smallest = f"the smallest gain that could have been detected is {100 * verdict.margin:.1f}"
+    margin = f"{100 * verdict.margin:.1f} points"
+    smallest = f"the smallest gain that could have been detected is {margin}"
     if verdict.word != "cannot tell":
         return f"{ours} is {verdict.word} than {theirs}: the difference is {gap}, and {smallest}."
     found = f"the difference is {gap}" if any(row.differences) else f"they tie in every {unit}"
-    return f"Cannot tell whether {ours} beats {theirs}: {found}, and {smallest} points."
+    return f"Cannot tell whether {ours} beats {theirs}: {found}, and {smallest}."
 
 
 def sentence(comparison: "Comparison") -> str:
@@ -149,7 +163,13 @@ def _notices(comparison: "Comparison") -> Iterator[str]:
 
 
 def _named(comparison: "Comparison", rows: Sequence["Row"]) -> str:
+    """Each method once, with its conditions or their number."""
     where = conditions([row.spec for row in comparison.rows])
-    names = [", ".join(filter(None, (row.entry.title, where[row.spec]))) for row in rows]
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return "; ".join(names[:MOST_NAMED]) + more
+    places: dict[str, list[str]] = {}
+    for row in rows:
+        places.setdefault(row.entry.title, []).append(where[row.spec])
+    names = []
+    for title, own in places.items():
+        named = " and ".join(own) if len(own) <= MOST_NAMED else f"{len(own)} settings"
+        names.append(f"{title} with {named}" if named else title)
+    return "; ".join(names)

@@ -106,7 +106,7 @@ def _counted(key: str, value: Any, most: int) -> list[Any]:
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, list[Any]]:
     """TOML reads `gmm.k = 5` as a table `gmm` that holds `k`."""
-    found = {}
+    found: dict[str, list[Any]] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):
             found |= _flattened(value, f"{prefix}{key}.")
