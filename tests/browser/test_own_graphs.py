@@ -54,4 +54,7 @@ def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
 
     app.page.mouse.click(*app.figure("predictions-map").evaluate(POSITION, "Row 4"), delay=100)
     app.sees("Row 4: acid")
+    app.page.get_by_test_id("stDataFrame").hover()
+    assert not app.page.locator('button[aria-label="Download as CSV"]').first.is_visible()
+    assert app.page.locator('button[aria-label="Download as CSV"]').count()
     app.settle()
