@@ -134,7 +134,8 @@ def _check_kind(model: Predictor, graphs: GraphSet) -> list[str]:
 
 def _conformed(model: Predictor, graphs: GraphSet) -> tuple[GraphSet, dict[int, str]]:
     """Undo what one graph of a file can do to the reading of the others."""
-    tags, values, problems = dict(graphs.node_tags), dict(graphs.node_values), {}
+    tags, values = dict(graphs.node_tags), dict(graphs.node_values)
+    problems: dict[int, str] = {}
     shape = graphs.topology
     for name, known in model.recipe.node_tags.items():
         if name not in tags and name not in values and NO_TAG in known:
