@@ -15,6 +15,7 @@ from gda_core.experiments.comparisons.result import Comparison
 from gda_core.experiments.comparisons.wording import method_note, subject
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store
+from gda_core.experiments.sweeps.cost import quickest
 from gda_core.experiments.sweeps.executors import open_executor
 from gda_core.experiments.sweeps.sweep import Sweep
 from gda_core.figures.comparison import comparison_figure
@@ -56,7 +57,7 @@ def compare(
         base = on_data(base, load(data, store=store, progress=progress), store)
         plan = plan_comparison(base, methods, settings, label_shares, budgets)
         sweep = Sweep(store, plan.specs())
-        sweep.run(executor, progress)
+        sweep.run(quickest(executor, sweep), progress)
     return Comparison.of(plan, sweep)
 
 

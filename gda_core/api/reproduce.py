@@ -18,6 +18,7 @@ from gda_core.experiments.comparisons.published import CREDIT
 from gda_core.experiments.comparisons.result import Comparison
 from gda_core.experiments.comparisons.wording import method_note
 from gda_core.experiments.store import Store
+from gda_core.experiments.sweeps.cost import quickest
 from gda_core.experiments.sweeps.executors import open_executor
 from gda_core.experiments.sweeps.sweep import Sweep
 from gda_core.figures import comparison_tables as tables
@@ -149,5 +150,5 @@ def reproduce(
     with open_executor(workers, scheduler, threads) as executor:
         plan = part.plan(store, executor.device(device), progress)
         sweep = Sweep(store, plan.specs())
-        sweep.run(executor, progress)
+        sweep.run(quickest(executor, sweep), progress)
     return part.report(Comparison.of(plan, sweep), store)

@@ -13,6 +13,7 @@ from gda_core.api.reports import Report
 from gda_core.api.runs import draft, on_data
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store
+from gda_core.experiments.sweeps.cost import quickest
 from gda_core.experiments.sweeps.executors import open_executor
 from gda_core.experiments.sweeps.grid import Grid
 from gda_core.experiments.sweeps.sweep import Sweep
@@ -40,7 +41,7 @@ def sweep(
     chosen = Grid.from_dict(grid) if isinstance(grid, Mapping) else Grid.read(Path(grid))
     with open_executor(workers, scheduler, threads) as executor:
         runs = plan_sweep(chosen, store or Store.default(), executor.device(device), progress)
-        runs.run(executor, progress)
+        runs.run(quickest(executor, runs), progress)
     return sweep_report(runs)
 
 

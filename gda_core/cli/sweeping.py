@@ -10,7 +10,7 @@ import typer
 
 from gda_core.api.reports import Report
 from gda_core.cli.output import print_json, print_table, progress_bar
-from gda_core.experiments.sweeps.cost import estimate
+from gda_core.experiments.sweeps.cost import estimate, quickest
 from gda_core.experiments.sweeps.executors import Executor
 from gda_core.experiments.sweeps.sweep import Sweep
 from gda_core.progress import Progress
@@ -44,6 +44,7 @@ def resumable() -> Iterator[Progress]:
 
 def announce_and_run(sweep: Sweep, executor: Executor, dry_run: bool, json: bool) -> None:
     """Say how long it will take before starting. A dry run ends the command there."""
+    executor = quickest(executor, sweep)
     missing, workers = sweep.missing(), executor.workers
     seconds = estimate(sweep.store, missing, workers)
     text = f"{len(sweep):,} runs, of which {len(sweep) - len(missing):,} are in the store."

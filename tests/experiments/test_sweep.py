@@ -6,7 +6,7 @@ from gda_core.errors import BadSetting, Cancelled
 from gda_core.experiments import runner
 from gda_core.experiments.jobs import Pool
 from gda_core.experiments.store import Store
-from gda_core.experiments.sweeps.cost import estimate
+from gda_core.experiments.sweeps.cost import estimate, quickest
 from gda_core.experiments.sweeps.executors import Local
 from gda_core.experiments.sweeps.sweep import Sweep, grouped
 from gda_core.methods.registry import METHODS
@@ -54,6 +54,15 @@ def test_an_interrupted_sweep_resumes_and_trains_each_encoder_once(store, traine
     again.run(Local())
     assert again.missing() == []
     assert trained == [specs[0], specs[3]]
+
+
+def test_default_workers_are_started_only_for_a_long_sweep(store):
+    short = Sweep(store, grid(store, ["none"]))
+    long = Sweep(store, [spec.updated({"epochs": 10_000}) for spec in short.specs])
+    default, asked_for = Local(Pool(2), optional=True), Local(Pool(2))
+    assert quickest(default, short).workers == 1
+    assert quickest(default, long) is default
+    assert quickest(asked_for, short) is asked_for
 
 
 def test_a_pairing_that_cannot_work_is_refused_before_any_training(store, trained):

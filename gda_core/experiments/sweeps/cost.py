@@ -12,7 +12,8 @@ from gda_core.data.graphset import GraphSet
 from gda_core.experiments.runner import stored_graphs
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store
-from gda_core.experiments.sweeps.sweep import grouped
+from gda_core.experiments.sweeps.executors import Executor, Local
+from gda_core.experiments.sweeps.sweep import Sweep, grouped
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.base import EveryEpoch, Once
 
@@ -28,6 +29,7 @@ QUICK_NEW_GRAPH = 0.001
 REFIT, SLOW_REFIT = 0.15, 4.0
 FOREST_PER_GRAPH = 0.004
 TRAINING_SHARE = 0.8
+WORKER_START = 6.0
 
 
 def estimate(store: Store, specs: Sequence[RunSpec], workers: int = 1) -> float:
@@ -43,6 +45,15 @@ def estimate(store: Store, specs: Sequence[RunSpec], workers: int = 1) -> float:
         cost += sum(SLOW_REFIT if spec.refit.slow else REFIT for spec in group if spec.refit)
         costs.append(cost)
     return max([sum(costs) / workers, *costs])
+
+
+def quickest(executor: Executor, sweep: Sweep) -> Executor:
+    """This process, if workers that nobody asked for would take longer to start than they save."""
+    if not (isinstance(executor, Local) and executor.optional):
+        return executor
+    missing = sweep.missing()
+    alone, together = (estimate(sweep.store, missing, n) for n in (1, executor.workers))
+    return Local(None, executor.threads) if alone <= together + WORKER_START else executor
 
 
 def _share(spec: RunSpec) -> float:

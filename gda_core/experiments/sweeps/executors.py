@@ -53,6 +53,8 @@ class Local:
 
     pool: Pool | None = None
     threads: int = 1
+    optional: bool = False
+    """Whether the pool is only a default, which a short sweep may do without."""
 
     @property
     def workers(self) -> int:
@@ -91,8 +93,8 @@ def open_executor(
         return
     if workers is not None and workers < 1:
         raise BadSetting(f"workers must be at least 1, not {workers}.")
-    if (workers := workers or max(usable_cores() // threads, 1)) == 1:
+    if (count := workers or max(usable_cores() // threads, 1)) == 1:
         yield Local(None, threads)
         return
-    with Pool(workers) as pool:
-        yield Local(pool, threads)
+    with Pool(count) as pool:
+        yield Local(pool, threads, optional=workers is None)
