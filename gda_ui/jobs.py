@@ -10,7 +10,7 @@ from gda_core.progress import Progress, Step
 from gda_core.text import duration
 from gda_ui.widgets import plain
 
-POLL_SECONDS = 0.4
+POLL_SECONDS = 0.5
 
 
 @st.fragment(run_every=POLL_SECONDS)

@@ -103,7 +103,7 @@ def show_neighbours(pane: Pane, row: int, key: str = "neighbours") -> None:
     point = run.samples.points[about["number"]] if is_sample else run.embeddings[row]
     found = zip(*nearest(run.embeddings, point, NEIGHBOURS + 1), strict=True)
     titles = {
-        graph: f"Graph {graph} · {run.classes[run.labels[graph]]} · d = {distance:.2g}"
+        graph: f"Graph {graph}\nclass {run.classes[run.labels[graph]]} · d = {distance:.2g}"
         for graph, distance in found
     }
     if is_sample:
@@ -116,10 +116,10 @@ def show_neighbours(pane: Pane, row: int, key: str = "neighbours") -> None:
             f"**Graph {row}** ({about['part']}) has class {label} and is predicted as "
             f"{widgets.plain(about['predicted'])}. Its nearest neighbours follow it."
         )
-        titles = {row: f"Graph {row} (clicked)"} | {g: t for g, t in titles.items() if g != row}
+        titles = {row: f"Graph {row}\n(clicked)"} | {g: t for g, t in titles.items() if g != row}
     shown = list(titles)[: NEIGHBOURS + 1]
     figure = gallery(pane.graphs, shown, [titles[graph] for graph in shown], len(shown))
-    show(figure, key=key, height=190)
+    show(figure, key=key, height=210)
 
 
 def _show_lasso(panes: Sequence[Pane], spots: Sequence[Spot]) -> None:

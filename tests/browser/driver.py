@@ -128,7 +128,7 @@ class App:
 
     def drawn(self, key, kind):
         """A map's points of kind "Graph" or "Sample", as {name: (x, y)}; or its "outline"s."""
-        script = """(plot, kind) => plot._fullData.flatMap(t => [...t.x].flatMap((x, i) => {
+        script = """(plot, kind) => plot._fullData.flatMap(t => [...t.x ?? []].flatMap((x, i) => {
             if (kind === "outline") return t.fill === "toself" && Number.isNaN(x) ? [[`${t.x[i - 1]}`, [x, x]]] : []
             const name = t.customdata && t.hovertext[i].match(/^\\w+ \\d+/)[0]
             return name?.startsWith(kind) ? [[name, [x, t.y[i]]]] : []

@@ -1,9 +1,11 @@
 """The whole job in Chromium, as a new user does it."""
 
+import re
 import subprocess
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from gda_ui.navigation import SECTIONS
 from tests.browser.driver import PATIENCE_MS, App, serving
@@ -103,7 +105,7 @@ def test_a_control_in_a_closed_menu_shows_its_value_and_changes_nothing(app):
 def test_training_is_one_job_through_changes_reloads_and_pages(app):
     app.open("train?epochs=10000&batch_size=4").press("Train")
     app.figure("live")
-    app.sees("left")
+    app.sees(re.compile("about .* left"))
     run = app.url_state["run"]
     app.nudge("Fold")
     app.go("Data")
@@ -128,8 +130,7 @@ def test_every_page_opens_by_deep_link_on_a_fresh_server(browser, tmp_path):
         for page in sorted(pages, key=lambda name: name != "mixture"):
             app.open(f"{page}?fold=3").settle()
             assert app.page.locator("h1").inner_text() == page.title()
-            assert (
-                app.page.get_by_test_id("stSidebar").get_by_role("link").count() == len(pages) + 1
-            )
+            links = app.page.get_by_test_id("stSidebar").get_by_role("link")
+            expect(links).to_have_count(len(pages) + 1, timeout=30_000)
             assert app.url_state["fold"] == "3"
         assert app.outside == []
