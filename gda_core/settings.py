@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar
 
 from gda_core.errors import BadSetting
 
@@ -68,7 +68,7 @@ class Setting:
 def setting(default: T, *, help: str, **details: Any) -> T:
     """Declare a field of a `Settings` dataclass. `details` are the other fields of `Setting`."""
     declared = Setting(default=default, help=help, **details)
-    return cast(T, dataclasses.field(default=default, metadata={"setting": declared}))
+    return dataclasses.field(default=default, metadata={"setting": declared})
 
 
 @dataclass(frozen=True)

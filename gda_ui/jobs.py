@@ -45,7 +45,9 @@ def ended(job: Job, retry: Callable[[], object]) -> None:
         st.error(f"{plain(job.title)} failed. {plain(job.error)}", icon=":material/error:")
     else:
         st.info(f"{plain(job.title)} was cancelled.", icon=":material/cancel:")
-    st.button("Try again", key=f"retry-{job.key}", on_click=retry, icon=":material/refresh:")
+    if st.button("Try again", key=f"retry-{job.key}", icon=":material/refresh:"):
+        retry()
+        st.rerun()
 
 
 @contextmanager

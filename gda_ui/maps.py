@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -68,7 +69,8 @@ def pane(run: RunResult, on: Projection, title: str = "") -> Pane:
 
 def view_controls(run: RunResult) -> None:
     """Projection, colouring, layers and UMAP's settings, for a horizontal container."""
-    base, hidden = saved_view(run.id, services.store()), {"label_visibility": "collapsed"}
+    base = saved_view(run.id, services.store())
+    hidden: dict[str, Any] = {"label_visibility": "collapsed"}
     kinds = {"umap": "UMAP", "pca": "PCA"}
     widgets.choice(
         "Map", "projection", kinds, base.projection, buttons=True, size="medium", **hidden

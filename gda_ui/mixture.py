@@ -11,7 +11,7 @@ from gda_core.experiments.run_jobs import submit_run
 from gda_core.experiments.runner import with_refit
 from gda_core.methods.base import EmbeddingMethod
 from gda_core.methods.embedding.base import DensityMethod
-from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.methods.embedding.gmm import GaussianMixtures, K
 from gda_core.methods.registry import METHODS
 from gda_ui import current, jobs, services, state, widgets
 
@@ -123,8 +123,8 @@ def _k_for_each(k: object) -> bool:
 
 
 def _k_controls(run: RunResult, base: GaussianMixtures) -> None:
-    k = getattr(method(run), "k", base.k)
-    if k == "auto":
+    k: K = getattr(method(run), "k", base.k)
+    if isinstance(k, str):
         st.caption("K is chosen automatically; see More.")
         return
     ks = list(k) if isinstance(k, tuple) else [k] * len(run.classes)
@@ -150,7 +150,9 @@ def _fitted_by_a_worker(run: RunResult, wanted: EmbeddingMethod) -> RunResult:
     job = services.training_pool.find(store, spec.id)
     if job is None or job.state == "done":
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(f"Fit the {wanted.title}", on_click=submit, type="primary")
+            if st.button(f"Fit the {wanted.title}", type="primary"):
+                submit()
+                st.rerun()
             st.caption(
                 "It takes some seconds, so it runs in the background. No samples until then."
             )

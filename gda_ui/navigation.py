@@ -32,7 +32,7 @@ SECTIONS = {
 }
 """Each page's name, which is also its file and its address, and its icon."""
 
-ASSETS = Path(__file__).parent
+ASSETS = Path(__file__).with_name("assets")
 _inside = ContextVar("inside", default=False)
 
 

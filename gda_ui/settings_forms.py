@@ -1,6 +1,7 @@
 """The controls for the data set, the split, the backbone and the training, on any page."""
 
 from collections import Counter
+from typing import Any
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from gda_core.training.device import choose_device, describe_device, device_name
 from gda_ui import current, services, state, widgets
 
 
-def data_picker(**look: object) -> None:
+def data_picker(**look: Any) -> None:
     chosen = current.source()
     titles = {
         d["source"]: d["name"] + ("" if d["offline"] else " (download)")

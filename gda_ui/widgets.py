@@ -70,7 +70,7 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
     if isinstance(value, bool):
         st.toggle(**look)
     elif declared.choices:
-        st.selectbox(**{"options": declared.choices} | look)
+        st.selectbox(options=declared.choices, **look)
     elif isinstance(value, str):
         st.text_input(**look)
     else:
@@ -130,5 +130,5 @@ def _number(declared: Setting, value: float, look: dict[str, Any]) -> None:
         step = declared.default
         st.number_input(min_value=float(low), max_value=float(high), step=step, format="%g", **look)
     else:
-        step = 0.01 if high - low <= 2 else 0.5
-        st.slider(min_value=float(low), max_value=float(high), **{"step": step} | look)
+        look.setdefault("step", 0.01 if high - low <= 2 else 0.5)
+        st.slider(min_value=float(low), max_value=float(high), **look)

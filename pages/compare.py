@@ -5,10 +5,11 @@ from functools import partial
 import streamlit as st
 
 from gda_core.api.compare import LABEL_SHARES
-from gda_ui import comparison_forms as forms
-from gda_ui import comparisons, current, navigation, settings_forms, state, widgets
-from gda_ui.comparison_views import show_comparison
-from gda_ui.paper_tables import show_paper_tables
+from gda_ui import current, navigation, settings_forms, state, widgets
+from gda_ui.parts import comparison_forms as forms
+from gda_ui.parts import comparisons
+from gda_ui.parts.comparison_views import show_comparison
+from gda_ui.parts.paper_tables import show_paper_tables
 
 navigation.guard()
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from gda_ui import current, data_views, navigation, own_data, settings_forms, state, widgets
+from gda_ui import current, navigation, settings_forms, state, widgets
+from gda_ui.parts import data_views, own_data
 
 navigation.guard()
 

@@ -2,16 +2,8 @@
 
 import streamlit as st
 
-from gda_ui import (
-    current,
-    influence,
-    influence_network,
-    influence_runs,
-    influence_views,
-    mixture,
-    navigation,
-    widgets,
-)
+from gda_ui import current, mixture, navigation, widgets
+from gda_ui.parts import influence, influence_network, influence_runs, influence_views
 
 TITLES = {
     "density": "Density",

@@ -4,8 +4,9 @@ import streamlit as st
 
 from gda_core.api.figures import save_with_view
 from gda_core.figures.map import LAYER_KEYS, map_figure
-from gda_ui import current, maps, mixture, mixture_views, navigation, scores, services, widgets
+from gda_ui import current, maps, mixture, navigation, scores, services, widgets
 from gda_ui.export import show
+from gda_ui.parts import mixture_views
 
 navigation.guard()
 stored = current.stored_run()

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_ui import current, mixture, navigation, predicting, widgets
-from gda_ui.reading import in_words
+from gda_ui import current, mixture, navigation, widgets
+from gda_ui.parts import predicting
+from gda_ui.parts.reading import in_words
 
 navigation.guard()
 widgets.heading("Predict", "Classify new graphs, and see where they fall among the known ones.")

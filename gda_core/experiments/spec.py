@@ -152,7 +152,7 @@ class RunSpec:
                 f"Name the one that you mean, as in {self.method.name}.{key}."
             )
         if not owners:
-            groups = (*self.methods.values(), *GROUPS.values())
+            groups: list[type[Settings]] = [*map(type, self.methods.values()), *GROUPS.values()]
             known = [name for group in groups for name in group.declared()]
             raise unknown(f"{self.method_name} setting", key, known)
         return owners[0]

@@ -42,11 +42,11 @@ def example_figure(graphs: GraphSet, train: np.ndarray, example: Example, method
         edges, label = shape.local_edges(number), f"class {graphs.classes[graphs.labels[number]]}"
         weights = None if shape.weights is None else shape.weights[shape.edge_slice(number)]
         marked = given[given >= 0] if place else ()
-        title = f"Graph {number}, {label}\n{_size(len(nodes.positions), len(edges))}"
+        title = f"Graph {number}: {_size(len(nodes.positions), len(edges))}\n{label}"
         panels.append(draw_graph(nodes, edges, title=title, weights=weights, changed_nodes=marked))
         rows.append((f"Graph {number}", label, len(nodes.positions), len(edges)))
     label = label_text(made.y, graphs.classes)
-    title = f"Result, {label}\n{_size(len(made.x), len(made.edges))}"
+    title = f"Result: {_size(len(made.x), len(made.edges))}\n{label}"
     if example.from_first is None:
         panels.append(_on_new_nodes(made, title))
         caption = "The result has nodes of its own; darker edges weigh more."
@@ -160,7 +160,7 @@ def _by_class(
             *places[members].T,
             colour=label,
             symbol=kind.symbol or "circle",
-            size=6,
+            size=6 if kind is _REAL else 7.5,
             opacity=0.25 if kind is _REAL else 0.85,
             hover=None if hover is None else list(hover[members]),
             keys=[Key(name, label), kind],

@@ -84,7 +84,10 @@ def trend_figure(comparison: Comparison, along: Along) -> Figure:
             margins = 100 * _values(rows, lambda row: row.verdict.margin if row.verdict else None)
             ends = gain - margins, gain + margins
             gains += _series(x, gain, ends, colour, title, list(map(_hover, rows)), False)
-    panels = [Panel(scores, x=axis, y=Axis(f"Test {_metric(comparison)}", "percent"))]
+    # Around a single value, an automatic range would reach far past 100%.
+    few = len({row.mean for row in comparison.rows} - {None}) < 2
+    score = Axis(f"Test {_metric(comparison)}", "percent", range=(0, 1) if few else None)
+    panels = [Panel(scores, x=axis, y=score)]
     if len(gains) > 1:
         panels.append(Panel(gains, x=axis, y=Axis(_GAIN)))
     return Figure(

@@ -129,7 +129,9 @@ class App:
     def drawn(self, key, kind):
         """A map's points of kind "Graph" or "Sample", as {name: (x, y)}; or its "outline"s."""
         script = """(plot, kind) => plot._fullData.flatMap(t => [...t.x ?? []].flatMap((x, i) => {
-            if (kind === "outline") return t.fill === "toself" && Number.isNaN(x) ? [[`${t.x[i - 1]}`, [x, x]]] : []
+            if (kind === "outline") {
+                return t.fill === "toself" && Number.isNaN(x) ? [[`${t.x[i - 1]}`, [x, x]]] : []
+            }
             const name = t.customdata && t.hovertext[i].match(/^\\w+ \\d+/)[0]
             return name?.startsWith(kind) ? [[name, [x, t.y[i]]]] : []
         }))"""
@@ -175,7 +177,8 @@ class App:
         script = """(plot, [across, up]) => {
             plot.scrollIntoView({block: "nearest"})
             const box = plot.getBoundingClientRect(), {xaxis: x, yaxis: y} = plot._fullLayout
-            return [box.x + x._offset + across * x._length, box.y + y._offset + (1 - up) * y._length]
+            const down = (1 - up) * y._length
+            return [box.x + x._offset + across * x._length, box.y + y._offset + down]
         }"""
         return self._canvas(key).evaluate(script, list(shares))
 

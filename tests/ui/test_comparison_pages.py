@@ -10,7 +10,8 @@ from gda_core.experiments.comparisons import precomputed
 from gda_core.experiments.comparisons.measurement import Measurement
 from gda_core.experiments.comparisons.paper import EXPERIMENTS
 from gda_core.experiments.comparisons.result import Comparison
-from gda_ui import corruption_views, services
+from gda_ui import services
+from gda_ui.parts import corruption_views
 from tests.pages import after_jobs, open_page, press, rerun, text_of
 
 QUICK = {"epochs": 3, "folds": 3, "methods": "gmm"}

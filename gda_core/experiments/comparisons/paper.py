@@ -40,9 +40,11 @@ class Experiment:
         found = []
         for name, backbone, budget, method in cells:
             spec = RunSpec(DataRef(name, name, {"source": name})).using(method)
-            k = {"k": PAPER_K[backbone][name]} if method in ("gmm", "vbgmm") else {}
+            own = {"k": PAPER_K[backbone][name]} if method in ("gmm", "vbgmm") else {}
+            if method == "geomix" and name in ("PROTEINS", "DD"):
+                own = {"rank": 40}  # Its authors' value for PROTEINS; they give none for DD.
             found.append(
-                spec.updated({"backbone": backbone, "corrupt": budget, "split": split} | k)
+                spec.updated({"backbone": backbone, "corrupt": budget, "split": split} | own)
             )
         return found
 

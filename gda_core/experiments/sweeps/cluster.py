@@ -30,7 +30,7 @@ def connect(address: str, threads: int = 1) -> Iterator["Cluster"]:
         from distributed import Client
     except ImportError as error:
         raise BadSetting(
-            "A scheduler needs Dask, which is not installed: pip install 'gda-explorer[cluster]'."
+            "A scheduler needs Dask, which is not installed: pip install 'dask[distributed]'."
         ) from error
     if not address.strip():  # Dask would start a cluster of its own.
         raise BadSetting("The scheduler's address is empty. Give one such as tcp://HOST:8786.")

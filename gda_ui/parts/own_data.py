@@ -18,7 +18,7 @@ from gda_core.errors import GdaError
 from gda_core.experiments.runner import stored_graphs
 from gda_ui import current, jobs, services, state, widgets
 from gda_ui.export import download_table
-from gda_ui.reading import Reading, in_words, show_preview, uploaded
+from gda_ui.parts.reading import Reading, in_words, show_preview, uploaded
 
 _SOURCES = ("Upload", "Path", "TU name")
 _EXAMPLES = {

@@ -17,9 +17,10 @@ from gda_core.experiments.comparisons.wording import method_note
 from gda_core.figures.comparison import differences_figure
 from gda_core.figures.comparison_tables import TIMES_KEY
 from gda_core.methods.registry import METHODS
-from gda_ui import comparison_views as views
-from gda_ui import comparisons, current, jobs, services, widgets
+from gda_ui import current, jobs, services, widgets
 from gda_ui.export import show
+from gda_ui.parts import comparison_views as views
+from gda_ui.parts import comparisons
 
 _SLOT = "paper_job"
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from html import escape
-from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -82,7 +81,6 @@ def show_table(table: pd.DataFrame) -> None:
     head = "".join(f"<th>{escape(name)}</th>" for name in table.columns)
     rows = ("".join(f"<td>{cell}</td>" for cell in row) for row in table.to_numpy())
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    st.html(Path(__file__).with_name("comparison.css"))
     st.html(f'<table class="gda-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
 
 

@@ -15,7 +15,8 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.methods.registry import METHODS
 from gda_core.training.context import TrainingSettings
 from gda_core.training.scores import METRICS
-from gda_ui import comparisons, current, settings_forms, state, widgets
+from gda_ui import current, settings_forms, state, widgets
+from gda_ui.parts import comparisons
 
 DEFAULT_METHODS = ("dropedge", "gmm")
 

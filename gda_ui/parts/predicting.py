@@ -26,8 +26,8 @@ from gda_core.text import percent
 from gda_core.training.scores import METRICS
 from gda_ui import jobs, maps, mixture, services, widgets
 from gda_ui.export import show
+from gda_ui.parts.reading import Reading, in_words, uploaded
 from gda_ui.plot import plot
-from gda_ui.reading import Reading, in_words, uploaded
 
 MAP_HEIGHT = 310
 

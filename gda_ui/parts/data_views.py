@@ -13,6 +13,7 @@ from gda_core.figures.dataset import dataset_figure
 from gda_core.figures.drawing import gallery
 from gda_ui import current, settings_forms, state, widgets
 from gda_ui.export import download_table, show
+from gda_ui.parts.reading import in_words
 
 GALLERY_COLUMNS, GALLERY_ROWS = 5, 2
 
@@ -81,7 +82,8 @@ def _split(graphs: GraphSet) -> Split | None:
 
 
 def _show_report(graphs: GraphSet) -> None:
-    widgets.notices(graphs.notices)
+    for notice in graphs.notices:
+        st.caption(f":material/info: {in_words(notice)}")
     if not graphs.skipped:
         return
     report = pd.DataFrame([{"row": skip.row, "reason": skip.reason} for skip in graphs.skipped])

@@ -11,8 +11,9 @@ from gda_core.experiments.result import RunResult
 from gda_core.experiments.store import RunSummary
 from gda_core.figures.influence import grid_figure, overlay_figure
 from gda_core.text import settings_text
-from gda_ui import current, influence, mixture, services, state, widgets
+from gda_ui import current, mixture, services, state, widgets
 from gda_ui.export import show
+from gda_ui.parts import influence
 
 MAX_OFFERED = 200
 SHOWN_AT_FIRST = 3

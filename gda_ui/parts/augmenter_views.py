@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -27,12 +28,11 @@ TITLES = {name: kind.title for name, kind in AUGMENTERS.items()}
 
 @dataclass(frozen=True)
 class Pick(Settings):
+    fix_share: bool = setting(
+        True, label="Set the mix by hand", help="In training, the method's settings draw it."
+    )
     share: float = setting(
-        0.3,
-        low=0.0,
-        high=1.0,
-        label="Share of the second graph",
-        help="In training the method draws this at random.",
+        0.3, low=0.0, high=1.0, label="Share of the second graph", help="Its weight in the mix."
     )
     example: int = setting(0, low=0, high=2**31 - 1, help="Another number draws another result.")
 
@@ -43,10 +43,11 @@ def show_example() -> None:
     with side, st.container(gap="xsmall"):
         name = widgets.choice("Method", "augmenter", TITLES, "dropedge")
         method = _chosen(name)
-        if method.sources == 2:
-            widgets.control(Pick(), "share")
-        widgets.controls(AUGMENTERS[name](), f"{name}.")
         pick = state.settings(Pick())
+        if method.sources == 2:
+            widgets.control(Pick(), "fix_share")
+            widgets.control(Pick(), "share", disabled=not pick.fix_share)
+        widgets.controls(AUGMENTERS[name](), f"{name}.")
         with st.container(horizontal=True, gap="xsmall"):
             again = {"example": pick.example + 1}
             st.button("Redraw", on_click=state.update, args=[again], icon=":material/casino:")
@@ -100,7 +101,7 @@ def show_landing(stored: RunResult) -> None:
         view=f"{stored.id} {projection.kind}",
     )
     table = label_agreement(run, outputs)
-    columns = {
+    columns: dict[str, Any] = {
         "method": "Method",
         "outputs": "Outputs",
         "kept": "Given their label",
@@ -155,7 +156,9 @@ def _example(
 ) -> Figure:
     members, train = _training(graphs, spec)
     rng = np.random.default_rng(pick.example)
-    example = method.example(train, sources[0], sources[-1], rng, pick.share)
+    example = method.example(
+        train, sources[0], sources[-1], rng, pick.share if pick.fix_share else None
+    )
     return example_figure(graphs, members, example, method.title)
 
 
