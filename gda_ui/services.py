@@ -26,7 +26,6 @@ def store() -> Store:
 def warm_up() -> None:
     """Start the workers and load the engine, without waiting for either."""
     training_pool.start()
-    map_pool.start()
     if not _engine_ready.is_set():
         threading.Thread(target=_load_engine, daemon=True).start()
 
@@ -41,9 +40,10 @@ def wait_for_engine() -> None:
 
 def _load_engine() -> None:
     with _engine_lock:
-        for module in ("gda_ui.current", "gda_core.api.figures", "sklearn.mixture"):
+        for module in ("gda_ui.current", "gda_core.api.figures"):
             import_module(module)
         # The server only multiplies small matrices, on which more threads are slower.
         import_module("threadpoolctl").threadpool_limits(1)
         import_module("torch").set_num_threads(1)
         _engine_ready.set()
+    map_pool.start()  # Last, because the first picture needs the other two and not this one.

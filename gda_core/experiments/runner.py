@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from importlib import import_module
 from importlib.metadata import version
 
 import numpy as np
@@ -104,6 +105,7 @@ def with_refit(
     if method is None and run.refit is None:
         return run
     work, refit = context(spec, progress), None
+    import_module("sklearn.cluster")  # Or the first mixture's time would include that second.
     start = work.clock()
     if method is not None:
         method.check(run.classes)

@@ -4,9 +4,7 @@ from importlib import import_module
 
 
 def for_training() -> None:
-    # torch loads its compiler, for seconds, when the first optimiser is made.
-    for module in ("gda_core.experiments.run_jobs", "torch._dynamo", "sklearn.mixture"):
-        import_module(module)
+    import_module("gda_core.experiments.run_jobs")
 
 
 def for_maps() -> None:

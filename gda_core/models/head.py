@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from scipy.special import softmax
-from torch.optim.adam import adam
+
+from gda_core.models.optimiser import Adam
 
 FINE_TUNING_RATE = 0.01
 
@@ -39,14 +40,10 @@ class Head:
         inputs = tensor(np.vstack([embeddings.T, np.ones(len(embeddings))]))
         targets = tensor(np.eye(len(self.bias))[:, labels])
         shares = tensor(weights / weights.sum())
-        theta = tensor(np.column_stack([self.weight, self.bias]))
-        first, second, step = torch.zeros_like(theta), torch.zeros_like(theta), torch.zeros(())
+        theta = tensor(np.column_stack([self.weight, self.bias])).contiguous()
+        optimiser = Adam([theta], FINE_TUNING_RATE)
         for _ in range(epochs):
-            gradient = (((theta @ inputs).softmax(dim=0) - targets) * shares) @ inputs.T
-            adam(
-                [theta], [gradient], [first], [second], [], [step],
-                foreach=False, amsgrad=False, maximize=False,
-                beta1=0.9, beta2=0.999, eps=1e-8, lr=FINE_TUNING_RATE, weight_decay=0.0,
-            )  # fmt: skip
+            theta.grad = (((theta @ inputs).softmax(dim=0) - targets) * shares) @ inputs.T
+            optimiser.step()
         result = theta.cpu().numpy()
         return Head(result[:, :-1], result[:, -1])

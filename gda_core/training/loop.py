@@ -13,6 +13,7 @@ from gda_core.data.graphs import Graphs
 from gda_core.errors import TrainingFailed
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
+from gda_core.models.optimiser import Adam
 from gda_core.models.packing import Packer
 from gda_core.progress import Step
 from gda_core.training.context import Run
@@ -41,17 +42,12 @@ class Learner:
 
     def __init__(self, network: Classifier, run: Run, loss: Loss = plain_loss) -> None:
         self.network, self.settings, self.loss = network, run.settings, loss
-        self.optimiser = torch.optim.Adam(
-            network.parameters(),
-            lr=self.settings.learning_rate,
-            weight_decay=self.settings.weight_decay,
-            fused=True,
-        )
+        rate, decay = self.settings.learning_rate, self.settings.weight_decay
+        self.optimiser = Adam(network.parameters(), rate, decay)
 
     def start_epoch(self, epoch: int) -> None:
         self.network.train()
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.settings.learning_rate * 0.5 ** (epoch // self.settings.halving)
+        self.optimiser.rate = self.settings.learning_rate * 0.5 ** (epoch // self.settings.halving)
 
     def step(self, batch: Batch) -> dict[str, Tensor]:
         """Update on one batch, and return the losses by name."""

@@ -7,7 +7,7 @@ import gda_core as gda
 from gda_core.analysis.novelty import Novelty, best_log_density
 from gda_core.experiments.result import Encoder
 from gda_core.methods.base import Embedded
-from gda_core.methods.embedding.mixture import fit_mixture
+from gda_core.methods.embedding.em import fit_mixture
 from tests.predicting import degree_model, degree_run
 
 

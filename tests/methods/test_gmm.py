@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +12,9 @@ from gda_core.errors import BadSetting
 from gda_core.methods.base import Embedded
 from gda_core.methods.controls.head_refit import ClassWeights, HeadRefit
 from gda_core.methods.embedding.base import OPTIMISTIC
+from gda_core.methods.embedding.em import em_steps, fit_mixture
 from gda_core.methods.embedding.gmm import GaussianMixtures
-from gda_core.methods.embedding.mixture import COVARIANCES, Mixture, fit_mixture
+from gda_core.methods.embedding.mixture import COVARIANCES, Mixture
 from gda_core.models.head import Head
 from gda_core.training.context import Run
 from tests.graphs import seeds
@@ -32,15 +34,23 @@ def test_density_and_bic_equal_the_plain_formulas(covariance):
     assert bic == pytest.approx(fitted.bic((points - 5) / 20))
 
 
-def test_the_likelihood_never_falls_from_one_iteration_to_the_next(monkeypatch):
-    points, likelihoods = blobs((80, 80), spread=3)[1].train.points, []
-    for iterations in range(1, 12):
+@pytest.mark.parametrize("covariance", COVARIANCES)
+@settings(max_examples=10)
+@given(seeds)
+def test_em_equals_scikit_learn(covariance, seed):
+    points = blobs((70, 50, 9), width=6, seed=seed, spread=2)[1].train.points
+    k, centre = 1 + seed % 12, points.mean(axis=0)
+    model = GaussianMixture(k, covariance_type=covariance, reg_covar=1e-3, random_state=seed)
+    theirs = Mixture.of(model.fit((points - centre) / 2), centre, 2)
+    ours = fit_mixture(points, k, covariance, 1e-3, 2, seed)
+    for name in ("weights", "means", "covariances"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-7)
 
-        def stopped(*arguments, iterations=iterations, **settings):
-            return GaussianMixture(*arguments, **settings, max_iter=iterations, tol=0)
 
-        monkeypatch.setattr("sklearn.mixture.GaussianMixture", stopped)
-        likelihoods.append(fit_mixture(points, 3, "full", 0, 1, 0).log_density(points).mean())
+@pytest.mark.parametrize("covariance", COVARIANCES)
+def test_the_likelihood_never_falls_from_one_iteration_to_the_next(covariance):
+    steps = em_steps(blobs((80, 80), spread=3)[1].train.points, 3, covariance, floor=0, seed=0)
+    likelihoods = [likelihood for likelihood, _ in itertools.islice(steps, 30)]
     assert np.diff(likelihoods).min() >= -1e-12
     assert likelihoods[-1] > likelihoods[0]
 

@@ -74,7 +74,7 @@ def test_flag_without_a_step_size_makes_one_plain_update(ascents, bonds):
     flag = FLAG(step_size=0, ascents=ascents).learner(network, Run())
     torch.testing.assert_close(flag.step(batch), plain.step(batch))
     torch.testing.assert_close(*([p.grad for p in x.network.parameters()] for x in (flag, plain)))
-    assert {state["step"].item() for state in flag.optimiser.state.values()} == {1}
+    assert {steps.item() for *_, steps in flag.optimiser.state} == {1}
 
 
 def test_flag_leaves_the_stored_features_alone():

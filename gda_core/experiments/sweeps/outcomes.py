@@ -11,7 +11,6 @@ from gda_core.experiments.run_files import read_run
 from gda_core.experiments.runner import execute
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store
-from gda_core.experiments.warm_up import for_training
 from gda_core.files import atomic, read_record, write_record
 from gda_core.progress import Progress, Step
 from gda_core.training.scores import Scores
@@ -50,7 +49,6 @@ def run_group(
     store: Store, progress: Progress, specs: Sequence[Mapping[str, Any]], threads: int
 ) -> None:
     """The task that every kind of worker performs. A failure is recorded, and the rest go on."""
-    for_training()  # Or the first run's times would include seconds of imports.
     for record in specs:
         spec = RunSpec.from_dict(record)
         try:

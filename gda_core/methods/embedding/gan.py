@@ -13,6 +13,7 @@ from gda_core.methods.embedding.base import Density, DensityMethod
 from gda_core.methods.embedding.classwise import covariance_root
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import common_scale
+from gda_core.models.optimiser import Adam
 from gda_core.progress import Step
 from gda_core.settings import setting
 from gda_core.training.context import Run
@@ -109,7 +110,7 @@ class Adversarial(DensityMethod):
     def _trained(self, generator: Generator, points: Tensor, y: Tensor, run: Run) -> Generator:
         critic = Conditional(points.shape[1], y.shape[1], 1).to(run.device)
         of_generator, of_critic = (
-            torch.optim.Adam(network.parameters(), betas=(0.5, 0.99), fused=True)
+            Adam(network.parameters(), LEARNING_RATE, betas=(0.5, 0.99))
             for network in (generator, critic)
         )
         # The two players circle around the answer, and a mean of recent weights is closer.
@@ -130,9 +131,8 @@ class Adversarial(DensityMethod):
         return average
 
 
-def _update(optimiser: torch.optim.Optimizer, losses: Tensor, rate: float) -> None:
-    group = optimiser.param_groups[0]
-    group["lr"] = rate
+def _update(optimiser: Adam, losses: Tensor, rate: float) -> None:
+    optimiser.rate = rate
     optimiser.zero_grad()
-    losses.mean().backward(inputs=group["params"])
+    losses.mean().backward(inputs=[parameter for parameter, *_ in optimiser.state])
     optimiser.step()

@@ -8,7 +8,8 @@ import numpy as np
 from gda_core.errors import BadSetting
 from gda_core.methods.base import EmbeddedData
 from gda_core.methods.embedding.base import Density, DensityMethod
-from gda_core.methods.embedding.mixture import COVARIANCES, Mixture, common_scale, fit_mixture
+from gda_core.methods.embedding.em import fit_mixture
+from gda_core.methods.embedding.mixture import COVARIANCES, Mixture, common_scale
 from gda_core.settings import Setting, as_text, setting
 from gda_core.training.context import Run
 

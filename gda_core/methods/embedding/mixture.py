@@ -1,16 +1,17 @@
-"""One class's Gaussian mixture, and how EM finds it among degenerate embeddings."""
+"""One class's Gaussian mixture, and the scale on which it is fitted."""
 
-import warnings
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-import scipy.linalg
+from scipy.linalg.lapack import dtrtri
 from scipy.special import logsumexp
 
 COVARIANCES = ("full", "diag", "tied", "spherical")
+
+_BLOCK = 128  # Points whose whitened copies stay in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,12 @@ class Mixture:
         covariances = fitted.covariances_
         if fitted.covariance_type in ("diag", "spherical"):
             covariances = covariances.reshape(k, 1, -1) * np.eye(width)
-        covariances = np.broadcast_to(covariances, (k, width, width)) * scale**2
-        return cls(fitted.weights_, fitted.means_ * scale + centre, covariances)
+        covariances = np.broadcast_to(covariances, (k, width, width))
+        return cls(fitted.weights_, fitted.means_, covariances).rescaled(centre, scale)
+
+    def rescaled(self, centre: np.ndarray, scale: float) -> "Mixture":
+        """The mixture of centre + scale · x, where x follows this one."""
+        return Mixture(self.weights, self.means * scale + centre, self.covariances * scale**2)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -50,12 +55,18 @@ class Mixture:
 
     def log_joint(self, points: np.ndarray) -> np.ndarray:
         """(points, components): the log of each component's weight times its density."""
-        columns = []
-        for weight, mean, root in zip(self.weights, self.means, self._roots, strict=True):
-            white = scipy.linalg.solve_triangular(root, (points - mean).T, lower=True)
-            volume = np.log(np.diag(root)).sum() + len(mean) / 2 * np.log(2 * np.pi)
-            columns.append(np.log(weight) - volume - np.square(white).sum(axis=0) / 2)
-        return np.column_stack(columns)
+        k, width = self.means.shape
+        whiteners = np.stack([dtrtri(root, lower=True)[0] for root in self._roots])
+        centre = self.weights @ self.means  # Subtracted first, to keep the digits of far-off data.
+        offsets = np.einsum("kij,kj->ki", whiteners, self.means - centre)
+        squares = np.empty((len(points), k))
+        for start in range(0, len(points), _BLOCK):
+            white = (points[start : start + _BLOCK] - centre) @ whiteners.reshape(-1, width).T
+            white = white.reshape(-1, k, width)
+            white -= offsets
+            squares[start : start + _BLOCK] = np.einsum("nki,nki->nk", white, white)
+        volumes = np.log(np.einsum("kii->ki", self._roots)).sum(axis=1)
+        return np.log(self.weights) - volumes - (squares + width * np.log(2 * np.pi)) / 2
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(logsumexp(self.log_joint(points), axis=1))
@@ -83,26 +94,6 @@ def common_scale(points: np.ndarray) -> float:
 def distinct_points(points: np.ndarray, scale: float) -> int:
     """How many points differ by more than round-off."""
     return len(np.unique(np.round(points / scale, 4) + 0.0, axis=0))
-
-
-def fit_mixture(
-    points: np.ndarray, k: int, covariance: str, floor: float, scale: float, seed: int
-) -> Mixture:
-    """EM with at most `k` components, and no more than there are distinct points.
-
-    `floor` times `scale` squared is added to every variance.
-    """
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.mixture import GaussianMixture
-
-    k, centre = min(k, distinct_points(points, scale)), points.mean(axis=0)
-    model = GaussianMixture(k, covariance_type=covariance, reg_covar=floor, random_state=seed)
-    if len(points) == 1:  # scikit-learn wants two rows.
-        points = np.repeat(points, 2, axis=0)
-    with one_thread(), warnings.catch_warnings():
-        # The paper stops EM after 100 iterations too, settled or not.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return Mixture.of(model.fit((points - centre) / scale), centre, scale)
 
 
 def one_thread() -> AbstractContextManager[object]:

@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 
 from gda_core.data.graphs import Graphs
 from gda_core.methods.graph.subgraph import cropped
+from gda_core.models.optimiser import Adam
 from gda_core.progress import Progress, Step
 
 TRIPLES = 32
@@ -110,7 +111,7 @@ class Matcher(nn.Module):
         progress: Progress,
     ) -> None:
         """Put a graph nearer to one of its own class than to one of another, by a margin of 1."""
-        optimiser = torch.optim.Adam(self.parameters(), lr=1e-3, weight_decay=1e-4, fused=True)
+        optimiser = Adam(self.parameters(), 1e-3, weight_decay=1e-4)
         labels, count = graphs.labels, min(TRIPLES, len(graphs))
         alike = {labels[own[0]]: own for own in members}
         unlike = {label: np.flatnonzero(labels != label) for label in alike}

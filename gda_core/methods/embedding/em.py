@@ -1,0 +1,73 @@
+"""Expectation-maximisation for a Gaussian mixture.
+
+It takes the same steps as scikit-learn's `GaussianMixture` at its defaults. That one spends most of
+its time on checks for each component, which is too slow for a slider.
+"""
+
+import itertools
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+from gda_core.methods.embedding.mixture import Mixture, distinct_points, one_thread
+
+MAX_ITERATIONS = 100
+TOLERANCE = 1e-3
+"""EM stops when the mean log-likelihood changes by less."""
+
+_NEGLIGIBLE = 1e-14
+
+
+def fit_mixture(
+    points: np.ndarray, k: int, covariance: str, floor: float, scale: float, seed: int
+) -> Mixture:
+    """At most `k` components, and no more than there are distinct points.
+
+    `floor` times `scale` squared is added to every variance.
+    """
+    k, centre, previous = min(k, distinct_points(points, scale)), points.mean(axis=0), -np.inf
+    with one_thread():
+        steps = em_steps((points - centre) / scale, k, covariance, floor, seed)
+        for likelihood, mixture in itertools.islice(steps, MAX_ITERATIONS):  # noqa: B007
+            if abs(likelihood - previous) < TOLERANCE:
+                break
+            previous = likelihood
+    return mixture.rescaled(centre, scale)
+
+
+def em_steps(
+    points: np.ndarray, k: int, covariance: str, floor: float, seed: int
+) -> Iterator[tuple[float, Mixture]]:
+    """From a k-means start, without end: the mean log-likelihood, and the mixture one step on."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        clusters = KMeans(k, n_init=1, random_state=seed).fit(points).labels_
+    mixture = _maximised(points, np.eye(k)[clusters], covariance, floor)
+    while True:
+        joint = mixture.log_joint(points)
+        peak = joint.max(axis=1, keepdims=True)
+        odds = np.exp(joint - peak)
+        total = odds.sum(axis=1, keepdims=True)
+        mixture = _maximised(points, odds / total, covariance, floor)
+        yield float((peak + np.log(total)).mean()), mixture
+
+
+def _maximised(points: np.ndarray, shares: np.ndarray, covariance: str, floor: float) -> Mixture:
+    """The likeliest mixture, given how much of each point belongs to each component."""
+    masses = shares.sum(axis=0) + 10 * np.finfo(np.float64).eps
+    means, identity = shares.T @ points / masses[:, None], np.eye(points.shape[1])
+    weights, spreads = masses / masses.sum(), np.empty((len(masses), *identity.shape))
+    for component, share in enumerate((shares / masses).T):
+        members = np.flatnonzero(share > _NEGLIGIBLE)  # In many dimensions, only a few are.
+        weighted = (points[members] - means[component]) * np.sqrt(share[members, None])
+        spreads[component] = weighted.T @ weighted
+    if covariance == "tied":
+        spreads[:] = np.tensordot(weights, spreads, 1)
+    elif covariance == "diag":
+        spreads *= identity
+    elif covariance == "spherical":
+        spreads = np.einsum("kii->k", spreads)[:, None, None] / len(identity) * identity
+    return Mixture(weights, means, spreads + floor * identity)
