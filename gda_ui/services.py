@@ -1,5 +1,6 @@
 """What outlives a page and a visitor: the store, the workers, and the loaded engine."""
 
+import gc
 import threading
 from importlib import import_module
 
@@ -40,10 +41,13 @@ def wait_for_engine() -> None:
 
 def _load_engine() -> None:
     with _engine_lock:
+        if _engine_ready.is_set():
+            return
         for module in ("gda_ui.current", "gda_core.api.figures"):
             import_module(module)
         # The server only multiplies small matrices, on which more threads are slower.
         import_module("threadpoolctl").threadpool_limits(1)
         import_module("torch").set_num_threads(1)
+        gc.freeze()  # Spares every later collection a walk through all of torch.
         _engine_ready.set()
     map_pool.start()  # Last, because the first picture needs the other two and not this one.
