@@ -73,7 +73,7 @@ def view_controls(run: RunResult) -> None:
     hidden: dict[str, Any] = {"label_visibility": "collapsed"}
     kinds = {"umap": "UMAP", "pca": "PCA"}
     widgets.choice(
-        "Map", "projection", kinds, base.projection, buttons=True, size="medium", **hidden
+        "Map", "projection", kinds, base.projection, buttons=True, size="large", **hidden
     )
     colourings = _colourings(run)
     default = base.colour if base.colour in colourings else "class"

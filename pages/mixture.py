@@ -16,6 +16,8 @@ stored, store = current.run(), services.store()
 
 picture, side = st.columns([2.75, 1], gap="medium")
 with side, st.container(gap="xsmall"):
+    if (density := mixture.method(stored)).name != "gmm":
+        st.markdown(f"Density: **{density.title}**")
     mixture.main_controls(stored)
     with st.container(horizontal=True, gap="xsmall"):
         mixture.redraw_button(stored)

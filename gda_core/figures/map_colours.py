@@ -52,7 +52,7 @@ class Shading:
 def colouring(run: RunResult, graphs: GraphSet, colour: str) -> Groups | Shading:
     samples = run.samples
     labels, nothing = np.concatenate([run.labels, samples.labels]), np.full(len(samples), np.nan)
-    if colour == "class":
+    if colour == "class" or (colour == "component" and not run.mixtures):
         return Groups(labels, range(len(run.classes)), run.classes)
     if colour == "component":
         return _components(run, labels)
