@@ -1,7 +1,12 @@
-"""Our training beside the textbook PyG loop: `python -m benchmarks.training speed|accuracy`."""
+"""Training beside the textbook PyG loop: `python -m benchmarks.training speed|accuracy|memory`."""
 
 import argparse
+import os
+import shlex
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,12 +16,14 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.utils import dropout_edge, subgraph
 
 from benchmarks.textbook import evaluate, to_pyg, train_textbook
+from gda_core.api.runs import command
 from gda_core.data.loading import load
 from gda_core.data.splits import FOLDS
 from gda_core.experiments.runner import context, execute, prepare
 from gda_core.experiments.spec import DataRef, RunSpec
 from gda_core.experiments.store import Store
 from gda_core.training.device import choose_device, computing
+from gda_core.training.loop import PACKINGS
 
 TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
 
@@ -87,9 +94,22 @@ def accuracy(spec: RunSpec, store: Store) -> None:
     print(f"{spec.title}: textbook {means[0]:.2%}, ours {means[1]:.2%}")
 
 
+def memory(spec: RunSpec) -> None:
+    """The peak of a whole `gda run` on an empty store, with every packing in use. Linux only."""
+    words = shlex.split(command(spec.updated({"epochs": 3 * PACKINGS})))[1:]
+    with tempfile.TemporaryDirectory() as home:
+        child = subprocess.Popen(
+            [sys.executable, "-m", "gda_core.cli", *words],
+            env=os.environ | {"GDA_HOME": home},
+            stdout=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+    print(f"{spec.title}: {'failed' if status else f'{usage.ru_maxrss / 1024:.0f} MB'}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["speed", "accuracy"])
+    parser.add_argument("measure", choices=["speed", "accuracy", "memory"])
     parser.add_argument("--data", nargs="+", default=TU_SETS)
     parser.add_argument("--backbones", nargs="+", default=["gcn", "gin"])
     parser.add_argument("--method", choices=TRANSFORMS, default="none")
@@ -105,8 +125,10 @@ def main() -> None:
                 spec = spec.using(options.method).updated({"backbone": backbone})
                 if options.measure == "speed":
                     ratios.append(speed(spec, store, options.seconds))
-                else:
+                elif options.measure == "accuracy":
                     accuracy(spec, store)
+                else:
+                    memory(spec)
             if ratios:
                 print(f"{backbone}: geometric mean {statistics.geometric_mean(ratios):.1f}x")
 

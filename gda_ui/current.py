@@ -9,7 +9,7 @@ from gda_core.api import runs
 from gda_core.api.data import read
 from gda_core.data import catalog
 from gda_core.data.graphset import GraphSet
-from gda_core.data.splits import SplitSettings
+from gda_core.data.splits import SPLITS, SplitSettings
 from gda_core.errors import StoreError
 from gda_core.experiments.jobs import Job
 from gda_core.experiments.result import RunResult
@@ -61,8 +61,18 @@ def choose_data(chosen: str) -> None:
     state.update(dict.fromkeys(forgotten) | {"data": chosen})
 
 
+def possible_splits() -> dict[str, str]:
+    """The kinds of split that the chosen data allows, with their titles."""
+    data = graphs()
+    impossible = {"scaffold"} if data.smiles is None else set()
+    impossible |= set() if data.columns else {"group", "column"}
+    return {name: title for name, title in SPLITS.items() if name not in impossible}
+
+
 def split() -> SplitSettings:
-    """The chosen split, less the choices that do not apply to its kind."""
+    """The chosen split, less the choices that do not apply to its kind or to the data."""
+    if state.get("split") not in possible_splits():
+        state.update({"split": None})
     values = {name: state.value(SplitSettings(), name) for name in SplitSettings.declared()}
     if not SplitSettings(values["split"]).has_folds:
         del values["fold"]

@@ -7,7 +7,7 @@ import streamlit as st
 
 from gda_core.api.data import list_datasets
 from gda_core.data.graphset import GraphSet
-from gda_core.data.splits import SPLITS, SplitSettings
+from gda_core.data.splits import SplitSettings
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture
 from gda_core.training.context import TrainingSettings
@@ -36,13 +36,7 @@ def backbone() -> None:
 
 
 def split(graphs: GraphSet, with_fold: bool = True) -> None:
-    """Only the kinds of split that this data allows are offered."""
-    impossible = {"scaffold"} if graphs.smiles is None else set()
-    impossible |= set() if graphs.columns else {"group", "column"}
-    kinds = {name: title for name, title in SPLITS.items() if name not in impossible}
-    if state.get("split") in impossible:
-        state.update({"split": None})
-    kind = widgets.choice("Split", "split", kinds, "random")
+    kind = widgets.choice("Split", "split", current.possible_splits(), "random")
     if kind in ("group", "column"):
         columns = {name: name for name in graphs.columns}
         if state.get("split_column") not in columns:

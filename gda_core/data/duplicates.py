@@ -56,9 +56,9 @@ def find_duplicates(graphs: GraphSet) -> Duplicates:
     node_tags = [tags.codes for tags in graphs.node_tags.values()]
     colours = hashed(shape.degrees, *node_tags, *graphs.node_values.values())
     bonds = hashed(shape.edge_weights, *(tags.codes for tags in graphs.edge_tags.values()))
-    bonds = bonds[arcs.edge]
+    factors = bonds[arcs.edge] | np.uint64(1)  # Odd, so that multiplying by one loses no bit.
     for _ in range(ROUNDS):
-        colours = gathered(colours, arcs.target, hashed(colours[arcs.source] ^ bonds))
+        colours = gathered(colours, arcs.target, colours[arcs.source] * factors)
     groups, examples = numbered(gathered(shape.node_counts, shape.graph_of_node, colours))
     differing = graphs.labels != graphs.labels[examples][groups]
     return Duplicates(groups, np.isin(groups, groups[differing]))

@@ -14,13 +14,13 @@ from gda_core.data.graphs import Graphs
 from gda_core.data.graphset import GraphSet
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import Split, make_split
-from gda_core.errors import StoreError
+from gda_core.errors import BadSetting, StoreError
 from gda_core.experiments.result import Encoder, RunResult, now
 from gda_core.experiments.run_files import read_run, save_run, write_run
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store, remove
 from gda_core.files import atomic, digest, read_arrays, write_arrays
-from gda_core.methods.base import EmbeddingMethod
+from gda_core.methods.base import EmbeddingMethod, NetworkMethod
 from gda_core.progress import Progress, Step, silent
 from gda_core.training.context import Made, Run, TrainingData
 from gda_core.training.device import choose_device, computing, describe_device, device_names
@@ -54,6 +54,11 @@ def corruption_seed(spec: RunSpec) -> int:
 
 def check(graphs: GraphSet, spec: RunSpec) -> None:
     """Raise now, before any training, if this run cannot work."""
+    if spec.encoder.corruption != spec.corruption and not isinstance(spec.method, NetworkMethod):
+        raise BadSetting(
+            f"{spec.method.title} keeps no model, so it cannot be scored on corrupted test graphs. "
+            "Leave it out, or corrupt the training labels."
+        )
     spec.method.check(spec.architecture, prepare(graphs, spec).training_data)
     if spec.refit is not None:
         spec.refit.check(graphs.classes)

@@ -42,7 +42,11 @@ def computing(threads: int) -> Iterator[None]:
     torch.set_num_threads(threads)
     try:
         yield
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        # cuBLAS and cuSPARSE report it in words, and not by torch's own class.
+        worded = re.search("out of memory|ALLOC_FAILED", str(error))
+        if not (worded or isinstance(error, torch.OutOfMemoryError)):
+            raise
         torch.cuda.empty_cache()
         raise TrainingFailed(
             "The GPU ran out of memory. Lower the batch size or the width, close other programs "

@@ -155,6 +155,7 @@ def test_every_setting_and_the_data_and_the_revision_change_the_id(monkeypatch):
         ({"learning_rate": "nan"}, "learning_rate must be a number"),
         ({"k": "1,2,3"}, "3 values for 2 classes"),
         ({"method": "forest"}, "needs molecules"),
+        ({"method": "forest", "corrupt": 0.1, "corrupt_target": "test"}, "keeps no model"),
     ],
 )
 def test_a_bad_setting_is_refused_before_training(store, settings, message):
