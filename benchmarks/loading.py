@@ -1,6 +1,6 @@
 """Time and peak memory of loading a data set: first from its file, then from the cache.
 
-    python benchmarks/loading.py [NAME_OR_PATH ...]
+    python -m benchmarks.loading [NAME_OR_PATH ...]
 
 Each load runs in a new process, imports included, on a cache that starts empty. Set GDA_DATA, or
 the first load includes the download. Needs Linux or macOS.

@@ -54,9 +54,7 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
     bare = all(panel.bare for panel in figure.panels)
     longest = max((len(name) for one in figure.panels for name in one.y.categories), default=0)
     narrowest = (9 if bare else 12 + _LETTER * min(longest, 24) / 2) * em
-    if figure.grid[1] > (fitting := max(1, int(page.width / narrowest))):
-        rows = -(-len(figure.panels) // fitting)
-        figure = replace(figure, columns=-(-len(figure.panels) // rows))
+    figure = _narrowed(figure, max(1, int(page.width / narrowest)), bare)
     rows, columns = figure.grid
     cell = page.width / columns
 
@@ -211,6 +209,18 @@ def _legend(
             return legend
         legend.remove()
     return None
+
+
+def _narrowed(figure: Figure, fitting: int, bare: bool) -> Figure:
+    """At most `fitting` columns. A full grid of plots is turned, since its rows mean something."""
+    (rows, columns), count = figure.grid, len(figure.panels)
+    if columns <= fitting:
+        return figure
+    if not bare and 1 < rows <= fitting and rows * columns == count:
+        turned = [panel for first in range(columns) for panel in figure.panels[first::columns]]
+        return replace(figure, panels=turned, columns=rows)
+    rows = -(-count // fitting)
+    return replace(figure, columns=-(-count // rows))
 
 
 def _paragraph(sheet: matplotlib.figure.Figure, words: str, room: float, **style: Any) -> Text:

@@ -158,3 +158,11 @@ def test_the_suffix_picks_the_format(tmp_path):
 def test_bad_options_are_refused(values):
     with pytest.raises(BadSetting, match=next(iter(values))):
         ExportOptions.from_dict(values)
+
+
+def test_a_grid_too_wide_for_the_page_is_turned_and_keeps_its_pairs():
+    panels = [Panel([], f"{data}{backbone}") for backbone in "xy" for data in "abcde"]
+    sheet = sheet_of(Figure("f", "", "", panels, columns=5), "two-columns")
+    titles = [axes.get_title("left") or axes.get_title() for axes in sheet.axes]
+    assert titles == [f"{data}{backbone}" for data in "abcde" for backbone in "xy"]
+    assert sheet.axes[0].get_gridspec().get_geometry() == (5, 2)
