@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -126,9 +126,12 @@ def draw_graph(
             Points(*at[gone].T, symbol="cross", colour="bad", size=mark, label="Removed node")
         )
     if len(changed):
-        layers.append(
-            Points(*at[changed].T, filled=False, colour="ink", size=size + 6, label="Changed node")
+        ring = Points(
+            *at[changed].T, filled=False, colour="ink", size=size + 6, label="Changed node"
         )
+        # Among a formula's strokes and letters, a tint is easier to read than a ring.
+        tint = replace(ring, filled=True, colour="accent", opacity=0.25, size=size + 2)
+        layers.append(tint if nodes.atoms else ring)
 
     centre = (at.min(axis=0) + at.max(axis=0)) / 2
     halves = np.maximum(np.ptp(at, axis=0), min(extent, 6.0)) / 2 + 0.08 * extent

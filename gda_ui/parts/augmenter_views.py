@@ -109,7 +109,7 @@ def show_landing(stored: RunResult) -> None:
             "Share", format="percent", min_value=0, max_value=1
         ),
     }
-    st.dataframe(table, hide_index=True, column_config=columns)
+    st.dataframe(table.round(2), hide_index=True, column_config=columns)
     widgets.notices(
         [
             "The judge is the model as trained, which is also wrong on some real graphs. A mixed "

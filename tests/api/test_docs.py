@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import gda_core as gda
+from gda_core.figures.tables import to_markdown
 from gda_core.methods.registry import METHODS
 from tests.graphs import easy_set
 
@@ -51,3 +52,9 @@ def test_links_resolve(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("table", [f"gmm-{number}" for number in range(1, 8)])
+def test_the_results_page_shows_the_scores_that_ship(table):
+    shipped = to_markdown(gda.reproduce(table, precomputed=True).table)
+    assert shipped in (ROOT / "docs" / "results.md").read_text("utf-8")

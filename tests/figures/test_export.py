@@ -160,7 +160,7 @@ def test_bad_options_are_refused(values):
         ExportOptions.from_dict(values)
 
 
-def test_a_grid_too_wide_for_the_page_is_turned_and_keeps_its_pairs():
+def test_a_grid_too_wide_for_the_page_is_turned_and_keeps_its_pairs(sheet_of):
     panels = [Panel([], f"{data}{backbone}") for backbone in "xy" for data in "abcde"]
     sheet = sheet_of(Figure("f", "", "", panels, columns=5), "two-columns")
     titles = [axes.get_title("left") or axes.get_title() for axes in sheet.axes]
