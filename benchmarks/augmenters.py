@@ -6,14 +6,12 @@ import time
 import numpy as np
 
 from gda_core.data.loading import load
+from gda_core.experiments.augmented import AUGMENTERS
 from gda_core.experiments.runner import prepare
 from gda_core.experiments.spec import DataRef, RunSpec
 from gda_core.experiments.store import Store
-from gda_core.methods.graph.base import Augmenter, Once
-from gda_core.methods.registry import METHODS
+from gda_core.methods.graph.base import Once
 from gda_core.training.device import computing
-
-AUGMENTERS = {name: kind for name, kind in METHODS.items() if issubclass(kind, Augmenter)}
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
-from gda_core.api import runs
+from gda_core.api import figures, runs
 from gda_core.api.data import read
 from gda_core.data import catalog
 from gda_core.data.graphset import GraphSet
@@ -162,7 +162,7 @@ def show_job() -> bool:
 
 
 def graphs_of(run: RunResult) -> GraphSet:
-    return stored_graphs(services.store(), run.spec.data.fingerprint)
+    return figures.graphs_of(run, services.store())
 
 
 def show_command(run: RunResult) -> None:

@@ -16,7 +16,6 @@ from gda_core.methods.registry import METHODS
 from gda_ui import current, jobs, services, state, widgets
 
 DENSITIES = {name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)}
-_USUAL_K = 20
 _MAIN = ("k", "covariance")
 
 refitted = lru_cache(maxsize=48)(with_refit)
@@ -45,12 +44,10 @@ def tuned(run: RunResult) -> RunResult:
 
 
 def main_controls(run: RunResult) -> None:
-    """K, or whatever the density has in its place, and the number of samples."""
+    """The number of samples and, for a mixture, K and the covariance."""
     base = _base(run)
     if isinstance(base, GaussianMixtures):
         _k_controls(run, base)
-    elif "k" in base.declared():
-        widgets.control(base, "k", max_value=_USUAL_K)
     widgets.control(base, "samples", format="%g")
     if "covariance" in base.declared():
         shapes = {"full": "Full", "diag": "Diagonal", "tied": "Tied", "spherical": "Spherical"}
