@@ -1,6 +1,8 @@
 """One round of an augmenter's graphs, and where a run's trained network puts them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +48,14 @@ class Landing:
     run: RunResult
     augmenter: Augmenter
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The same for all runs of one network, whatever their mixtures."""
         method = self.augmenter
         made = [method.name, method.revision, method.to_dict()]
-        return digest("landing", self.run.spec.encoder.id, self.run.trained.key, made)
+        encoder = self.run.trained
+        weights = (encoder.weights[name] for name in sorted(encoder.weights))
+        return digest("landing", self.run.spec.encoder.id, encoder.key, made, *weights)
 
     def stored(self, store: Store) -> Embedded | None:
         try:
@@ -62,14 +66,31 @@ class Landing:
 
     def compute(self, store: Store, progress: Progress = silent) -> Embedded:
         """In this process. A server calls `submit` instead."""
-        spec = self.run.spec
-        data = prepare(stored_graphs(store, spec.data.fingerprint), spec).training_data
+        made, network = (
+            self.graphs(store, progress),
+            self.run.network(context(self.run.spec).device),
+        )
         with computing(1):
-            made = one_round(self.augmenter, spec, data, progress)
-            points = self.run.network(context(spec).device).embed(made).astype(np.float64)
+            points = network.embed(made).astype(np.float64)
         with atomic(self._path(store)) as scratch:
             write_arrays(scratch, {"points": points, "labels": made.labels})
         return Embedded(points, made.labels)
+
+    def training_data(self, store: Store) -> TrainingData:
+        spec = self.run.spec
+        return prepare(stored_graphs(store, spec.data.fingerprint), spec).training_data
+
+    def graphs(self, store: Store, progress: Progress = silent) -> Graphs:
+        """The graphs themselves. Mixed ones are slow to make, so they are stored."""
+        path = self._path(store).with_name("graphs.npz")
+        with suppress(StoreError), reading(path):
+            return Graphs.from_arrays(read_arrays(path))
+        with computing(1):
+            made = one_round(self.augmenter, self.run.spec, self.training_data(store), progress)
+        if self.augmenter.sources == 2:
+            with atomic(path) as scratch:
+                write_arrays(scratch, made.to_arrays())
+        return made
 
     def submit(self, pool: Pool, store: Store) -> Job:
         """The run must be in the store. The job's key is `key`."""

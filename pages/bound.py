@@ -1,0 +1,34 @@
+"""What the generalisation bound says about the current run, and what it does not."""
+
+import streamlit as st
+
+from gda_ui import current, navigation, widgets
+from gda_ui.parts import bound_views
+
+TITLES = {"terms": "The three terms", "complexity": "Complexity", "distances": "Distances"}
+
+navigation.guard()
+stored = current.stored_run()
+about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored else ""
+widgets.heading("Bound", f"{about}How much harm can augmentation do, by the theorem?")
+stored = current.run()
+
+picture, side = (column.container(gap="xsmall") for column in st.columns([2.75, 1], gap="medium"))
+with picture:
+    toolbar = st.container(horizontal=True, horizontal_alignment="distribute")
+with toolbar:
+    view = widgets.choice("View", "bound", TITLES, "terms", True, label_visibility="collapsed")
+
+if view == "distances":
+    with side:
+        compared = bound_views.distance_controls(stored)
+    with picture:
+        bound_views.show_distances(compared)
+else:
+    with side:
+        bound = bound_views.bound_controls(stored)
+    with toolbar:
+        variable = bound_views.variable_control(bound)
+    with picture:
+        bound_views.show_curve(bound, variable, view)
+bound_views.show_limits()
