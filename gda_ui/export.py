@@ -30,18 +30,25 @@ def show(
 ) -> Selection:
     """`plot`, with the figure's caption and an Export menu under it.
 
-    Pictures leave out what the legend hides; the CSV is always whole. `on_export` is called when
-    a file has been made. That happens outside the page's run, so it cannot use `st`.
+    Pictures follow the zoom and leave out what the legend hides; the CSV is always whole.
+    `on_export` is called when a file has been made: outside the page's run, so without `st`.
     """
     with st.container(gap="xsmall"):
         selection = plot(figure, key=key, height=height, selectable=selectable, view=view)
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.caption(tables.markdown_text(figure.caption), width="stretch")
-            with st.popover(
-                "Export", icon=":material/download:", type="tertiary", key=f"{key}-export"
-            ):
-                _menu(figure.without(selection.hidden), key, on_export)
+        caption(figure, selection, key, on_export)
     return selection
+
+
+def caption(
+    figure: Figure, selection: Selection, key: str, on_export: Callable[[], object] | None = None
+) -> None:
+    """The line under a figure, with its Export menu."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(tables.markdown_text(figure.caption), width="stretch")
+        with st.popover("Export", icon=":material/download:", type="tertiary", key=f"{key}-export"):
+            _menu(figure.without(selection.hidden).zoomed(selection.zoom), key, on_export)
+            if selection.zoom:
+                st.caption("Pictures follow the zoom. Double-click the figure to get all of it.")
 
 
 def download_table(

@@ -1,4 +1,6 @@
-// Mounts a FigureView (plotly_view.js, which plot.py puts before this file) in a Streamlit page.
+// Mounts a FigureView in a Streamlit page. plot.py puts plotly_view.js and player.js before this.
+
+const BASE_FONT = 15; // As in .streamlit/config.toml.
 
 // Shared by all plots of the page, and kept while the user moves between pages.
 const shared = (window.gdaPlots ??= { loading: null, zooms: new Map() });
@@ -33,27 +35,101 @@ function followTheme(view) {
   check();
 }
 
+// Text and marks grow with the page's type, as they must when presenting.
+function enlarge(spec) {
+  const factor = parseFloat(getComputedStyle(document.documentElement).fontSize) / BASE_FONT;
+  if (factor <= 1) return;
+  spec.fontSize *= factor;
+  for (const { marker, line, textfont } of spec.traces) {
+    if (marker?.size) marker.size = marker.size.map?.((size) => size * factor) ?? marker.size * factor;
+    if (line?.width) line.width *= factor;
+    if (textfont?.size) textfont.size *= factor;
+  }
+}
+
+// Reports where in the first panel a click fell, whether or not a mark is there.
+function listenForPlacing(root) {
+  const { canvas } = root.view;
+  const place = ({ clientX, clientY, button }) => {
+    if (!root.latest.data.placing || button || !canvas._fullLayout) return;
+    const box = canvas.getBoundingClientRect();
+    const { xaxis: x, yaxis: y } = canvas._fullLayout;
+    const [across, down] = [clientX - box.x - x._offset, clientY - box.y - y._offset];
+    if (across < 0 || across > x._length || down < 0 || down > y._length) return;
+    root.latest.setStateValue("placed", [x.p2d(across), y.p2d(down)]);
+  };
+  canvas.addEventListener("pointerdown", (event) => event.target.closest(".modebar") || place(event));
+}
+
+// Copy link (assets/copy_link.js) writes each figure's zoom and selection after the address's "#".
+function fromLink() {
+  try {
+    const { hash } = new URL(performance.getEntriesByType("navigation")[0].name);
+    return new Map(JSON.parse(new URLSearchParams(hash.slice(1)).get("figures")));
+  } catch {
+    return new Map();
+  }
+}
+
+function restore(view, data) {
+  const wanted = (shared.linked ??= fromLink()).get(data.key);
+  if (wanted?.view !== data.view) return false;
+  shared.linked.delete(data.key);
+  const list = (items, test) => (Array.isArray(items) ? items.filter(test) : []);
+  for (const [axis, ends] of Object.entries(wanted.ranges ?? {})) {
+    const range = list(ends, Number.isFinite);
+    if (/^[xy]axis\d*$/.test(axis) && range.length === 2) view.zoom.ranges[axis] = range;
+  }
+  view.picked = {
+    clicked: Number.isInteger(wanted.clicked) ? wanted.clicked : null,
+    lassoed: list(wanted.lassoed, Number.isInteger),
+    hidden: list(wanted.hidden, (key) => typeof key === "string"),
+  };
+  return true;
+}
+
 function update(root, Plotly) {
   const { data, setStateValue } = root.latest;
   if (!root.view) {
     root.replaceChildren();
     root.view = new FigureView(root, Plotly);
+    root.view.adjust = (spec) => {
+      root.player?.adjust(spec);
+      enlarge(spec);
+    };
     followTheme(root.view);
+    listenForPlacing(root);
   }
   const { view } = root;
-  view.onPick = (picked) => setStateValue("picked", { ...picked, view: data.view });
+  view.onPick = (picked) => {
+    setStateValue("picked", { ...picked, ranges: view.zoom.ranges, view: data.view });
+  };
   const moved = root.viewName !== data.view;
   if (moved) {
     root.viewName = data.view;
     view.picked = structuredClone(data.picked);
     if (shared.zooms.get(data.key)?.view !== data.view) {
-      shared.zooms.set(data.key, { view: data.view, ranges: {}, tool: null });
+      shared.zooms.set(data.key, { view: data.view, ranges: {}, tool: data.placing ? false : null });
     }
     view.zoom = shared.zooms.get(data.key);
+    const restored = restore(view, data);
+    const unreported = Object.keys(view.zoom.ranges).length && !data.picked.ranges;
+    if (restored || unreported) view.onPick(view.picked);
   }
   if (view.selectable !== data.selectable) view.tools = null;
   view.selectable = data.selectable;
-  if (moved || view.json !== data.json) view.show(data.json);
+  if (data.animation) animate(root, moved);
+  else if (moved || view.json !== data.json) view.show(data.json);
+}
+
+function animate(root, moved) {
+  const { data, setStateValue } = root.latest;
+  const player = (root.player ??= new Player(root.view));
+  player.onRest = (frame) => frame === root.latest.data.frame || setStateValue("frame", frame);
+  if (moved || root.animation !== data.animation) {
+    root.animation = data.animation;
+    player.load(JSON.parse(data.animation), moved ? data.frame : undefined);
+  }
 }
 
 export default function (component) {
@@ -64,7 +140,7 @@ export default function (component) {
     parentElement.append(root);
   }
   root.latest = component;
-  root.style.height = `${data.height}px`;
+  root.style.height = data.height ? `calc(${data.height} * var(--gda-unit, 1px))` : "var(--gda-fill)";
   root.setAttribute("role", "figure");
   root.setAttribute("aria-label", data.title);
   Object.assign(root.dataset, { key: data.key, figure: data.name });

@@ -1,7 +1,9 @@
 """The plot component. Unlike `st.plotly_chart`, it keeps the zoom when the figure changes."""
 
-from dataclasses import dataclass
-from functools import cache
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,12 @@ import numpy as np
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
+from gda_core.figures.animation import Animation
 from gda_core.figures.description import Figure, Key, Points
 from gda_core.figures.plotly_renderer import PLOTLY_SCRIPT, VIEW_SCRIPT, VIEW_STYLE, to_json
+from gda_ui import presenting, state
+
+Ranges = dict[tuple[int, str], tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -22,29 +28,85 @@ class Selection:
     lassoed: tuple[int, ...] = ()
     hidden: tuple[Key, ...] = ()
     """The legend entries that are switched off."""
+    zoom: Ranges = field(default_factory=dict, compare=False)
 
 
 def plot(
-    figure: Figure, *, key: str, height: int = 380, selectable: bool = False, view: str = ""
+    figure: Figure,
+    *,
+    key: str,
+    height: int | None = 380,
+    selectable: bool = False,
+    view: str = "",
+    on_place: Callable[[float, float], object] | None = None,
 ) -> Selection:
     """Draw a figure, `height` pixels high with its legend, and return what is selected in it.
 
     The zoom, the legend's switches and the selection last while `view` stays the same, so let it
     name the coordinates: the run and the kind of map, say. The element has the class `gda-figure`
     and the attributes `data-key`, `data-figure`, `data-theme` and `data-paints`.
+
+    Without a height it takes the style sheet's `--gda-fill`. `on_place` is given the coordinates
+    of a click anywhere in the first panel.
     """
-    state_key = "plot-" + key.replace("_", "_.")  # Streamlit refuses "__" in a component's key.
+
+    def placed() -> None:
+        if on_place is not None:
+            on_place(*st.session_state[_state_key(key)]["placed"])
+
+    data = {"json": to_json(figure), "selectable": selectable, "placing": on_place is not None}
+    return _mount(figure, key, height, view, data, on_placed_change=placed)
+
+
+def play(
+    animation: Animation, *, key: str, choice: str, height: int | None = 380, view: str = ""
+) -> tuple[Figure, Selection]:
+    """Like `plot`, with a player. It runs in the browser, so no frame waits for the server.
+
+    The frame on which it rests is returned, and is kept in `state` under the name `choice`.
+    """
+
+    def rested() -> None:
+        state.update({choice: st.session_state[_state_key(key)]["frame"] or None})
+
+    text = state.get(choice)
+    at = min(int(text[:6]), len(animation.frames) - 1) if text.isdecimal() else 0
+    figure, data = animation.frames[at].figure, {"animation": _frames(animation), "frame": at}
+    return figure, _mount(figure, key, height, view, data, on_frame_change=rested)
+
+
+def _state_key(key: str) -> str:
+    return "plot-" + key.replace("_", "_.")  # Streamlit refuses "__" in a component's key.
+
+
+@lru_cache(maxsize=32)
+def _frames(animation: Animation) -> str:
+    frames = [
+        {"json": to_json(f.figure), "title": f.title, "detail": f.detail, "seconds": f.seconds}
+        for f in animation.frames
+    ]
+    return json.dumps({"frames": frames, "diagram": animation.diagram, "glides": animation.glides})
+
+
+def _mount(
+    figure: Figure,
+    key: str,
+    height: int | None,
+    view: str,
+    data: Mapping[str, Any],
+    **callbacks: Callable[[], None],
+) -> Selection:
+    state_key = _state_key(key)
     picked = (st.session_state.get(state_key) or {}).get("picked") or {}
     if picked.get("view") != view:
         picked = {"clicked": None, "lassoed": [], "hidden": []}
-    data = {"key": key, "name": figure.name, "title": figure.title, "json": to_json(figure)}
+    about = {"key": key, "name": figure.name, "title": figure.title, "script": _script_address()}
     _component()(
         key=state_key,
-        data=data
-        | {"height": height, "selectable": selectable, "view": view, "picked": picked}
-        | {"script": _script_address()},
-        height=height,
+        data={**about, **data, "height": height, "view": view, "picked": picked},
+        height="content" if height is None or presenting.on() else height,
         on_picked_change=lambda: None,
+        **callbacks,
     )
     hidden = tuple(entry for entry in figure.legend() if repr(entry) in picked["hidden"])
     # A point that was picked may be gone by now, as a sample is when fewer are drawn.
@@ -55,12 +117,25 @@ def plot(
         for point in np.ravel(layer.ids)
     }
     clicked = picked["clicked"] if picked["clicked"] in shown else None
-    return Selection(clicked, tuple(sorted(shown.intersection(picked["lassoed"]))), hidden)
+    lassoed = tuple(sorted(shown.intersection(picked["lassoed"])))
+    return Selection(clicked, lassoed, hidden, _ranges(figure, picked.get("ranges", {})))
+
+
+def _ranges(figure: Figure, reported: Mapping[str, list[float]]) -> Ranges:
+    """Plotly's ranges, which may run backwards or be logarithms, in the data's units."""
+    found: Ranges = {}
+    for number, panel in enumerate(figure.panels):
+        for name in "xy":
+            if ends := reported.get(f"{name}axis{number + 1 if number else ''}"):
+                log = getattr(panel, name).ticks == "log"
+                low, high = sorted(10.0 ** np.clip(ends, -300, 300) if log else ends)
+                found[number, name] = float(low), float(high)
+    return found
 
 
 @cache
 def _component() -> Any:
-    scripts = (VIEW_SCRIPT, Path(__file__).with_suffix(".js"))
+    scripts = (VIEW_SCRIPT, *map(Path(__file__).with_name, ("player.js", "plot.js")))
     return st.components.v2.component(
         "gda_plot",
         js="\n".join(script.read_text("utf-8") for script in scripts),

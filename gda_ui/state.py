@@ -12,6 +12,9 @@ from gda_core.settings import Settings, as_text
 
 S = TypeVar("S", bound=Settings)
 
+PRESENT = "present"
+"""The presentation switch. It belongs to the room, so it outlasts a change of everything else."""
+
 _LAG_SECONDS = 1.5
 """A browser may still send its earlier address for this long after it was given a new one."""
 
@@ -47,6 +50,12 @@ def update(changes: Mapping[str, Any]) -> None:
     if values != choices.values:
         choices.values, choices.changed_at = values, time.monotonic()
         _publish()
+
+
+def replace(choices: Mapping[str, Any], keeping: tuple[str, ...] = ()) -> None:
+    """Make these the only choices, besides those whose names start with one of `keeping`."""
+    forgotten = [name for name in _choices().values if not name.startswith((PRESENT, *keeping))]
+    update(dict.fromkeys(forgotten) | dict(choices))
 
 
 def value(base: Settings, name: str, prefix: str = "") -> Any:

@@ -8,7 +8,7 @@ All text is literal: no markup is interpreted, and a newline breaks the line. Si
 are screen pixels; exports scale them. Layers are drawn in order, so the last one is on top.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
@@ -50,6 +50,8 @@ class Scale:
     """Centred on zero, from the colour `bad` below it to `good` above it."""
     limits: tuple[float, float] | None = None
     """Values beyond these get the end colours. By default, the range of the values."""
+    bar: bool = True
+    """Without a colour bar, the caption must say what the colours mean."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -163,6 +165,19 @@ class Bars(Layer):
     """In the axis's units: a histogram's bin width. By default, 80% of the spacing."""
     horizontal: bool = False
     hover: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Field(Layer):
+    """A grid of coloured cells. It lies under the panel's other layers."""
+
+    x: ArrayLike
+    """The centres of the columns, evenly spaced."""
+    y: ArrayLike
+    scale: Scale
+    """Its values are (rows, columns). NaN leaves a cell blank."""
+    _: KW_ONLY
+    smooth: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -293,6 +308,16 @@ class Figure:
 
         return replace(self, panels=[replace(panel, layers=shown(panel)) for panel in self.panels])
 
+    def zoomed(self, ranges: Mapping[tuple[int, str], tuple[float, float]]) -> "Figure":
+        """The figure with these ranges, each under its panel's number and "x" or "y"."""
+
+        def axis(number: int, name: str) -> Axis:
+            own: Axis = getattr(self.panels[number], name)
+            return replace(own, range=ranges.get((number, name), own.range))
+
+        panels = [replace(p, x=axis(n, "x"), y=axis(n, "y")) for n, p in enumerate(self.panels)]
+        return replace(self, panels=panels)
+
     def axis_label(self, panel: int, name: str) -> str:
         """The label of a panel's "x" or "y" axis, unless the panel below or to its left has it."""
         columns = self.grid[1]
@@ -318,7 +343,8 @@ class Figure:
 
     def colour_bar(self) -> tuple[Scale, float, float] | None:
         """The first scale, with the lowest and the highest value that the colours span."""
-        scales = [one.scale for one in self.layers() if isinstance(one, Points) and one.scale]
+        coloured = (one for one in self.layers() if isinstance(one, Points | Field))
+        scales = [one.scale for one in coloured if one.scale]
         if not scales:
             return None
         values = np.concatenate([floats(scale.values) for scale in scales])

@@ -13,6 +13,7 @@ from matplotlib.path import Path
 
 from gda_core.figures.description import (
     Bars,
+    Field,
     Key,
     Line,
     Note,
@@ -62,6 +63,12 @@ def draw_layers(axes: Axes, panel: Panel, scale: float, colours: ScalarMappable 
                 strokes = LineCollection(list(layer.ends), lw=layer.width * scale, **stroke)
                 strokes.set_capstyle("butt" if layer.dashed else "round")
                 axes.add_collection(strokes)
+            case Field() if colours is not None:
+                cells = floats(layer.x), floats(layer.y), np.asarray(layer.scale.values)
+                paint: dict[str, Any] = {"cmap": colours.cmap.with_extremes(bad="none")}
+                paint |= {"norm": colours.norm, "alpha": layer.opacity, "zorder": 2}
+                shading: Any = "gouraud" if layer.smooth else "nearest"
+                axes.pcolormesh(*cells, shading=shading, rasterized=layer.smooth, **paint)
             case Bars():
                 centres, starts, width = panel.bar_geometry()[layer]
                 bar = axes.barh if layer.horizontal else axes.bar

@@ -105,7 +105,7 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
             axes.set(**{f"{name}label": _wrapped(figure.axis_label(number, name), length, em)})
         if panel.bare:
             axes.set_axis_off()
-    if bar and colours:
+    if bar and bar[0].bar and colours:
         strip = sheet.colorbar(colours, ax=every, shrink=0.75, aspect=28, pad=0.02)
         strip.set_label(_wrapped(bar[0].title, 0.8 * rows * max(tall, least), em))
         strip.ax.spines["outline"].set_visible(False)

@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike
 from gda_core.figures.description import (
     Axis,
     Bars,
+    Field,
     Figure,
     Layer,
     Line,
@@ -69,6 +70,7 @@ def to_json(figure: Figure, font_size: float = 13) -> str:
         layout["coloraxis"] = {
             "cmin": low,
             "cmax": high,
+            "showscale": scale.bar,
             "colorscale": "diverging" if scale.diverging else "sequential",
             "colorbar": {"title": title, "thickness": 10, "len": 0.75, "outlinewidth": 0},
         }
@@ -138,6 +140,10 @@ def _traces(layer: Layer, panel: Panel) -> list[Json]:
             ends = np.reshape(layer.ends, (-1, 2, 2))
             broken = np.concatenate([ends, np.full((len(ends), 1, 2), np.nan)], axis=1)
             return [_stroke(broken.reshape(-1, 2), layer)]
+        case Field():
+            rows = [_array(row) for row in np.asarray(layer.scale.values)]
+            cells = {"type": "heatmap", "x": _array(layer.x), "y": _array(layer.y), "z": rows}
+            return [cells | {"coloraxis": "coloraxis", "zsmooth": layer.smooth and "fast"}]
         case Bars():
             centres, starts, width = panel.bar_geometry()[layer]
             along, across = "yx" if layer.horizontal else "xy"
@@ -228,6 +234,7 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
         "title": {"text": _text(figure.axis_label(number, name)), "standoff": 12},
         "visible": not figure.panels[number].bare,
         "showticklabels": ticked,
+        "ticks": "",
         "showgrid": ticked and not len(axis.categories),
         "gridcolor": "{grid}",
         "showline": True,

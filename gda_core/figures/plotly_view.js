@@ -79,7 +79,7 @@ function arrange({ layout, panels, grid: [rows, columns], fontSize: em }, width,
 }
 
 class FigureView {
-  // `picked` is reported to `onPick` whenever the viewer changes it; `zoom` stays in the browser.
+  // `onPick` is given `picked` whenever the viewer changes it, or changes `zoom`.
   constructor(root, Plotly, onPick = () => {}) {
     Object.assign(this, { root, Plotly, onPick, theme: "light", selectable: false });
     this.picked = { clicked: null, lassoed: [], hidden: [] };
@@ -124,15 +124,14 @@ class FigureView {
 
   reset() {
     this.zoom.ranges = {};
-    const { clicked, lassoed } = this.picked;
-    if (clicked !== null || lassoed.length) this.pick({ clicked: null, lassoed: [] });
-    else setTimeout(() => this.redraw());
+    this.pick({ clicked: null, lassoed: [] });
   }
 
   async paint() {
     this.waiting = false;
     if (!this.json || !this.canvas.clientWidth) return;
     const spec = parse(this.json, this.theme);
+    this.adjust?.(spec);
     const { layout, theme, fontSize } = spec;
     this.drawLegend(spec);
     this.size = this.measure();
@@ -238,6 +237,7 @@ class FigureView {
           this.zoom.ranges[name] = [...axis.range];
         }
       }
+      this.onPick(this.picked);
     });
     canvas.on("plotly_doubleclick", () => this.reset());
     canvas.on("plotly_deselect", () => this.reset());

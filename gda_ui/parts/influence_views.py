@@ -16,7 +16,7 @@ from gda_core.figures.drawing import gallery
 from gda_core.figures.influence_density import TAILS
 from gda_core.figures.map import map_figure
 from gda_core.figures.map_colours import influence_shading
-from gda_ui import current, maps, services, widgets
+from gda_ui import current, maps, services, state, widgets
 from gda_ui.export import download_table, show
 from gda_ui.plot import plot
 
@@ -124,7 +124,9 @@ def _download(table: pd.DataFrame, name: str) -> None:
 
 
 def _picked(table: pd.DataFrame, key: str, height: int) -> pd.Series:
-    """Show a table, and return the ticked row."""
+    """Show a table, and return the ticked row. The address names it by its first column."""
+    name, numbers = f"ticked_{table.columns[0]}", table.iloc[:, 0].astype(str).tolist()
+    linked = numbers.index(state.get(name)) if state.get(name) in numbers else 0
     picked = st.dataframe(
         table,
         key=key,
@@ -133,8 +135,11 @@ def _picked(table: pd.DataFrame, key: str, height: int) -> pd.Series:
         column_config=_COLUMNS,
         on_select="rerun",
         selection_mode="single-row-required",
+        selection_default={"selection": {"rows": [linked]}},
     )
-    return table.iloc[next(iter(picked["selection"]["rows"]), 0)]
+    row = next(iter(picked["selection"]["rows"]), 0)
+    state.update({name: numbers[row] if row else None})
+    return table.iloc[row]
 
 
 def _view(scored: HeadInfluence) -> str:
