@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_ui import services, state
+from gda_ui import presenting, services, state, visitor
 
 SECTIONS = {
     "Explore": [
@@ -21,13 +21,16 @@ SECTIONS = {
     "Test": [
         ("corruption", "broken_image"),
         ("compare", "balance"),
+        ("shift", "move_up"),
     ],
     "Use": [
         ("predict", "online_prediction"),
         ("runs", "history"),
     ],
     "Learn": [
+        ("lessons", "school"),
         ("augmenters", "auto_fix_high"),
+        ("bound", "functions"),
     ],
 }
 """Each page's name, which is also its file and its address, and its icon."""
@@ -44,13 +47,16 @@ def run() -> None:
     page = st.navigation(pages, position="hidden")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
+    visitor.arrive()
     state.sync()
+    presenting.apply()
     with st.sidebar:
         for section, listed in pages.items():
             with st.container(gap="xxsmall"):
                 st.caption(section)
                 for link in listed:
                     st.page_link(link, width="stretch")
+        presenting.controls()
     token = _inside.set(True)
     try:
         if page.url_path:  # Only the Start page does without the engine.

@@ -4,9 +4,9 @@ import streamlit as st
 
 from gda_core.api.figures import save_with_view
 from gda_core.figures.map import LAYER_KEYS, map_figure
-from gda_ui import current, maps, mixture, navigation, scores, services, widgets
+from gda_ui import current, maps, mixture, navigation, presenting, scores, services, widgets
 from gda_ui.export import show
-from gda_ui.parts import mixture_views
+from gda_ui.parts import mixture_views, sharing
 
 navigation.guard()
 stored = current.stored_run()
@@ -59,4 +59,6 @@ with side, st.container(gap="xsmall"):
 
 maps.show_selection(panes, selection)
 mixture_views.show_suggestion(run)
-mixture_views.show_downloads(run, save)
+if not presenting.on():
+    mixture_views.show_downloads(run, save)
+    sharing.downloads(run, save=save)

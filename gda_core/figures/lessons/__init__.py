@@ -1,0 +1,1 @@
+"""What each lesson shows, and what it says about the numbers."""

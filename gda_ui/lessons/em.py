@@ -1,0 +1,38 @@
+"""Lesson 2."""
+
+from dataclasses import dataclass
+
+from gda_core.experiments.lessons.course import Course
+from gda_core.experiments.lessons.materials import NETWORK
+from gda_core.figures.lessons.em import STARTS, em_scene, sizes_scene
+from gda_core.settings import Settings, setting
+from gda_ui import state, widgets
+from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
+
+_PARTS = {"steps": "The steps", "sizes": "Few or many"}
+
+
+@dataclass(frozen=True)
+class Fit(Settings):
+    k: int = setting(5, low=1, high=12, label="Components K", help="Gaussians in the mixture.")
+    start: int = setting(1, low=1, high=STARTS, help="Another number is another first guess.")
+
+
+def _controls(course: Course, prefix: str) -> Shown:
+    widgets.control(Fit(), "k", prefix, width=CONTROL_WIDTH)
+    widgets.control(Fit(), "start", prefix, width=CONTROL_WIDTH // 2)
+    part = widgets.choice("Watch", f"{prefix}part", _PARTS, "steps", buttons=True)
+    fit = state.settings(Fit(), prefix)
+    scene = (em_scene if part == "steps" else sizes_scene)(course, fit.k, fit.start - 1)
+    view = {"k": fit.k, "projection": "pca", "colour": "component"}
+    return Shown(scene, "mixture", choices_of(course.spec) | view, part)
+
+
+LESSON = Lesson(
+    2,
+    "EM, step by step",
+    "How does a mixture find its shape?",
+    "EM takes turns: share the points among K Gaussians, then fit each Gaussian to its share.",
+    [NETWORK],
+    _controls,
+)

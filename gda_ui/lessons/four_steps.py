@@ -1,0 +1,37 @@
+"""Lesson 3."""
+
+from dataclasses import dataclass
+
+from gda_core.experiments.lessons.course import Course
+from gda_core.experiments.lessons.materials import NETWORK
+from gda_core.figures.lessons.four_steps import steps_scene
+from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.settings import Settings, setting
+from gda_ui import state, widgets
+from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
+
+
+@dataclass(frozen=True)
+class Draw(Settings):
+    k: int = setting(5, low=1, high=12, label="Components K", help="Gaussians for each class.")
+    samples: int = setting(
+        1, low=0, high=5, label="Samples per graph", help="With none, only the refit is left."
+    )
+
+
+def _controls(course: Course, prefix: str) -> Shown:
+    widgets.controls(Draw(), prefix, width=CONTROL_WIDTH)
+    chosen = state.settings(Draw(), prefix).to_dict()
+    scene = steps_scene(course, GaussianMixtures.from_dict(chosen))
+    return Shown(scene, "mixture", choices_of(course.spec) | chosen | {"projection": "pca"})
+
+
+LESSON = Lesson(
+    3,
+    "The four steps of GMM-GDA",
+    "What does GMM-GDA change?",
+    "It never edits a graph. It draws new points where the real ones lie, and trains the last "
+    "layer again on both.",
+    [NETWORK],
+    _controls,
+)

@@ -1,0 +1,38 @@
+"""Lesson 1."""
+
+from gda_core.experiments.lessons.course import Course
+from gda_core.experiments.lessons.materials import MOTIF, NETWORK
+from gda_core.figures.lessons.graph_to_point import epochs_scene, passing_scene, small_graphs
+from gda_ui import state, widgets
+from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
+
+_PARTS = {"graph": "One graph", "epochs": "The epochs"}
+
+
+def _controls(course: Course, prefix: str) -> Shown:
+    if state.get(f"{prefix}part") == "epochs":
+        names = {"Motif": "Motif", course.data.name: course.data.name}
+        on_motif = widgets.choice("Data", f"{prefix}data", names, "Motif", buttons=True) == "Motif"
+        scene, spec = epochs_scene(course, on_motif), (course.on_motif if on_motif else course).spec
+    else:
+        scene, spec = passing_scene(course, _graph(course, prefix)), course.spec
+    part = widgets.choice("Watch", f"{prefix}part", _PARTS, "graph", buttons=True)
+    return Shown(scene, "mixture", choices_of(spec) | {"show": "train,validation"}, part)
+
+
+def _graph(course: Course, prefix: str) -> int:
+    run = course.run
+    titles = {str(g): f"{g}, class {run.classes[run.labels[g]]}" for g in small_graphs(course)}
+    first = next(iter(titles))
+    return int(widgets.choice("Graph", f"{prefix}graph", titles, first, width=CONTROL_WIDTH))
+
+
+LESSON = Lesson(
+    1,
+    "From graph to point",
+    "How does a graph become a point?",
+    "Nodes swap messages with their neighbours, and the mean of their states is the graph's "
+    "embedding. Training then moves these points.",
+    [NETWORK, MOTIF],
+    _controls,
+)

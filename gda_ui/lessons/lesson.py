@@ -1,0 +1,42 @@
+"""What a lesson consists of."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gda_core.experiments.lessons.course import Course
+from gda_core.experiments.lessons.materials import Material
+from gda_core.experiments.spec import RunSpec
+from gda_core.figures.lessons.scene import Scene
+
+CONTROL_WIDTH = 170
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What a lesson's controls stand for."""
+
+    scene: Scene
+    page: str
+    """The page of the full tool that the lesson ends with."""
+    choices: Mapping[str, Any]
+    """Its state."""
+    part: str = ""
+    """Tells apart the pictures of one lesson, each of which keeps its own frame."""
+    on_place: Callable[[float, float], object] | None = None
+
+
+@dataclass(frozen=True)
+class Lesson:
+    number: int
+    title: str
+    question: str
+    lead: str
+    materials: Sequence[Material]
+    controls: Callable[[Course, str], Shown]
+    """Draws the controls in a row. Their names in the address start with the given prefix."""
+
+
+def choices_of(spec: RunSpec) -> dict[str, Any]:
+    """The choices that make this plain run the current one, on any page."""
+    return {"data": spec.data.name, **spec.changed(), "run": spec.id}

@@ -1,0 +1,39 @@
+"""Lesson 7."""
+
+from dataclasses import dataclass
+
+from gda_core.experiments.lessons.course import Course, Over
+from gda_core.experiments.lessons.materials import REPEATS
+from gda_core.figures.lessons.real_gain import gain_scene
+from gda_core.settings import Settings, setting
+from gda_ui import state, widgets
+from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
+
+_OVER = {"folds": "Folds", "seeds": "Seeds"}
+
+
+@dataclass(frozen=True)
+class Repeats(Settings):
+    count: int = setting(10, low=1, high=10, label="How many", help="The first so many are used.")
+
+
+def _controls(course: Course, prefix: str) -> Shown:
+    chosen = widgets.choice("Repeat over", f"{prefix}over", _OVER, "folds", buttons=True)
+    over: Over = "folds" if chosen == "folds" else "seeds"
+    most = course.size.repeats
+    widgets.control(Repeats(most), "count", prefix, max_value=most, width=CONTROL_WIDTH)
+    count = min(state.value(Repeats(most), "count", prefix), most)
+    protocol = course.plan(over, count).protocol.to_dict()
+    study = {"methods": "gmm", "folds": protocol["folds"], "seeds": protocol["seeds"]}
+    return Shown(gain_scene(course, over, count), "compare", choices_of(course.spec) | study)
+
+
+LESSON = Lesson(
+    7,
+    "Folds, seeds and the control",
+    "Is the gain real?",
+    "Repeat the comparison on other folds, or with other seeds. Then take away what refitting the "
+    "head does with no samples at all.",
+    [REPEATS],
+    _controls,
+)
