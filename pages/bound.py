@@ -31,4 +31,6 @@ else:
         variable = bound_views.variable_control(bound)
     with picture:
         bound_views.show_curve(bound, variable, view)
+with side:
+    widgets.notices(["The bound limits harm. It proves no gain; see below."], "warning")
 bound_views.show_limits()

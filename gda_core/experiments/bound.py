@@ -30,7 +30,7 @@ AUGMENTATIONS: dict[str, type[Augmentation]] = {
 AUGMENTATIONS |= AUGMENTERS
 
 DELTAS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5)
-STRENGTHS = (0.0, 0.25, 0.5, 1.0, 1.5, 2.0)
+STRENGTHS = (0.0, 0.5, 1.0, 1.5, 2.0)
 FEWEST_GRAPHS = 4
 
 

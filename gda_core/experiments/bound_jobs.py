@@ -3,7 +3,7 @@
 from typing import Any
 
 from gda_core.analysis.distances import GraphMetric
-from gda_core.experiments.bound import AUGMENTATIONS, Bound, BoundSettings, Curve
+from gda_core.experiments.bound import AUGMENTATIONS, Augmentation, Bound, BoundSettings, Curve
 from gda_core.experiments.distances import Distances
 from gda_core.experiments.jobs import Job, Pool
 from gda_core.experiments.run_files import open_run
@@ -38,7 +38,7 @@ def curve_task(
     chosen: dict[str, Any],
     variable: str,
 ) -> None:
-    made_by = AUGMENTATIONS[method].from_dict(settings)
+    made_by = _method(method, settings)
     bound = Bound(open_run(store, run), made_by, BoundSettings.from_dict(chosen))
     with computing(1):
         Curve.compute(bound, variable, store, progress)
@@ -52,11 +52,19 @@ def distances_task(
     settings: dict[str, Any],
     metric: dict[str, Any],
 ) -> None:
-    made_by = AUGMENTATIONS[method].from_dict(settings)
+    made_by = _method(method, settings)
     with computing(1):
         asked = Distances(open_run(store, run), made_by, GraphMetric.from_dict(metric))
         asked.compute(store, progress)
 
 
 def _arguments(asked: Bound | Distances) -> dict[str, Any]:
-    return {"run": asked.run.id, "method": asked.method.name, "settings": asked.method.to_dict()}
+    """Settings go as `METHOD.NAME`, by which a classroom knows their caps."""
+    name = asked.method.name
+    settings = {f"{name}.{setting}": value for setting, value in asked.method.to_dict().items()}
+    return {"run": asked.run.id, "method": name, "settings": settings}
+
+
+def _method(name: str, settings: dict[str, Any]) -> Augmentation:
+    own = {setting.removeprefix(f"{name}."): value for setting, value in settings.items()}
+    return AUGMENTATIONS[name].from_dict(own)

@@ -93,14 +93,13 @@ def terms_figure(curve: Curve) -> Figure:
         if chosen.any()
     ]
     totals = [f"{total:.2f}" for total in table["bound"]]
-    layers.append(Points(places, table["bound"], size=1, colour="neutral", text=totals))
+    layers.append(Points(places, table["bound"], size=0, colour="neutral", text=totals))
     layers.append(Rule("y", 1, "Vacuous\nabove 1", colour="ink"))
     height = Axis("Bound on the excess risk", range=(0, 1.14 * max(table["bound"].max(), 1.1)))
     return Figure(
         "bound",
         _title(curve),
-        "Each bar stacks the three terms, the solid one at the chosen settings; only a bar that "
-        "stays under the dashed line says anything.",
+        "The solid bar is at the chosen settings; only a bar under the dashed line says anything.",
         [Panel(layers, x=_across(curve, room=0.75), y=height, bars="stacked")],
         table=table,
         footnote=f"{_held(curve)} {NOT_PROVED[1]}",

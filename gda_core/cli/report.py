@@ -1,0 +1,40 @@
+"""`gda report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gda_core.api.run_report import save_report, sentences
+from gda_core.api.runs import open_run
+from gda_core.cli.options import Json, RunArgument
+from gda_core.cli.output import print_json, progress_bar
+from gda_core.experiments.run_verdict import gains
+from gda_core.experiments.store import Store
+
+
+def report(
+    run: RunArgument,
+    out: Annotated[Path, typer.Option(help="The report, such as report.html.")],
+    json: Json = False,
+) -> None:
+    """Write a run's report as one HTML file. A control that is not stored is trained first."""
+    store = Store.default()
+    found = open_run(run, store)
+    with progress_bar() as progress:
+        save_report(found, out, store=store, progress=progress)
+    judged = gains(found, store)
+    if not json:
+        print(*sentences(found, judged), f"Wrote {out}", sep="\n")
+        return
+    verdict = judged[0].verdict if judged else None
+    print_json(
+        {
+            "run": found.id,
+            "out": str(out),
+            "versus": judged[0].control.spec.method_name if judged else None,
+            "difference": verdict and verdict.difference,
+            "interval": verdict and verdict.interval,
+            "verdict": verdict and verdict.word,
+        }
+    )
