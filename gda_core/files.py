@@ -16,6 +16,11 @@ import numpy as np
 from gda_core.errors import StoreError
 
 FORMAT_VERSION = 1
+SCRATCH = ".partial-"
+
+
+class NewerFormat(StoreError):
+    """A later release wrote this. It is not damaged, so it must not be mended."""
 
 
 @contextmanager
@@ -25,7 +30,7 @@ def atomic(target: Path) -> Iterator[Path]:
     A file replaces an existing one. An existing folder is kept: folders are named after their
     content, so it is the same work, finished first by another process.
     """
-    scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}{target.suffix}")
+    scratch = target.with_name(f"{SCRATCH}{uuid.uuid4().hex[:12]}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
@@ -56,7 +61,7 @@ def read_record(path: Path) -> dict[str, Any]:
     with reading(path):
         record: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         if (version := record.pop("format")) > FORMAT_VERSION:
-            raise StoreError(
+            raise NewerFormat(
                 f"{path} has format {version}, and this release reads up to {FORMAT_VERSION}. "
                 "Upgrade GDA Explorer to open it."
             )

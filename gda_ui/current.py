@@ -1,43 +1,54 @@
 """The data set, the training settings and the run that the visitor's choices stand for."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
+from typing import Any
 
 import streamlit as st
 
 from gda_core.api import figures, runs
 from gda_core.api.data import read
-from gda_core.data import catalog
+from gda_core.data import catalog, motif
 from gda_core.data.graphset import GraphSet
-from gda_core.data.splits import SPLITS, SplitSettings
+from gda_core.data.loading import for_split
+from gda_core.data.splits import (
+    COLUMN_SPLITS,
+    ORDERED_SPLITS,
+    RECIPE_SPLITS,
+    SPLITS,
+    SplitSettings,
+    has_parts,
+)
 from gda_core.errors import StoreError
 from gda_core.experiments.jobs import Job
 from gda_core.experiments.result import RunResult
-from gda_core.experiments.run_files import open_run
+from gda_core.experiments.run_files import read_run
 from gda_core.experiments.run_jobs import submit_run
 from gda_core.experiments.runner import check, stored_graphs
 from gda_core.experiments.spec import DataRef, RunSpec
-from gda_core.experiments.store import Store
 from gda_core.figures.training import training_figure
 from gda_core.methods.base import EmbeddingMethod
 from gda_core.methods.registry import METHODS
 from gda_core.models.network import Architecture
 from gda_core.training.context import TrainingSettings
 from gda_core.training.device import choose_device, device_names
-from gda_ui import jobs, services, state
+from gda_ui import jobs, services, state, visitor
 from gda_ui.plot import plot
 from gda_ui.widgets import plain
 
-_open_once = lru_cache(maxsize=16)(open_run)
+_open_once = lru_cache(maxsize=16 if visitor.caps() is None else 64)(read_run)
 
 
 def source() -> str:
     """A built-in data set's name, or the fingerprint of a stored one. Never a path."""
-    chosen, cache = state.get("data"), services.store().data
+    store = services.store()
+    chosen, cache = state.get("data"), store.data
     if chosen in catalog.BUILT_IN or cache.has(chosen):
         return chosen
     if chosen:
-        st.toast("The data set of this link is not on this machine.")
+        why = "not on this machine" if store.caps is None else "another visitor's, or has expired"
+        st.toast(f"The data set of this link is {why}.")
         state.update({"data": None})
     with suppress(StoreError):  # The pages that need the run report its damage.
         if run := stored_run():
@@ -47,12 +58,19 @@ def source() -> str:
 
 def graphs() -> GraphSet:
     """The chosen data set, loaded or downloaded if need be."""
-    store, name = services.store(), source()
-    known: dict[tuple[Store, str], str] = st.session_state.setdefault("fingerprints", {})
-    if (store, name) not in known:
+    chosen = state.get("split")
+    return named(source(), split=chosen if chosen in motif.SHIFTS else "")
+
+
+def named(name: str, options: Mapping[str, Any] | None = None, split: str = "") -> GraphSet:
+    """A data set by its name or fingerprint. On Motif, `split` may select the recipe."""
+    store, given = services.store(), dict(options or {})
+    known: dict[object, str] = st.session_state.setdefault("fingerprints", {})
+    if (asked := (store, name, frozenset(given.items()), split)) not in known:
         with jobs.progress_bar() as progress:
-            known[store, name] = read(name, {}, store=store, progress=progress).fingerprint
-    return stored_graphs(store, known[store, name])
+            loaded = read(name, given, store=store, progress=progress)
+            known[asked] = for_split(loaded, split, store.data).fingerprint
+    return stored_graphs(store, known[asked])
 
 
 def choose_data(chosen: str) -> None:
@@ -65,7 +83,9 @@ def possible_splits() -> dict[str, str]:
     """The kinds of split that the chosen data allows, with their titles."""
     data = graphs()
     impossible = {"scaffold"} if data.smiles is None else set()
-    impossible |= set() if data.columns else {"group", "column"}
+    impossible |= set() if data.columns else set(COLUMN_SPLITS)
+    recipes = motif.SHIFTS if motif.is_motif(data) else ()
+    impossible |= {name for name in RECIPE_SPLITS if not (name in recipes or has_parts(data, name))}
     return {name: title for name, title in SPLITS.items() if name not in impossible}
 
 
@@ -76,8 +96,10 @@ def split() -> SplitSettings:
     values = {name: state.value(SplitSettings(), name) for name in SplitSettings.declared()}
     if not SplitSettings(values["split"]).has_folds:
         del values["fold"]
-    if values["split"] not in ("group", "column"):
+    if values["split"] not in COLUMN_SPLITS:
         del values["split_column"]
+    if values["split"] not in ORDERED_SPLITS:
+        del values["split_rule"]
     return SplitSettings.from_dict(values)
 
 
@@ -101,6 +123,8 @@ def start(wanted: RunSpec) -> None:
     """Make this the current run, and train it in the background unless it is stored."""
     store = services.store()
     if not store.has(wanted.id):
+        if store.caps is not None:
+            store.caps.check(wanted.to_dict())
         check(stored_graphs(store, wanted.data.fingerprint), wanted)
         submit_run(services.training_pool, store, wanted)
     state.update({"run": wanted.id})
@@ -127,7 +151,7 @@ def stored_run() -> RunResult | None:
 def opened(run: str) -> RunResult | None:
     """The stored run with this id, if there is one. It is read from disk once."""
     store = services.store()
-    return _open_once(store, run) if store.has(run) else None
+    return _open_once(store.run_folder(run)) if store.has(run) else None
 
 
 def job() -> Job | None:
@@ -138,12 +162,15 @@ def job() -> Job | None:
 def run() -> RunResult:
     """The current run. Without one, the page ends here, with its progress or an offer to train."""
     if st.session_state.pop("demo", False):
-        state.update(dict.fromkeys(st.query_params) | {"backbone": "gin"})
+        state.replace({"backbone": "gin"})
         start(spec())
     if (found := stored_run()) is None:
         if not show_job():
             if state.get("run"):
-                st.warning("That run is not in the store: it was deleted, or it never finished.")
+                private = "it is another visitor's, " * (visitor.caps() is not None)
+                st.warning(
+                    f"That run is not in the store: {private}it was deleted, or it never finished."
+                )
             offer_training()
         st.stop()
     return found
@@ -166,7 +193,7 @@ def graphs_of(run: RunResult) -> GraphSet:
 
 
 def show_command(run: RunResult) -> None:
-    st.code(runs.command(run.spec), language="bash", wrap_lines=True)
+    st.code(visitor.without_paths(runs.command(run.spec)), language="bash", wrap_lines=True)
 
 
 def _source_of(data: DataRef) -> str:

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from gda_core.errors import GdaError
 from gda_core.experiments.jobs import Job
 from gda_core.progress import Progress, Step
 from gda_core.text import duration
+from gda_ui import visitor
 from gda_ui.widgets import plain
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.5 if visitor.caps() is None else 1.5
 
 
 @st.fragment(run_every=POLL_SECONDS)
@@ -21,15 +23,21 @@ def watch(job: Job, live: Callable[[Job], None] | None = None) -> None:
     """
     if not job.active:
         st.rerun()
-    step, left = job.step, job.seconds_left
-    text = f"{plain(job.title)}: {plain(step.stage)}"
+    step, left, place = job.step, job.seconds_left, job.place
+    text = f"{plain(job.title)}: {plain(step.stage) if place is None else in_the_queue(place)}"
     text += f", {step.done:,.0f} of {step.total:,.0f}" if step.total else ""
     text += f", about {duration(left)} left" if left is not None else ""
+    if others := job.others:
+        text += f" · shared with {others} other{'s' * (others > 1)}"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.progress(job.fraction, text)
         st.button("Cancel", key=f"cancel-{job.key}", on_click=job.cancel, icon=":material/close:")
     if live is not None:
         live(job)
+
+
+def in_the_queue(place: int) -> str:
+    return "Next in the queue" if place == 1 else f"Number {place:,} in the queue"
 
 
 @st.fragment(run_every=POLL_SECONDS)
@@ -41,13 +49,29 @@ def rerun_after(job: Job) -> None:
 
 def ended(job: Job, retry: Callable[[], object]) -> None:
     """Say why a job gave no result, and offer to try again."""
-    if job.state == "failed":
+    if job.refused:
+        st.warning(
+            f"{plain(job.title)} was not started. {plain(job.error)}", icon=":material/block:"
+        )
+    elif job.state == "failed":
         st.error(f"{plain(job.title)} failed. {plain(job.error)}", icon=":material/error:")
     else:
         st.info(f"{plain(job.title)} was cancelled.", icon=":material/cancel:")
     if st.button("Try again", key=f"retry-{job.key}", icon=":material/refresh:"):
         retry()
         st.rerun()
+
+
+def reporting(action: Callable[[], object]) -> Callable[[], None]:
+    """`action` as a widget's callback, which runs before the page can catch what it raises."""
+
+    def callback() -> None:
+        try:
+            action()
+        except GdaError as error:
+            st.toast(plain(error), icon=":material/error:", duration="long")
+
+    return callback
 
 
 @contextmanager

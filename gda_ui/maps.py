@@ -9,13 +9,14 @@ import streamlit as st
 
 from gda_core.analysis.projection import MapSettings, Projection, fit_pca, nearest
 from gda_core.api.figures import saved_view
+from gda_core.errors import StoreError
 from gda_core.experiments.maps import stored_umap, submit_umap, umap_key
 from gda_core.experiments.result import Encoder, RunResult
 from gda_core.experiments.store import Store
 from gda_core.figures.drawing import gallery
 from gda_core.figures.map import Pane, Spot
 from gda_core.figures.map_view import COLUMN, LAYERS, MapView
-from gda_ui import current, jobs, services, state, widgets
+from gda_ui import current, jobs, services, state, visitor, widgets
 from gda_ui.export import download_table, show
 from gda_ui.plot import Selection
 
@@ -28,7 +29,8 @@ _COLOURINGS = {
     "size": "Colour by graph size",
     "influence": "Colour by influence",
 }
-_pane = lru_cache(maxsize=16)(Pane)
+_MAPS_KEPT = 8 if visitor.caps() is None else 40
+_pane = lru_cache(maxsize=2 * _MAPS_KEPT)(Pane)
 
 
 def view(run: RunResult) -> MapView:
@@ -45,10 +47,16 @@ def projection(run: RunResult, view: MapView) -> Projection:
         return _pca(encoder)
     if (found := _umap(store, encoder, view.umap)) is not None:
         return found
-    submit = partial(submit_umap, services.map_pool, store, encoder.embeddings, view.umap)
+    imported = run.id != run.spec.id
+    public = not imported and store.home_of(run.spec.data.fingerprint) == store.public
+    submit = partial(submit_umap, services.map_pool, store, encoder.embeddings, view.umap, public)
     job = services.map_pool.find(store, umap_key(encoder.embeddings, view.umap))
     if job is None or job.state == "done":
-        job = submit()
+        try:
+            job = submit()
+        except StoreError as error:
+            widgets.notices([f"Showing PCA, since UMAP needs the store. {error}"], "warning")
+            return _pca(encoder)
         job.finished.wait(0.5)  # A small map on a warm worker is there before PCA would be.
         if (found := _umap(store, encoder, view.umap)) is not None:
             return found
@@ -150,10 +158,10 @@ def _colourings(run: RunResult) -> dict[str, str]:
     return _COLOURINGS | {COLUMN + name: f"Colour by column {name}" for name in columns}
 
 
-_pca = lru_cache(maxsize=8)(lambda encoder: fit_pca(encoder.embeddings))
+_pca = lru_cache(maxsize=_MAPS_KEPT)(lambda encoder: fit_pca(encoder.embeddings))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=_MAPS_KEPT)
 def _ready_umap(store: Store, encoder: Encoder, settings: MapSettings) -> Projection:
     if (found := stored_umap(store, encoder.embeddings, settings)) is None:
         raise LookupError  # Unlike None, an error is not cached.
@@ -162,6 +170,6 @@ def _ready_umap(store: Store, encoder: Encoder, settings: MapSettings) -> Projec
 
 def _umap(store: Store, encoder: Encoder, settings: MapSettings) -> Projection | None:
     try:
-        return _ready_umap(store, encoder, settings)
+        return _ready_umap(store.home_of(encoder.key), encoder, settings)
     except LookupError:
         return None

@@ -13,12 +13,18 @@ from gda_core.methods.base import EmbeddingMethod
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures, K
 from gda_core.methods.registry import METHODS
-from gda_ui import current, jobs, services, state, widgets
+from gda_ui import current, jobs, services, state, visitor, widgets
 
 DENSITIES = {name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)}
 _MAIN = ("k", "covariance")
 
-refitted = lru_cache(maxsize=48)(with_refit)
+
+@lru_cache(maxsize=48 if visitor.caps() is None else 128)
+def refitted(run: RunResult, stage: EmbeddingMethod | None) -> RunResult:
+    """The server does this itself, so a classroom's caps are checked here."""
+    if stage is not None and (caps := visitor.caps()) is not None:
+        caps.check(stage.to_dict())
+    return with_refit(run, stage)
 
 
 def method(run: RunResult) -> DensityMethod:

@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 from importlib import import_module
 
 import streamlit as st
@@ -9,10 +10,23 @@ import streamlit as st
 from gda_core.experiments import warm_up as warming
 from gda_core.experiments.jobs import Pool, usable_cores
 from gda_core.experiments.store import Store
+from gda_core.experiments.visitors import expire
+from gda_ui import visitor
 
 MAX_WORKERS = 8
+CLASSROOM_WORKERS = (2, 4)
+"""At least two, so that one is left beside any long job; at most four, for the sake of memory."""
+TIDYING_SECONDS = 600
 
-training_pool = Pool(min(usable_cores(), MAX_WORKERS), warming.for_training)
+
+def _workers() -> int:
+    if visitor.caps() is None:
+        return min(usable_cores(), MAX_WORKERS)
+    fewest, most = CLASSROOM_WORKERS
+    return min(max(usable_cores() - 1, fewest), most)
+
+
+training_pool = Pool(_workers(), warming.for_training)
 map_pool = Pool(1, warming.for_maps)
 """UMAP has a worker of its own, so that its minute of compiling never holds up training."""
 
@@ -21,7 +35,8 @@ _engine_ready = threading.Event()
 
 
 def store() -> Store:
-    return Store.default()
+    """The visitor's store. Call it during a page's run, where the visitor is known."""
+    return visitor.store()
 
 
 def warm_up() -> None:
@@ -51,3 +66,11 @@ def _load_engine() -> None:
         gc.freeze()  # Spares every later collection a walk through all of torch.
         _engine_ready.set()
     map_pool.start()  # Last, because the first picture needs the other two and not this one.
+    threading.Thread(target=_keep_tidy, args=[Store.default()], daemon=True).start()
+
+
+def _keep_tidy(common: Store) -> None:
+    while True:
+        expire(common)
+        common.tidy()
+        time.sleep(TIDYING_SECONDS)

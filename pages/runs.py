@@ -1,15 +1,44 @@
 """The store: reopen, compare and delete runs, and see what is still under way."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
+from gda_core.experiments.store import RunSummary
 from gda_core.text import settings_text
 from gda_core.training.scores import METRICS
 from gda_ui import current, jobs, navigation, services, state, widgets
+from gda_ui.parts import sharing
 
 navigation.guard()
 store = services.store()
-widgets.heading("Runs", f"Every finished run is kept in {store.root}.")
+
+
+def steady(runs: list[RunSummary]) -> list[RunSummary]:
+    """The list as this visitor last saw it, with an offer of the class's newer runs.
+
+    Were they added at once, they would clear the visitor's selection between two clicks.
+    """
+    session = st.session_state
+    seen: set[str] = session.get("runs-seen") or {run.id for run in runs}
+    asked = {job.key for job in services.training_pool.jobs(store)}
+    seen |= {run.id for run in runs if run.id in asked or store.owns(run.id)}
+    session["runs-seen"] = seen
+    if newer := sum(run.id not in seen for run in runs):
+        label = f"Show {newer:,} newer run{'s' * (newer > 1)}"
+        st.button(
+            label, on_click=seen.clear, type="tertiary", icon=":material/refresh:", key="newer"
+        )
+    return [run for run in runs if run.id in seen]
+
+
+if store.caps is None:
+    widgets.heading("Runs", f"Every finished run is kept in {store.root}.")
+else:
+    widgets.heading(
+        "Runs", "The class shares its runs on built-in data. The others are only yours."
+    )
 
 active = [job for job in services.training_pool.jobs(store) if job.active]
 for job in active[:3]:
@@ -18,16 +47,22 @@ if len(active) > 3:
     st.caption(f"{len(active) - 3} more jobs are waiting.")
 
 runs, damaged = store.runs()
+if store.caps is not None:
+    runs = steady(runs)
 for run_id, reason in damaged.items():
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(f"Run {run_id} cannot be read. {widgets.plain(reason)}")
-        st.button("Delete it", key=f"delete-{run_id}", on_click=store.delete, args=[run_id])
+        if store.owns(run_id):
+            delete = jobs.reporting(partial(store.delete, run_id))
+            st.button("Delete it", key=f"delete-{run_id}", on_click=delete)
+actions = st.container(horizontal=True, vertical_alignment="center")
 if not runs:
+    with actions:
+        sharing.importer()
     if not active:
         current.offer_training()
     st.stop()
 
-actions = st.container(horizontal=True, vertical_alignment="center")
 table = pd.DataFrame(
     {
         "Run": run.id,
@@ -41,6 +76,8 @@ table = pd.DataFrame(
     }
     for run in runs
 )
+if store.caps is not None:
+    table.insert(1, "Seen by", ["Only you" if store.owns(run.id) else "Everyone" for run in runs])
 picked = st.dataframe(
     table,
     key=f"runs-{len(runs)}-{runs[0].id}",  # A changed list must not inherit the selected rows.
@@ -60,14 +97,26 @@ with actions:
         disabled=not (comparable and all(run.embeddings for run in chosen)),
         help="Tick one run, or two on the same data.",
     )
-    with st.popover("Delete", icon=":material/delete:", disabled=not chosen, key=f"rm-{len(runs)}"):
+    deletable = bool(chosen) and all(store.owns(run.id) for run in chosen)
+    with st.popover(
+        "Delete",
+        icon=":material/delete:",
+        disabled=not deletable,
+        help="The class's runs cannot be deleted." if chosen and not deletable else None,
+        key=f"rm-{len(runs)}",
+    ):
         st.write(f"Delete {len(chosen)} selected run{'s' * (len(chosen) > 1)} for good?")
         if st.button("Yes, delete", type="primary"):
             store.delete(*(run.id for run in chosen))
             state.update({n: None for n in ("run", "beside") if not store.has(state.get(n))})
             st.rerun()
 
-if chosen and (first := current.opened(chosen[0].id)) is not None:
+first = current.opened(chosen[0].id) if chosen else None
+with actions:
+    if first is not None:
+        sharing.downloads(first)
+    sharing.importer()
+if first is not None:
     current.show_command(first)
     if opening:
         current.reopen(first)

@@ -11,6 +11,7 @@ from gda_core.text import duration
 from gda_core.training.context import TrainingSettings
 from gda_ui import current, navigation, scores, settings_forms, state, widgets
 from gda_ui.export import show
+from gda_ui.parts import sharing
 
 navigation.guard()
 widgets.heading("Train", "Fit a graph network. Its embeddings are what the other pages explore.")
@@ -59,6 +60,7 @@ with result:
         with right:
             if st.button("See it on the map", type="primary", icon=":material/bubble_chart:"):
                 st.switch_page("pages/mixture.py")
+            sharing.downloads(run)
             current.show_command(run)
     elif not current.show_job():
         st.info(

@@ -72,6 +72,8 @@ class DataCache:
         folder = self.folder_of(graphs.fingerprint)
         try:
             self.get(graphs.fingerprint)
+        except files.NewerFormat:
+            raise
         except StoreError:
             arrays, content = _content(graphs)
             with files.atomic(folder / _ARRAYS) as scratch:
@@ -85,8 +87,21 @@ class DataCache:
 
     def get(self, fingerprint: str) -> GraphSet:
         if not self.has(fingerprint):
-            raise StoreError(f"The data set {fingerprint} is not in {self.folder}. Load it again.")
+            raise self._absent(fingerprint)
         return self._open(fingerprint, files.read_record(self.folder_of(fingerprint) / _REPORT))
+
+    def origin(self, fingerprint: str) -> dict[str, str]:
+        """Where the graphs were last loaded from."""
+        with files.reading(path := self.folder_of(fingerprint) / _REPORT):
+            return dict(files.read_record(path)["origin"])
+
+    def stamp(self, fingerprint: str) -> tuple[int, int]:
+        """Changes whenever `get` would give another name or report."""
+        try:
+            status = (self.folder_of(fingerprint) / _REPORT).stat()
+        except OSError as error:
+            raise self._absent(fingerprint) from error
+        return status.st_ino, status.st_mtime_ns
 
     def listing(self) -> list[StoredSet]:
         """The user's own labelled sets, the latest first. A damaged one hides no other."""
@@ -116,9 +131,16 @@ class DataCache:
                 graphs = self._open(report["fingerprint"], report)
         except StoreError:
             return None
+        latest = self.folder_of(graphs.fingerprint) / _REPORT
+        with suppress(StoreError):
+            if files.read_record(latest) == report:
+                return graphs
         with suppress(StoreError):  # A cache that cannot be written can still be read.
-            _write(self.folder_of(graphs.fingerprint) / _REPORT, report)
+            _write(latest, report)
         return graphs
+
+    def _absent(self, fingerprint: str) -> StoreError:
+        return StoreError(f"The data set {fingerprint} is not in {self.folder}. Load it again.")
 
     def _read_path(self, key: str) -> Path:
         return self.folder / "reads" / f"{key}.json"

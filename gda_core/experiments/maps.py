@@ -41,8 +41,12 @@ def umap_key(embeddings: np.ndarray, settings: MapSettings) -> str:
     return f"map {digest(embeddings, settings.to_dict())}"
 
 
-def submit_umap(pool: Pool, store: Store, embeddings: np.ndarray, settings: MapSettings) -> Job:
-    with atomic(store.maps_folder(digest(embeddings)) / _INPUT) as scratch:
+def submit_umap(
+    pool: Pool, store: Store, embeddings: np.ndarray, settings: MapSettings, public: bool = False
+) -> Job:
+    """In a classroom, the map of `public` embeddings is fitted once for all visitors."""
+    folder = (store.public if public else store).maps_folder(digest(embeddings))
+    with atomic(folder / _INPUT) as scratch:
         write_arrays(scratch, {"embeddings": embeddings})
     arguments = {"embeddings": digest(embeddings), "settings": settings.to_dict()}
     return pool.submit(

@@ -3,17 +3,24 @@
 import os
 import re
 import shutil
+import time
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from gda_core.data.cache import DataCache
 from gda_core.errors import StoreError
-from gda_core.files import read_record, reading
+from gda_core.experiments.caps import Caps
+from gda_core.files import SCRATCH, read_record, reading
 
 RUN_RECORD = "run.json"
+ABANDONED_SECONDS = 3600
+"""A scratch file that has not changed for this long has lost its writer."""
+
+_DOOMED = ".deleted-"
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,13 @@ class RunSummary:
 
 @dataclass(frozen=True)
 class Store:
-    """Each entry appears by one rename when it is complete."""
+    """Each entry appears by one rename when it is complete.
+
+    What speaks of visitors is for `visitors.VisitorStore`; an ordinary store has one user.
+    """
 
     root: Path
+    caps: ClassVar[Caps | None] = None
 
     @classmethod
     def default(cls) -> "Store":
@@ -53,6 +64,35 @@ class Store:
     @property
     def data(self) -> DataCache:
         return DataCache(self.root / "data")
+
+    @property
+    def uploads(self) -> Path:
+        return self.root / "uploads"
+
+    @property
+    def public(self) -> "Store":
+        """The part that every visitor can read. Put nothing there that came from a user."""
+        return self
+
+    @property
+    def private(self) -> "Store":
+        """The part that no other visitor can read."""
+        return self
+
+    def owns(self, run: str) -> bool:
+        """Whether the run is this visitor's to delete."""
+        return self.has(run)
+
+    def home_of(self, request: Any) -> "Store":
+        """Where a job is computed and kept, given its key and arguments."""
+        return self
+
+    def check_room(self, more: int = 0) -> None:
+        """Raise if the visitor may not store that many more bytes."""
+
+    def without_paths(self, text: str) -> str:
+        """A message as the visitor may read it."""
+        return text
 
     def run_folder(self, run: str) -> Path:
         return self._entry("runs", run)
@@ -73,7 +113,7 @@ class Store:
         return self._entry("shared", key)
 
     def has(self, run: str) -> bool:
-        return _is_id(run) and self.run_folder(run).is_dir()
+        return is_id(run) and self.run_folder(run).is_dir()
 
     def find(self, prefix: str) -> str:
         """The id of the one run that starts with `prefix`."""
@@ -117,18 +157,28 @@ class Store:
             if embeddings is not None:
                 remove(self.maps_folder(embeddings))
 
+    def tidy(self) -> None:
+        """Remove what processes left behind that were killed while they wrote or deleted."""
+        oldest = time.time() - ABANDONED_SECONDS
+        for folder, folders, files in os.walk(self.root):
+            for name in (*folders, *files):
+                if name.startswith((SCRATCH, _DOOMED)):
+                    with suppress(OSError):
+                        if (path := Path(folder, name)).stat().st_mtime < oldest:
+                            (shutil.rmtree if name in folders else os.unlink)(path)
+
     def _ids(self) -> list[str]:
-        return sorted(path.name for path in self.root.glob("runs/*") if _is_id(path.name))
+        return sorted(path.name for path in self.root.glob("runs/*") if is_id(path.name))
 
     def _entry(self, shelf: str, key: str) -> Path:
-        if not _is_id(key):
+        if not is_id(key):
             raise StoreError(f"{key!r} is not an id of this store. `gda runs` lists the runs.")
         return self.root / shelf / key
 
 
 def remove(folder: Path) -> None:
     """Delete an entry, renaming it first so that nobody sees half of it."""
-    doomed = folder.with_name(f".deleted-{uuid.uuid4().hex[:12]}")
+    doomed = folder.with_name(f"{_DOOMED}{uuid.uuid4().hex[:12]}")
     try:
         folder.rename(doomed)
     except FileNotFoundError:
@@ -138,5 +188,5 @@ def remove(folder: Path) -> None:
     shutil.rmtree(doomed, ignore_errors=True)
 
 
-def _is_id(text: str) -> bool:
+def is_id(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f]{12,16}", text) is not None

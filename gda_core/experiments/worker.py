@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from gda_core.errors import Cancelled, GdaError
+from gda_core.experiments.caps import CLASSROOM
 from gda_core.experiments.store import Store
+from gda_core.experiments.visitors import VisitorStore
 from gda_core.progress import Step
 
 Request = tuple[dict[str, Any], threading.Event]
@@ -21,6 +23,8 @@ Request = tuple[dict[str, Any], threading.Event]
 
 def main(warm_up: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    if os.environ.get(CLASSROOM) and hasattr(os, "nice"):
+        os.nice(5)  # A class's pages come before its training.
     # The pipes get descriptors of their own: what libraries print goes to standard error, and on
     # Windows a thread that waits on descriptor 0 would block the loading of extension modules.
     commands, reports = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "w")
@@ -59,7 +63,7 @@ def _perform(
 
     try:
         task = pkgutil.resolve_name(request["task"])
-        result = task(Store(Path(request["store"])), progress, **request["arguments"])
+        result = task(_store(request), progress, **request["arguments"])
     except Cancelled:
         return {"state": "cancelled"}
     except GdaError as error:
@@ -68,6 +72,11 @@ def _perform(
         traceback.print_exc()
         return {"state": "failed", "error": f"Unexpected {type(error).__name__}: {error}"}
     return {"state": "done", "result": result}
+
+
+def _store(request: dict[str, Any]) -> Store:
+    store, public = Store(Path(request["store"])), Store(Path(request["public"]))
+    return store if store == public else VisitorStore(store.root, public)
 
 
 def _send(reports: TextIO, message: dict[str, Any]) -> None:

@@ -15,10 +15,10 @@ from gda_core.experiments.sweeps.executors import Local
 from gda_core.experiments.sweeps.sweep import Sweep
 from gda_core.files import digest
 from gda_core.text import duration
-from gda_ui import services, state, widgets
+from gda_ui import jobs, services, state, visitor, widgets
 
-POLL_SECONDS = 1.0
-MOST_KEPT = 32
+POLL_SECONDS = 2 * jobs.POLL_SECONDS
+MOST_KEPT = 32 if visitor.caps() is None else 128
 """Of those that are not under way. Their runs stay in the store in any case."""
 
 
@@ -48,6 +48,10 @@ def study(
     store, key = services.store(), digest(command, data)[:12]
     if (found := _studies.pop((store, key), None)) is None:
         planned = plan()
+        if store.caps is not None:
+            repeats = planned.protocol.folds * planned.protocol.seeds
+            count = repeats * sum(len(entry.trials) for entry in planned.entries)
+            store.caps.check_count(count, store.caps.planned_runs, "runs")
         found = Study(key, command, planned, Sweep(store, planned.specs()), draw)
     _studies[store, key] = found
     for place, old in list(_studies.items())[:-MOST_KEPT]:
@@ -64,7 +68,7 @@ def run_button(wanted: Study, slot: str, **look: Any) -> None:
         "Resume" if wanted.cancelled and missing else "Run",
         type="primary",
         icon=":material/play_arrow:",
-        disabled=busy or not missing,
+        disabled=busy or not missing or bool(_over_the_caps(wanted)),
         key=f"start-{slot}",
         on_click=_start,
         args=[wanted, slot],
@@ -79,6 +83,8 @@ def effort(wanted: Study) -> str:
         return "You can leave this page meanwhile."
     if not missing:
         return f"All {len(sweep):,} runs are in the store."
+    if reason := _over_the_caps(wanted):
+        return f":orange[{widgets.plain(reason)}]"
     seconds = estimate(sweep.store, missing, services.training_pool.workers)
     return f"{len(missing):,} of {len(sweep):,} runs to do: roughly {duration(max(seconds, 10))}."
 
@@ -101,7 +107,15 @@ def show(wanted: Study, slot: str) -> None:
         if shown.cancelled and shown.sweep.missing():
             widgets.notices(["Cancelled. The finished runs are stored."], "cancel")
         shown.draw(Comparison.of(shown.plan, shown.sweep))
-    st.code(shown.command, language="bash", wrap_lines=True)
+    st.code(visitor.without_paths(shown.command), language="bash", wrap_lines=True)
+
+
+def _over_the_caps(wanted: Study) -> str:
+    try:
+        wanted.sweep.check_caps()
+    except GdaError as error:
+        return str(error)
+    return ""
 
 
 def _started(slot: str) -> Study | None:
@@ -126,6 +140,8 @@ def _follow(shown: Study) -> None:
     done = len(sweep) - len(sweep.missing())
     with st.container(horizontal=True, vertical_alignment="center"):
         text = "Cancelling" if shown.cancelled else f"{done:,} of {len(sweep):,} runs"
+        if (place := sweep.place) is not None:
+            text += f" · {jobs.in_the_queue(place)}"
         st.progress(done / len(sweep), text)
         st.button("Cancel", key="cancel-study", on_click=shown.cancel, icon=":material/close:")
     shown.draw(Comparison.of(shown.plan, sweep))

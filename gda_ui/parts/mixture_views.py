@@ -14,7 +14,7 @@ from gda_core.figures.map_view import MapView
 from gda_core.figures.tables import to_csv
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.text import percent, settings_text
-from gda_ui import current, maps, mixture, services, state, widgets
+from gda_ui import current, jobs, maps, mixture, services, state, widgets
 from gda_ui.export import show
 
 MAX_RUNS_OFFERED = 50
@@ -84,10 +84,11 @@ def show_downloads(run: RunResult, save: Callable[[], None]) -> None:
             "mixture.json",
             lambda: json.dumps(tables.mixture_parameters(run)).encode(),
         )
+    keep = jobs.reporting(save)
     with st.expander("Download the numbers, or repeat this run", icon=":material/terminal:"):
         with st.container(horizontal=True):
             for label, (name, make) in files.items():
-                st.download_button(label, make, name, on_click=save, icon=":material/download:")
+                st.download_button(label, make, name, on_click=keep, icon=":material/download:")
         current.show_command(run)
 
 

@@ -16,7 +16,7 @@ from gda_core.data.loading import Preview
 from gda_core.data.readers.text import counted
 from gda_core.errors import GdaError
 from gda_core.experiments.runner import stored_graphs
-from gda_ui import current, jobs, services, state, widgets
+from gda_ui import current, jobs, services, state, visitor, widgets
 from gda_ui.export import download_table
 from gda_ui.parts.reading import Reading, in_words, show_preview, uploaded
 
@@ -43,14 +43,7 @@ _example = cache(example)
 def form() -> None:
     left, right = st.columns([1, 1.9], gap="medium")
     with left, st.container(gap="xsmall"):
-        source = st.segmented_control(
-            "Source",
-            _SOURCES,
-            default=_SOURCES[0],
-            required=True,
-            label_visibility="collapsed",
-            width="stretch",
-        )
+        source = _source()
         path = _uploaded() if source == "Upload" else _typed_path() if source == "Path" else None
         if source == "TU name":
             _by_name()
@@ -82,6 +75,24 @@ def show_outcome(graphs: GraphSet) -> None:
             st.caption(f":material/info: {in_words(notice)}")
         if not graphs.skipped and not graphs.notices:
             st.caption("Nothing was skipped or changed.")
+
+
+def _source() -> str | None:
+    """In a classroom there are only uploads, since a path or a name could be any of its files."""
+    if (caps := visitor.caps()) is not None:
+        st.caption(
+            ":material/lock: Other visitors cannot see your files, or the runs made from them. "
+            f"They are deleted {caps.kept_seconds / 3600:g} hours after your last visit."
+        )
+        return "Upload"
+    return st.segmented_control(
+        "Source",
+        _SOURCES,
+        default=_SOURCES[0],
+        required=True,
+        label_visibility="collapsed",
+        width="stretch",
+    )
 
 
 def _uploaded() -> Path | None:

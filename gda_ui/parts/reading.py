@@ -38,9 +38,15 @@ def uploaded(label: str, key: str, several: bool = False, **look: Any) -> Path |
         session[turn] += 1
         widget = f"upload-{key}-{session[turn]}"
         contents = [(file.name, file.getvalue()) for file in (given if several else [given])]
-        session[kept] = keep_upload(services.store(), contents)
+        try:
+            session[kept] = keep_upload(services.store(), contents)
+        except GdaError as error:
+            st.error(widgets.plain(error), icon=":material/error:")
     st.file_uploader(label, key=widget, accept_multiple_files=several, **look)
     path: Path | None = session.get(kept)
+    if path and not path.exists():
+        widgets.notices([f"{session.pop(kept).name} is no longer kept. Upload it again."])
+        return None
     if path:
         files = f" ({len(list(path.iterdir()))} files)" if path.is_dir() else ""
         st.button(

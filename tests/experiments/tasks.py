@@ -29,3 +29,8 @@ def failing(store, progress, ours):
 
 def dying(store, progress):
     os._exit(7)
+
+
+def keeping(store, progress, name, about=None):
+    """Leave a result under `name`, as any page's job might."""
+    store.shared_folder(name).mkdir(parents=True)

@@ -3,11 +3,13 @@
 import threading
 import time
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from gda_core.data.splits import make_split
 from gda_core.errors import GdaError, StoreError
 from gda_core.experiments import runner
+from gda_core.experiments.jobs import Job
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store
 from gda_core.experiments.sweeps.executors import Executor, Task
@@ -17,6 +19,7 @@ from gda_core.experiments.sweeps.outcomes import (
     record_failure,
     recorded_failure,
 )
+from gda_core.files import NewerFormat
 from gda_core.methods.graph.base import Once
 from gda_core.progress import Progress, Step, silent
 
@@ -30,7 +33,8 @@ class Sweep:
         self.store = store
         self._ids = {spec: spec.id for spec in specs}
         self._outcomes: dict[RunSpec, Outcome] = {}
-        self._damaged: dict[RunSpec, str] = {}
+        self._problems: dict[RunSpec, str] = {}
+        """Those that the store does not record: damage, and what it had no room to write."""
         self._tasks: list[tuple[Task, Sequence[RunSpec]]] = []
         self._lock = threading.Lock()  # Two browser tabs may watch one sweep.
 
@@ -50,15 +54,26 @@ class Sweep:
         if spec not in self._outcomes and self.store.has(run):
             try:
                 self._outcomes[spec] = Outcome.read(self.store, run)
+            except NewerFormat as error:
+                self._problems[spec] = str(error)
             except StoreError as error:
-                self._damaged[spec] = f"{error} Delete run {run} to compute it again."
+                self._problems[spec] = f"{error} Delete run {run} to compute it again."
         return self._outcomes.get(spec)
 
     def failure(self, spec: RunSpec) -> str:
         """Why the run has no outcome; nothing if it has one, or has not been tried."""
         if self.outcome(spec) is not None:
             return ""
-        return self._damaged.get(spec) or recorded_failure(self.store, self._ids[spec])
+        reason = self._problems.get(spec) or recorded_failure(self.store, self._ids[spec])
+        return self.store.without_paths(reason)
+
+    def check_caps(self) -> None:
+        """Raise if the missing runs are more than a classroom allows."""
+        if (caps := self.store.caps) is not None:
+            missing = self.missing()
+            caps.check_count(len(grouped(missing)), caps.trainings, "trainings")
+            for spec in missing:
+                caps.check(spec.to_dict())
 
     def check(self) -> None:
         """Raise if any pairing of method, backbone and data cannot work."""
@@ -76,11 +91,13 @@ class Sweep:
         """Check the missing runs and hand them over. Those that failed before are tried again."""
         if self.active:
             return
+        self.check_caps()
         self.check()
-        self._damaged.clear()
+        self._problems.clear()
         missing = self.missing()
         for spec in missing:
-            forget_failure(self.store, self._ids[spec])
+            with suppress(OSError):  # The first run will say that the store cannot be written.
+                forget_failure(self.store, self._ids[spec])
         waiting = len(missing)
         for group in grouped(missing):
             progress(self._step(waiting))
@@ -90,6 +107,7 @@ class Sweep:
             waiting -= len(group)
 
     def run(self, executor: Executor, progress: Progress = silent) -> None:
+        self.store.tidy()
         try:
             self.start(executor, progress)
             while self.active:
@@ -101,6 +119,12 @@ class Sweep:
     @property
     def active(self) -> bool:
         return self._under_way() > 0
+
+    @property
+    def place(self) -> int | None:
+        """Where its next group stands in a pool's queue, while none of them is running."""
+        jobs = [task for task, _ in self._tasks if isinstance(task, Job) and task.active]
+        return jobs[0].place if jobs and all(job.state == "queued" for job in jobs) else None
 
     def cancel(self) -> None:
         """Stop what is under way. Finished runs stay in the store."""
@@ -120,11 +144,17 @@ class Sweep:
                 if task.active:
                     remaining.append((task, group))
                 elif task.error:
-                    for run in (self._ids[spec] for spec in group):
-                        if not self.store.has(run):
-                            record_failure(self.store, run, task.error)
+                    for spec in group:
+                        self._record_loss(spec, task.error)
             self._tasks = remaining
         return sum(len(group) for _, group in remaining)
+
+    def _record_loss(self, spec: RunSpec, reason: str) -> None:
+        if not self.store.has(run := self._ids[spec]):
+            try:
+                record_failure(self.store, run, reason)
+            except StoreError:
+                self._problems[spec] = reason
 
 
 def grouped(specs: Iterable[RunSpec]) -> list[list[RunSpec]]:
