@@ -26,6 +26,7 @@ from gda_core.training.device import choose_device, computing
 from gda_core.training.loop import PACKINGS
 
 TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
+ROUNDS = 3
 
 
 def drop_edges(batch: Data) -> Data:
@@ -66,14 +67,15 @@ def speed(spec: RunSpec, store: Store, seconds: float) -> float:
     def theirs(spec: RunSpec) -> object:
         return train_textbook(spec.architecture, spec.training, *lists, classes, device, transform)
 
-    times = []
+    lengths = {}
     for train in (theirs, ours):
         per_epoch(train, spec, 1)  # Loads what torch imports lazily.
         # As many epochs as fit the time. Fewer than a real run's make packing weigh more.
         pace = per_epoch(train, spec, 1 if train is theirs else 20)
-        times.append(
-            per_epoch(train, spec, min(max(round(seconds / pace), 5), spec.training.epochs))
-        )
+        lengths[train] = min(max(round(seconds / pace), 2), spec.training.epochs)
+    # The two take turns, so that a slow spell of the machine meets both.
+    rounds = [[per_epoch(train, spec, n) for train, n in lengths.items()] for _ in range(ROUNDS)]
+    times = [statistics.median(column) for column in zip(*rounds, strict=True)]
     ratio = times[0] / times[1]
     textbook, own = (f"{seconds * 1e3:.2f} ms" for seconds in times)
     print(f"{spec.title}: textbook {textbook}, ours {own}, {ratio:.1f}x")
@@ -114,7 +116,7 @@ def main() -> None:
     parser.add_argument("--backbones", nargs="+", default=["gcn", "gin"])
     parser.add_argument("--method", choices=TRANSFORMS, default="none")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--seconds", type=float, default=8, help="Rough time per measurement.")
+    parser.add_argument("--seconds", type=float, default=3, help="Rough time of each round.")
     options = parser.parse_args()
     store, device = Store.default(), str(choose_device(options.device))
     with computing(threads=1):

@@ -50,12 +50,13 @@ def run() -> None:
     visitor.arrive()
     state.sync()
     presenting.apply()
+    rail = presenting.on()
     with st.sidebar:
         for section, listed in pages.items():
             with st.container(gap="xxsmall"):
                 st.caption(section)
                 for link in listed:
-                    st.page_link(link, width="stretch")
+                    st.page_link(link, width="stretch", help=link.title if rail else None)
         presenting.controls()
     token = _inside.set(True)
     try:

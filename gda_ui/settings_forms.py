@@ -7,7 +7,7 @@ import streamlit as st
 
 from gda_core.api.data import list_datasets
 from gda_core.data.graphset import GraphSet
-from gda_core.data.splits import SplitSettings
+from gda_core.data.splits import COLUMN_SPLITS, SplitSettings
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture
 from gda_core.training.context import TrainingSettings
@@ -37,7 +37,7 @@ def backbone() -> None:
 
 def split(graphs: GraphSet, with_fold: bool = True) -> None:
     kind = widgets.choice("Split", "split", current.possible_splits(), "random")
-    if kind in ("group", "column"):
+    if kind in COLUMN_SPLITS:
         columns = {name: name for name in graphs.columns}
         if state.get("split_column") not in columns:
             state.update({"split_column": _likely_column(graphs, kind)})

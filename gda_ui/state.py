@@ -9,6 +9,7 @@ import streamlit as st
 
 from gda_core.errors import BadSetting
 from gda_core.settings import Settings, as_text
+from gda_ui import visitor
 
 S = TypeVar("S", bound=Settings)
 
@@ -62,7 +63,9 @@ def value(base: Settings, name: str, prefix: str = "") -> Any:
     """One setting as it was chosen, or else as in `base`. A bad one is reported and forgotten."""
     if (text := _choices().values.get(prefix + name)) is not None:
         try:
-            return base.declared()[name].check(text)
+            chosen = base.declared()[name].check(text)
+            visitor.check(prefix + name, chosen)
+            return chosen
         except BadSetting as error:
             from gda_core.figures.tables import markdown_text
 

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import streamlit as st
@@ -60,15 +60,20 @@ def without_paths(text: str) -> str:
 
 
 def _store() -> VisitorStore:
-    return VisitorStore.of(Store.default(), _secret())
+    return _store_in(os.environ.get("GDA_HOME"), _secret())
+
+
+@lru_cache(maxsize=256)
+def _store_in(home: str | None, secret: str) -> VisitorStore:
+    """A page asks a dozen times, and finding the default store asks the disk."""
+    return VisitorStore.of(Store.default(), secret)
 
 
 def _secret() -> str:
     if get_script_run_ctx(suppress_warning=True) is None:
         return ""  # Outside a page's run nobody is known, and only what is shared can be seen.
-    with suppress(KeyError):  # Asking with `in` would copy the whole state.
-        return str(st.session_state[COOKIE])
-    given = str(st.context.cookies.get(COOKIE))
-    secret = given if re.fullmatch("[0-9a-f]{32}", given) else secrets.token_hex(16)
-    st.session_state[COOKIE] = secret
-    return secret
+    if COOKIE not in st.session_state:
+        given = str(st.context.cookies.get(COOKIE))
+        known = re.fullmatch("[0-9a-f]{32}", given)
+        st.session_state[COOKIE] = given if known else secrets.token_hex(16)
+    return str(st.session_state[COOKIE])

@@ -8,14 +8,14 @@ import streamlit as st
 
 from gda_core.figures.tables import markdown_text
 from gda_core.settings import Setting, Settings, as_text
-from gda_ui import state
+from gda_ui import state, visitor
 
 _WIDEST_SLIDER = 100
 
 
 def plain(text: object) -> str:
     """Text that may hold a user's words, made safe wherever Streamlit reads Markdown."""
-    return markdown_text(str(text))
+    return markdown_text(visitor.without_paths(str(text)))
 
 
 def heading(title: str, purpose: str) -> None:
@@ -74,6 +74,8 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
     elif isinstance(value, str):
         st.text_input(**look)
     else:
+        look.setdefault("max_value", declared.high)
+        look["max_value"] = visitor.highest(prefix + name, look["max_value"])
         _number(declared, value, look)
 
 

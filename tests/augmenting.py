@@ -85,6 +85,8 @@ def quick(method):
         "gan": {"steps": 10},
         "geomix": {"rounds": 10},
         "fgw-mixup": {"rounds": 2},
+        "ood-gnn": {"inner_steps": 2},
+        "stablegnn": {"inner_steps": 2},
         "s-mixup": {"matcher_epochs": 1, "matcher_width": 8, "matcher_layers": 2},
     }
     return method.updated(short.get(method.name, {}))

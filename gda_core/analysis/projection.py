@@ -20,6 +20,8 @@ ISLAND_GAP = 0.05
 _ANCHORS = 5
 _FEWEST_FOR_UMAP = 10
 _ROUND_OFF = 1e-5  # Relative: what float32 sums can lose when nodes come in another order.
+_MOST_PAIRS = 50_000_000  # Up to here, comparing all pairs takes a fraction of a second.
+_MOST_TREE_AXES = 10  # Where more hold 95% of the variance, a tree is slower than all pairs.
 
 
 @dataclass(frozen=True)
@@ -190,6 +192,13 @@ def _neighbours(real: np.ndarray, points: np.ndarray, count: int) -> tuple[np.nd
     count = min(count, len(real))
     centre = real.mean(axis=0)
     centred = real - centre
+    if len(real) * len(points) > _MOST_PAIRS:
+        variances, axes = np.linalg.eigh(centred.T @ centred)
+        if variances[-_MOST_TREE_AXES:].sum() >= 0.95 * variances.sum():
+            # Embeddings have a low rank, which a tree can use once it cuts along their axes.
+            tree = KDTree(centred @ axes, leafsize=32)
+            distances, found = tree.query((points - centre) @ axes, range(1, count + 1))
+            return found, distances
     halves = (centred**2).sum(axis=1) / 2
     found = np.empty((len(points), count), dtype=np.int64)
     distances = np.empty(found.shape)

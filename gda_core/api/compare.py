@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from gda_core.api.data import Data, load
+from gda_core.api.presets import with_preset
 from gda_core.api.reports import Report
 from gda_core.api.runs import data_arguments, draft, flag, on_data, setting_arguments
+from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
 from gda_core.experiments.comparisons.plan import Plan, Protocol, method_specs
-from gda_core.experiments.comparisons.published import CREDIT
 from gda_core.experiments.comparisons.result import Comparison
 from gda_core.experiments.comparisons.wording import method_note, subject
 from gda_core.experiments.spec import RunSpec
@@ -36,6 +37,7 @@ def compare(
     *,
     label_shares: Listed = (),
     budgets: Listed = (),
+    preset: str | None = None,
     device: str = "auto",
     threads: int = 1,
     workers: int | None = None,
@@ -54,11 +56,27 @@ def compare(
     plan_comparison(base, methods, settings, label_shares, budgets)  # Mistakes show before loading.
     with open_executor(workers, scheduler, threads) as executor:
         base = replace(base, device=executor.device(device))
-        base = on_data(base, load(data, store=store, progress=progress), store)
+        graphs = load(data, store=store, progress=progress)
+        base, settings = compared_on(base, graphs, methods, settings, preset, store)
         plan = plan_comparison(base, methods, settings, label_shares, budgets)
         sweep = Sweep(store, plan.specs())
         sweep.run(quickest(executor, sweep), progress)
     return Comparison.of(plan, sweep)
+
+
+def compared_on(
+    base: RunSpec,
+    graphs: GraphSet,
+    methods: Listed,
+    settings: Mapping[str, Any],
+    preset: str | None,
+    store: Store,
+) -> tuple[RunSpec, dict[str, Any]]:
+    """`base` on the data, and the settings. What a preset gives all methods can be tuned."""
+    graphs, merged = with_preset(preset, graphs, listed(methods), settings, store)
+    shared = {key: merged.pop(key) for key in [*merged] if key not in settings and "." not in key}
+    base = base.updated({**shared, "split": merged["split"]} if "split" in merged else shared)
+    return on_data(base, graphs, store), merged
 
 
 def plan_comparison(
@@ -86,8 +104,7 @@ def plan_comparison(
 def comparison_report(comparison: Comparison) -> Report:
     """A comparison as a table and a figure: `comparison_report(c).save("table.tex")`."""
     notes = [comparison.sentence, method_note(comparison), *comparison.notices]
-    if any(row.published for row in comparison.rows):
-        notes.append(CREDIT)
+    notes += comparison.credits
     return Report(
         subject([row.spec for row in comparison.rows]),
         text_table(comparison),

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gda_core.analysis.projection import fit_pca
+from gda_core.analysis.projection import Projection, fit_pca
+from gda_core.api import shift_figures
 from gda_core.api.influence import influence_figure
 from gda_core.api.runs import controls, open_run, save
 from gda_core.data.graphset import GraphSet
@@ -20,6 +21,7 @@ from gda_core.figures.dataset import dataset_figure
 from gda_core.figures.description import Figure
 from gda_core.figures.map import Pane, map_figure
 from gda_core.figures.map_view import MapView
+from gda_core.figures.shift import sides_figure
 from gda_core.figures.training import training_figure
 from gda_core.files import atomic, read_record, reading, write_record
 from gda_core.progress import Progress, silent
@@ -85,11 +87,19 @@ def training(run: RunResult) -> Figure:
 
 def _map(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
     view = saved_view(run.id, store).updated(changes)
+    pane = Pane(run, graphs_of(run, store), _projection(run, store, view, progress))
+    return map_figure([pane], view)
+
+
+def _sides(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
+    view = saved_view(run.id, store).updated(changes)
+    return sides_figure(run, _projection(run, store, view, progress))
+
+
+def _projection(run: RunResult, store: Store, view: MapView, progress: Progress) -> Projection:
     if view.projection == "pca":
-        projection = fit_pca(run.embeddings)
-    else:
-        projection = umap(store, run.embeddings, view.umap, progress)
-    return map_figure([Pane(run, graphs_of(run, store), projection)], view)
+        return fit_pca(run.embeddings)
+    return umap(store, run.embeddings, view.umap, progress)
 
 
 def _without_settings(build: Callable[[RunResult, Store], Figure]) -> Builder:
@@ -106,4 +116,7 @@ FIGURES: dict[str, Builder] = {
     "training": _without_settings(lambda run, _: training(run)),
     "choose-k": _without_settings(lambda run, _: choose_k(run)),
     "data": _without_settings(lambda run, store: dataset_figure(graphs_of(run, store), run.split)),
+    "shift": _sides,
+    "masks": shift_figures.masks,
+    "mask-auc": _without_settings(shift_figures.mask_auc),
 }

@@ -1,4 +1,4 @@
-"""The tables and Figure 2 of the GMM-GDA paper, ours beside theirs."""
+"""The tables and Figure 2 of the GMM-GDA paper, and AIA's table: ours beside theirs."""
 
 import shlex
 from collections.abc import Sequence
@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gda_core.api.compare import Listed, listed
-from gda_core.api.data import load
+from gda_core.api.data import read
 from gda_core.api.influence import influence_grid
 from gda_core.api.reports import Report
 from gda_core.api.runs import flag, on_data, open_run
 from gda_core.errors import BadSetting, TrainingFailed
 from gda_core.experiments.comparisons import precomputed as packaged
-from gda_core.experiments.comparisons.paper import Experiment, experiment_named
+from gda_core.experiments.comparisons.paper import Experiment, ShiftExperiment, experiment_named
 from gda_core.experiments.comparisons.plan import Plan, Protocol
-from gda_core.experiments.comparisons.published import CREDIT
+from gda_core.experiments.comparisons.published import AIA_CREDIT, CREDIT
 from gda_core.experiments.comparisons.result import Comparison
 from gda_core.experiments.comparisons.wording import method_note
 from gda_core.experiments.store import Store
@@ -29,6 +29,11 @@ SIZE_SPLIT = (
     "The paper's text names a size split, but its code uses ten random folds, so its figures may "
     "not be comparable with these."
 )
+SHIFT_SCORES = "Scores are accuracy for Motif and CMNIST, and ROC-AUC for molecules."
+QUICK = (
+    " The quick preset has narrower networks and fewer epochs than the paper. A column's brackets "
+    "give the share of the paper's training graphs that it uses, or say that it is a stand-in."
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Reproduction:
     split: str = "random"
     repeats: dict[str, Any] = field(default_factory=dict)
     """`folds` and `seeds`, where they were given."""
+    preset: str = "quick"
 
     @property
     def experiment(self) -> Experiment:
@@ -50,20 +56,32 @@ class Reproduction:
     def command(self) -> str:
         options = {"data": ",".join(self.data), "methods": ",".join(self.methods)}
         options |= {"split": "" if self.split == "random" else self.split} | self.repeats
+        options |= {"preset": "" if self.preset == "quick" else self.preset}
         words = [word for n, v in options.items() if v for word in (flag(n), str(v))]
         return shlex.join(["gda", "reproduce", self.table, *words])
+
+    @property
+    def credit(self) -> str:
+        return AIA_CREDIT if isinstance(self.experiment, ShiftExperiment) else CREDIT
+
+    @property
+    def cautions(self) -> list[str]:
+        if isinstance(self.experiment, ShiftExperiment):
+            return [SHIFT_SCORES + QUICK * (self.preset == "quick")]
+        return [SIZE_SPLIT] * (self.split == "size")
 
     def plan(
         self, store: Store | None = None, device: str = "cpu", progress: Progress = silent
     ) -> Plan:
         """Its runs. Without a store no data is loaded, which is enough for precomputed scores."""
-        specs = self.experiment.specs(self.data, self.methods, self.split)
-        repeats = {"folds": 1, "seeds": 1} if self.experiment.shows == "influence" else {}
-        protocol = Protocol.from_dict(repeats | self.repeats | {"metric": "accuracy"})
+        specs = self.experiment.specs(self.data, self.methods, self.split, self.preset)
+        protocol = Protocol.from_dict(self.experiment.repeats(self.preset) | self.repeats)
         if store is not None:
-            names = dict.fromkeys(spec.data.name for spec in specs)
-            sets = {name: load(name, store=store, progress=progress) for name in names}
-            specs = [replace(on_data(s, sets[s.data.name], store), device=device) for s in specs]
+            sets = {}
+            for data in {spec.data for spec in specs}:
+                options = dict(data.origin)
+                sets[data] = read(options.pop("source"), options, store=store, progress=progress)
+            specs = [replace(on_data(s, sets[s.data], store), device=device) for s in specs]
         return Plan.of(specs, protocol)
 
     def precomputed(self) -> Comparison:
@@ -87,7 +105,7 @@ class Reproduction:
         else:
             table = tables.accuracy_grid(comparison)
             notes = [comparison.sentence, f"{tables.GRID_KEY} {method_note(comparison)}"]
-        notes += [*comparison.notices, *[SIZE_SPLIT] * (self.split == "size"), CREDIT]
+        notes += [*comparison.notices, *self.cautions, self.credit]
         if comparison.commands:
             notes.append(f"Precomputed by: {'; '.join(comparison.commands)}")
         return Report(
@@ -130,6 +148,7 @@ def reproduce(
     split: str = "random",
     folds: int | None = None,
     seeds: int | None = None,
+    preset: str = "quick",
     precomputed: bool = False,
     device: str = "auto",
     threads: int = 1,
@@ -138,12 +157,12 @@ def reproduce(
     store: Store | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Run `gmm-1` to `gmm-7` or `gmm-figure-2`, or only some data sets and methods of it.
+    """Run `gmm-1` to `gmm-7`, `gmm-figure-2` or `aia-1`, or some data sets and methods of it.
 
     With `precomputed`, nothing runs, and the scores are those that ship with the package.
     """
     repeats = {n: v for n, v in {"folds": folds, "seeds": seeds}.items() if v is not None}
-    part = Reproduction(table, listed(data), listed(methods), split, repeats)
+    part = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
     if precomputed:
         return part.report(part.precomputed())
     store = store or Store.default()

@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from gda_core.api.data import Data, load
+from gda_core.api.presets import with_preset
 from gda_core.data.graphset import GraphSet
+from gda_core.data.loading import for_split
 from gda_core.errors import BadSetting
 from gda_core.experiments import run_files
 from gda_core.experiments.result import RunResult
@@ -30,15 +32,29 @@ def draft(method: str, settings: Mapping[str, Any], device: str = "auto") -> Run
 
 def on_data(spec: RunSpec, graphs: GraphSet, store: Store) -> RunSpec:
     """`spec` on these graphs, which are put in the store, where workers look for them."""
+    graphs = for_split(graphs, spec.split.split, store.data)
     if not store.data.has(graphs.fingerprint):
         store.data.put(graphs)
     return replace(spec, data=DataRef.of(graphs))
+
+
+def specify(
+    graphs: GraphSet,
+    method: str,
+    settings: Mapping[str, Any],
+    preset: str | None,
+    device: str,
+    store: Store,
+) -> RunSpec:
+    graphs, settings = with_preset(preset, graphs, [method], settings, store)
+    return on_data(draft(method, settings, device), graphs, store)
 
 
 def run(
     data: Data,
     method: str = "gmm",
     *,
+    preset: str | None = None,
     device: str = "auto",
     threads: int = 1,
     store: Store | None = None,
@@ -48,11 +64,13 @@ def run(
     """Train `method` on `data` and store the run, or read it back if it was done before.
 
     `settings` are those of the backbone, the training, the split, the corruption and the method:
-    `run("MUTAG", "gmm", backbone="gin", fold=3, k=10)`.
+    `run("MUTAG", "gmm", backbone="gin", fold=3, k=10)`. They go on top of the `preset`, which is
+    `quick` or `paper` for AIA's network and training.
     """
-    store, spec = store or Store.default(), draft(method, settings, device)
-    start = time.perf_counter()
-    spec = on_data(spec, load(data, store=store, progress=progress), store)
+    store = store or Store.default()
+    draft(method, settings, device)
+    start, graphs = time.perf_counter(), load(data, store=store, progress=progress)
+    spec = specify(graphs, method, settings, preset, device, store)
     return execute(spec, store, progress, threads, loading=time.perf_counter() - start)
 
 

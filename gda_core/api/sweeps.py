@@ -50,8 +50,9 @@ def plan_sweep(grid: Grid, store: Store, device: str, progress: Progress = silen
     for entry in grid.data:
         options = {name: value for name, value in entry.items() if name != "source"}
         graphs = read(entry["source"], options, store=store, progress=progress)
-        data = on_data(drafts[0], graphs, store).data
-        specs += [replace(spec, data=data) for spec in drafts]
+        by_split = {spec.split.split: spec for spec in drafts}
+        data = {split: on_data(spec, graphs, store).data for split, spec in by_split.items()}
+        specs += [replace(spec, data=data[spec.split.split]) for spec in drafts]
     return Sweep(store, specs)
 
 

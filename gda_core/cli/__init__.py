@@ -18,12 +18,18 @@ COMMANDS = {
     "inspect": ("data:inspect", "Read a data set and report what it holds."),
     "run": ("run:run", "Train one method on one fold."),
     "compare": ("compare:compare", "Judge methods against their controls, over folds."),
-    "reproduce": ("reproduce:reproduce", "Run a table of the paper, and show ours beside theirs."),
+    "reproduce": ("reproduce:reproduce", "Run a table of a paper, and show ours beside theirs."),
     "sweep": ("sweep:sweep", "Run every combination that a TOML file lists."),
     "influence": ("influence:influence", "Score which samples and graphs help or hurt."),
+    "shift": ("shift:shift", "Measure the covariate shift between the parts of a split."),
+    "bound": ("bound:bound", "Estimate the terms of the generalisation bound for a run."),
     "figure": ("figure:figure", "Export a figure of a run."),
     "predict": ("predict:predict", "Predict new graphs with a run or a model file."),
     "export": ("predict:export", "Write a run's model as one file."),
+    "report": ("report:report", "Write a run's report as one HTML file."),
+    "bundle": ("bundle:bundle", "Write a run, with its data, as one file for a colleague."),
+    "import": ("bundle:import_", "Add a bundle's run to the store."),
+    "prepare": ("prepare:prepare", "Compute everything that the lessons need, before a lecture."),
 }
 """Each command's function, as `module:name` within this package, and its line of help."""
 

@@ -83,5 +83,6 @@ def _as_classroom() -> list[str]:
         f"--server.maxUploadSize={Caps().upload_bytes // MB}",
         "--client.showErrorDetails=none",  # A traceback names the server's files.
         "--runner.fastReruns=false",  # Or each move of a slider would start another thread.
+        "--logger.level=error",  # Late polls of a busy server would fill the terminal.
         "--logger.hideWelcomeMessage=true",  # Streamlit would ask the web for our address.
     ]

@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.compare import LABEL_SHARES, comparison_report, plan_comparison
+from gda_core.api.compare import LABEL_SHARES, compared_on, comparison_report, plan_comparison
 from gda_core.api.data import read
 from gda_core.api.reports import format_of
-from gda_core.api.runs import draft, on_data
+from gda_core.api.runs import draft
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import (
     Assignments,
     DataArgument,
     Device,
     Json,
+    Preset,
     Threads,
     assignments,
     flags,
@@ -43,6 +44,7 @@ def compare(
     budgets: Annotated[
         str, typer.Option(help="Repeat at these corruption budgets: 0,0.1,0.2.")
     ] = "",
+    preset: Preset = None,
     out: Outputs = None,
     device: Device = "auto",
     threads: Threads = 1,
@@ -57,15 +59,16 @@ def compare(
 ) -> None:
     """Judge methods against their controls on the same folds. Stored runs are not repeated."""
     store, base = Store.default(), draft("none", {}, "cpu")
-    request = methods, protocol | settings | assignments(assigned), label_shares, budgets
-    plan_comparison(base, *request)  # Mistakes show before the data is loaded.
+    settings = protocol | settings | assignments(assigned)
+    plan_comparison(base, methods, settings, label_shares, budgets)  # Mistakes show before loading.
     for path in out or ():
         format_of(path)
     with open_executor(workers, scheduler, threads) as executor:
         base = replace(base, device=executor.device(device))
         with progress_bar() as progress:
-            base = on_data(base, read(data, reading, store=store, progress=progress), store)
-        plan = plan_comparison(base, *request)
+            graphs = read(data, reading, store=store, progress=progress)
+        base, settings = compared_on(base, graphs, methods, settings, preset, store)
+        plan = plan_comparison(base, methods, settings, label_shares, budgets)
         sweep = Sweep(store, plan.specs())
         announce_and_run(sweep, executor, dry_run, json)
     comparison = Comparison.of(plan, sweep)

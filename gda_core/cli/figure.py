@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gda_core.api.figures import FIGURES
+from gda_core.api.reports import format_of
 from gda_core.api.runs import open_run
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, progress_bar
@@ -30,8 +31,7 @@ def figure(
     if name not in FIGURES:
         raise unknown("figure", name, FIGURES)
     # A wrong suffix or option is reported before UMAP has taken its time.
-    if (suffix := out.suffix.lower()[1:]) not in export.FORMATS:
-        raise unknown("file suffix", suffix, export.FORMATS)
+    format_of(out, list(export.FORMATS))
     store, chosen = Store.default(), export.ExportOptions.from_dict(options)
     with progress_bar() as progress:
         drawn = FIGURES[name](open_run(run, store), store, view | assignments(assigned), progress)

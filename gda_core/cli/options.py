@@ -17,6 +17,9 @@ RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Device = Annotated[str, typer.Option(help="auto (CUDA if there is one), cpu, cuda or cuda:N.")]
 Threads = Annotated[int, typer.Option(min=1, max=1024, help="CPU threads for each run.")]
+Preset = Annotated[
+    str | None, typer.Option(help="AIA's network and training, at the size 'quick' or 'paper'.")
+]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as k=10 or gmm.k=10."),

@@ -28,6 +28,7 @@ def reproduce(
     split: Annotated[
         str, typer.Option(help="random, as in the authors' code, or size, as in their text.")
     ] = "random",
+    preset: Annotated[str, typer.Option(help="For aia-1: the size, quick or paper.")] = "quick",
     out: Outputs = None,
     precomputed: Annotated[
         bool, typer.Option("--precomputed", help="Show the scores that ship with the package.")
@@ -47,11 +48,9 @@ def reproduce(
     *,
     repeats: dict[str, str],
 ) -> None:
-    """Run a table of the GMM-GDA paper, and show ours beside theirs. It resumes from the store."""
-    store, part = (
-        Store.default(),
-        Reproduction(table, listed(data), listed(methods), split, repeats),
-    )
+    """Run a table of either paper, and show ours beside theirs. It resumes from the store."""
+    store = Store.default()
+    part = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
     part.plan()  # Mistakes show before the data is loaded.
     for path in out or ():
         format_of(path)

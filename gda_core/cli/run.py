@@ -15,13 +15,14 @@ from gda_core.cli.options import (
     DataArgument,
     Device,
     Json,
+    Preset,
     Threads,
     assignments,
     flags,
 )
 from gda_core.cli.output import print_json, print_table, progress_bar
 from gda_core.experiments.result import RunResult
-from gda_core.experiments.runner import execute
+from gda_core.experiments.runner import execute, stored_graphs
 from gda_core.experiments.spec import GROUPS
 from gda_core.experiments.store import Store
 from gda_core.text import duration, percent, settings_text
@@ -51,6 +52,7 @@ def run(
     data: DataArgument,
     method: Annotated[str, typer.Option(help="See `gda methods`.")] = "gmm",
     assigned: Assignments = None,
+    preset: Preset = None,
     device: Device = "auto",
     threads: Threads = 1,
     json: Json = False,
@@ -59,12 +61,14 @@ def run(
     reading: dict[str, str],
 ) -> None:
     """Train one method on one fold and store the run. A stored run is read back."""
-    store, spec = Store.default(), api.draft(method, settings | assignments(assigned), device)
+    store, settings = Store.default(), settings | assignments(assigned)
+    api.draft(method, settings, device)  # Mistakes show before the data is loaded.
     with progress_bar() as progress:
         start = time.perf_counter()
         graphs = read(data, reading, store=store, progress=progress)
-        spec, loading = api.on_data(spec, graphs, store), time.perf_counter() - start
-        result = execute(spec, store, progress, threads, loading)
+        spec = api.specify(graphs, method, settings, preset, device, store)
+        result = execute(spec, store, progress, threads, time.perf_counter() - start)
+    graphs = stored_graphs(store, spec.data.fingerprint)
     controls, notices = api.controls(result), run_cautions(result, graphs, with_test=True)
     if json:
         print_json(_record(result, controls, notices))

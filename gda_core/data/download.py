@@ -27,7 +27,9 @@ def fetch(entry: Entry, folder: Path, progress: Progress = silent) -> Path:
             "Install that package from PyPI, or choose another data set."
         )
     target = folder / entry.file_name
-    meter = _Meter(f"Downloading {entry.name}", progress)
+    meter = _Meter(
+        f"Downloading {entry.name}", progress, entry.most_bytes or limits.MAX_UPLOAD_BYTES
+    )
     meter.update(0)
     downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=16_384, timeout=TIMEOUT)
     with atomic(target) as scratch, scratch.open("w+b") as file:
@@ -46,13 +48,14 @@ class _Meter:
 
     stage: str
     progress: Progress
+    limit: int
     total: int = 0
     done: int = 0
 
     def update(self, size: int) -> None:
         self.done = min(self.done + size, self.total or self.done + size)
-        if max(self.done, self.total) > limits.MAX_UPLOAD_BYTES:
-            raise ValueError(f"it is larger than {limits.MAX_UPLOAD_BYTES // 1024**2} MB")
+        if max(self.done, self.total) > self.limit:
+            raise ValueError(f"it is larger than {self.limit // 1024**2} MB")
         self.progress(Step(self.stage, self.done, self.total or None))
 
     def reset(self) -> None:

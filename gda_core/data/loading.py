@@ -12,14 +12,23 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.readers import archive, builder, detect, labels
 from gda_core.data.readers.labels import AmbiguousColumn
 from gda_core.data.readers.listing import Request, Table
-from gda_core.data.readers.options import DETECT, FILE_OPTIONS, ReadOptions
-from gda_core.errors import BadData, BadSetting
+from gda_core.data.readers.options import DETECT, FILE_OPTIONS, GENERATOR_OPTIONS, ReadOptions
+from gda_core.errors import BadData, BadSetting, DownloadFailed
 from gda_core.files import digest
 from gda_core.progress import Progress, Step, silent
 from gda_core.settings import as_text
 
-__all__ = ["AmbiguousColumn", "Preview", "ReadOptions", "from_smiles", "load", "preview"]
+__all__ = [
+    "AmbiguousColumn",
+    "Preview",
+    "ReadOptions",
+    "for_split",
+    "from_smiles",
+    "load",
+    "preview",
+]
 
+GENERATED, FEWEST_GENERATED = 3000, 50
 _PREVIEW_ROWS = 8
 
 
@@ -71,10 +80,25 @@ def load(
         content = archive.content_hash(path)
         key = digest(catalog.REVISION, path.name, content, hashed.changed(), labelled)
     if (graphs := cache.recall(key, origin)) is None:
-        graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
+        try:
+            graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
+        except DownloadFailed as error:
+            if origin["source"] != "CMNIST":
+                raise
+            # It is remembered under its own name, so that a later load tries the download again.
+            graphs = load("CMNIST-stand-in", options, cache=cache, progress=progress)
+            return replace(graphs, notices=(*graphs.notices, str(error)))
         graphs = replace(graphs, origin=origin)
         cache.remember(key, graphs, listed=labelled)
     return graphs
+
+
+def for_split(graphs: GraphSet, split: str, cache: DataCache) -> GraphSet:
+    """The graphs that `split` divides. On Motif, a shift's name selects the recipe."""
+    if not (motif.is_motif(graphs) and split in motif.SHIFTS):
+        return graphs
+    options = ReadOptions.from_dict({n: v for n, v in graphs.origin.items() if n != "source"})
+    return load(f"Motif-{split}", options, cache=cache)
 
 
 def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
@@ -129,14 +153,9 @@ def _entry(source: str | Path) -> catalog.Entry | None:
 
 def _read_entry(entry: catalog.Entry, request: Request, cache: DataCache) -> GraphSet:
     given = request.options.changed()
-    if entry.generated:
-        if given:
-            raise BadSetting(f"{entry.name} is generated, so {', '.join(given)} does not apply.")
-        return motif.training_set()
-    if (path := entry.find(cache)) is None:
-        from gda_core.data.download import fetch
-
-        path = fetch(entry, cache.downloads, request.progress)
+    if entry.generated or entry.name == "CMNIST":
+        return _generate(entry, request, cache)
+    path = _located(entry, request, cache)
     usual = {n: path.with_name(v) if n in FILE_OPTIONS else v for n, v in entry.options.items()}
     unused = str(usual.pop("leave_out", ""))  # Not every copy has the property.
     try:
@@ -151,7 +170,41 @@ def _read_entry(entry: catalog.Entry, request: Request, cache: DataCache) -> Gra
     return replace(graphs, name=entry.name)
 
 
+def _located(entry: catalog.Entry, request: Request, cache: DataCache) -> Path:
+    if (path := entry.find(cache)) is None:
+        from gda_core.data.download import fetch
+
+        path = fetch(entry, cache.downloads, request.progress)
+    return path
+
+
+def _generate(entry: catalog.Entry, request: Request, cache: DataCache) -> GraphSet:
+    options, (family, _, variant) = request.options, entry.name.partition("-")
+    allowed = (
+        {"graphs", "strength"} if variant == "correlation" or entry.name == "Motif" else {"graphs"}
+    )
+    if strays := sorted(options.changed().keys() - allowed):
+        raise BadSetting(f"{entry.name} is generated, so {', '.join(strays)} does not apply.")
+    if 0 < options.graphs < FEWEST_GENERATED:
+        raise BadSetting(f"graphs must be {FEWEST_GENERATED} or more, not {options.graphs}.")
+    request.progress(Step(f"Making {entry.name}"))
+    count = options.graphs or GENERATED
+    if entry.name == "Motif":
+        graphs = motif.training_set(options.graphs or 1200)
+        idle = ("The strength counts only under the split 'correlation'.",)
+        return replace(graphs, notices=graphs.notices + idle * ("strength" in options.changed()))
+    if family == "Motif":
+        return motif.shifted_set(variant, count, options.strength)
+    from gda_core.data import cmnist
+
+    if entry.generated:
+        return cmnist.stand_in(count, request.progress)
+    return cmnist.real(_located(entry, request, cache), options.graphs)
+
+
 def _read(path: Path, request: Request) -> GraphSet:
+    if strays := [name for name in GENERATOR_OPTIONS if name in request.options.changed()]:
+        raise BadSetting(f"{', '.join(strays)} is for generated data, and {path.name} is a file.")
     name = Path(re.sub(r"(?i)\.gz$", "", archive.File.at(path).name)).stem or "Graphs"
     request.progress(Step(f"Reading {name}"))
     with archive.opened(path) as files:

@@ -4,10 +4,13 @@ The recipe is that of GOOD-Motif (Gui et al., 2022). The motif is always a graph
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gda_core.data.graphset import GraphSet
+from gda_core.data.domains import dealt_parts, part_environments
+from gda_core.data.graphset import GraphSet, Tags
+from gda_core.data.splits import part_column
 from gda_core.data.topology import Topology
 
 Edges = list[tuple[int, int]]
@@ -21,6 +24,9 @@ MOTIFS: dict[str, Edges] = {
 }
 MOTIF_NODES = 5
 LABEL_NOISE = 0.1
+SHIFTS = ("base", "size", "correlation")
+WIDTH_CENTRES = (6, 10, 15, 30, 70)
+"""In the size shift: of the three training environments, of validation, and of the test."""
 
 
 def training_set(count: int = 1200, seed: int = 0) -> GraphSet:
@@ -31,12 +37,38 @@ def training_set(count: int = 1200, seed: int = 0) -> GraphSet:
     return generate(bases, rng.integers(5, 16, size=count).tolist(), environments, rng)
 
 
+def shifted_set(shift: str, count: int, strength: float = 0.9, seed: int = 0) -> GraphSet:
+    """All five parts of the shift `base`, `size` or `correlation`.
+
+    Under `correlation` the bases never change. In the three training environments a base follows
+    its motif with a chance a little below, at and above `strength`, and afterwards not at all.
+    """
+    rng, parts = np.random.default_rng(seed), dealt_parts(count)
+    environments = part_environments(parts, len(TRAINING_BASES), rng)
+    bases, widths, motifs = environments, rng.integers(5, 16, size=count), None
+    if shift == "size":
+        bases = rng.integers(len(BASES), size=count)
+        widths += np.array(WIDTH_CENTRES)[environments] - 10
+    elif shift == "correlation":
+        spread = min(0.1, strength, 1 - strength)
+        chances = np.array([strength - spread, strength, strength + spread, 0, 0])
+        motifs, unrelated = rng.integers(len(MOTIFS), size=(2, count))
+        bases = np.where(rng.random(count) < chances[environments], motifs, unrelated)
+    graphs = generate([BASES[base] for base in bases], widths.tolist(), environments, rng, motifs)
+    columns = {**graphs.columns, part_column(shift): tuple(parts)}
+    return replace(graphs, name=f"Motif-{shift}", columns=columns)
+
+
 def generate(
-    bases: Sequence[str], widths: Sequence[int], environments: np.ndarray, rng: np.random.Generator
+    bases: Sequence[str],
+    widths: Sequence[int],
+    environments: np.ndarray,
+    rng: np.random.Generator,
+    motifs: np.ndarray | None = None,
 ) -> GraphSet:
-    """One graph for each base and width, with a uniformly drawn motif and a noisy label."""
+    """One graph for each base and width, with a noisy label. Motifs are uniform unless given."""
     names = tuple(MOTIFS)
-    motifs = rng.integers(len(names), size=len(bases))
+    motifs = rng.integers(len(names), size=len(bases)) if motifs is None else motifs
     redrawn = rng.random(len(bases)) < LABEL_NOISE
     labels = np.where(redrawn, rng.integers(len(names), size=len(bases)), motifs)
     plans = zip(bases, widths, motifs, strict=True)
@@ -46,7 +78,7 @@ def generate(
         shape,
         labels.astype(np.int64),
         names,
-        node_values={"constant": np.ones(shape.n_nodes, np.float32)},
+        node_tags={"constant": Tags(("1",), np.zeros(shape.n_nodes, np.int32))},
         columns={
             "base": tuple(bases),
             "width": tuple(map(str, widths)),
@@ -56,6 +88,11 @@ def generate(
         rows=np.arange(1, len(bases) + 1, dtype=np.int64),
         notices=("One label in ten is drawn at random, so no model can pass about 93%.",),
     )
+
+
+def is_motif(graphs: GraphSet) -> bool:
+    """Whether these graphs were generated here, so that their true motifs are known."""
+    return graphs.origin.get("source") in ("Motif", *(f"Motif-{shift}" for shift in SHIFTS))
 
 
 def motif_nodes(shape: Topology) -> np.ndarray:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from gda_core.data import domains
 from gda_core.data.colours import numbered
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import NO_LABEL, GraphSet
@@ -22,11 +23,23 @@ SPLITS = {
     "size-reversed": "Train on large graphs, test on small ones",
     "scaffold": "Test on molecular scaffolds unseen in training",
     "column": "As a column of the file says",
+    "sorted": "Train on a column's low values, test on its high ones",
+    "base": "Motif: test on base graphs unseen in training",
+    "correlation": "Motif: the base gives the label away, in training only",
+    "color": "CMNIST: test on a colour unseen in training",
 }
+COLUMN_SPLITS = ("group", "column", "sorted")
+ORDERED_SPLITS = ("size", "size-reversed", "scaffold", "sorted")
+RECIPE_SPLITS = {"base": "Motif", "correlation": "Motif", "color": "CMNIST"}
+"""The splits that only generated data has, and that data."""
+HELD_IN = ("id_validation", "id_test")
+"""The parts that come from the training environments, and are not trained on."""
 _PART_SPELLINGS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "val", "dev"),
     "test": ("test", "testing"),
+    "id_validation": ("id_validation", "id_val"),
+    "id_test": ("id_test",),
 }
 
 
@@ -34,9 +47,24 @@ _PART_SPELLINGS = {
 class SplitSettings(Settings):
     split: str = setting("random", choices=tuple(SPLITS), help="How the graphs are divided.")
     fold: int = setting(0, low=0, high=FOLDS - 1, help="Which tenth of the graphs is the test.")
-    split_column: str = setting("", help="The column for the splits 'group' and 'column'.")
+    split_column: str = setting("", help="The column for 'group', 'column' and 'sorted'.")
     label_share: float = setting(
         1.0, low=0.01, high=1.0, label="Share of labels", help="Share of the training part used."
+    )
+    held_in: float = setting(
+        0.0,
+        low=0.0,
+        high=0.2,
+        advanced=True,
+        label="In-distribution share",
+        help="The share of all graphs taken from training for each of two in-distribution parts.",
+    )
+    split_rule: str = setting(
+        "usual",
+        choices=("usual", "good", "pooled"),
+        advanced=True,
+        help="For sizes and scaffolds: 'good' sorts them and cuts between different ones, and "
+        "'pooled' deals the last fifth at random into validation and test.",
     )
     split_seed: int = setting(
         0, low=0, high=2**31 - 1, advanced=True, help="Deals the folds anew; the seed does not."
@@ -44,10 +72,15 @@ class SplitSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.split_column and self.split not in ("group", "column"):
+        if self.split_column and self.split not in COLUMN_SPLITS:
             raise BadSetting(
                 f"The {self.split!r} split uses no column. To split by {self.split_column!r}, "
-                "choose the split 'group' or 'column'."
+                "choose the split 'group', 'column' or 'sorted'."
+            )
+        if self.split_rule != "usual" and self.split not in ORDERED_SPLITS:
+            raise BadSetting(
+                f"The rule {self.split_rule!r} is for the splits {', '.join(ORDERED_SPLITS)}, "
+                f"and not for {self.split!r}."
             )
         if self.fold and not self.has_folds:
             raise BadSetting(
@@ -89,20 +122,15 @@ def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
     if (unlabelled := int((graphs.labels == NO_LABEL).sum())) > 0:
         raise BadData(f"{unlabelled} graphs have no label. Training needs one for every graph.")
     rng = np.random.default_rng(settings.split_seed)
-    if settings.has_folds:
-        split = _by_folds(graphs, settings, rng)
-    elif settings.split == "column":
-        split = _by_column(graphs, settings, rng)
-    elif settings.split == "scaffold":
-        split = _by_scaffold(graphs)
-    else:
-        split = _by_size(graphs, rng, reverse=settings.split == "size-reversed")
+    split = _divided(graphs, settings, rng)
     for name in PARTS:
         if len(split.parts[name]) == 0:
             raise BadData(
                 f"The {settings.split!r} split of these {len(graphs)} graphs leaves the {name} "
                 "part empty. Use more graphs or another split."
             )
+    if settings.held_in and not split.extra:
+        split = _with_held_in(split, int(settings.held_in * len(graphs)), rng)
     train = _stratified_share(split.train, graphs.labels, settings.label_share, rng)
     present = np.unique(graphs.labels[train])
     if len(present) < 2:
@@ -115,6 +143,76 @@ def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
     return replace(split, train=train, notices=(*split.notices, *notices))
 
 
+def part_column(split: str) -> str:
+    """The column in which generated data lists the parts of the split that it was made for."""
+    return f"{split} split"
+
+
+def has_parts(graphs: GraphSet, split: str) -> bool:
+    return split in (*RECIPE_SPLITS, "size") and part_column(split) in graphs.columns
+
+
+def environments(graphs: GraphSet, settings: SplitSettings) -> np.ndarray | None:
+    """Each graph's environment: the data's own, or else one that follows from the split.
+
+    The training block is cut into ten along the split's order, and the shifted validation and
+    test parts are two more.
+    """
+    if graphs.environments is not None or has_parts(graphs, settings.split):
+        return graphs.environments
+    if settings.split not in (*ORDERED_SPLITS, "group"):
+        return None
+    split, found = make_split(graphs, settings), np.zeros(len(graphs), dtype=np.int64)
+    found[split.validation], found[split.test] = domains.ENVIRONMENTS, domains.ENVIRONMENTS + 1
+    block = found == 0
+    found[block] = domains.in_blocks(_keys(graphs, settings)[block])
+    return found
+
+
+def _divided(graphs: GraphSet, settings: SplitSettings, rng: np.random.Generator) -> Split:
+    kind = settings.split
+    if settings.has_folds:
+        return _by_folds(graphs, settings, rng)
+    if kind == "column":
+        return _by_column(graphs, settings.split_column, rng)
+    if has_parts(graphs, kind):
+        return _by_column(graphs, part_column(kind), rng)
+    if kind in RECIPE_SPLITS:
+        raise BadSetting(
+            f"The {kind!r} split belongs to the data set {RECIPE_SPLITS[kind]}. {graphs.name} can "
+            "be shifted by size, by scaffold or by a column."
+        )
+    keys = _keys(graphs, settings)
+    if kind == "sorted" or settings.split_rule == "good":
+        blocks = domains.cut(keys, [8 * len(keys) // 10, 9 * len(keys) // 10])
+        split = _split(*(np.flatnonzero(blocks == block) for block in range(3)))
+    else:
+        split = _by_scaffold(keys) if kind == "scaffold" else _by_size(keys, rng)
+    if settings.split_rule == "pooled":
+        last = rng.permutation(np.concatenate([split.validation, split.test]))
+        split = _split(split.train, *np.array_split(last, 2), notices=split.notices)
+    return split
+
+
+def _keys(graphs: GraphSet, settings: SplitSettings) -> np.ndarray:
+    """(graphs,) integers, low for the graphs that train."""
+    if settings.split == "scaffold":
+        return domains.scaffold_ranks(graphs, chirality=settings.split_rule != "good")
+    if settings.split in COLUMN_SPLITS:
+        return domains.cell_ranks(_column(graphs, settings.split, settings.split_column))
+    return graphs.topology.node_counts * (-1 if settings.split == "size-reversed" else 1)
+
+
+def _with_held_in(split: Split, count: int, rng: np.random.Generator) -> Split:
+    if not 0 < 2 * count < len(split.train):
+        raise BadData(
+            f"Two in-distribution parts of {count} graphs cannot be taken from "
+            f"{len(split.train)} training graphs. Change `held_in`, or use more graphs."
+        )
+    *held, train = map(np.sort, np.split(rng.permutation(split.train), [count, 2 * count]))
+    return replace(split, train=train, extra=dict(zip(HELD_IN, held, strict=True)))
+
+
 def _split(*parts: np.ndarray | list[int], notices: tuple[str, ...] = ()) -> Split:
     train, validation, test = (np.sort(np.asarray(part, dtype=np.int64)) for part in parts)
     return Split(train, validation, test, notices=notices)
@@ -125,7 +223,7 @@ def _by_folds(graphs: GraphSet, settings: SplitSettings, rng: np.random.Generato
     if settings.split == "distinct":
         groups, unit = find_duplicates(graphs).groups, "distinct graphs"
     elif settings.split == "group":
-        groups, unit = numbered(_column(graphs, settings))[0], "groups"
+        groups, unit = numbered(_column(graphs, "group", settings.split_column))[0], "groups"
     if (count := len(np.unique(groups))) < FOLDS:
         raise BadData(f"{FOLDS} folds need at least {FOLDS} {unit}, and there are {count}.")
     folds = _deal(groups, graphs.labels, rng)
@@ -153,71 +251,61 @@ def _deal(groups: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> n
     return fold_of_group[groups]
 
 
-def _by_size(graphs: GraphSet, rng: np.random.Generator, reverse: bool) -> Split:
-    sizes = graphs.topology.node_counts
+def _by_size(sizes: np.ndarray, rng: np.random.Generator) -> Split:
     # Ties are shuffled, because files are often sorted by class.
-    order = np.lexsort((rng.random(len(sizes)), -sizes if reverse else sizes))
+    order = np.lexsort((rng.random(len(sizes)), sizes))
     tenth = len(order) // 10
     train, validation, test = np.split(order, [len(order) - 2 * tenth, len(order) - tenth])
-    notice = f"Every graph has {sizes[0]} nodes, so this size split holds no shift."
+    notice = f"Every graph has {abs(sizes[0])} nodes, so this size split holds no shift."
     return _split(train, validation, test, notices=() if np.ptp(sizes) else (notice,))
 
 
-def _by_scaffold(graphs: GraphSet) -> Split:
+def _by_scaffold(scaffolds: np.ndarray) -> Split:
     """The deterministic splitter of Hu et al. (2020): common scaffolds train, rare ones test."""
-    if graphs.smiles is None:
-        raise BadSetting(f"A scaffold split needs molecules, and {graphs.name} holds none.")
+    groups: dict[int, list[int]] = {}
+    for graph, scaffold in enumerate(scaffolds.tolist()):
+        groups.setdefault(scaffold, []).append(graph)
     train: list[int] = []
     validation: list[int] = []
     test: list[int] = []
-    for group in sorted(_scaffold_groups(graphs), key=lambda g: (len(g), g[0]), reverse=True):
-        if len(train) + len(group) <= 0.8 * len(graphs):
+    for group in sorted(groups.values(), key=lambda g: (len(g), g[0]), reverse=True):
+        if len(train) + len(group) <= 0.8 * len(scaffolds):
             train += group
-        elif len(train) + len(validation) + len(group) <= 0.9 * len(graphs):
+        elif len(train) + len(validation) + len(group) <= 0.9 * len(scaffolds):
             validation += group
         else:
             test += group
     return _split(train, validation, test)
 
 
-@lru_cache(maxsize=2)
-def _scaffold_groups(graphs: GraphSet) -> list[list[int]]:
-    from gda_core.data.molecules import scaffolds
-
-    groups: dict[str, list[int]] = {}
-    for graph, scaffold in enumerate(scaffolds(graphs.smiles or ())):
-        groups.setdefault(scaffold, []).append(graph)
-    return list(groups.values())
-
-
-def _by_column(graphs: GraphSet, settings: SplitSettings, rng: np.random.Generator) -> Split:
-    cells = _column(graphs, settings)
-    train, validation, test = (np.isin(cells, _PART_SPELLINGS[name]) for name in PARTS)
-    if len(strays := np.flatnonzero(~(train | validation | test))):
+def _by_column(graphs: GraphSet, column: str, rng: np.random.Generator) -> Split:
+    cells = _column(graphs, "column", column)
+    named = {name: np.isin(cells, spellings) for name, spellings in _PART_SPELLINGS.items()}
+    train, validation, test = (named[name] for name in PARTS)
+    if len(strays := np.flatnonzero(~np.any([*named.values()], axis=0))):
         row = strays[0] + 1 if graphs.rows is None else graphs.rows[strays[0]]
         raise BadData(
-            f"Column {settings.split_column!r} holds {cells[strays[0]]!r} in row {row}. "
-            "Each entry must be train, validation or test."
+            f"Column {column!r} holds {cells[strays[0]]!r} in row {row}. "
+            "Each entry must be train, validation or test, or else id_validation or id_test."
         )
     notices: tuple[str, ...] = ()
     if train.any() and not validation.any():
         validation[_stratified_share(np.flatnonzero(train), graphs.labels, 1 / 9, rng)] = True
         train &= ~validation
         notices = ("The column names no validation graphs; a ninth of its training part is used.",)
-    return _split(*map(np.flatnonzero, (train, validation, test)), notices=notices)
+    split = _split(*map(np.flatnonzero, (train, validation, test)), notices=notices)
+    return replace(split, extra={n: np.flatnonzero(named[n]) for n in HELD_IN if named[n].any()})
 
 
-def _column(graphs: GraphSet, settings: SplitSettings) -> np.ndarray:
-    """The split column's cells, without regard to letter case or stray spaces."""
-    wanted = settings.split_column.strip().casefold()
+def _column(graphs: GraphSet, split: str, column: str) -> np.ndarray:
+    """The column's cells, without regard to letter case or stray spaces."""
+    wanted = column.strip().casefold()
     for name, cells in graphs.columns.items():
         if name.strip().casefold() == wanted:
             return np.array([cell.strip().casefold() for cell in cells], dtype=object)
-    problem = f"has no column {settings.split_column!r}" if wanted else "needs a split column"
+    problem = f"has no column {column!r}" if wanted else "needs a split column"
     offer = ", ".join(graphs.columns) or "none"
-    raise BadSetting(
-        f"For the {settings.split!r} split, {graphs.name} {problem}. Columns: {offer}."
-    )
+    raise BadSetting(f"For the {split!r} split, {graphs.name} {problem}. Columns: {offer}.")
 
 
 def _stratified_share(

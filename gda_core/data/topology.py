@@ -48,11 +48,12 @@ class Topology:
 
     @cached_property
     def edge_starts(self) -> np.ndarray:
-        return offsets(self.edge_counts)
+        # The edges are grouped by graph, which is all the order that this search needs.
+        return np.searchsorted(self.edges[:, 0], self.node_starts)
 
     @cached_property
     def edge_counts(self) -> np.ndarray:
-        return np.bincount(self.graph_of_edge, minlength=len(self))
+        return np.diff(self.edge_starts)
 
     @cached_property
     def graph_of_node(self) -> np.ndarray:
@@ -84,11 +85,12 @@ class Topology:
     def arcs(self) -> "Arcs":
         """Every edge in both directions; a self-loop once."""
         low, high = self.edges.T
-        back = np.flatnonzero(low != high)
+        edge, proper = np.arange(len(low)), low != high
+        back = slice(None) if proper.all() else np.flatnonzero(proper)
         return Arcs(
             np.concatenate([low, high[back]]),
             np.concatenate([high, low[back]]),
-            np.concatenate([np.arange(len(low)), back]),
+            np.concatenate([edge, edge[back]]),
         )
 
     def take(self, graphs: np.ndarray) -> "Selection":
@@ -96,15 +98,19 @@ class Topology:
         counts, edge_counts = self.node_counts[graphs], self.edge_counts[graphs]
         nodes = ranges(self.node_starts[graphs], counts)
         edges = ranges(self.edge_starts[graphs], edge_counts)
-        shift = np.repeat(offsets(counts)[:-1] - self.node_starts[graphs], edge_counts)
-        return self._select(counts, self.edges.take(edges, axis=0) + shift[:, None], nodes, edges)
+        shift = np.repeat(offsets(counts)[:-1] - self.node_starts[graphs], 2 * edge_counts)
+        return self._select(
+            counts, self.edges.take(edges, axis=0) + shift.reshape(-1, 2), nodes, edges
+        )
 
     def keep_nodes(self, keep: np.ndarray) -> "Selection":
         """The subgraphs induced by a boolean mask over the nodes."""
-        edges = np.flatnonzero(keep[self.edges[:, 0]] & keep[self.edges[:, 1]])
-        counts = np.bincount(self.graph_of_node[keep], minlength=len(self))
-        ends = (np.cumsum(keep) - 1)[self.edges.take(edges, axis=0)]
-        return self._select(counts, ends, np.flatnonzero(keep), edges)
+        nodes, kept_ends = np.flatnonzero(keep), keep.take(self.edges)
+        edges = np.flatnonzero(kept_ends[:, 0] & kept_ends[:, 1])
+        renumbered = np.empty(self.n_nodes, np.int64)
+        renumbered[nodes] = np.arange(len(nodes))
+        counts = np.diff(np.searchsorted(nodes, self.node_starts))
+        return self._select(counts, renumbered.take(self.edges.take(edges, axis=0)), nodes, edges)
 
     def keep_edges(self, keep: np.ndarray) -> "Selection":
         """The same nodes, with the edges of a boolean mask."""

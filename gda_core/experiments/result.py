@@ -17,7 +17,7 @@ from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod, Refit, 
 from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.head import Head
 from gda_core.models.network import Dimensions
-from gda_core.training.fitted import FittedNetwork, head_of
+from gda_core.training.fitted import FittedNetwork, Snapshots, head_of
 from gda_core.training.loop import History
 from gda_core.training.scores import Scores
 
@@ -33,6 +33,8 @@ class Encoder:
     weights: Mapping[str, np.ndarray]
     embeddings: np.ndarray
     """(graphs, width) float32."""
+    snapshots: Snapshots = field(default_factory=dict)
+    """Earlier weights, for a network whose masks can be followed over the epochs."""
 
     @property
     def head(self) -> Head:
@@ -124,9 +126,12 @@ class RunResult:
     def embedded_data(self) -> EmbeddedData:
         return EmbeddedData(self.embedded("train"), self.embedded("validation"), self.classes)
 
-    def network(self, device: torch.device | str = "cpu") -> FittedNetwork:
-        """The trained network, with the head from before any refit."""
-        weights, method = self.trained.weights, self.spec.method
+    def network(
+        self, device: torch.device | str = "cpu", epoch: int | None = None
+    ) -> FittedNetwork:
+        """The trained network with the head from before any refit, or one of its snapshots."""
+        weights = self.trained.weights if epoch is None else self.trained.snapshots[epoch]
+        method = self.spec.method
         assert isinstance(method, NetworkMethod)  # Only these leave an encoder.
         sizes = Dimensions(self.recipe.width, self.recipe.bond_width, len(self.classes))
         with torch.random.fork_rng([]):

@@ -35,6 +35,8 @@ def write_run(target: Path, run: RunResult) -> None:
     arrays |= _prefixed("part", run.split.parts)
     if run.encoder is not None:
         arrays["embeddings"] = run.encoder.embeddings
+        for epoch, weights in run.encoder.snapshots.items():
+            arrays[f"snapshot.{epoch}"] = np.frombuffer(safetensors.numpy.save(dict(weights)), "B")
     if run.refit is not None:
         arrays |= _prefixed("head", asdict(run.refit.head))
         arrays |= _prefixed("samples", asdict(run.refit.samples))
@@ -68,7 +70,10 @@ def read_run(folder: Path) -> RunResult:
         train, validation, test = (parts.pop(name) for name in PARTS)
         encoder = refit = None
         if "embeddings" in arrays:
-            encoder = Encoder(read_weights(folder / WEIGHTS), arrays["embeddings"])
+            snapshots = {
+                int(at): _weights(a.tobytes()) for at, a in _under("snapshot", arrays).items()
+            }
+            encoder = Encoder(read_weights(folder / WEIGHTS), arrays["embeddings"], snapshots)
         if head := _under("head", arrays):
             fitted = {label: _under(f"mixture{label}", arrays) for label in range(len(classes))}
             mixtures = {label: Mixture(**found) for label, found in fitted.items() if found}
@@ -96,10 +101,14 @@ def read_run(folder: Path) -> RunResult:
 
 def read_weights(path: Path) -> dict[str, np.ndarray]:
     with reading(path):
-        try:
-            return safetensors.numpy.load(path.read_bytes())
-        except safetensors.SafetensorError as error:
-            raise ValueError(error) from error
+        return _weights(path.read_bytes())
+
+
+def _weights(content: bytes) -> dict[str, np.ndarray]:
+    try:
+        return safetensors.numpy.load(content)
+    except safetensors.SafetensorError as error:
+        raise ValueError(error) from error
 
 
 def _summary(run: RunResult) -> RunSummary:

@@ -13,7 +13,7 @@ from gda_core import __version__
 from gda_core.data.graphs import Graphs
 from gda_core.data.graphset import GraphSet
 from gda_core.data.recipe import FeatureRecipe
-from gda_core.data.splits import Split, make_split
+from gda_core.data.splits import Split, environments, make_split
 from gda_core.errors import BadSetting, StoreError
 from gda_core.experiments.result import Encoder, RunResult, now
 from gda_core.experiments.run_files import read_run, save_run, write_run
@@ -45,7 +45,7 @@ def prepare(graphs: GraphSet, spec: RunSpec) -> Prepared:
     split = make_split(graphs, spec.split)
     recipe = FeatureRecipe.fit(graphs, split.train, spec.training.features == "degree")
     encoded = spec.corruption.apply(recipe.encode(graphs), split, corruption_seed(spec))
-    return Prepared(split, recipe, encoded)
+    return Prepared(split, recipe, replace(encoded, environments=environments(graphs, spec.split)))
 
 
 def corruption_seed(spec: RunSpec) -> int:
@@ -135,7 +135,7 @@ def with_corrupted_test(run: RunResult, graphs: GraphSet, spec: RunSpec) -> RunR
         run,
         spec=spec,
         id=_derived_id(run, spec),
-        encoder=Encoder(run.trained.weights, embeddings),
+        encoder=replace(run.trained, embeddings=embeddings),
         probabilities=run.head.probabilities(embeddings),
     )
 
@@ -169,7 +169,7 @@ def _train(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) ->
     }
     encoder = None
     if isinstance(model, FittedNetwork):
-        encoder = Encoder(model.weights, model.embed(prepared.graphs))
+        encoder = Encoder(model.weights, model.embed(prepared.graphs), model.snapshots)
         probabilities = model.head.probabilities(encoder.embeddings)
     else:
         probabilities = model.predict(prepared.graphs)

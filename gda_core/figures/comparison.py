@@ -11,7 +11,6 @@ from gda_core.figures.comparison_tables import numbers_table
 from gda_core.figures.description import Axis, Figure, Layer, Line, Panel, Points, Rule
 from gda_core.figures.palette import Category, Colour
 from gda_core.text import percent
-from gda_core.training.scores import METRICS
 
 Along = Literal["label_share", "corrupt"]
 
@@ -160,7 +159,7 @@ def _position(row: Row, along: str) -> float:
 
 
 def _metric(comparison: Comparison) -> str:
-    name = METRICS[comparison.metric]
+    name = comparison.metric_title
     return name if name.isupper() else name.lower()
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 from gda_core.experiments.comparisons.published import published_seconds
 from gda_core.experiments.comparisons.result import Comparison, Row
 from gda_core.experiments.comparisons.wording import conditions, level_text, points, unit
+from gda_core.experiments.presets import data_title
 from gda_core.text import duration
-from gda_core.training.scores import METRICS
 
 NOT_RUN = "not run"
 
@@ -19,10 +19,10 @@ def numbers_table(comparison: Comparison) -> pd.DataFrame:
     for row in comparison.rows:
         record = row.to_dict()
         low, high = record["interval"] or (None, None)
-        about = ("data", "backbone", "label_share", "corrupt", "method")
+        about = ("data", "split", "backbone", "label_share", "corrupt", "method")
         records.append(
             {name: record[name] for name in about}
-            | {"metric": comparison.metric}
+            | {"metric": record["metric"] or comparison.metric}
             | {name: record[name] for name in ("mean", "deviation", "versus", "difference")}
             | {"low": low, "high": high, "verdict": record["verdict"] if row.verdict else None}
             | {"detectable": record["detectable"]}
@@ -44,7 +44,7 @@ def text_table(comparison: Comparison) -> pd.DataFrame:
             {
                 "Setting": where[row.spec],
                 "Method": row.entry.title,
-                f"{METRICS[comparison.metric]} (%)": ours_text(row),
+                f"{comparison.metric_title} (%)": ours_text(row),
                 "Published": theirs_text(row),
                 "Against": row.versus.title if row.versus else "",
                 "Difference": points(verdict.difference) if verdict else "",
@@ -92,7 +92,7 @@ def times_texts(row: Row) -> tuple[str, str]:
 
 
 GRID_KEY = (
-    "Each cell: our test accuracy in % ± its standard deviation (the published one); then the "
+    "Each cell: our test score in % ± its standard deviation (the published one); then the "
     "difference from the control in points, and the verdict. The control is the head refit for a "
     "method that acts on embeddings, and otherwise no augmentation."
 )
@@ -109,7 +109,7 @@ def grid(comparison: Comparison, cell: Callable[[Row], str]) -> pd.DataFrame:
         spec = row.spec
         key = spec.architecture.title, f"{spec.corruption.corrupt:.0%}", row.entry.title
         line = lines.setdefault(key, dict(zip(("Backbone", "Budget", "Method"), key, strict=True)))
-        line[spec.data.name] = cell(row)
+        line[data_title(spec)] = cell(row)
     table = pd.DataFrame(lines.values())
     return table.drop(columns=[n for n in ("Backbone", "Budget") if table[n].nunique() == 1])
 

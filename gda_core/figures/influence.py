@@ -14,6 +14,7 @@ from gda_core.figures.palette import Category
 from gda_core.methods.embedding.base import OPTIMISTIC
 from gda_core.text import settings_text
 
+MAX_SUSPECTS_SHOWN = 10_000
 CONVERGED = "Scores describe the head fitted to convergence, not the one fine-tuned by Adam."
 
 
@@ -110,9 +111,10 @@ def refits_figure(scored: HeadInfluence, refits: pd.DataFrame) -> Figure:
 
 
 def suspects_figure(scored: HeadInfluence) -> Figure:
-    table = scored.training
-    hover = [f"Graph {row.graph}, predicted {row.predicted}" for row in table.itertuples()]
-    layers = [Rule("y", 0), *_by_class(scored, table, "loss", "influence", hover)]
+    table, shown = scored.training, scored.training.head(MAX_SUSPECTS_SHOWN)
+    hover = [f"Graph {row.graph}, predicted {row.predicted}" for row in shown.itertuples()]
+    layers = [Rule("y", 0), *_by_class(scored, shown, "loss", "influence", hover)]
+    subset = f" Showing the {len(shown):,} of {len(table):,} graphs with the highest loss."
     return Figure(
         "suspect-labels",
         scored.run.spec.encoder.title,
@@ -120,7 +122,7 @@ def suspects_figure(scored: HeadInfluence) -> Figure:
         f"below zero raises the loss of {on_text(scored.settings.on)}.",
         [Panel(layers, x=Axis("Training loss"), y=Axis("Influence"))],
         table=table,
-        footnote=CONVERGED,
+        footnote=CONVERGED + subset * (len(shown) < len(table)),
     )
 
 

@@ -20,15 +20,16 @@ def training_figure(
     losses: list[Layer] = []
     scores: list[Layer] = []
     for place, name in enumerate(curves):
-        who = name.removesuffix("_loss").removesuffix("_accuracy")
+        who = name.removesuffix("_loss").removesuffix("_accuracy").replace("roc_auc", "ROC-AUC")
         line = Line(
             table["epoch"],
             table[name],
             colour=known.get(who, Category(place)),
-            label=who.replace("_", " ").capitalize(),
+            label=who[0].upper() + who[1:].replace("_", " "),
             markers=length == 1,
         )
-        (scores if name.endswith("_accuracy") else losses).append(line)
+        (scores if name.endswith(("_accuracy", "_roc_auc")) else losses).append(line)
+    score = "Validation score" if len(scores) > 1 else "Validation accuracy"
     if kept:
         losses.append(Rule("x", kept, f"Kept: epoch {kept}"))
         scores.append(Rule("x", kept))
@@ -36,11 +37,11 @@ def training_figure(
     return Figure(
         "training",
         title,
-        "The weights are kept from the epoch with the lowest validation loss; a validation loss "
+        "The weights are kept from the best epoch on the validation graphs; a validation loss "
         "that rises while the training loss falls means overfitting.",
         [
             Panel(losses, x=x, y=Axis("Loss")),
-            Panel(scores, x=x, y=Axis("Validation accuracy", "percent")),
+            Panel(scores, x=x, y=Axis(score, "percent")),
         ],
         table=table,
         linked="x",

@@ -13,7 +13,7 @@ from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Classifier, Dimensions, Network
 from gda_core.settings import Settings
 from gda_core.training.context import Run, TrainingData
-from gda_core.training.fitted import FittedModel, FittedNetwork
+from gda_core.training.fitted import FittedModel, FittedNetwork, snapshot_epochs, weights_of
 from gda_core.training.loop import Epochs, Learner, rotating, train
 
 
@@ -27,6 +27,8 @@ class Method(Settings):
     departures: ClassVar[str] = ""
     """Where this implementation differs from the paper, and why."""
     control: ClassVar[bool] = False
+    draws_masks: ClassVar[bool] = False
+    """Whether it builds a `Masking` network."""
     revision: ClassVar[int] = 1
     """Raise it when the method's results change, so that stored runs are not reused."""
 
@@ -47,6 +49,8 @@ class NetworkMethod(GraphMethod):
     """Trains a network in the shared loop. A subclass replaces the network, learner or batches."""
 
     layout: ClassVar[Layout] = "merged"
+    cost: ClassVar[float] = 1.0
+    """Roughly how many plain passes over its layout one step takes, for estimates of time."""
 
     def build(self, architecture: Architecture, sizes: Dimensions) -> Classifier:
         """The untrained network; saved weights are restored into it too."""
@@ -62,8 +66,16 @@ class NetworkMethod(GraphMethod):
         with run.seeded("weights"):
             network = self.build(architecture, Dimensions.of(data.train)).to(run.device)
         learner, epochs = self.learner(network, run), self.epochs(network, data, run)
+        wanted, snapshots = snapshot_epochs(network, run.settings.epochs), {}
+
+        def remember(epoch: int) -> None:
+            if epoch in wanted:
+                snapshots[epoch] = weights_of(network)
+
+        remember(0)
         with run.seeded("training"):
-            return FittedNetwork(network, train(learner, epochs, data.validation, run))
+            history = train(learner, epochs, data.validation, run, remember)
+        return FittedNetwork(network, history, snapshots)
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,18 @@ from gda_core.methods.graph.submix import SubMix
 from gda_core.methods.model.flag import FLAG
 from gda_core.methods.model.mmixup import ManifoldMixup
 from gda_core.methods.model.noisygnn import NoisyGNN
+from gda_core.methods.shift.aia import AIA
+from gda_core.methods.shift.cal import CAL
+from gda_core.methods.shift.ciga import CIGA
+from gda_core.methods.shift.dir import DIR
+from gda_core.methods.shift.disc import DisC
+from gda_core.methods.shift.grea import GREA
+from gda_core.methods.shift.groupdro import GroupDRO
+from gda_core.methods.shift.gsat import GSAT
+from gda_core.methods.shift.irm import IRM
+from gda_core.methods.shift.oodgnn import OODGNN
+from gda_core.methods.shift.stablegnn import StableGNN
+from gda_core.methods.shift.vrex import VREx
 from gda_core.settings import unknown
 
 _ALL: tuple[type[Method], ...] = (
@@ -41,6 +53,18 @@ _ALL: tuple[type[Method], ...] = (
     ManifoldMixup,
     NoisyGNN,
     FLAG,
+    AIA,
+    IRM,
+    GroupDRO,
+    VREx,
+    DIR,
+    CAL,
+    GSAT,
+    OODGNN,
+    StableGNN,
+    CIGA,
+    DisC,
+    GREA,
     VariationalMixtures,
     KernelDensity,
     Copula,

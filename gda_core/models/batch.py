@@ -13,7 +13,7 @@ from typing import Literal, Protocol
 import torch
 from torch import Tensor
 
-from gda_core.models.sparse import SparseMatrix
+from gda_core.models.sparse import Pattern, SparseMatrix
 
 Layout = Literal["merged", "packed", "general"]
 
@@ -28,6 +28,8 @@ class ArcList:
     nodes: int
     edge: Tensor
     """The undirected edge that each arc belongs to."""
+    pattern: Pattern
+    """The same arcs as a matrix, with a row for each target."""
     bond: Tensor | None = None
     """Each arc's row in `Batch.bonds`."""
 
@@ -68,6 +70,13 @@ class MatrixHop:
     """What `own` selects; None when there is one state per node."""
     messages: tuple[Tensor, Tensor] | None
     """The state and the kind of bond behind each distinct bond message."""
+    shares: Tensor | None = None
+    """The share of the batch's nodes that have each new state, where states are merged."""
+
+    @property
+    def states(self) -> int:
+        """How many states it gives."""
+        return self.matrix.matrix.shape[0]
 
     def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
         if bonds is not None and self.messages is not None:
@@ -101,10 +110,9 @@ class ArcHop:
     def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
         arcs = self.arcs
         of_arcs, of_nodes = self.coefficients(arcs)
-        if bonds is not None and arcs.bond is not None:
-            messages = _bond_messages(states, bonds, arcs.source, arcs.bond)
-        else:
-            messages = states.index_select(0, arcs.source)
+        if bonds is None or arcs.bond is None:
+            return arcs.pattern.times(of_arcs, states).addcmul(of_nodes[:, None], states)
+        messages = _bond_messages(states, bonds, arcs.source, arcs.bond)
         return (of_nodes[:, None] * states).index_add(0, arcs.target, of_arcs[:, None] * messages)
 
     def own(self, states: Tensor) -> Tensor:
@@ -132,6 +140,12 @@ class Pool:
     state_of_node: Tensor
     per_node: bool = False
     """Whether it is known that every node has a state of its own."""
+
+    def after(self, hop: Hop) -> "Pool":
+        """With the shares of the states that `hop` gives, for a norm between the layers."""
+        if isinstance(hop, MatrixHop) and hop.shares is not None:
+            return replace(self, shares=hop.shares, per_node=False)
+        return self
 
     def read(self, states: Tensor, readout: str) -> Tensor:
         if readout == "max":

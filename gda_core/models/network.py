@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from torch import Tensor, nn
 
 from gda_core.data.graphs import Graphs
 from gda_core.models.backbones import BACKBONES
-from gda_core.models.backbones.base import Change, glorot
+from gda_core.models.backbones.base import Backbone, Change, glorot
 from gda_core.models.batch import ArcHop, Batch, Hop, Layout
 from gda_core.models.packing import Packer
 from gda_core.settings import Settings, setting
@@ -22,10 +23,18 @@ class Architecture(Settings):
         "mean", choices=("mean", "sum", "max"), help="How node states become one graph embedding."
     )
     dropout: float = setting(0.5, low=0.0, high=0.9, help="Dropout before the head.")
+    node_dropout: float = setting(
+        0.0, low=0.0, high=0.9, advanced=True, help="Dropout on the node states after each layer."
+    )
 
     @property
     def title(self) -> str:
         return BACKBONES[self.backbone].title
+
+    def layers(self, inputs: int, depth: int, bond_inputs: int) -> Backbone:
+        layers = BACKBONES[self.backbone](inputs, self.width, depth, bond_inputs)
+        layers.dropout = self.node_dropout
+        return layers
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,9 @@ class Intervention:
 class Classifier(nn.Module):
     """Anything that embeds a batch and classifies the embeddings with one linear layer."""
 
+    keeps_snapshots: ClassVar[bool] = False
+    """Whether its weights at a few earlier epochs are worth storing too."""
+
     def __init__(self, width: int, classes: int, dropout: float) -> None:
         super().__init__()
         self.dropout = nn.Dropout(dropout)
@@ -85,18 +97,22 @@ class Network(Classifier):
         self.readout = architecture.readout
         self.atoms = glorot(sizes.inputs, width) if sizes.bond_inputs else None
         inputs = sizes.inputs if self.atoms is None else width
-        kind = BACKBONES[architecture.backbone]
-        self.backbone = kind(inputs, width, architecture.depth, sizes.bond_inputs)
+        self.backbone = architecture.layers(inputs, architecture.depth, sizes.bond_inputs)
 
     def packer(self, layout: Layout = "merged") -> Packer:
         backbone, like = self.backbone, self.head.weight.new_empty(0)
+        if layout == "merged" and backbone.dropout and self.training:
+            layout = "packed"
         layout = "general" if backbone.needs_arcs else layout
         return Packer(backbone.coefficients, backbone.hops, layout, like, backbone.symmetric)
 
     def embed(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
-        return batch.pool.read(self.node_states(batch, intervention), self.readout)
+        return self.backbone.read(self._layers(batch, intervention), batch.pool, self.readout)
 
     def node_states(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
+        return self.backbone.finish(self._layers(batch, intervention), batch.pool)
+
+    def _layers(self, batch: Batch, intervention: Intervention | None) -> Tensor:
         states = batch.x if self.atoms is None else self.atoms(batch.x)
         if intervention is None:
             return self.backbone(states, batch.hops, batch.bonds, batch.pool)

@@ -20,7 +20,7 @@ from gda_core.models.batch import (
     MatrixHop,
     Pool,
 )
-from gda_core.models.sparse import DENSE_CELLS, SparseMatrix
+from gda_core.models.sparse import DENSE_CELLS, Pattern, SparseMatrix
 
 # With more distinct states per node than this, finding them costs more than one step saves.
 WORTH_MERGING = 0.4
@@ -38,17 +38,18 @@ class Packer:
     like: Tensor
     symmetric: bool
     """Whether an arc and its reverse have the same coefficient."""
-    only_inputs: bool = False
-    """Whether the merged layout merges equal inputs and no later state, which is quick to pack."""
+    merged_hops: int | None = None
+    """After so many hops the merged layout gives each node its own state, and packs faster."""
     dense_cells: int = DENSE_CELLS
 
     def for_single_use(self, sample: Graphs) -> "Packer":
         """The faster packer for batches like `sample` that serve for one step only."""
         if self.layout != "merged" or not self.hops:
             return self
-        states = len(self.pack(sample).pool.shares)
-        only_inputs = states > WORTH_MERGING * sample.topology.n_nodes
-        return replace(self, only_inputs=only_inputs, dense_cells=SINGLE_USE_DENSE_CELLS)
+        limit = WORTH_MERGING * sample.topology.n_nodes
+        counts = [hop.states for hop in self.pack(sample).hops if isinstance(hop, MatrixHop)]
+        worth = sum(count <= limit for count in counts)
+        return replace(self, merged_hops=worth, dense_cells=SINGLE_USE_DENSE_CELLS)
 
     def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> list[Batch]:
         order = np.arange(len(graphs)) if order is None else order
@@ -67,19 +68,21 @@ class Packer:
             hops = [ArcHop(_arcs(shape, bond_kinds, self.like), self.coefficients)] * self.hops
         else:
             sums = _Sums.of(_arcs(shape, bond_kinds, torch.empty(0).double()), self.coefficients)
-            if self.layout == "packed" or self.only_inputs:
-                hops = [self._hop(sums, states, merge=False)[0]] * self.hops
             if self.layout == "merged":
                 kinds, examples = numbered(nodes.kinds)
                 nodes = nodes.take(examples)
-                if self.only_inputs:
-                    expansion = SparseMatrix.summing(kinds, len(examples), self.like).transposed()
-                    hops[0] = ExpandingHop(expansion, hops[0])
-                else:
-                    states = kinds
-                    for _ in range(self.hops):
-                        hop, states = self._hop(sums, states, merge=True)
-                        hops.append(hop)
+                for _ in range(self.hops if self.merged_hops is None else self.merged_hops):
+                    hop, kinds = self._hop(sums, kinds, merge=True)
+                    hops.append(hop)
+            if rest := self.hops - len(hops):
+                plain = self._hop(sums, states, merge=False)[0]
+                first: Hop = plain
+                if self.layout == "merged":
+                    summing = SparseMatrix.summing(kinds, int(kinds.max()) + 1, self.like)
+                    first = ExpandingHop(summing.transposed(), plain)
+                hops += [first, *[plain] * (rest - 1)]
+            elif self.layout == "merged":
+                states = kinds
 
         places = graphs.environments
         return Batch(
@@ -102,14 +105,17 @@ class Packer:
             width, columns = width + len(examples), width + kinds
 
         rows, values, own_columns, own_values = sums.target, sums.of_arcs, states, sums.of_nodes
-        after, previous = states, None
+        after, previous, shares = states, None, None
         if merge:
-            terms = hashed(columns, values)
-            after, examples = numbered(gathered(hashed(states, own_values), rows, terms))
-            kept = np.flatnonzero(examples[after[rows]] == rows)
+            own, terms = _terms(states, own_values), _terms(columns, values)
+            after, examples = numbered(gathered(own, rows, terms))
+            chosen = np.zeros(len(states), dtype=bool)
+            chosen[examples] = True
+            kept = np.flatnonzero(chosen.take(rows))
             rows, columns, values = after[rows[kept]], columns[kept], values[kept]
             own_columns, own_values = states[examples], own_values[examples]
             previous = self._indices(own_columns)
+            shares = self._floats(np.bincount(after) / len(after))
 
         height = len(own_columns)
         # Between the two directions of the edges, the diagonal mostly leaves nothing to sort.
@@ -123,11 +129,11 @@ class Packer:
             symmetric=self.symmetric and not merge and messages is None,
             dense_cells=self.dense_cells,
         )
-        return MatrixHop(matrix, previous, messages), after
+        return MatrixHop(matrix, previous, messages, shares), after
 
     def _pool(self, shape: Topology, states: np.ndarray) -> Pool:
         counts, owners = np.bincount(states), shape.graph_of_node
-        per_node = self.layout != "merged" or self.only_inputs
+        per_node = self.layout != "merged" or self.merged_hops not in (None, self.hops)
         if per_node:
             sums = SparseMatrix.summing(owners, len(shape), self.like)
         else:
@@ -168,9 +174,19 @@ class _Sums:
         )
 
 
+def _terms(states: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """A hash of each state with its factor. Where all factors are equal, a table gives them."""
+    if len(factors) and factors.min() == factors.max():
+        return hashed(np.arange(states.max() + 1)).take(states)
+    return hashed(states, factors)
+
+
 def _arcs(shape: Topology, bond_kinds: np.ndarray | None, like: Tensor) -> ArcList:
     arcs = shape.arcs()
     source, target, edge = (torch.from_numpy(array).to(like.device) for array in arcs)
-    weight = torch.from_numpy(shape.edge_weights[arcs.edge]).to(like)
+    weight = like.new_ones(len(arcs.edge))
+    if shape.weights is not None:
+        weight = torch.from_numpy(shape.weights[arcs.edge]).to(like)
     bond = None if bond_kinds is None else torch.from_numpy(bond_kinds[arcs.edge]).to(like.device)
-    return ArcList(source, target, weight, shape.n_nodes, edge, bond)
+    pattern = Pattern(target, source, shape.n_nodes)
+    return ArcList(source, target, weight, shape.n_nodes, edge, pattern, bond)

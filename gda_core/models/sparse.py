@@ -1,8 +1,9 @@
-"""A constant sparse matrix that multiplies quickly, forwards and backwards."""
+"""Sparse matrices that multiply quickly, forwards and backwards."""
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse
@@ -18,11 +19,20 @@ warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWa
 
 
 @dataclass(frozen=True)
+class _Ones:
+    """Compressed rows whose entries are all 1. On the CPU, summing them beats a sparse product."""
+
+    starts: Tensor
+    columns: Tensor
+    shape: tuple[int, int]
+
+
+@dataclass(frozen=True)
 class SparseMatrix:
     """Gradients reach only the dense factor."""
 
-    matrix: Tensor
-    transpose: Tensor | None = None
+    matrix: Tensor | _Ones
+    transpose: Tensor | _Ones | None = None
     """None when the matrix is small, and stored dense."""
 
     @classmethod
@@ -56,33 +66,43 @@ class SparseMatrix:
         if count * len(groups) <= DENSE_CELLS:
             return cls.of(groups, items[:-1], ones, (count, len(groups)), like)
         # NumPy sorts short integers in linear time.
-        members = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
+        short = groups.astype(np.min_scalar_type(count))
+        members = items[:-1] if (short[:-1] <= short[1:]).all() else short.argsort(kind="stable")
         starts = offsets(np.bincount(groups, minlength=count))
         matrix = _to_torch(starts, members, ones, len(groups), like)
         return cls(matrix, _to_torch(items, groups, ones, count, like))
 
     def transposed(self) -> "SparseMatrix":
         if self.transpose is None:
-            return SparseMatrix(self.matrix.T)
+            return SparseMatrix(cast(Tensor, self.matrix).T)
         return SparseMatrix(self.transpose, self.matrix)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if self.transpose is None:
-            return self.matrix @ dense
+            return cast(Tensor, self.matrix) @ dense
         return _Product.apply(self.matrix, self.transpose, dense)
 
 
 def _to_torch(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, like: Tensor
-) -> Tensor:
+) -> Tensor | _Ones:
+    places = [torch.from_numpy(array).to(like.device, torch.int32) for array in (starts, columns)]
+    shape = (len(starts) - 1, width)
+    if like.is_cpu and like.dtype == torch.float32 and (values == 1).all():
+        return _Ones(places[0], places[1], shape)
+    entries = torch.from_numpy(values).to(like)
     return torch.sparse_csr_tensor(
-        torch.from_numpy(starts).to(like.device, torch.int32),
-        torch.from_numpy(columns).to(like.device, torch.int32),
-        torch.from_numpy(values).to(like),
-        (len(starts) - 1, width),
-        device=like.device,
-        check_invariants=False,
+        places[0], places[1], entries, shape, device=like.device, check_invariants=False
     )
+
+
+def summed_rows(
+    dense: Tensor, starts: Tensor, columns: Tensor, weights: Tensor | None = None
+) -> Tensor:
+    """The product of compressed rows with `dense`, outside autograd."""
+    weights = None if weights is None else weights.detach()
+    table = dense.detach().contiguous()
+    return torch.embedding_bag(table, columns, starts, False, 0, False, weights, True)[0]
 
 
 class _Product(torch.autograd.Function):
@@ -92,11 +112,61 @@ class _Product(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(context: Any, matrix: Tensor, transpose: Tensor, dense: Tensor) -> Tensor:
+    def forward(
+        context: Any, matrix: Tensor | _Ones, transpose: Tensor | _Ones, dense: Tensor
+    ) -> Tensor:
         context.pair = (transpose, matrix)
+        if isinstance(matrix, _Ones):
+            return summed_rows(dense, matrix.starts, matrix.columns)
         product = dense.new_empty(matrix.shape[0], dense.shape[1])
         return torch.addmm(product, matrix, dense.contiguous(), beta=0, out=product)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
         return None, None, _Product.apply(*context.pair, gradient)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Where a square matrix has entries. Their values come with each product, and get gradients.
+
+    torch's own backward pass into the values of a sparse matrix takes quadratic time and memory.
+    """
+
+    rows: Tensor
+    columns: Tensor
+    size: int
+
+    def times(self, values: Tensor, dense: Tensor) -> Tensor:
+        return _PatternProduct.apply(self, values, dense)
+
+    @cached_property
+    def transposed(self) -> "Pattern":
+        return Pattern(self.columns, self.rows, self.size)
+
+    @cached_property
+    def compressed(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The entries' order by row, where each row starts in it, and their columns."""
+        rows, order = self.rows.sort(stable=True)
+        starts = torch.searchsorted(rows, torch.arange(self.size + 1, device=rows.device))
+        return order, starts, self.columns.index_select(0, order)
+
+
+class _PatternProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
+        context.pattern = pattern
+        context.save_for_backward(values, dense)
+        order, starts, columns = pattern.compressed
+        return summed_rows(dense, starts, columns, values.index_select(0, order))
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        pattern, (values, dense) = context.pattern, context.saved_tensors
+        of_values = of_dense = None
+        if context.needs_input_grad[1]:
+            ends = gradient.index_select(0, pattern.rows), dense.index_select(0, pattern.columns)
+            of_values = torch.linalg.vecdot(*ends)
+        if context.needs_input_grad[2]:
+            of_dense = pattern.transposed.times(values, gradient)
+        return None, of_values, of_dense

@@ -1,5 +1,6 @@
 """What a method is given: the data that it may see, and the run that it works in."""
 
+import math
 import time
 import zlib
 from collections import defaultdict
@@ -20,9 +21,7 @@ Made = tuple[Graphs, float]
 
 @dataclass(frozen=True)
 class TrainingSettings(Settings):
-    epochs: int = setting(
-        300, low=1, high=10_000, help="The epoch with the lowest validation loss is kept."
-    )
+    epochs: int = setting(300, low=1, high=10_000, help="The best one on validation is kept.")
     learning_rate: float = setting(0.01, low=1e-5, high=1.0, log=True, help="Adam's first rate.")
     batch_size: int = setting(256, low=1, high=65_536, help="Graphs per training step.")
     seed: int = setting(0, low=0, high=2**31 - 1, help="Sets weights, batches and every draw.")
@@ -30,12 +29,34 @@ class TrainingSettings(Settings):
     halving: int = setting(
         100, low=1, high=10_000, advanced=True, help="Epochs between halvings of the rate."
     )
+    schedule: str = setting(
+        "halving",
+        choices=("halving", "cosine", "constant"),
+        advanced=True,
+        help="How the rate falls: by halvings, along a cosine to zero, or not at all.",
+    )
+    select: str = setting(
+        "loss",
+        choices=("loss", "score"),
+        advanced=True,
+        label="Best epoch by",
+        help="Keep the epoch with the lowest validation loss, or the highest validation score.",
+    )
+    waiting: float = setting(
+        0.0, low=0.0, high=0.95, advanced=True, help="The first share of epochs, never kept."
+    )
     features: str = setting(
         "own",
         choices=("own", "degree"),
         advanced=True,
         help="The data's own node features, or one-hot degrees. Data without any gets degrees.",
     )
+
+    def pace(self, epoch: int) -> float:
+        """The factor of the learning rate in an epoch, counted from 0."""
+        if self.schedule == "cosine":
+            return (1 + math.cos(math.pi * epoch / self.epochs)) / 2
+        return 0.5 ** (epoch // self.halving) if self.schedule == "halving" else 1.0
 
 
 @dataclass(frozen=True)

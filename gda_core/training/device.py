@@ -1,8 +1,11 @@
 """Where training runs."""
 
+import ctypes
+import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
@@ -38,6 +41,7 @@ def describe_device(device: torch.device) -> str:
 @contextmanager
 def computing(threads: int) -> Iterator[None]:
     """Fix the number of threads, on which the last digits depend, and explain a lack of memory."""
+    _keep_freed_memory()
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
@@ -58,3 +62,12 @@ def computing(threads: int) -> Iterator[None]:
         ) from error
     finally:
         torch.set_num_threads(before)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands each step's arrays back to the system, which costs a fifth of the next step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 1024**2)
+        ctypes.CDLL(None).mallopt(trim_threshold, 256 * 1024**2)

@@ -14,6 +14,11 @@ from gda_core.models.network import Classifier
 from gda_core.training.loop import History
 
 NODES_PER_BATCH = 50_000
+MOST_SNAPSHOTS = 10
+SNAPSHOT_BYTES = 24 * 1024**2
+
+Snapshots = Mapping[int, Mapping[str, np.ndarray]]
+"""A network's weights after so many epochs."""
 
 
 class FittedModel(Protocol):
@@ -30,6 +35,7 @@ class FittedNetwork:
 
     network: Classifier
     history: History = field(default_factory=History)
+    snapshots: Snapshots = field(default_factory=dict)
 
     @classmethod
     def restore(cls, network: Classifier, weights: Mapping[str, np.ndarray]) -> "FittedNetwork":
@@ -38,7 +44,7 @@ class FittedNetwork:
 
     @property
     def weights(self) -> dict[str, np.ndarray]:
-        return {name: t.cpu().numpy().copy() for name, t in self.network.state_dict().items()}
+        return weights_of(self.network)
 
     @property
     def head(self) -> Head:
@@ -67,3 +73,16 @@ class FittedNetwork:
 def head_of(weights: Mapping[str, np.ndarray]) -> Head:
     """The head among a network's saved weights."""
     return Head(weights["head.weight"].astype(np.float64), weights["head.bias"].astype(np.float64))
+
+
+def weights_of(network: Classifier) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def snapshot_epochs(network: Classifier, epochs: int) -> set[int]:
+    """Closer together at the start, where most changes, and fewer for a large network."""
+    if not network.keeps_snapshots:
+        return set()
+    size = sum(tensor.nbytes for tensor in network.state_dict().values())
+    count = min(max(SNAPSHOT_BYTES // size, 2), MOST_SNAPSHOTS)
+    return {round(epochs * share**2) for share in np.linspace(0, 1, count)}

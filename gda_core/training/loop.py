@@ -17,6 +17,7 @@ from gda_core.models.optimiser import Adam
 from gda_core.models.packing import Packer
 from gda_core.progress import Step
 from gda_core.training.context import Run
+from gda_core.training.scores import roc_area
 
 PACKINGS = 4
 
@@ -42,12 +43,16 @@ class Learner:
 
     def __init__(self, network: Classifier, run: Run, loss: Loss = plain_loss) -> None:
         self.network, self.settings, self.loss = network, run.settings, loss
-        rate, decay = self.settings.learning_rate, self.settings.weight_decay
-        self.optimiser = Adam(network.parameters(), rate, decay)
+        self.optimiser = self.adam(network.parameters())
+        self.epoch = 0
+
+    def adam(self, parameters: Iterable[Tensor]) -> Adam:
+        return Adam(parameters, self.settings.learning_rate, self.settings.weight_decay)
 
     def start_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
         self.network.train()
-        self.optimiser.rate = self.settings.learning_rate * 0.5 ** (epoch // self.settings.halving)
+        self.optimiser.rate = self.settings.learning_rate * self.settings.pace(epoch)
 
     def step(self, batch: Batch) -> dict[str, Tensor]:
         """Update on one batch, and return the losses by name."""
@@ -72,16 +77,23 @@ def rotating(graphs: Graphs, packer: Packer, run: Run) -> Epochs:
     return batches
 
 
-def train(learner: Learner, epochs: Epochs, validation: Graphs, run: Run) -> History:
-    """Train, and leave the network at the epoch with the lowest validation loss."""
-    network, total = learner.network, run.settings.epochs
-    held_out = network.packer().batches(validation, max(run.settings.batch_size, 256))
+def train(
+    learner: Learner,
+    epochs: Epochs,
+    validation: Graphs,
+    run: Run,
+    after: Callable[[int], None] = lambda epoch: None,
+) -> History:
+    """Train, and leave the network at its best epoch. `after` is told of each finished one."""
+    network, settings = learner.network.eval(), run.settings
+    held_out = network.packer().batches(validation, max(settings.batch_size, 256))
+    judge = _judge(validation, settings.select)
     weights = list(network.state_dict().values())
     curves: dict[str, list[float]] = defaultdict(list)
-    best_loss, best_epoch, best_weights = math.inf, 0, weights
-    for epoch in range(1, total + 1):
+    best, best_epoch, best_weights = math.inf, 0, weights
+    for epoch in range(1, settings.epochs + 1):
         learner.start_epoch(epoch - 1)
-        values = _epoch(learner, epochs(epoch - 1)) | _validate(network, held_out)
+        values = _epoch(learner, epochs(epoch - 1)) | _validate(network, held_out, judge)
         for name, value in values.items():
             if not math.isfinite(value):
                 raise TrainingFailed(
@@ -89,14 +101,26 @@ def train(learner: Learner, epochs: Epochs, validation: Graphs, run: Run) -> His
                     "learning rate, or check the data for huge features or weights."
                 )
             curves[name].append(value)
-        if values["validation_loss"] < best_loss:
-            best_loss, best_epoch = values["validation_loss"], epoch
+        badness = values[judge] if settings.select == "loss" else -values[judge]
+        if badness < best and epoch > settings.waiting * settings.epochs + 1e-9:
+            best, best_epoch = badness, epoch
             best_weights = [tensor.clone() for tensor in weights]
-        run.progress(Step("Training", epoch, total, values))
-    for tensor, best in zip(weights, best_weights, strict=True):
-        tensor.copy_(best)
+        after(epoch)
+        run.progress(Step("Training", epoch, settings.epochs, values))
+    for tensor, kept in zip(weights, best_weights, strict=True):
+        tensor.copy_(kept)
     network.eval()
     return History(dict(curves), best_epoch)
+
+
+def _judge(validation: Graphs, select: str) -> str:
+    """The curve that chooses the epoch."""
+    if select == "loss":
+        return "validation_loss"
+    two_kinds = validation.y.shape[1] == len(set(validation.labels)) == 2
+    return "validation_" + (
+        "roc_auc" if two_kinds and validation.smiles is not None else "accuracy"
+    )
 
 
 def _epoch(learner: Learner, batches: Iterable[Batch]) -> dict[str, float]:
@@ -109,11 +133,15 @@ def _epoch(learner: Learner, batches: Iterable[Batch]) -> dict[str, float]:
 
 
 @torch.no_grad()
-def _validate(network: Classifier, batches: Sequence[Batch]) -> dict[str, float]:
+def _validate(network: Classifier, batches: Sequence[Batch], judge: str) -> dict[str, float]:
     network.eval()
     logits = torch.cat([network(batch) for batch in batches])
     y = torch.cat([batch.y for batch in batches])
-    return {
+    values = {
         "validation_loss": cross_entropy(logits, y).item(),
         "validation_accuracy": (logits.argmax(dim=1) == y.argmax(dim=1)).sum().item() / len(y),
     }
+    if judge == "validation_roc_auc":
+        odds, positive = logits[:, 1] - logits[:, 0], y.argmax(dim=1) == 1
+        values[judge] = roc_area(odds.cpu().numpy(), positive.cpu().numpy())
+    return values

@@ -26,7 +26,7 @@ class Scores:
     @classmethod
     def of(cls, probabilities: np.ndarray, labels: np.ndarray, largest_class: int) -> "Scores":
         hits, present = probabilities.argmax(axis=1) == labels, np.unique(labels)
-        areas = [_area(probabilities[:, c], labels == c) for c in present if len(present) > 1]
+        areas = [roc_area(probabilities[:, c], labels == c) for c in present if len(present) > 1]
         own = probabilities[np.arange(len(labels)), labels]
         return cls(
             correct=int(hits.sum()),
@@ -43,7 +43,7 @@ class Scores:
         return score
 
 
-def _area(scores: np.ndarray, positive: np.ndarray) -> float:
+def roc_area(scores: np.ndarray, positive: np.ndarray) -> float:
     """The area under the ROC curve, from ranks; importing scikit-learn's costs a second."""
     ranks, count = pd.Series(scores).rank().to_numpy(), positive.sum()
     return float((ranks[positive].sum() - count * (count + 1) / 2) / (count * (~positive).sum()))

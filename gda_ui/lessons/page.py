@@ -8,11 +8,11 @@ from gda_core.experiments.lessons.course import SIZES, Course
 from gda_core.experiments.lessons.materials import MATERIALS, Material
 from gda_core.figures.animation import Animation
 from gda_ui import export, jobs, services, state, widgets
-from gda_ui.lessons import em, four_steps, graph_to_point, influence, real_gain
+from gda_ui.lessons import em, four_steps, game, graph_to_point, influence, real_gain, shifts
 from gda_ui.lessons.lesson import Lesson, Shown
 from gda_ui.plot import play, plot
 
-_MODULES = (graph_to_point, em, four_steps, influence, real_gain)
+_MODULES = (graph_to_point, em, four_steps, influence, shifts, game, real_gain)
 LESSONS: dict[str, Lesson] = {str(one.LESSON.number): one.LESSON for one in _MODULES}
 
 

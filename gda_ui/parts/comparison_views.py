@@ -9,7 +9,6 @@ import streamlit as st
 
 from gda_core.api.compare import comparison_report
 from gda_core.api.reports import Report
-from gda_core.experiments.comparisons.published import CREDIT
 from gda_core.experiments.comparisons.result import Comparison, Row
 from gda_core.experiments.comparisons.wording import method_note, points
 from gda_core.figures import comparison_tables as tables
@@ -42,16 +41,20 @@ def show_comparison(comparison: Comparison, key: str, height: int = 0) -> None:
             "finish.",
             icon=":material/balance:",
         )
-    table = report.table.map(escape)
-    if "Verdict" in table:
-        table["Verdict"] = table["Verdict"].map(_badge)
-    show_table(table)
+    show_rows(report.table)
     widgets.notices(comparison.notices, "warning")
-    credit = [CREDIT] * any(row.published for row in comparison.rows)
+    credit = comparison.credits
     if comparison.measurements:
         show_notes(report, key, [method_note(comparison), *credit])
     else:
         widgets.notices(credit)
+
+
+def show_rows(texts: pd.DataFrame) -> None:
+    table = texts.map(escape)
+    if "Verdict" in table:
+        table["Verdict"] = table["Verdict"].map(_badge)
+    show_table(table)
 
 
 def show_verdict(comparison: Comparison, title: str) -> None:

@@ -1,7 +1,7 @@
 """The parts of the Corruption page: its controls, the preview, and the moving test graphs."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from gda_core.figures.corruption import damage_figure, movement, movement_figure
 from gda_core.figures.drawing import skeleton
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
-from gda_ui import current, maps, state, widgets
+from gda_ui import current, jobs, maps, state, widgets
 from gda_ui.export import show
 
 BUDGETS = (0.05, 0.1, 0.2, 0.3, 0.5)
@@ -97,7 +97,9 @@ def show_movement(corruption: Corruption, height: int, summary: DeltaGenerator) 
     if run is None or run.encoder is None or run.spec.data != current.spec().data:
         if not current.show_job():
             st.info("Train one model, and see at once where its damaged test graphs go.")
-            st.button("Train a model", on_click=current.start, args=[current.spec()])
+            st.button(
+                "Train a model", on_click=jobs.reporting(partial(current.start, current.spec()))
+            )
         return
     clean = _damaged(run, Corruption()) if run.spec.corruption.corrupt else run
     damaged, view = _damaged(run, corruption), maps.view(run)

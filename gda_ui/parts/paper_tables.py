@@ -1,4 +1,4 @@
-"""The paper's tables on the Compare page: precomputed, or run on this machine."""
+"""The papers' tables on the Compare page: precomputed, or run on this machine."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,11 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from gda_core.api.reproduce import SIZE_SPLIT, Reproduction
+from gda_core.api.reproduce import Reproduction
 from gda_core.data import catalog
-from gda_core.experiments.comparisons.paper import EXPERIMENTS, Experiment
+from gda_core.experiments.comparisons.paper import EXPERIMENTS, Experiment, ShiftExperiment
 from gda_core.experiments.comparisons.plan import Plan
-from gda_core.experiments.comparisons.published import CREDIT
 from gda_core.experiments.comparisons.result import Comparison
 from gda_core.experiments.comparisons.wording import method_note
 from gda_core.figures.comparison import differences_figure
@@ -25,7 +24,7 @@ from gda_ui.parts import comparisons
 _SLOT = "paper_job"
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 _KEY = (
-    "Test accuracy in % ± its standard deviation. A badge is the difference from the control in "
+    "Test score in % ± its standard deviation. A badge is the difference from the control in "
     "points, and “?” means that we cannot tell. The control is the head refit for a method that "
     "acts on embeddings, and otherwise no augmentation."
 )
@@ -36,9 +35,10 @@ def show_paper_tables() -> None:
     with toolbar:
         titles = {name: experiment.title for name, experiment in EXPERIMENTS.items()}
         table = widgets.choice("Table", "table", titles, "gmm-1", width=310, **_HIDDEN)
-        splits = {"random": "Ten folds", "size": "Size split"}
-        split = widgets.choice("Split", "paper_split", splits, "random", buttons=True, **_HIDDEN)
-        experiment, source = EXPERIMENTS[table], "here"
+        experiment, source, split = EXPERIMENTS[table], "here", "random"
+        if not isinstance(experiment, ShiftExperiment):
+            splits = {"random": "Ten folds", "size": "Size split"}
+            split = widgets.choice("Split", "paper_split", splits, split, buttons=True, **_HIDDEN)
         if experiment.shows != "influence":
             sources = {"precomputed": "Precomputed", "here": "Run it here"}
             source = widgets.choice("Scores", "scores", sources, "precomputed", True, **_HIDDEN)
@@ -70,11 +70,16 @@ def _limits(experiment: Experiment, computing: bool) -> tuple[list[str] | None, 
     Nothing is downloaded unasked, so the data sets are None if all of them would have to be.
     """
     cache = services.store().data
-    here = [name for name in experiment.data if catalog.BUILT_IN[name].offline(cache)]
+    entries = {n: catalog.BUILT_IN[experiment.source_of(n, "quick")] for n in experiment.data}
+    here = [name for name, entry in entries.items() if entry.offline(cache)]
     titles = {n: n + " (download)" * (computing and n not in here) for n in experiment.data}
     default = "All that are on this machine" if computing else "All"
     data = widgets.choices("Data sets", "paper_data", titles, (), placeholder=default, width=420)
-    titles = {name: METHODS[name].title for name in experiment.methods if name != "none"}
+    titles = {
+        name: " + ".join(METHODS[stage].title for stage in name.split("+"))
+        for name in experiment.methods
+        if name != "none"
+    }
     methods = widgets.choices("Methods", "paper_methods", titles, (), placeholder="All", width=420)
     if computing and not data and len(here) < len(experiment.data):
         return here or None, methods
@@ -99,9 +104,9 @@ def _draw(part: Reproduction, comparison: Comparison) -> None:
         found = "Precomputed." if comparison.measurements else "None of these cells is precomputed."
         widgets.notices([f"{found} Choose “Run it here” to measure them on this machine."])
     views.show_grid(comparison, times)
-    widgets.notices([*comparison.notices, *[SIZE_SPLIT] * (part.split == "size")], "warning")
+    widgets.notices([*comparison.notices, *part.cautions], "warning")
     notes = [TIMES_KEY] if times else [_KEY, method_note(comparison)]
-    views.show_notes(part.report(comparison), part.table, [*notes, CREDIT])
+    views.show_notes(part.report(comparison), part.table, [*notes, part.credit])
     if not times and any(row.verdict for row in comparison.rows):
         figure = replace(differences_figure(comparison), title=experiment.title)
         height = 60 + figure.grid[0] * (80 + 36 * len(figure.panels[0].y.categories))

@@ -71,7 +71,7 @@ def importer() -> None:
             "A colleague's run, with its data. Nothing of yours is replaced.",
             list(SUFFIXES),
             key=f"bundle-{turn}",
-            max_upload_size=store.caps and store.caps.upload_bytes // MB,
+            max_upload_size=store.caps.upload_bytes // MB if store.caps else None,
             width=400,
         )
         if given is None:
@@ -105,6 +105,5 @@ def _offer_control(run: RunResult, store: Store, key: str) -> None:
         type="tertiary",
         icon=":material/balance:",
         help=widgets.plain(f"The report's verdict needs the run without augmentation.{failure}"),
-        on_click=submit_run,
-        args=(services.training_pool, store, control),
+        on_click=jobs.reporting(lambda: submit_run(services.training_pool, store, control)),
     )

@@ -113,3 +113,15 @@ def test_a_torn_component_has_an_ellipse_per_island_and_a_point_stays_visible():
     for ellipse in found:
         sides = np.ptp(ellipse.outline, axis=0)
         assert 0.019 * projection.diagonal < sides.min() <= sides.max() < 4
+
+
+def test_large_maps_place_points_by_a_tree_and_find_the_same_neighbours(monkeypatch):
+    flat = cloud(3, width=32, seed=2)
+    real, new = (cloud(n, 3, n) @ flat + 0.01 * cloud(n, 32, n + 1) for n in (400, 50))
+    maps = [torn_map(real), fit_pca(real)]
+    expected = [one.place(new) for one in maps]
+    monkeypatch.setattr("gda_core.analysis.projection._MOST_PAIRS", 0)
+    for one, (placed, distances) in zip(maps, expected, strict=True):
+        np.testing.assert_allclose(one.place(new)[0], placed, atol=1e-9)
+        np.testing.assert_allclose(one.place(new)[1], distances, atol=1e-9)
+    assert maps[0].place(real)[1].max() < 1e-12

@@ -24,8 +24,8 @@ from gda_core.experiments.store import Store
 from gda_core.experiments.visitors import VisitorStore
 from gda_core.figures.map_view import MapView
 from tests.graphs import easy_set
-from tests.sharing import molecules
 from tests.runs import assert_same_results
+from tests.sharing import molecules
 
 SMALL = {"epochs": 3, "width": 4, "k": 2}
 

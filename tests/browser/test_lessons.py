@@ -84,7 +84,22 @@ def test_a_lecture_walks_through_every_lesson(app):
     assert share == pytest.approx(0.3, abs=0.01)
     choose(app, "Refit the head")
     app.sees("the real change is")
-    choose(app, "7")
+    app.press("Next lesson")
+
+    arrive(app, 5, "-kinds")
+    app.sees("in new proportions")
+    choose(app, "Covariate")
+    app.sees("100% of the test graphs have a new base")
+    choose(app, "Dropping edges")
+    app.nudge("Edges dropped")
+    app.sees("At 25%, only")
+    expect(arrive(app, 5, "-dropping")).to_contain_text("Now a cycle!")
+    app.press("Next lesson")
+
+    arrive(app, 6)
+    app.nudge("Price of transport", "ArrowLeft")
+    app.sees("At γ = 0 it spends")
+    app.press("Next lesson")
 
     arrive(app, 7)
     app.sees("could not have been detected")

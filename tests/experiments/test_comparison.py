@@ -51,7 +51,7 @@ def invented(plan, **scores):
         for entry in plan.entries
         if entry.name in scores
     }
-    return Comparison(plan, "accuracy", measurements)
+    return Comparison(plan, measurements)
 
 
 def test_controls_are_added_and_share_the_first_stage():

@@ -1,15 +1,22 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
 
 import gda_core as gda
 from gda_core.analysis.projection import fit_pca
+from gda_core.data.splits import Split
 from gda_core.errors import BadSetting
+from gda_core.experiments.influence import HeadInfluence
+from gda_core.experiments.result import Encoder
 from gda_core.experiments.store import Store
 from gda_core.figures.description import Outlines, Points
 from gda_core.figures.export import render
-from gda_core.figures.map import Pane, Spot, even_subset, map_figure
+from gda_core.figures.influence import suspects_figure
+from gda_core.figures.map import MAX_GRAPHS_SHOWN, Pane, Spot, even_subset, map_figure
 from gda_core.figures.map_view import COLOURINGS, MapView
+from gda_core.figures.plotly_renderer import to_json
 from tests.graphs import easy_set, graph_set
 
 COLUMNS = {"site": ("x", "y", "") * 20, "label": tuple(f"{n},5" for n in range(60))}
@@ -88,3 +95,31 @@ def test_copies_share_a_place_and_show_their_number(store):
     assert len(figure.table[:60][["x", "y"]].drop_duplicates()) == 3
     assert "This map is PCA" in figure.footnote
     assert "One of 20" in points_of(figure)[-1].hover[0]
+
+
+def test_at_50_000_graphs_the_browser_gets_a_small_subset_and_is_told_so(pane):
+    rng, run = np.random.default_rng(0), pane.run
+    copied = rng.integers(60, size=50_000)
+    labels = run.labels[copied]
+    shape = pane.graphs.topology.take(copied).topology
+    graphs = replace(pane.graphs, topology=shape, labels=labels, columns={})
+    embeddings = run.embeddings[copied] * rng.uniform(0.9, 1.1, (50_000, 1)).astype(np.float32)
+    run = replace(
+        run,
+        split=Split(*np.split(np.arange(50_000), [49_990, 49_999])),
+        labels=labels,
+        probabilities=run.probabilities[copied],
+        encoder=Encoder(run.trained.weights, embeddings),
+    )
+    figure = map_figure([Pane(run, graphs, fit_pca(embeddings))], MapView())
+    rows = [Spot.of(point).row for layer in points_of(figure) for point in layer.ids]
+    assert len(rows) == MAX_GRAPHS_SHOWN + 48
+    assert f"Showing {len(rows):,} of 50,048 points" in figure.footnote
+    assert 49_999 in rows  # The only test graph.
+    assert len(figure.table) == 50_048
+    assert len(to_json(figure)) < 3e6
+
+    suspects = suspects_figure(HeadInfluence(run))
+    drawn = np.concatenate([layer.x for layer in points_of(suspects)])
+    assert (len(drawn), drawn.max()) == (10_000, suspects.table["loss"].max())
+    assert "10,000 of 49,990 graphs with the highest loss" in suspects.footnote

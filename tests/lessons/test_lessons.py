@@ -14,13 +14,15 @@ from gda_core.data.catalog import BUILT_IN
 from gda_core.experiments.lessons.course import Course
 from gda_core.experiments.lessons.dropped import COPIES, Dropped
 from gda_core.experiments.lessons.flat_em import flat_fit
-from gda_core.experiments.lessons.materials import MATERIALS, NETWORK
+from gda_core.experiments.lessons.materials import MATERIALS, NETWORK, SHIFTS
 from gda_core.experiments.lessons.network import node_states, separation
+from gda_core.experiments.lessons.shifted import RATES
 from gda_core.experiments.store import Store
 from gda_core.figures.export import render
 from gda_core.figures.lessons.four_steps import steps_scene
 from gda_core.figures.lessons.influence import influence_scene
 from gda_core.figures.lessons.real_gain import gain_scene
+from gda_core.figures.lessons.shifts import dropping_scene
 from gda_core.methods.embedding.em import fit_mixture
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import common_scale
@@ -37,6 +39,7 @@ def course(tmp_path_factory):
     """Prepared by the command, with no GDA_DATA and no network."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GDA_DATA", "")
+        patch.setattr("gda_core.analysis.shift.FEWEST_STEPS", 1)  # No test here reads a GCS.
         patch.setenv("GDA_HOME", str(tmp_path_factory.mktemp("lessons")))
         with pytest.raises(SystemExit, match="0"):
             main(PREPARE)
@@ -132,16 +135,35 @@ def test_a_prepared_lesson_survives_a_mangled_link_and_starts_no_job(course, num
     assert not app.error
     assert "What to notice" in text_of(app)
     assert not services.training_pool.jobs(course.store)
-    if number == "7":
-        app = press(app, "Open in the full tool")
-        assert "All 9 runs are in the store" in text_of(app)
-        assert "present" in app.query_params
+    if number == "1":  # Its map would ask for UMAP.
+        return
+    app = press(app, "Open in the full tool")
+    assert app.title[0].value != "Lessons"
+    assert not app.error
+    assert not [b for b in app.button if b.label.startswith(("Train", "Run")) and not b.disabled]
+    assert not services.training_pool.jobs(course.store)
+    assert "present" in app.query_params
+    assert "depth" not in app.query_params
+
+
+def test_a_motif_survives_dropping_as_often_as_chance_says(course):
+    intact, other, right, spared = SHIFTS.arrays(course)["dropping"].T
+    kept = 1 - RATES
+    assert intact == pytest.approx((2 * kept**6 + kept**5) / 3, abs=0.08)
+    assert other == pytest.approx(RATES * kept**5 / 3, abs=0.025)
+    assert (intact[0], right[0]) == (1, spared[0])
+    texts = [
+        layer.text for layer in dropping_scene(course, 1).picture.layers() if hasattr(layer, "text")
+    ]
+    assert ["Now a cycle!"] in texts
 
 
 def test_without_mutag_the_lessons_are_taught_on_motif(course, monkeypatch, tmp_path):
     monkeypatch.setitem(BUILT_IN, "MUTAG", replace(BUILT_IN["MUTAG"], packaged=""))
     monkeypatch.setenv("GDA_HOME", str(tmp_path))
-    NETWORK.compute(Course.open(Store.default(), "small"))
+    NETWORK.compute(motif := Course.open(Store.default(), "small"))
+    states = node_states(motif, 0)
+    np.testing.assert_allclose(states[-1].mean(axis=0), motif.run.embeddings[0], atol=1e-4)
     for number in "1234":
         app = open_page("lessons", lesson=number, **SMALL)
         assert not app.error

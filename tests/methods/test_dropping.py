@@ -81,16 +81,16 @@ def test_a_rate_of_zero_trains_like_no_augmentation(method):
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
-@pytest.mark.parametrize("only_inputs", [False, True])
+@pytest.mark.parametrize("merged_hops", [0, 1, 2])
 @settings(max_examples=5)
 @given(seed=seeds, bonds=st.booleans(), large=st.booleans())
-def test_single_use_packing_equals_the_general_layout(backbone, only_inputs, seed, bonds, large):
+def test_single_use_packing_equals_the_general_layout(backbone, merged_hops, seed, bonds, large):
     size = {"count": 60, "largest": 60} if large else {}
     graphs = random_graphs(seed, weighted=True, bonds=bonds, loops=True, **size)
     graphs = replace(graphs, nodes=identified(graphs).nodes) if seed % 2 else graphs
     graphs = DropNode().augment(graphs, np.random.default_rng(seed))
     network = Network(Architecture(backbone, width=4, dropout=0), Dimensions.of(graphs)).double()
-    quick = replace(network.packer().for_single_use(graphs), only_inputs=only_inputs)
+    quick = replace(network.packer().for_single_use(graphs), merged_hops=merged_hops)
     results = []
     for packer in (quick, network.packer("general")):
         logits = network(packer.pack(graphs))

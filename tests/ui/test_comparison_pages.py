@@ -76,7 +76,7 @@ def test_precomputed_scores_show_at_once_with_their_command(tmp_path, monkeypatc
     precomputed.FILE.write_text('{"format": 1, "cells": {}}')
     part = Reproduction("gmm-1", ["MUTAG"], ["dropedge"])
     plan, scores = part.plan(), Measurement([0.5, 1.0] * 5, 1.0, 0.0, 150, 19, 0.66, 0.66, "CPU")
-    part.record(Comparison(plan, "accuracy", {entry.spec: scores for entry in plan.entries}))
+    part.record(Comparison(plan, {entry.spec: scores for entry in plan.entries}))
     app = open_page("compare", compare="paper")
     assert "**Precomputed.**" in text_of(app)
     assert part.command in text_of(app)

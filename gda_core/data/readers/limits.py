@@ -1,5 +1,7 @@
 """How much we read. All are far above real use, and are checked before the slow work."""
 
+import os
+
 from gda_core.errors import BadData
 
 MAX_UPLOAD_BYTES = 200 * 1024**2
@@ -7,7 +9,8 @@ MAX_UPLOAD_BYTES = 200 * 1024**2
 MAX_BYTES = 2 * 1024**3
 MAX_PACKING = 200
 """How many times its packed size a large file may be. Real data packs 5 to 20 times."""
-MAX_GRAPHS = 1_000_000
+MAX_GRAPHS = int(os.environ.get("GDA_MAX_GRAPHS") or 1_000_000)
+"""A classroom lowers it, so that a huge upload is refused before it is parsed."""
 MAX_CLASSES = 100
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from gda_core.data.readers.limits import MAX_GRAPHS
 from gda_core.errors import BadSetting
 from gda_core.settings import Settings, setting
 
@@ -21,6 +22,7 @@ FORMATS = {
 }
 FILE_OPTIONS = ("labels_file", "nodes_file")
 """The options that name a further file."""
+GENERATOR_OPTIONS = ("graphs", "strength")
 
 
 def _threshold(value: Any) -> str:
@@ -63,6 +65,16 @@ class ReadOptions(Settings):
     labels_file: str = _named("A second table, of graph ids and labels")
     nodes_file: str = _named("Edge table: a table of graph ids, node ids and node properties")
     leave_out: str = _named("Node properties not to use, separated by commas", advanced=True)
+    graphs: int = setting(
+        0, low=0, high=MAX_GRAPHS, advanced=True, help="Motif and CMNIST: how many graphs to make"
+    )
+    strength: float = setting(
+        0.9,
+        low=0.0,
+        high=1.0,
+        advanced=True,
+        help="Motif's correlation shift: how often the base follows the motif in training",
+    )
 
 
 DETECT = ReadOptions()

@@ -101,7 +101,10 @@ def _check_network(run: RunResult, graphs: GraphSet) -> None:
     inputs, stored = recipe.width + recipe.bond_width, sum(one.size for one in weights.values())
     _need(isinstance(recipe.degrees, int) and 0 <= recipe.degrees <= MAX_DEGREE + 1, "its features")
     _need(0 < inputs * run.spec.architecture.width <= stored, "its weights")
-    _need(all(np.isfinite(one).all() for one in weights.values()), "its weights")
+    shapes = {name: one.shape for name, one in weights.items()}
+    for state in (weights, *run.trained.snapshots.values()):
+        _need({name: one.shape for name, one in state.items()} == shapes, "its snapshots")
+        _need(all(np.isfinite(one).all() for one in state.values()), "its weights")
     try:
         width = run.network().network.head.in_features
     except RuntimeError as error:

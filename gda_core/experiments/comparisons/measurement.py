@@ -31,6 +31,7 @@ class Measurement:
     chosen: Sequence[Mapping[str, Any]] = ()
     """With tuning: the settings of the trial that won, for each fold and seed."""
     notices: Sequence[str] = ()
+    metric: str = "accuracy"
 
     @property
     def known(self) -> list[float]:
@@ -53,6 +54,9 @@ def measure(
     pairs: Sequence[Sequence[Sequence[RunSpec]]], sweep: Sweep, metric: str
 ) -> Measurement | None:
     """From runs laid out as in `Plan.runs`. A pair counts once all of its runs are there."""
+    if metric == "auto":
+        done = (sweep.outcome(spec) for pair in pairs for trials in pair for spec in trials)
+        metric = next((outcome.metric for outcome in done if outcome), "accuracy")
     scores: list[float | None] = []
     winners: list[tuple[RunSpec, Outcome]] = []
     undefined = 0
@@ -80,6 +84,7 @@ def measure(
         undefined=undefined,
         chosen=[spec.changed() for spec, _ in winners] if len(pairs[0][0]) > 1 else (),
         notices=list(dict.fromkeys(notice for one in outcomes for notice in one.notices)),
+        metric=metric,
     )
 
 

@@ -1,4 +1,4 @@
-"""The experiments of the GMM-GDA paper, as lists of runs."""
+"""The experiments of the two papers, as lists of runs."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,10 +7,13 @@ from typing import Literal
 
 from gda_core.errors import BadSetting
 from gda_core.experiments.comparisons.published import DATA, PAPER_K, SPLITS
+from gda_core.experiments.presets import BENCHMARKS
 from gda_core.experiments.spec import DataRef, RunSpec
 from gda_core.settings import unknown
 
 _AUGMENTERS = ("none", "dropedge", "dropnode", "submix", "g-mixup", "geomix", "gmm")
+_AGAINST_SHIFT: tuple[str, ...] = ("none", "irm", "groupdro", "vrex", "dir", "cal", "gsat")
+_AGAINST_SHIFT += ("ood-gnn", "stablegnn", "ciga", "disc")
 _DENSITIES = ("gmm", "vbgmm", "kde", "copula", "gan")
 
 
@@ -24,16 +27,21 @@ class Experiment:
     shows: Literal["accuracy", "times", "influence"] = "accuracy"
 
     def specs(
-        self, data: Sequence[str] = (), methods: Sequence[str] = (), split: str = "random"
+        self,
+        data: Sequence[str] = (),
+        methods: Sequence[str] = (),
+        split: str = "random",
+        preset: str = "quick",
     ) -> list[RunSpec]:
         """Its cells, or some of them, with the paper's K. Data sets are named but not loaded."""
+        if preset != "quick":
+            raise BadSetting("Only aia-1 has presets. This table always runs at its full size.")
         if split not in SPLITS:
             raise BadSetting(
                 f"The paper uses the split 'random' in its code and 'size' in its text, not "
                 f"{split!r}. `gda compare` takes any split."
             )
-        wanted = [name for name in methods if name.strip().lower() not in ("none", "head-refit")]
-        chosen = _limited("method", self.methods, wanted) if wanted or not methods else ["none"]
+        chosen = self._methods(methods)
         cells = itertools.product(
             _limited("data set", self.data, data), self.backbones, self.budgets, chosen
         )
@@ -47,6 +55,49 @@ class Experiment:
                 spec.updated({"backbone": backbone, "corrupt": budget, "split": split} | own)
             )
         return found
+
+    def repeats(self, preset: str) -> dict[str, int]:
+        """Its folds and seeds, where they are not those of any comparison."""
+        return {"folds": 1, "seeds": 1} if self.shows == "influence" else {}
+
+    def source_of(self, column: str, preset: str) -> str:
+        """The built-in data set behind one of `data`."""
+        return column
+
+    def _methods(self, methods: Sequence[str]) -> list[str]:
+        wanted = [name for name in methods if name.strip().lower() not in ("none", "head-refit")]
+        return _limited("method", self.methods, wanted) if wanted or not methods else ["none"]
+
+
+@dataclass(frozen=True)
+class ShiftExperiment(Experiment):
+    """Its `data` are benchmarks. A data set's name stands for all of its shifts."""
+
+    def specs(
+        self,
+        data: Sequence[str] = (),
+        methods: Sequence[str] = (),
+        split: str = "random",
+        preset: str = "quick",
+    ) -> list[RunSpec]:
+        if split != "random":
+            raise BadSetting(
+                f"Each column of aia-1 has its own split. Choose columns with --data: "
+                f"{', '.join(self.data)}."
+            )
+        named = [
+            column
+            for name in data
+            for column in [c for c in self.data if c.startswith(f"{name.lower()}-")] or [name]
+        ]
+        cells = itertools.product(_limited("column", self.data, named), self._methods(methods))
+        return [BENCHMARKS[column].spec(method, preset) for column, method in cells]
+
+    def repeats(self, preset: str) -> dict[str, int]:
+        return {"seeds": 3 if preset == "quick" else 10}
+
+    def source_of(self, column: str, preset: str) -> str:
+        return BENCHMARKS[column].source(preset)["source"]
 
 
 EXPERIMENTS = {
@@ -71,6 +122,22 @@ EXPERIMENTS = {
     ),
     "gmm-figure-2": Experiment(
         "Figure 2: influence of the samples", ("gcn", "gin"), ("gmm",), shows="influence"
+    ),
+    "aia-1": ShiftExperiment(
+        "AIA's table: covariate shift",
+        ("gin-bn",),
+        (
+            *_AGAINST_SHIFT,
+            "dropedge",
+            "grea",
+            "flag",
+            "m-mixup",
+            "g-mixup",
+            "aia",
+            "gmm",
+            "aia+gmm",
+        ),
+        tuple(name for name, benchmark in BENCHMARKS.items() if benchmark.published),
     ),
 }
 

@@ -1,4 +1,4 @@
-"""Our per-fold scores for the paper's tables, which ship with the package."""
+"""Our per-fold scores for the papers' tables, which ship with the package."""
 
 import json
 from dataclasses import asdict
@@ -13,6 +13,8 @@ from gda_core.files import FORMAT_VERSION, atomic, read_record
 from gda_core.text import settings_text
 
 FILE = Path(__file__).with_name("precomputed.json")
+_LEFT_OUT: tuple[Any, ...] = ((), [], "accuracy")
+"""The defaults of a measurement."""
 
 
 def precomputed(plan: Plan) -> Comparison:
@@ -23,7 +25,7 @@ def precomputed(plan: Plan) -> Comparison:
             commands.append(cell.pop("command"))
             measurements[entry.spec] = Measurement(**cell)
     made_by = tuple(dict.fromkeys(commands))
-    return Comparison(plan, "accuracy", measurements, commands=made_by, precomputed=True)
+    return Comparison(plan, measurements, commands=made_by, precomputed=True)
 
 
 def record(comparison: Comparison, command: str) -> int:
@@ -32,7 +34,7 @@ def record(comparison: Comparison, command: str) -> int:
     for spec, measured in comparison.measurements.items():
         if measured.complete:
             fields = asdict(measured).items()
-            cell = {name: _rounded(value) for name, value in fields if value not in ((), [])}
+            cell = {name: _rounded(value) for name, value in fields if value not in _LEFT_OUT}
             key = _key(spec, comparison.plan)
             if not cell.items() <= cells.get(key, {}).items():  # Tables share their controls.
                 cells[key] = cell | {"command": command}

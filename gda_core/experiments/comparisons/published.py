@@ -1,15 +1,21 @@
-"""The figures that the GMM-GDA paper reports, and when one may stand beside ours."""
+"""The figures that the two papers report, and when one may stand beside ours."""
 
 import csv
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from gda_core.experiments.presets import benchmark_of
 from gda_core.experiments.spec import GROUPS, RunSpec
 
 CREDIT = (
     "Published figures are from Abbahaddou, Malliaros, Lutzeyer, Aboussalah and Vazirgiannis, "
     "“Gaussian Mixture Models Based Augmentation Enhances GNN Generalization”."
+)
+AIA_CREDIT = (
+    "Published figures are from Sui et al., 2023, on Adversarial Invariant Augmentation (AIA). "
+    "They are means of ten runs at full size, so quick runs stand beside them only as a guide."
 )
 DATA = ("IMDB-BINARY", "IMDB-MULTI", "MUTAG", "PROTEINS", "DD")
 PAPER_K = {
@@ -33,18 +39,24 @@ _SECONDS = {
 
 @dataclass(frozen=True)
 class Published:
-    """An accuracy, as a fraction."""
+    """A score, as a fraction."""
 
     mean: float
     deviation: float
     table: int
 
 
-def published_score(spec: RunSpec) -> Published | None:
-    """The paper's accuracy, if the data, model, training and corruption are those of the paper.
+def published_score(spec: RunSpec, metric: str = "auto") -> Published | None:
+    """A paper's score, if the data, model, training and corruption are those of that paper.
 
-    The method's own settings may differ, since the paper tunes them and states few.
+    The method's own settings may differ, since the papers tune them and state few.
     """
+    if (shifted := benchmark_of(spec)) is not None:
+        own = "roc_auc" if shifted.family in ("BBBP", "HIV") else "accuracy"
+        found = _aia_scores().get((shifted.family, shifted.shift, spec.method_name))
+        return found if metric in ("auto", own) else None
+    if metric not in ("auto", "accuracy"):
+        return None
     changed = {name for group in GROUPS for name in getattr(spec, group).changed()}
     if changed - {"backbone", "corrupt", "split", "fold", "seed", "split_seed"}:
         return None
@@ -52,6 +64,10 @@ def published_score(spec: RunSpec) -> Published | None:
         return None
     key = spec.data.name, spec.architecture.backbone, spec.method_name, spec.corruption.corrupt
     return _scores().get(key)
+
+
+def credit(spec: RunSpec) -> str:
+    return CREDIT if benchmark_of(spec) is None else AIA_CREDIT
 
 
 def published_seconds(spec: RunSpec) -> tuple[float | None, float | None]:
@@ -64,9 +80,20 @@ def published_seconds(spec: RunSpec) -> tuple[float | None, float | None]:
 @cache
 def _scores() -> dict[tuple[str, str, str, float], Published]:
     found: dict[tuple[str, str, str, float], Published] = {}
-    text = files(__package__).joinpath("published.csv").read_text(encoding="utf-8")
-    for row in csv.DictReader(text.splitlines()):
+    for row, score in _rows("published.csv"):
         key = row["dataset"], row["backbone"], row["method"], float(row["corruption"])
-        mean, deviation = (round(float(row[n]) / 100, 4) for n in ("mean_percent", "std_percent"))
-        found.setdefault(key, Published(mean, deviation, int(row["table"])))
+        found.setdefault(key, score)
     return found
+
+
+@cache
+def _aia_scores() -> dict[tuple[str, str, str], Published]:
+    rows = _rows("published_aia.csv")
+    return {(row["dataset"], row["shift"], row["method"]): score for row, score in rows}
+
+
+def _rows(name: str) -> Iterator[tuple[dict[str, str], Published]]:
+    text = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    for row in csv.DictReader(text.splitlines()):
+        mean, deviation = (round(float(row[n]) / 100, 4) for n in ("mean_percent", "std_percent"))
+        yield row, Published(mean, deviation, int(row.get("table", 1)))

@@ -10,9 +10,10 @@ from gda_core.analysis.verdicts import Verdict, judge, level
 from gda_core.experiments.comparisons import wording
 from gda_core.experiments.comparisons.measurement import Measurement, measure
 from gda_core.experiments.comparisons.plan import Entry, Plan
-from gda_core.experiments.comparisons.published import Published, published_score
+from gda_core.experiments.comparisons.published import Published, credit, published_score
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.sweeps.sweep import Sweep
+from gda_core.training.scores import METRICS
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Row:
         return {
             "method": self.entry.name,
             "scores": list(measured.scores) if measured else [],
+            "metric": measured and measured.metric,
             "mean": self.mean,
             "deviation": measured and measured.deviation,
             "versus": self.versus and self.versus.name,
@@ -49,6 +51,7 @@ class Row:
             and {"train": measured.train_seconds, "augment": measured.augment_seconds},
             "published": self.published and asdict(self.published),
             "data": spec.data.name,
+            "split": spec.split.split,
             "backbone": spec.architecture.backbone,
             "label_share": spec.split.label_share,
             "corrupt": spec.corruption.corrupt,
@@ -60,7 +63,6 @@ class Row:
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     plan: Plan
-    metric: str
     measurements: Mapping[RunSpec, Measurement]
     """By the specification of each entry that has any score."""
     failures: Mapping[str, int] = field(default_factory=dict)
@@ -72,15 +74,28 @@ class Comparison:
     @classmethod
     def of(cls, plan: Plan, sweep: Sweep) -> "Comparison":
         """From whatever the sweep has in its store by now."""
-        if (metric := plan.protocol.metric) == "auto":
-            outcomes = filter(None, map(sweep.outcome, sweep.specs))
-            metric = next((outcome.metric for outcome in outcomes), "accuracy")
+        metric = plan.protocol.metric
         found = {entry.spec: measure(runs, sweep, metric) for entry, runs in plan.runs.items()}
         reasons = (f"{s.method_title}: {why}" for s in sweep.specs if (why := sweep.failure(s)))
-        return cls(plan, metric, {s: m for s, m in found.items() if m}, Counter(reasons))
+        return cls(plan, {s: m for s, m in found.items() if m}, Counter(reasons))
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.sentence}>"
+
+    @cached_property
+    def metric(self) -> str:
+        """That of all rows, or `mixed` where data sets differ in theirs."""
+        found = {one.metric for one in self.measurements.values()}
+        asked = self.plan.protocol.metric.replace("auto", "accuracy")
+        return "mixed" if len(found) > 1 else next(iter(found), asked)
+
+    @property
+    def metric_title(self) -> str:
+        return METRICS.get(self.metric, "Score")
+
+    @property
+    def credits(self) -> list[str]:
+        return list(dict.fromkeys(credit(row.spec) for row in self.rows if row.published))
 
     @cached_property
     def comparisons(self) -> int:
@@ -105,7 +120,7 @@ class Comparison:
                 self.measurements.get(entry.spec),
                 entries[entry.control] if entry.control else None,
                 *self.against(entry.spec, entry.control),
-                published_score(entry.spec) if self.metric == "accuracy" else None,
+                published_score(entry.spec, self.plan.protocol.metric),
             )
             for entry in self.plan.entries
         ]
@@ -148,6 +163,6 @@ class Comparison:
 
     def _judge(self, values: list[float], sizes: Measurement, comparisons: int = 1) -> Verdict:
         tested, by_folds = sizes.test_graphs, self.plan.by_folds
-        step = {"accuracy": 1, "balanced_accuracy": 1 / 2, "roc_auc": 4 / tested}[self.metric]
+        step = {"accuracy": 1, "balanced_accuracy": 1 / 2, "roc_auc": 4 / tested}[sizes.metric]
         step /= tested * (self.plan.protocol.seeds if by_folds else 1)
         return judge(values, tested / sizes.training_graphs if by_folds else 0.0, comparisons, step)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gda_core.analysis.verdicts import FEWEST_PAIRS
 from gda_core.experiments.comparisons.plan import weighted_control
+from gda_core.experiments.presets import data_title
 from gda_core.experiments.spec import RunSpec
 from gda_core.methods.controls.head_refit import ClassWeights
 from gda_core.text import percent
@@ -30,7 +31,7 @@ def conditions(specs: Sequence[RunSpec]) -> dict[RunSpec, str]:
     """For each specification, in words, the circumstances in which it differs from the others."""
     facets = [
         (
-            spec.data.name,
+            data_title(spec),
             spec.architecture.title,
             f"{100 * spec.split.label_share:g}% of labels",
             f"{100 * spec.corruption.corrupt:g}% corrupted",
@@ -38,6 +39,8 @@ def conditions(specs: Sequence[RunSpec]) -> dict[RunSpec, str]:
         for spec in specs
     ]
     varies = [len(set(values)) > 1 for values in zip(*facets, strict=True)]
+    if facets and len({(texts[0], texts[2]) for texts in facets}) == len({t[0] for t in facets}):
+        varies[2] = False  # The share of labels follows from the data set.
     return {
         spec: ", ".join(text for text, shown in zip(texts, varies, strict=True) if shown)
         for spec, texts in zip(specs, facets, strict=True)
@@ -50,7 +53,7 @@ def subject(specs: Sequence[RunSpec]) -> str:
     verbs = {"both": "corrupted", "remove": "removed", "add": "added"}
     parts = {"train": "training", "test": "test"}
     shared = (
-        {spec.data.name for spec in specs},
+        {data_title(spec) for spec in specs},
         {spec.architecture.title for spec in specs},
         {f"{parts[c.corrupt_target]} {c.corrupt_kind} {verbs[c.corrupt_mode]}" for c in damaged},
     )
@@ -146,8 +149,9 @@ def _notices(comparison: "Comparison") -> Iterator[str]:
         bar = f" ({bars[0]})" if len(bars) == 1 else ""
         yield f"No better than always naming the largest class{bar}: {_named(comparison, weak)}."
     largest = max((one.largest_class for _, one in measured), default=0.0)
+    mixed = comparison.metric == "mixed"
     weighted = any(isinstance(row.spec.refit, ClassWeights) for row in comparison.rows)
-    if largest >= UNBALANCED and not weighted and not comparison.precomputed:
+    if largest >= UNBALANCED and not (weighted or comparison.precomputed or mixed):
         yield (
             f"The largest class holds {largest:.0%} of the test graphs. Add the class-weights "
             "control, and prefer balanced accuracy or ROC-AUC to accuracy."

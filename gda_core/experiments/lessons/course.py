@@ -1,13 +1,15 @@
 """The data and the runs on which the lessons are taught."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from gda_core.analysis.plane import Plane
 from gda_core.analysis.projection import fit_pca
 from gda_core.data import catalog, loading
 from gda_core.data.graphset import GraphSet
+from gda_core.data.readers.options import ReadOptions
 from gda_core.experiments.comparisons.plan import Plan, Protocol
 from gda_core.experiments.result import RunResult
 from gda_core.experiments.run_files import open_run
@@ -25,9 +27,19 @@ class Size:
     epochs: int
     repeats: int
     """The folds, and also the seeds, of the comparison."""
+    shift: Mapping[str, Any]
+    """Changes to the Shift page's quick preset, and to its estimate of the shift."""
+    game: Mapping[str, Any]
+    """The same for AIA, which is trained once for each of `gammas`, on `game_graphs` graphs."""
+    gammas: tuple[float, ...]
+    game_graphs: int
 
 
-SIZES = {"full": Size(300, 10), "small": Size(20, 3)}
+_TINY = {"epochs": 2, "repeats": 1, "most_graphs": 60, "draws": 500}
+SIZES = {
+    "full": Size(300, 10, {}, {"epochs": 40, "batch_size": 64}, (0.0, 0.2, 0.5, 1.0, 25.0), 900),
+    "small": Size(20, 3, _TINY, _TINY, (0.0, 25.0), 150),
+}
 """The small course is for trying the pages out; its networks have hardly begun to learn."""
 
 
@@ -46,13 +58,13 @@ class Course:
         if size not in SIZES:
             raise unknown("size", size, SIZES)
         return cls(
-            _built_in(store, catalog.demo_name(store.data)), size, str(choose_device()), store
+            built_in(store, catalog.demo_name(store.data)), size, str(choose_device()), store
         )
 
     @property
     def on_motif(self) -> "Course":
         """The same course on Motif graphs, whose classes an untrained network cannot tell apart."""
-        return replace(self, data=_built_in(self.store, "Motif"))
+        return replace(self, data=built_in(self.store, "Motif"))
 
     @property
     def size(self) -> Size:
@@ -60,8 +72,11 @@ class Course:
 
     @property
     def spec(self) -> RunSpec:
-        """At full size, this is the run that the Start page opens."""
+        """On MUTAG and at full size, this is the run that the Start page opens."""
         settings = {"backbone": "gin", "epochs": self.size.epochs}
+        if self.data.name == "Motif":  # Two rounds cannot tell a house from a crane.
+            settings = {"backbone": "gin-bn", "depth": 4, "epochs": self.size.epochs // 5}
+            settings |= {"dropout": 0, "batch_size": 128, "schedule": "cosine"}
         return RunSpec(self.data, device=self.device).updated(settings)
 
     @property
@@ -82,8 +97,8 @@ class Course:
 
 
 @lru_cache(maxsize=256)
-def _built_in(store: Store, name: str) -> DataRef:
-    return DataRef.of(loading.load(name, cache=store.data))
+def built_in(store: Store, name: str, graphs: int = 0) -> DataRef:
+    return DataRef.of(loading.load(name, ReadOptions(graphs=graphs), cache=store.data))
 
 
 @lru_cache(maxsize=4)

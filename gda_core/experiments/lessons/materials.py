@@ -10,7 +10,9 @@ import numpy as np
 from gda_core.errors import StoreError
 from gda_core.experiments.jobs import Job, Pool
 from gda_core.experiments.lessons.course import Course
+from gda_core.experiments.lessons.game import game_arrays, game_study
 from gda_core.experiments.lessons.network import snapshots
+from gda_core.experiments.lessons.shifted import KINDS, kind_study, kinds_arrays
 from gda_core.experiments.runner import execute
 from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store
@@ -85,12 +87,24 @@ def _repeats(course: Course) -> list[RunSpec]:
 NETWORK = Material("network", "The lessons' network", lambda course: [course.spec], snapshots)
 MOTIF = Material(
     "motif",
-    "The same network on Motif graphs",
+    "A deeper network on Motif graphs",
     lambda course: [course.on_motif.spec],
     lambda course, progress: snapshots(course.on_motif, progress),
 )
 REPEATS = Material("repeats", "The comparison over folds and seeds", _repeats)
-MATERIALS = {material.name: material for material in (NETWORK, MOTIF, REPEATS)}
+SHIFTS = Material(
+    "shifts",
+    "A network under each kind of shift",
+    lambda course: [kind_study(course, kind).spec for kind in KINDS],
+    kinds_arrays,
+)
+GAME = Material(
+    "game",
+    "AIA at each price of transport",
+    lambda course: [game_study(course, gamma).spec for gamma in course.size.gammas],
+    game_arrays,
+)
+MATERIALS = {material.name: material for material in (NETWORK, MOTIF, SHIFTS, GAME, REPEATS)}
 
 
 def material_task(store: Store, progress: Progress, name: str, size: str) -> None:

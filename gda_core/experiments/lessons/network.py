@@ -1,8 +1,5 @@
 """The inside of the lessons' network: its node states, and its embeddings as training went."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
 import numpy as np
 import torch
 from scipy.linalg import orthogonal_procrustes
@@ -11,7 +8,6 @@ from gda_core.analysis.projection import fit_pca
 from gda_core.experiments.lessons.course import Course
 from gda_core.experiments.runner import context, prepare
 from gda_core.methods.controls.plain import NoAugmentation
-from gda_core.models.batch import Batch
 from gda_core.models.network import Dimensions, Network
 from gda_core.progress import Progress, Step
 from gda_core.training.fitted import FittedNetwork
@@ -34,27 +30,26 @@ def node_states(course: Course, graph: int) -> list[np.ndarray]:
 
 
 def snapshots(course: Course, progress: Progress) -> dict[str, np.ndarray]:
-    """Repeat the run's training, on the same random streams, up to the epoch that it kept.
+    """Repeat the run's training, on the same random streams, and watch it.
 
-    Gives some `epochs`, and after each the `places` of all graphs and their `separation`.
+    Gives some `epochs` up to the kept one, and for each the graphs' `places` and `separation`.
     """
     spec, run, method = course.spec, course.run, NoAugmentation()
     kept, prepared = run.history.best_epoch, prepare(course.graphs, spec)
     wanted = np.unique(np.round(np.linspace(0, 1, MOST_SNAPSHOTS) ** 1.6 * kept)).astype(np.int64)
     work, data = context(spec), prepared.training_data
-    work = replace(work, settings=replace(work.settings, epochs=kept + 1))
     with work.seeded("weights"):
         network = method.build(spec.architecture, Dimensions.of(data.train)).to(work.device)
     batches, embeddings = method.epochs(network, data, work), []
 
-    def watched(epoch: int) -> Iterable[Batch]:
-        progress(Step("Recording the epochs", epoch, kept))
+    def record(epoch: int) -> None:
+        progress(Step("Recording the epochs", epoch, spec.training.epochs))
         if epoch in wanted:
             embeddings.append(FittedNetwork(network).embed(prepared.graphs))
-        return batches(epoch)
 
+    record(0)
     with work.seeded("training"):
-        train(method.learner(network, work), watched, data.validation, work)
+        train(method.learner(network, work), batches, data.validation, work, record)
     parts = (run.split.train, run.split.validation)
     apart = [[separation(one[part], run.labels[part]) for part in parts] for one in embeddings]
     return {"epochs": wanted, "places": _aligned(embeddings), "separation": np.array(apart)}

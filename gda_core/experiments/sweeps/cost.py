@@ -67,6 +67,7 @@ def _training(graphs: GraphSet, spec: RunSpec) -> float:
     batches = math.ceil(share * len(graphs) / spec.training.batch_size)
     nodes = share * graphs.topology.n_nodes * model.depth * model.width / 64
     factor = GCN if model.backbone == "gcn" else OTHER_BACKBONES
+    factor *= method.cost
     if isinstance(method, Once):
         factor *= WITH_NEW_GRAPHS
     elif isinstance(method, EveryEpoch) or method.layout != "merged":

@@ -84,7 +84,8 @@ def epochs_scene(course: Course, on_motif: bool) -> Scene:
     found = (MOTIF if on_motif else NETWORK).arrays(course)
     shown = run.split.train[even_subset(run.labels[run.split.train], MOST_GRAPHS_SHOWN)]
     epochs, places, apart = found["epochs"], found["places"], found["separation"]
-    box = np.array([padded(places[:, shown, axis], 0.04) for axis in (0, 1)]).T
+    low, high = (end(places[:, shown], axis=1, keepdims=True) for end in (np.min, np.max))
+    places, box = (places - low) / np.maximum(high - low, 1e-9), np.array([[-0.05] * 2, [1.05] * 2])
     x = Axis("Epoch", "integer", range=padded(epochs, 0.03))
     y = Axis("Variance between classes", "percent", range=(0, padded(apart)[1]))
     parts: dict[str, Colour] = {"Training graphs": "accent", "Validation graphs": "neutral"}
@@ -107,8 +108,8 @@ def epochs_scene(course: Course, on_motif: bool) -> Scene:
         figure = Figure(
             "epochs",
             f"{run.spec.title}, after epoch {epoch}",
-            "Each dot is a graph. Every frame has its own PCA map, scaled and turned to match the "
-            "next; the curves are measured in all dimensions.",
+            "Each dot is a graph. Every frame has its own PCA map, stretched to fit; the curves "
+            "are measured in all dimensions.",
             [
                 framed(points, f"The embeddings of {len(shown)} training graphs", box),
                 Panel(curves, "How far the classes stand apart", x=x, y=y),

@@ -30,7 +30,7 @@ _ONE = COPIES.index(1.0)
 def influence_scene(course: Course, label: int, x: float, y: float, refitted: bool) -> Scene:
     run, plane = course.run, course.plane
     dropped = Dropped(course, label, np.clip([x, y], *plane.box))
-    across, up = (np.linspace(*plane.box[:, axis], _CELLS[axis]) for axis in (0, 1))
+    across, up = map(np.linspace, plane.box[0], plane.box[1], _CELLS)
     grid = np.stack(np.meshgrid(across, up), axis=-1)
     helps = -dropped.predicted(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     # The root keeps the sign, and keeps faint effects visible beside the large ones far out.

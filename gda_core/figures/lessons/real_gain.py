@@ -33,7 +33,7 @@ def gain_scene(course: Course, over: Over, count: int) -> Scene:
     scores = np.array([row.measured.known for row in rows if row.measured])
     places = np.arange(count) + np.array([[-0.22], [0], [0.22]])
     ends = np.stack([places, scores], axis=-1)
-    joins = np.concatenate([np.stack(ends[at : at + 2], axis=1) for at in (0, 1)])
+    joins = np.concatenate([ends[at : at + 2].swapaxes(0, 1) for at in (0, 1)])
     each: list[Layer] = [Segments(joins, colour="faint")]
     for row, at, own, (colour, symbol) in zip(rows, places, scores, _LOOKS, strict=True):
         hover = [f"{row.entry.title}: {score:.1%}" for score in own]

@@ -11,7 +11,7 @@ class NoAugmentation(NetworkMethod):
     title = "No augmentation"
     summary = (
         "The backbone is trained on the training graphs as they are. "
-        "The epoch with the lowest validation loss is kept. "
+        "The best epoch on the validation graphs is kept. "
         "It is the control for every method that changes the graphs or the training."
     )
     control = True

@@ -2,6 +2,7 @@
 
 from gda_core.models.backbones.appnp import APPNP
 from gda_core.models.backbones.base import Backbone
+from gda_core.models.backbones.deep_gin import DeepGIN
 from gda_core.models.backbones.gat import GAT
 from gda_core.models.backbones.gcn import GCN
 from gda_core.models.backbones.gin import GIN
@@ -13,4 +14,5 @@ BACKBONES: dict[str, type[Backbone]] = {
     "sage": SAGE,
     "gat": GAT,
     "appnp": APPNP,
+    "gin-bn": DeepGIN,
 }

@@ -38,4 +38,4 @@ class APPNP(Backbone):
         for embedding, hop in zip(self.layers, hops, strict=True):
             start = hop.own(start)
             states = hop.spread(states, embedding(bonds)).lerp(start, TELEPORT)
-        return states.relu()
+        return self.thinned(states.relu())

@@ -7,6 +7,7 @@ from typing import ClassVar
 from torch import Tensor, nn
 
 from gda_core.models.batch import ArcList, Hop, Pool
+from gda_core.models.norms import dropped
 
 Change = Callable[[Tensor], Tensor]
 
@@ -23,6 +24,7 @@ class Backbone(nn.Module, ABC):
     def __init__(self, inputs: int, width: int, depth: int, bond_inputs: int) -> None:
         super().__init__()
         self.hops = depth
+        self.dropout = 0.0
         self.layers = nn.ModuleList(
             self.make_layer(width if level else inputs, width, bond_inputs)
             for level in range(depth)
@@ -48,12 +50,19 @@ class Backbone(nn.Module, ABC):
             states = layer(states, hop, bonds)
             if level == 0 and after_first is not None:
                 states = after_first(states)
-            states = states.relu_()
-        return self.finish(states, pool)
+            states = self.thinned(states.relu_())
+        return states
+
+    def thinned(self, states: Tensor) -> Tensor:
+        return dropped(states, self.dropout, self.training)
 
     def finish(self, states: Tensor, pool: Pool) -> Tensor:
-        """The last step before the readout."""
+        """The last step of the node states, after `forward`."""
         return states
+
+    def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
+        """Finish the states and read them out, which a backbone may do as one step."""
+        return pool.read(self.finish(states, pool), readout)
 
 
 def glorot(inputs: int, outputs: int) -> nn.Linear:

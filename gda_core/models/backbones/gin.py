@@ -1,10 +1,10 @@
 """The graph isomorphism network (Xu et al., 2019): PyG's `GINConv`, or `GINEConv` with bonds."""
 
-import torch
 from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding
 from gda_core.models.batch import ArcList, Hop, Pool
+from gda_core.models.norms import NodeNorm
 
 
 class GINLayer(nn.Module):
@@ -21,27 +21,6 @@ class GINLayer(nn.Module):
         else:
             hidden = self.first(hop.spread(states, self.bonds(bonds)))
         return self.second(hidden.relu_())
-
-
-class NodeNorm(nn.BatchNorm1d):
-    """Batch normalisation over nodes, where one state may stand for many nodes."""
-
-    running_mean: Tensor
-    running_var: Tensor
-    momentum: float
-
-    def over(self, states: Tensor, pool: Pool) -> Tensor:
-        if not self.training or (pool.per_node and len(states) > 1):
-            return self(states)
-        mean = pool.shares @ states
-        centred = states - mean
-        variance = pool.shares @ (centred * centred)
-        with torch.no_grad():
-            nodes = len(pool.state_of_node)
-            # Through `data`, as torch's own pass does, so that earlier passes keep their gradients.
-            self.running_mean.data.lerp_(mean, self.momentum)
-            self.running_var.data.lerp_(variance * (nodes / max(nodes - 1, 1)), self.momentum)
-        return torch.addcmul(self.bias, centred, self.weight * (variance + self.eps).rsqrt())
 
 
 class GIN(Backbone):
@@ -62,3 +41,8 @@ class GIN(Backbone):
 
     def finish(self, states: Tensor, pool: Pool) -> Tensor:
         return self.norm.over(states, pool)
+
+    def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
+        if self.training and pool.per_node and readout == "mean":
+            return self.norm.of_means(states, pool)
+        return super().read(states, pool, readout)

@@ -1,0 +1,1 @@
+"""Methods for test graphs that come from other environments than the training graphs."""

@@ -1,0 +1,88 @@
+"""Batch normalisation and dropout, in the forms that graphs need."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import batch_norm
+
+from gda_core.models.batch import Pool
+
+
+class NodeNorm(nn.BatchNorm1d):
+    """Batch normalisation over nodes, where one state may stand for many nodes."""
+
+    running_mean: Tensor
+    running_var: Tensor
+    momentum: float
+
+    def over(self, states: Tensor, pool: Pool) -> Tensor:
+        if not self.training or (pool.per_node and len(states) > 1):
+            return self(states)
+        mean = pool.shares @ states
+        centred = states - mean
+        return self._scaled(centred, mean, pool.shares @ (centred * centred), pool)
+
+    def of_means(self, states: Tensor, pool: Pool) -> Tensor:
+        """The mean of `over` in each graph, in training, without a normalised copy of each node."""
+        totals, squares = _SumsAndSquares.apply(pool, states)
+        mean = totals.sum(dim=0) / len(states)
+        variance = (squares / len(states) - mean * mean).clamp_min(0)
+        return self._scaled(totals / pool.sizes - mean, mean, variance, pool)
+
+    def _scaled(self, centred: Tensor, mean: Tensor, variance: Tensor, pool: Pool) -> Tensor:
+        with torch.no_grad():
+            nodes = len(pool.state_of_node)
+            # Through `data`, as torch's own pass does, so that earlier passes keep their gradients.
+            self.running_mean.data.lerp_(mean, self.momentum)
+            self.running_var.data.lerp_(variance * (nodes / max(nodes - 1, 1)), self.momentum)
+        return torch.addcmul(self.bias, centred, self.weight * (variance + self.eps).rsqrt())
+
+
+class _SumsAndSquares(torch.autograd.Function):
+    """Each graph's sum of states, and the sum of all squares, with one array for both gradients."""
+
+    @staticmethod
+    def forward(context: Any, pool: Pool, states: Tensor) -> tuple[Tensor, Tensor]:
+        context.owners = pool.graph_of_node
+        context.save_for_backward(states)
+        return pool.sums @ states, (states * states).sum(dim=0)
+
+    @staticmethod
+    def backward(context: Any, of_sums: Tensor, of_squares: Tensor) -> tuple[None, Tensor]:
+        spread = of_sums.index_select(0, context.owners)
+        return None, spread.addcmul_(context.saved_tensors[0], 2 * of_squares)
+
+
+class RowNorm(nn.BatchNorm1d):
+    """Batch normalisation over graphs. A batch of one is normalised as in evaluation."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if len(rows) > 1:
+            return super().forward(rows)
+        return batch_norm(rows, self.running_mean, self.running_var, self.weight, self.bias)
+
+
+@contextmanager
+def statistics_kept(module: nn.Module) -> Iterator[None]:
+    """Passes in here leave the running statistics alone.
+
+    Prediction uses those statistics, so a pass that prediction never makes must not move them.
+    """
+    momenta = {m: m.momentum for m in module.modules() if isinstance(m, nn.BatchNorm1d)}
+    for norm in momenta:
+        norm.momentum = 0.0
+    try:
+        yield
+    finally:
+        for norm, momentum in momenta.items():
+            norm.momentum = momentum
+
+
+def dropped(states: Tensor, rate: float, training: bool) -> Tensor:
+    """Dropout. On the CPU, uniform draws take a fraction of the time of torch's Bernoulli ones."""
+    if not (rate and training):
+        return states
+    return states * torch.rand_like(states).ge_(rate).div_(1 - rate)

@@ -1,0 +1,46 @@
+"""Lesson 5."""
+
+from dataclasses import dataclass
+
+from gda_core.experiments.lessons.course import Course
+from gda_core.experiments.lessons.materials import SHIFTS
+from gda_core.experiments.lessons.shifted import RATES
+from gda_core.figures.lessons.shifts import dropping_scene, kind_scene
+from gda_core.settings import Settings, setting
+from gda_ui import state, widgets
+from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown
+
+_PARTS = {"kinds": "Two shifts", "dropping": "Dropping edges"}
+_KINDS = {"correlation": "Correlation", "covariate": "Covariate"}
+
+
+@dataclass(frozen=True)
+class Dropping(Settings):
+    rate: float = setting(
+        0.2, low=0.0, high=RATES[-1], label="Edges dropped", help="Each edge's chance of going."
+    )
+
+
+def _controls(course: Course, prefix: str) -> Shown:
+    if state.get(f"{prefix}part") == "dropping":
+        look = {"step": float(RATES[1]), "format": "percent", "width": CONTROL_WIDTH}
+        widgets.control(Dropping(), "rate", prefix, **look)
+        step = round(state.value(Dropping(), "rate", prefix) / RATES[1])
+        scene, page = dropping_scene(course, step), "augmenters"
+        choices = {"data": "Motif", "augmenter": "dropedge", "dropedge.rate": f"{RATES[step]:.2f}"}
+    else:
+        kind = widgets.choice("Shift", f"{prefix}kind", _KINDS, "correlation", buttons=True)
+        scene, page = kind_scene(course, kind), "shift"
+        choices = {"shift_view": "kinds"} | {f"shift.{n}": v for n, v in course.size.shift.items()}
+    part = widgets.choice("Watch", f"{prefix}part", _PARTS, "kinds", buttons=True)
+    return Shown(scene, page, choices, part)
+
+
+LESSON = Lesson(
+    5,
+    "Two kinds of shift",
+    "What if the test graphs are different?",
+    "A stable part decides a graph's label. The rest is its environment, and that can change.",
+    [SHIFTS],
+    _controls,
+)
