@@ -6,14 +6,14 @@ import os
 import shutil
 import uuid
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gda_core.errors import StoreError
+from gda_core.errors import BadSetting, StoreError
 
 FORMAT_VERSION = 1
 SCRATCH = ".partial-"
@@ -101,3 +101,13 @@ def digest(*parts: Any) -> str:
             hasher.update(json.dumps(part, sort_keys=True).encode())
         hasher.update(b"\0")
     return hasher.hexdigest()[:16]
+
+
+def format_of(path: str | Path, formats: Collection[str]) -> str:
+    """What the suffix names. Ask before the work, so that a wrong one costs no time."""
+    if (format := Path(path).suffix.lower()[1:]) not in formats:
+        raise BadSetting(
+            f"Cannot write {Path(path).name!r}, with the suffix {format!r}. "
+            f"End the name with one of {', '.join(f'.{name}' for name in formats)}."
+        )
+    return format

@@ -3,14 +3,13 @@
 import io
 from pathlib import Path
 
-from gda_core.api.reports import format_of
 from gda_core.api.runs import open_run
 from gda_core.errors import BadData
 from gda_core.experiments.bundles.receiving import add_bundle
 from gda_core.experiments.bundles.sending import write_bundle
 from gda_core.experiments.result import RunResult
 from gda_core.experiments.store import Store
-from gda_core.files import atomic
+from gda_core.files import atomic, format_of
 
 SUFFIXES = ("gda", "zip")
 

@@ -11,10 +11,10 @@ import pandas as pd
 from gda_core.errors import BadSetting
 from gda_core.figures import tables
 from gda_core.figures.description import Figure
-from gda_core.files import atomic
+from gda_core.files import atomic, format_of
 
 TABLE_FORMATS = ("csv", "json", "md", "tex")
-FIGURE_FORMATS = ("pdf", "svg", "png", "html")
+FORMATS = (*TABLE_FORMATS, "pdf", "svg", "png", "html")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +50,6 @@ class Report:
         return export.render(self.figure(), format)
 
     def save(self, path: str | Path) -> None:
-        content = self.render(format_of(path))
+        content = self.render(format_of(path, FORMATS))
         with atomic(Path(path).expanduser()) as scratch:
             scratch.write_bytes(content)
-
-
-def format_of(path: str | Path, formats: Sequence[str] = TABLE_FORMATS + FIGURE_FORMATS) -> str:
-    """Ask before the work, so that a wrong suffix costs no time."""
-    if (format := Path(path).suffix.lower()[1:]) not in formats:
-        suffixes = ", ".join(f".{name}" for name in formats)
-        raise BadSetting(f"Cannot write {Path(path).name!r}. End the name with one of {suffixes}.")
-    return format

@@ -11,7 +11,6 @@ from gda_core import __version__
 from gda_core.analysis.projection import fit_pca
 from gda_core.api import figures, runs
 from gda_core.api.cautions import run_cautions
-from gda_core.api.reports import format_of
 from gda_core.data import catalog
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.options import FILE_OPTIONS
@@ -37,7 +36,7 @@ from gda_core.figures.document import (
 )
 from gda_core.figures.influence import influence_figure
 from gda_core.figures.map import Pane, map_figure
-from gda_core.files import atomic
+from gda_core.files import atomic, format_of
 from gda_core.progress import Progress, Step, silent
 from gda_core.settings import Settings, as_text
 from gda_core.text import duration, percent

@@ -7,13 +7,13 @@ import typer
 
 from gda_core.analysis.distances import GraphMetric
 from gda_core.api.bound import VIEWS, estimate
-from gda_core.api.reports import format_of
 from gda_core.api.runs import open_run
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
 from gda_core.experiments.bound import AUGMENTATIONS, BoundSettings
 from gda_core.experiments.store import Store
 from gda_core.figures import export
+from gda_core.files import format_of
 
 _OF = (
     f"The augmentation, by default the run's own: {', '.join(AUGMENTATIONS)}. "
@@ -45,7 +45,7 @@ def bound(
 ) -> None:
     """Estimate the generalisation bound for a run, and compare augmenters by their distances."""
     if out is not None:
-        format_of(out, list(export.FORMATS))
+        format_of(out, export.FORMATS)
     store, chosen = Store.default(), settings | metric | assignments(assigned)
     with progress_bar() as progress:
         found = estimate(open_run(run, store), view, of, against, chosen, store, progress)

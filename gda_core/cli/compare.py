@@ -7,7 +7,7 @@ import typer
 
 from gda_core.api.compare import LABEL_SHARES, compared_on, comparison_report, plan_comparison
 from gda_core.api.data import read
-from gda_core.api.reports import format_of
+from gda_core.api.reports import FORMATS
 from gda_core.api.runs import draft
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import (
@@ -28,6 +28,7 @@ from gda_core.experiments.spec import GROUPS
 from gda_core.experiments.store import Store
 from gda_core.experiments.sweeps.executors import open_executor
 from gda_core.experiments.sweeps.sweep import Sweep
+from gda_core.files import format_of
 from gda_core.settings import as_text
 
 
@@ -62,7 +63,7 @@ def compare(
     settings = protocol | settings | assignments(assigned)
     plan_comparison(base, methods, settings, label_shares, budgets)  # Mistakes show before loading.
     for path in out or ():
-        format_of(path)
+        format_of(path, FORMATS)
     with open_executor(workers, scheduler, threads) as executor:
         base = replace(base, device=executor.device(device))
         with progress_bar() as progress:

@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from gda_core.api.figures import FIGURES
-from gda_core.api.reports import format_of
 from gda_core.api.runs import open_run
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, progress_bar
 from gda_core.experiments.store import Store
 from gda_core.figures import export
 from gda_core.figures.map_view import MapView
+from gda_core.files import format_of
 from gda_core.settings import unknown
 
 
@@ -31,7 +31,7 @@ def figure(
     if name not in FIGURES:
         raise unknown("figure", name, FIGURES)
     # A wrong suffix or option is reported before UMAP has taken its time.
-    format_of(out, list(export.FORMATS))
+    format_of(out, export.FORMATS)
     store, chosen = Store.default(), export.ExportOptions.from_dict(options)
     with progress_bar() as progress:
         drawn = FIGURES[name](open_run(run, store), store, view | assignments(assigned), progress)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gda_core.api.compare import listed
-from gda_core.api.reports import format_of
+from gda_core.api.reports import FORMATS
 from gda_core.api.reproduce import Reproduction
 from gda_core.cli.options import Device, Json, Threads, flags
 from gda_core.cli.output import progress_bar
@@ -18,6 +18,7 @@ from gda_core.experiments.comparisons.result import Comparison
 from gda_core.experiments.store import Store
 from gda_core.experiments.sweeps.executors import open_executor
 from gda_core.experiments.sweeps.sweep import Sweep
+from gda_core.files import format_of
 
 
 @flags("repeats", "Folds and seeds", Protocol, without=["metric", "tune"])
@@ -53,7 +54,7 @@ def reproduce(
     part = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
     part.plan()  # Mistakes show before the data is loaded.
     for path in out or ():
-        format_of(path)
+        format_of(path, FORMATS)
     if precomputed:
         if stored or record or dry_run:
             raise BadSetting("--precomputed only shows scores. Leave out the other modes.")

@@ -8,13 +8,13 @@ import typer
 from gda_core.analysis.shift import Shift, ShiftSettings
 from gda_core.api import shift as api
 from gda_core.api.data import read
-from gda_core.api.reports import format_of
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import Assignments, DataArgument, Device, Json, assignments, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
 from gda_core.errors import BadSetting
 from gda_core.experiments.spec import GROUPS
 from gda_core.figures import export
+from gda_core.files import format_of
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
 
@@ -42,7 +42,7 @@ def shift(
 ) -> None:
     """Measure the graph covariate shift (GCS) between the training and the test graphs."""
     if out is not None:
-        format_of(out, list(export.FORMATS))
+        format_of(out, export.FORMATS)
         if not augmenters:
             raise BadSetting("--out draws the two principles. Name some --augmenters, or 'all'.")
     given: dict[str, Any] = estimate | settings | assignments(assigned)

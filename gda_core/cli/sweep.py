@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.reports import TABLE_FORMATS, format_of
+from gda_core.api.reports import TABLE_FORMATS
 from gda_core.api.sweeps import plan_sweep, sweep_report
 from gda_core.cli.options import Device, Json, Threads
 from gda_core.cli.output import progress_bar
@@ -13,6 +13,7 @@ from gda_core.cli.sweeping import DryRun, Scheduler, Workers, announce_and_run, 
 from gda_core.experiments.store import Store
 from gda_core.experiments.sweeps.executors import open_executor
 from gda_core.experiments.sweeps.grid import Grid
+from gda_core.files import format_of
 
 
 def sweep(

@@ -5,7 +5,6 @@ million nodes.
 """
 
 import numpy as np
-import pandas as pd
 
 
 def hashed(*columns: np.ndarray) -> np.ndarray:
@@ -31,6 +30,8 @@ def gathered(own: np.ndarray, owners: np.ndarray, members: np.ndarray) -> np.nda
 
 def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct keys from 0. Return each item's number, and one item per number."""
+    import pandas as pd  # Loading a cached data set does without it.
+
     numbers, distinct = pd.factorize(keys)
     examples = np.empty(len(distinct), dtype=np.int64)
     examples[numbers] = np.arange(len(keys))

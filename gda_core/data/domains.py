@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
 from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
@@ -17,6 +16,8 @@ def scaffold_ranks(graphs: GraphSet, chirality: bool) -> np.ndarray:
     """(graphs,): the place of each molecule's scaffold among all, sorted as plain text."""
     if graphs.smiles is None:
         raise BadSetting(f"A scaffold split needs molecules, and {graphs.name} holds none.")
+    import pandas as pd
+
     from gda_core.data.molecules import scaffolds
 
     return pd.factorize(np.array(scaffolds(graphs.smiles, chirality), object), sort=True)[0]
@@ -24,6 +25,8 @@ def scaffold_ranks(graphs: GraphSet, chirality: bool) -> np.ndarray:
 
 def cell_ranks(cells: np.ndarray) -> np.ndarray:
     """Each cell's place among all: by number if all are numbers, and otherwise as text."""
+    import pandas as pd
+
     numbers = pd.to_numeric(pd.Series(cells), errors="coerce")
     return pd.factorize(cells if numbers.isna().any() else numbers.to_numpy(), sort=True)[0]
 

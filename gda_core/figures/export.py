@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gda_core.errors import BadSetting
 from gda_core.figures import plotly_renderer, tables
 from gda_core.figures.description import Figure
-from gda_core.files import atomic
+from gda_core.files import atomic, format_of
 from gda_core.settings import Setting, Settings, setting, unknown
 
 
@@ -81,12 +80,7 @@ def render(figure: Figure, format: str, options: ExportOptions | None = None) ->
 def save(figure: Figure, path: str | Path, options: ExportOptions | None = None) -> Path:
     """Write the figure in the format that the suffix of `path` names, and return the path."""
     path = Path(path).expanduser()
-    if (format := path.suffix.lower()[1:]) not in FORMATS:
-        suffixes = ", ".join(f".{name}" for name in FORMATS)
-        raise BadSetting(
-            f"Cannot save a figure as {path.name!r}. End the name with one of {suffixes}."
-        )
-    content = render(figure, format, options)
+    content = render(figure, format_of(path, FORMATS), options)
     with atomic(path) as scratch:
         scratch.write_bytes(content)
     return path

@@ -135,7 +135,9 @@ def test_every_setting_and_the_data_and_the_revision_change_the_id(monkeypatch):
     declared = [
         s for group in (*GROUPS.values(), GaussianMixtures) for s in group.declared().values()
     ]
-    declared = [s for s in declared if s.name != "split_column"]
+    ordered = spec.updated({"split": "size"})  # Only such a split has a rule.
+    assert ordered.updated({"split_rule": "good"}).id != ordered.id
+    declared = [s for s in declared if s.name not in ("split_column", "split_rule")]
     for s in declared:
         other = s.choices[1] if s.choices else True if s.default is False else (s.low + s.high) / 3
         changed = spec.updated({s.name: int(other) if type(s.default) is int else other})

@@ -82,10 +82,11 @@ def mutag():
 def test_it_learns_on_mutag(name):
     """On the training graphs, it beats the best answer that ignores the graph."""
     graphs = mutag()
-    probabilities = predictions(name, TrainingData(graphs, graphs), "gin", epochs=40)
+    data = TrainingData(graphs, graphs)
+    probabilities = predictions(name, data, "gin", epochs=30, batch_size=64)
     shares = graphs.y.mean(axis=0)
     loss = -np.log((probabilities * graphs.y).sum(axis=1)).mean()
-    assert loss < 0.97 * -(shares @ np.log(shares))
+    assert loss < 0.9 * -(shares @ np.log(shares))
 
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)

@@ -89,7 +89,8 @@ def test_every_table_of_the_paper_opens_and_can_be_planned_here():
     for table in EXPERIMENTS:
         app.selectbox(key="choice-table").set_value(table)
         assert not rerun(app).error
-    assert "6 of 6 runs to do" in text_of(app)
+        if table == "gmm-figure-2":
+            assert "6 of 6 runs to do" in text_of(app)
 
 
 @pytest.mark.parametrize("kind", ["edges", "features", "labels"])
