@@ -188,7 +188,7 @@ def principles_figure(data: str, measured: Mapping[str, Measured], test: float |
                 symbol="diamond" if row["searched"] else "circle",
                 size=12,
                 label=row["method"] if known else "",
-                text=[row["method"]] if known else None,
+                text=[row["method"]] if known and _has_room(table, int(place)) else None,
                 hover=["\n".join(lines + [f"Damage {row['damage']:.2f}"] * bool(known))],
                 x_interval=([low], [high]),
             )
@@ -208,11 +208,19 @@ def principles_figure(data: str, measured: Mapping[str, Measured], test: float |
     note += (
         " Soft weights alone can raise the shift, so it does not prove that the graphs are useful."
     )
-    x = Axis("Shift from the training graphs (GCS)", range=(-0.08, 1.08))
+    x = Axis("Shift from the training graphs (GCS)", range=(-0.12, 1.08))
     title = f"The two principles on {data}"
     return Figure(
         "principles", title, caption, [Panel(layers, x=x, y=y)], table=table, footnote=note
     )
+
+
+def _has_room(table: pd.DataFrame, place: int) -> bool:
+    """Whether a method's name would clear those of the later ones. The legend names them all."""
+    own, later = table.iloc[place], table.iloc[place + 1 :]
+    across = (later["gcs"] - own["gcs"]).abs() / (later["method"].str.len() + len(own["method"]))
+    up = (later["damage"] - own["damage"]).abs() / max(table["damage"].max(), 1.0)
+    return not ((across < 0.007) & (up < 0.05)).any()
 
 
 def bases_figure(sets: Mapping[str, tuple[GraphSet, Split]]) -> Figure:
