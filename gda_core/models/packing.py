@@ -21,6 +21,7 @@ from gda_core.models.batch import (
     Pool,
 )
 from gda_core.models.sparse import DENSE_CELLS, Pattern, SparseMatrix
+from gda_core.models.streaming import KeptBatches
 
 # With more distinct states per node than this, finding them costs more than one step saves.
 WORTH_MERGING = 0.4
@@ -51,9 +52,10 @@ class Packer:
         worth = sum(count <= limit for count in counts)
         return replace(self, merged_hops=worth, dense_cells=SINGLE_USE_DENSE_CELLS)
 
-    def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> list[Batch]:
+    def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> KeptBatches:
         order = np.arange(len(graphs)) if order is None else order
-        return [self.pack(graphs.take(order[at : at + size])) for at in range(0, len(order), size)]
+        made = (self.pack(graphs.take(order[at : at + size])) for at in range(0, len(order), size))
+        return KeptBatches(made, self.like.device)
 
     def pack(self, graphs: Graphs) -> Batch:
         shape, nodes = graphs.topology, graphs.nodes

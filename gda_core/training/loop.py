@@ -15,6 +15,7 @@ from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
 from gda_core.models.optimiser import Adam
 from gda_core.models.packing import Packer
+from gda_core.models.streaming import KeptBatches
 from gda_core.progress import Step
 from gda_core.training.context import Run
 from gda_core.training.scores import roc_area
@@ -66,13 +67,13 @@ class Learner:
 def rotating(graphs: Graphs, packer: Packer, run: Run) -> Epochs:
     """Shuffle without packing again: cycle through a few packings, each in a new batch order."""
     rng, size = run.rng("batches"), run.settings.batch_size
-    packings: list[list[Batch]] = []
+    packings: list[KeptBatches] = []
 
-    def batches(epoch: int) -> list[Batch]:
+    def batches(epoch: int) -> Iterable[Batch]:
         turn = epoch % PACKINGS if len(graphs) > size else 0
         if turn == len(packings):
             packings.append(packer.batches(graphs, size, rng.permutation(len(graphs))))
-        return [packings[turn][at] for at in rng.permutation(len(packings[turn]))]
+        return (packings[turn][at] for at in rng.permutation(len(packings[turn])))
 
     return batches
 
@@ -133,10 +134,10 @@ def _epoch(learner: Learner, batches: Iterable[Batch]) -> dict[str, float]:
 
 
 @torch.no_grad()
-def _validate(network: Classifier, batches: Sequence[Batch], judge: str) -> dict[str, float]:
+def _validate(network: Classifier, batches: Iterable[Batch], judge: str) -> dict[str, float]:
     network.eval()
-    logits = torch.cat([network(batch) for batch in batches])
-    y = torch.cat([batch.y for batch in batches])
+    outputs = [(network(batch), batch.y) for batch in batches]
+    logits, y = map(torch.cat, zip(*outputs, strict=True))
     values = {
         "validation_loss": cross_entropy(logits, y).item(),
         "validation_accuracy": (logits.argmax(dim=1) == y.argmax(dim=1)).sum().item() / len(y),

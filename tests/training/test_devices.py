@@ -4,7 +4,9 @@ import torch
 
 import gda_core as gda
 from gda_core.errors import BadSetting, TrainingFailed
+from gda_core.experiments.store import Store
 from gda_core.methods.registry import METHODS
+from gda_core.models import streaming
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions, Network
 from gda_core.training.device import choose_device
@@ -32,6 +34,44 @@ def test_running_out_of_gpu_memory_gives_advice(store, monkeypatch):
     with pytest.raises(TrainingFailed, match="Lower the batch size"):
         gda.run(easy_set(), epochs=1)
     assert store.runs() == ([], {})
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
+@pytest.mark.parametrize("method", ["none", "aia"])
+def test_streamed_batches_give_the_same_run(tmp_path, monkeypatch, method, device):
+    settings = {"epochs": 5, "batch_size": 16, "device": device}
+    resident = gda.run(easy_set(), method, store=Store(tmp_path / "a"), **settings)
+    trips, move, room = [], streaming.moved, iter([True, True])
+    monkeypatch.setattr(streaming, "has_room", lambda device: next(room, False))
+    monkeypatch.setattr(streaming, "moved", lambda *trip: trips.append(trip) or move(*trip))
+    streamed = gda.run(easy_set(), method, store=Store(tmp_path / "b"), **settings)
+    assert len(trips) > settings["epochs"]
+    tolerance = 0 if device == "cpu" else 0.02
+    np.testing.assert_allclose(streamed.probabilities, resident.probabilities, 0, tolerance)
+
+
+@pytest.mark.parametrize("layout", ["merged", "packed", "general"])
+def test_a_moved_batch_leaves_no_tensor_behind(layout):
+    def tensors(part):
+        if isinstance(part, torch.Tensor):
+            return [part]
+        inside = part if isinstance(part, list | tuple) else getattr(part, "__dict__", {}).values()
+        return [tensor for one in inside for tensor in tensors(one)]
+
+    graphs = random_graphs(0, count=60, largest=40, bonds=True, weighted=True)
+    batch = Network(Architecture(), Dimensions.of(graphs)).packer(layout).pack(graphs)
+    before, after = tensors(batch), tensors(streaming.moved(batch, torch.device("meta")))
+    assert [tensor.shape for tensor in after] == [tensor.shape for tensor in before]
+    assert all(tensor.is_meta for tensor in after)
+    assert len(set(map(id, after))) == len(set(map(id, before)))
+
+
+@pytest.mark.parametrize(("allocated", "room"), [(390, True), (410, False)])
+def test_room_counts_what_other_programs_hold(monkeypatch, allocated, room):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (500, 8000))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 500)
+    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: allocated)
+    assert streaming.has_room(torch.device("cuda")) == room
 
 
 @cuda
