@@ -143,7 +143,9 @@ class Selection(NamedTuple):
 
 def offsets(counts: np.ndarray) -> np.ndarray:
     """Where each of several consecutive blocks starts, followed by their total length."""
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    starts = np.zeros(len(counts) + 1, np.int64)
+    starts[1:] = counts.cumsum()
+    return starts
 
 
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -59,11 +59,14 @@ _METHODS = {
 }
 _METHODS["BBBP"] |= {"grea.rationale_share": 0.2}
 _METHODS["HIV"] |= {"grea.rationale_share": 0.1}
+_SHORT_VREX = {"vrex.penalty": 1}
+"""The best power of ten on validation graphs. Under GOOD's, a short run cannot fit its data."""
 _SIZES: dict[str, dict[str, dict[str, Any]]] = {
     "quick": {
-        "Motif": {"aia.stable_share": 0.25, "aia.mask_layers": 3, "aia.masked_readout": True},
+        "Motif": _SHORT_VREX
+        | {"aia.stable_share": 0.25, "aia.mask_layers": 3, "aia.masked_readout": True},
         "CMNIST": {"epochs": 24},
-        "BBBP": {"epochs": 40},
+        "BBBP": _SHORT_VREX | {"epochs": 40},
         "HIV": {"epochs": 24, "label_share": 0.15},
     },
     "paper": {

@@ -56,7 +56,10 @@ def keep_controls(run: RunResult, save: Callable[[], None]) -> None:
 def show_suggestion(run: RunResult) -> None:
     if not isinstance(run.spec.refit, GaussianMixtures):
         return
-    section = st.expander("Suggest K", icon=":material/insights:", key="suggest", on_change="rerun")
+    kept = widgets.bound(
+        "suggest", state.get("suggest") == "1", lambda is_open: 1 if is_open else None
+    )
+    section = st.expander("Suggest K", icon=":material/insights:", **kept)
     if not section.open:
         return
     with section:

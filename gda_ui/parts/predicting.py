@@ -24,7 +24,7 @@ from gda_core.figures.predictions import (
 from gda_core.figures.tables import to_csv
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
-from gda_ui import jobs, maps, mixture, services, widgets
+from gda_ui import jobs, maps, mixture, services, state, widgets
 from gda_ui.export import show
 from gda_ui.parts.reading import Reading, in_words, uploaded
 from gda_ui.plot import plot
@@ -71,7 +71,8 @@ def answers(model: Predictor) -> Predictions | GdaError | None:
     path = uploaded(f"New {noun}", "new", several=True, help="In any format. No labels are needed.")
     reading, typed = Reading(path) if path else None, []
     if model.molecules:
-        text = st.text_input("Or type a SMILES string", placeholder="such as CCO")
+        kept = widgets.bound("smiles", state.get("smiles"), lambda text: text.strip() or None)
+        text = st.text_input("Or type a SMILES string", placeholder="such as CCO", **kept)
         typed = [text.strip()] if text.strip() else []
     if typed:
         widgets.notices(["Clear the text to see the file's predictions."] if path else [])

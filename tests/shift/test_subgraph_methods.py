@@ -164,7 +164,10 @@ def test_discs_heads_train_their_own_encoders_and_swap_only_later():
     plain, swapped = DisC().terms(network, batch, torch.arange(len(batch)))
     torch.testing.assert_close(swapped, plain)
     easy = 0.7 * (-bias).exp() ** 0.7
-    torch.testing.assert_close(plain, (weights * causal + easy * bias).mean())
+    shared = difficulty(causal.mean(), bias.mean())
+    torch.testing.assert_close(plain, (shared * causal + easy * bias).mean())
+    each, _ = DisC(per_graph=True).terms(network, batch, torch.arange(len(batch)))
+    torch.testing.assert_close(each, (weights * causal + easy * bias).mean())
     torch.testing.assert_close(DisC().loss(network, batch, Epoch(4, 10)), plain)
     assert DisC().loss(network, batch, Epoch(5, 10)) > plain
 

@@ -71,7 +71,7 @@ def row_sentence(row: "Row", unit: str) -> str:
             f"Cannot tell whether {ours} beats {theirs}: the difference is {gap}, but an interval "
             f"needs at least {FEWEST_PAIRS} {unit}s."
         )
-    margin = f"{100 * verdict.margin:.1f} points"
+    margin = f"{_detectable(100 * verdict.margin)} points"
     smallest = f"the smallest gain that could have been detected is {margin}"
     if verdict.word != "cannot tell":
         return f"{ours} is {verdict.word} than {theirs}: the difference is {gap}, and {smallest}."
@@ -101,11 +101,15 @@ def sentence(comparison: "Comparison") -> str:
         found = "we cannot tell any method from its control"
     else:
         found = ", ".join(parts) + (f", and for {unclear} we cannot tell" if unclear else "")
-    span = " to ".join(dict.fromkeys(f"{margin:.1f}" for margin in (margins[0], margins[-1])))
+    span = " to ".join(dict.fromkeys(map(_detectable, (margins[0], margins[-1]))))
     return (
         f"In {len(verdicts)} comparison{'s' * (len(verdicts) > 1)}, {found}; the smallest gain "
         f"that could have been detected is {span} points."
     )
+
+
+def _detectable(margin: float) -> str:
+    return f"{margin:.1f}" if margin <= 100 else "over 100"
 
 
 def unit(comparison: "Comparison") -> str:

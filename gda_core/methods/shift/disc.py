@@ -56,8 +56,12 @@ class DisC(OwnLoss):
         "In the second half of training, the shortcut embeddings are swapped between graphs."
     )
     citation = "Fan et al., 2022."
-    departures = "Each graph has its own difficulty weight; the authors' code has one per batch."
+    departures = (
+        "As in the authors' code, a batch has one difficulty weight, unless `per_graph` is on. "
+        "With the paper's weight for each graph, the causal head can end below chance."
+    )
     draws_masks = True
+    revision = 2
     layout, cost = "general", 3.0
 
     easiness: float = setting(
@@ -66,6 +70,7 @@ class DisC(OwnLoss):
     swapping: float = setting(
         15.0, low=0.0, high=100.0, search=(1.0, 5.0, 15.0), help="Weight of the swapped loss."
     )
+    per_graph: bool = setting(False, advanced=True, help="A difficulty weight for each graph.")
 
     def build(self, architecture: Architecture, sizes: Dimensions) -> Classifier:
         return DisCNetwork(architecture, sizes)
@@ -83,7 +88,7 @@ class DisC(OwnLoss):
             return (weights * own + easy * other).mean()
 
         plain = head_losses(bias, batch.y)
-        weights = difficulty(*plain)
+        weights = difficulty(*(each if self.per_graph else each.mean() for each in plain))
         return total(*plain), total(*head_losses(bias[order], batch.y[order]))
 
     def loss(self, network: DisCNetwork, batch: Batch, epoch: Epoch) -> Tensor:
