@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 import typer
@@ -36,16 +36,21 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    cli = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    cli.callback()(_root)
-    for name, (function, summary) in COMMANDS.items():
-        chosen = pkgutil.resolve_name(f"{__name__}.{function}") if words[:1] == [name] else _unused
-        cli.command(name, help=chosen.__doc__ or summary, short_help=summary)(chosen)
     try:
-        cli(words, prog_name="gda")
+        application(words[:1])(words, prog_name="gda")
     except GdaError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+
+
+def application(loaded: Collection[str]) -> typer.Typer:
+    """Every command by name. Those that are `loaded` have their options and can run."""
+    cli = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    cli.callback()(_root)
+    for name, (function, summary) in COMMANDS.items():
+        chosen = pkgutil.resolve_name(f"{__name__}.{function}") if name in loaded else _unused
+        cli.command(name, help=chosen.__doc__ or summary, short_help=summary)(chosen)
+    return cli
 
 
 def _print_version(asked: bool) -> None:

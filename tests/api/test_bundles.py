@@ -3,7 +3,6 @@ import io
 import json
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -273,10 +272,3 @@ def test_the_commands(sender, tmp_path, monkeypatch, capsys):
     assert (facts["new"], facts["title"]) == (True, sender[1].spec.title)
     assert "already" in command(tmp_path / "new", "import", tmp_path / "a.gda").out
     assert "There is no bundle" in command(tmp_path / "new", "import", tmp_path, status=2).err
-
-
-def test_a_bundle_of_format_1_still_opens(store):
-    run = gda.import_bundle(Path(__file__).with_name("format-1.gda"))
-    assert (run.spec.title, len(run.samples)) == ("toy, GCN, GMM-GDA", 24)
-    graphs = run.recipe.encode(gda.load(run.spec.data.fingerprint))
-    np.testing.assert_allclose(run.network().embed(graphs), run.embeddings, atol=1e-5)

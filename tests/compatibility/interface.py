@@ -1,0 +1,69 @@
+"""The public interface, one promise to a line.
+
+After an addition: python -m tests.compatibility.interface > tests/compatibility/interface.txt
+"""
+
+import dataclasses
+import inspect
+
+import typer.main
+
+import gda_core as gda
+from gda_core.api.figures import FIGURES
+from gda_core.cli import COMMANDS, application
+from gda_core.data.catalog import BUILT_IN
+from gda_core.data.readers.options import ReadOptions
+from gda_core.experiments.comparisons.paper import EXPERIMENTS
+from gda_core.experiments.result import RunResult
+from gda_core.experiments.spec import GROUPS
+from gda_core.figures.map_view import MapView
+from gda_core.methods.registry import METHODS
+from gda_ui.navigation import SECTIONS
+
+RUN_ATTRIBUTES = """id metric validation test scores embeddings samples mixtures probabilities
+classes split history seconds notices"""
+
+
+def functions():
+    for name in gda.__all__:
+        yield f"python {name}"
+        if name == "GdaError":
+            continue
+        for at, one in enumerate(inspect.signature(getattr(gda, name)).parameters.values()):
+            place = f" at {at}" if one.kind is one.POSITIONAL_OR_KEYWORD else ""
+            stars = {one.VAR_POSITIONAL: "*", one.VAR_KEYWORD: "**"}.get(one.kind, "")
+            default = getattr(one.default, "__name__", repr(one.default))
+            yield f"python {name} {stars}{one.name}{f'={default}' * (default != '_empty')}{place}"
+    present = {*dir(RunResult), *(field.name for field in dataclasses.fields(RunResult))}
+    yield from (f"python run().{name}" for name in RUN_ATTRIBUTES.split() if name in present)
+
+
+def commands():
+    for name, command in typer.main.get_command(application(COMMANDS)).commands.items():
+        yield f"gda {name}"
+        arguments = [one for one in command.params if one.param_type_name == "argument"]
+        yield from (f"gda {name} argument {at}" for at in range(len(arguments)))
+        for one in (one for one in command.params if one not in arguments):
+            for flag in (*one.opts, *one.secondary_opts):
+                yield f"gda {name} {flag}{' (required)' * one.required}"
+
+
+def settings():
+    """Their names are keywords, `--set` keys and parameters of the pages' addresses."""
+    kinds = {**GROUPS, "reading": ReadOptions, "map": MapView}
+    for owner, kind in (kinds | {f"method {n}": kind for n, kind in METHODS.items()}).items():
+        yield f"settings of {owner}"
+        for name, declared in kind.declared().items():
+            yield f"settings of {owner}: {name}"
+            yield from (f"settings of {owner}: {name}={one}" for one in declared.choices)
+
+
+def promises():
+    yield from (*functions(), *commands(), *settings())
+    for kind, names in {"data": BUILT_IN, "figure": FIGURES, "table": EXPERIMENTS}.items():
+        yield from (f"{kind} {name}" for name in names)
+    yield from (f"page /{name}" for pages in SECTIONS.values() for name, _ in pages)
+
+
+if __name__ == "__main__":
+    print("\n".join(sorted(promises())))
