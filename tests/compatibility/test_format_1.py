@@ -53,9 +53,7 @@ def test_the_app_opens_a_run_with_its_saved_view(old):
 def test_the_model_file_predicts_as_it_did(old):
     stored = next(run for run, expected in EXPECTED.items() if expected["method"] == "gmm")
     table = gda.predict(FILES / "model.safetensors", gda.open_run(stored).spec.data.fingerprint)
-    np.testing.assert_allclose(
-        table.filter(regex="^p")[:3].select_dtypes(float), EXPECTED[stored]["first"], atol=1e-4
-    )
+    np.testing.assert_allclose(table.filter(regex="^p_")[:3], EXPECTED[stored]["first"], atol=1e-4)
 
 
 def test_the_bundle_opens(store):
