@@ -59,7 +59,7 @@ async def open_demo(visitor: Visitor, record: Record) -> None:
 
 
 async def update(visitor: Visitor, k: int, draw: int) -> None:
-    await visitor.ask(k=k, draw=draw)
+    await visitor.ask(k=k, draw=draw, numbers=1)
     await visitor.until(lambda page: shows(page, k, draw))
 
 

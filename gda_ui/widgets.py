@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.figures.tables import markdown_text
 from gda_core.settings import Setting, Settings, as_text
@@ -54,6 +55,14 @@ def bound(
     if not st.session_state.pop(f"{key}-moved", False) or st.session_state.get(key) != shown:
         st.session_state[key] = shown
     return {"key": key, "on_change": changed}
+
+
+def section(label: str, name: str, icon: str) -> DeltaGenerator | None:
+    """An expander whose state is in the address. None while it is closed, to save the work."""
+    is_open = state.get(name) == "1"
+    kept = bound(name, is_open, lambda opened: 1 if opened else None)
+    expander = st.expander(label, icon=f":material/{icon}:", **kept)
+    return expander if is_open else None
 
 
 def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:

@@ -25,6 +25,7 @@ WAYS = [
     ("data", "Bring your own graphs", "upload", "Molecules, edge tables, GraphML, JSON and more."),
     ("train", "Train on a benchmark", "model_training", "Choose the data, backbone and split."),
     ("compare", "Ask whether it helps", "balance", "Same folds, a control, and an interval."),
+    ("lessons", "Learn it, or teach it", "school", "Seven short lessons, on live data."),
 ]
 for column, (page, label, icon, what) in zip(st.columns(len(WAYS)), WAYS, strict=True):
     with column.container(border=True, height="stretch"):

@@ -1,6 +1,7 @@
 // Draws what plotly_renderer.py wrote, and keeps what the viewer did: zoom, legend, selection.
 
 const WEBGL_FROM = 6000; // Points in a figure.
+const RIMLESS_FROM = 1500; // From here, the markers' rims would make a slider lag.
 const SYMBOLS = {
   circle: "M4.5 0A4.5 4.5 0 1 1-4.5 0A4.5 4.5 0 1 1 4.5 0Z",
   square: "M-4-4H4V4H-4Z",
@@ -177,9 +178,12 @@ class FigureView {
     const { clicked, hidden } = this.picked;
     const shown = traces.filter(({ meta }) => !meta.keys.some((k) => hidden.includes(legend[k].id)));
     const markers = shown.filter((trace) => trace.mode === "markers");
-    const many = markers.reduce((sum, trace) => sum + trace.x.length, 0) >= WEBGL_FROM;
+    const count = markers.reduce((sum, trace) => sum + trace.x.length, 0);
+    for (const { marker } of markers) {
+      if (count >= RIMLESS_FROM && marker.line.color) marker.line.width = 0;
+    }
     // WebGL has a cost for each trace, and a gallery has many small ones.
-    const type = many && panels.length <= 4 && hasWebGL() ? "scattergl" : "scatter";
+    const type = count >= WEBGL_FROM && panels.length <= 4 && hasWebGL() ? "scattergl" : "scatter";
     for (const trace of markers) trace.type = type;
     const lassoed = new Set(this.picked.lassoed);
     const selectable = shown.filter((trace) => trace.customdata);

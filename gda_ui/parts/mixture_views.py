@@ -56,11 +56,7 @@ def keep_controls(run: RunResult, save: Callable[[], None]) -> None:
 def show_suggestion(run: RunResult) -> None:
     if not isinstance(run.spec.refit, GaussianMixtures):
         return
-    kept = widgets.bound(
-        "suggest", state.get("suggest") == "1", lambda is_open: 1 if is_open else None
-    )
-    section = st.expander("Suggest K", icon=":material/insights:", **kept)
-    if not section.open:
+    if (section := widgets.section("Suggest K", "suggest", "insights")) is None:
         return
     with section:
         stored = current.run()
@@ -78,6 +74,9 @@ def show_suggestion(run: RunResult) -> None:
 
 
 def show_downloads(run: RunResult, save: Callable[[], None]) -> None:
+    section = widgets.section("Download the numbers, or repeat this run", "numbers", "terminal")
+    if section is None:
+        return
     files: dict[str, tuple[str, Callable[[], bytes]]] = {
         "Embeddings": ("embeddings.csv", lambda: to_csv(tables.embeddings_table(run))),
         "Samples": ("samples.csv", lambda: to_csv(tables.samples_table(run))),
@@ -88,7 +87,7 @@ def show_downloads(run: RunResult, save: Callable[[], None]) -> None:
             lambda: json.dumps(tables.mixture_parameters(run)).encode(),
         )
     keep = jobs.reporting(save)
-    with st.expander("Download the numbers, or repeat this run", icon=":material/terminal:"):
+    with section:
         with st.container(horizontal=True):
             for label, (name, make) in files.items():
                 st.download_button(label, make, name, on_click=keep, icon=":material/download:")

@@ -48,7 +48,7 @@ def show_shift(case: Case) -> None:
     spec, study, turn = case.spec(), case.study(), state.settings(Turn()).shift_example
     run, found = run_of(spec), measured(study)
     _numbers(found.shift if found else None, run)
-    left, right = st.columns([1.25, 1], gap="medium")
+    left, right = st.container(key="shift-pictures").columns([1.25, 1], gap="medium")
     with left, st.container(gap="xsmall"):
         figure = _examples(case.graphs, case.split, turn)
         show(figure, key="environments", height=385, view=f"{spec.data_key} {turn}")

@@ -72,7 +72,7 @@ def test_each_sees_their_place_and_cancels_only_for_themselves(idle, store):
 
 def test_a_link_cannot_pass_the_caps_or_show_a_path(idle, store):
     run = gda.run("MUTAG", "none", epochs=2)
-    app = visit(ANN, "mixture", run=run.id, projection="pca", k=100, samples=10)
+    app = visit(ANN, "mixture", run=run.id, projection="pca", k=100, samples=10, numbers=1)
     assert "allows up to 50" in all_of(app)
     assert "--set" not in app.code[0].value
     assert visit(ANN, "train").number_input(key="choice-epochs").max == 500

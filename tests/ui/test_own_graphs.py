@@ -141,6 +141,7 @@ def test_predict_follows_the_mixture_page():
 
     enter(app, app.text_input, "Or type", "C[Se]C")
     assert "element Se" in text_of(app)
+    assert "element Se" in text_of(open_page("predict", **app.query_params))
     enter(app, app.text_input, "Or type", "C1CC")
     assert "not valid SMILES" in app.warning[0].value
     enter(app, app.text_input, "Or type", "")

@@ -111,7 +111,7 @@ def test_save_stores_the_state_on_screen_and_trains_nothing(run, store):
 
 
 def test_pin_keeps_a_state_while_the_live_one_moves(run):
-    app = press(mixture_page(run, k=2), "Pin")
+    app = press(mixture_page(run, k=2, numbers=1), "Pin")
     widget(app, "k").set_value(20)
     url = rerun(app).query_params
     assert gda.open_run(url["beside"]).spec.refit.k == 2
