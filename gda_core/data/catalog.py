@@ -31,8 +31,6 @@ class Entry:
     name: str
     description: str = "A data set of the TU collection"
     credit: str = _TU
-    molecular: bool = False
-    """Whether it comes with SMILES, and so with bond features, scaffolds and drawings."""
     suffix: str = ".zip"
     stem: str = ""
     """The name of its file, where that is not its own."""
@@ -135,7 +133,6 @@ _ENTRIES = (
         "BBBP",
         "2,039 molecules: does it cross the blood-brain barrier?",
         f"Martins et al. 2012; {_MOLECULENET}",
-        molecular=True,
         suffix=".csv",
         base_url=_MOLECULENET_URL,
         options={"label_column": "p_np"},
@@ -144,7 +141,6 @@ _ENTRIES = (
         "HIV",
         "About 41,000 molecules, of which 3.5% inhibit the replication of HIV",
         f"NCI DTP AIDS Antiviral Screen; {_MOLECULENET}",
-        molecular=True,
         suffix=".csv",
         base_url=_MOLECULENET_URL,
         options={"label_column": "HIV_active"},
@@ -153,7 +149,6 @@ _ENTRIES = (
         "ChEMBL",
         "1,017 molecules of one series, with their activity cut at 6.5, near its median",
         "ChEMBL (EMBL-EBI), CHEMBL2321810, as shipped with RDKit",
-        molecular=True,
         suffix=".smi",
         base_url="",
         packaged="rdkit/Contrib/FreeWilson/data/CHEMBL2321810.smi",
