@@ -18,6 +18,10 @@ def choose_k_figure(scan: pd.DataFrame, title: str, metric: str, control: float 
         k = int(scan["k"][(sign * scan[column]).idxmax()])
         return [Rule("x", k, f"K = {k}")]
 
+    # The best K is named at the top, where the likelihood would run through the words.
+    low, high = scan["held_out"].min(), scan["held_out"].max()
+    room = (low - 0.06 * (high - low), high + 0.2 * (high - low)) if high > low else None
+    likelihood = Axis("Log, per graph", range=room)
     controls = [] if control is None else [Rule("y", control, "Head refit")]
     scores = pd.concat([scan["validation"], pd.Series([control], dtype=float)]).fillna(0.5)
     span = (max(scores.min() - 0.05, 0), min(scores.max() + 0.05, 1.01))
@@ -28,7 +32,7 @@ def choose_k_figure(scan: pd.DataFrame, title: str, metric: str, control: float 
         "moves by whole graphs, so its peaks are mostly noise.",
         [
             panel("bic", "BIC", Axis("Lower is better"), *best("bic", -1)),
-            panel("held_out", "Held-out likelihood", Axis("Log, per graph"), *best("held_out", 1)),
+            panel("held_out", "Held-out likelihood", likelihood, *best("held_out", 1)),
             panel("validation", "Validation score", Axis(metric, "percent", range=span), *controls),
         ],
         table=scan,

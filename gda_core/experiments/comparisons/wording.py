@@ -120,7 +120,8 @@ def method_note(comparison: "Comparison") -> str:
     """How the intervals were made. It travels with every table and figure."""
     protocol, count = comparison.plan.protocol, comparison.comparisons
     text = f"Paired {level_text(comparison.level)} intervals"
-    text += f" (95% for all {count} comparisons together)" if count > 1 else ""
+    every = "both" if count == 2 else f"all {count}"
+    text += f" (95% for {every} comparisons together)" if count > 1 else ""
     if comparison.plan.by_folds:
         text += f" over {protocol.folds} folds"
         text += f", each the mean of {protocol.seeds} seeds" if protocol.seeds > 1 else ""
