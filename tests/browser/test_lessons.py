@@ -31,6 +31,14 @@ def at_frame(figure, frame):
     expect(figure).to_have_attribute("data-frame", str(frame), timeout=PATIENCE_MS)
 
 
+def pause_on_reaching(figure, frame):
+    """Pressed from inside the page, since a short animation ends before a click from here lands."""
+    script = """(root, frame) => new MutationObserver(() => {
+        if (+root.dataset.frame === frame) root.querySelector('[aria-label="Pause"]')?.click()
+    }).observe(root, {attributeFilter: ["data-frame"]})"""
+    figure.evaluate(script, frame)
+
+
 def test_a_lecture_walks_through_every_lesson(app):
     errors = []
     app.page.on("pageerror", lambda error: errors.append(error))
@@ -45,12 +53,11 @@ def test_a_lecture_walks_through_every_lesson(app):
     expect(figure.locator('[aria-current="step"]')).to_contain_text("Round 1")
     choose(app, "The epochs")
     app.sees("random weights")
+    assert int(figure.get_attribute("data-frames")) > 3
+    pause_on_reaching(figure, 2)
     app.press("Play")
+    app.until(lambda: app.url_state.get("lesson1.epochs_frame") == "2")
     at_frame(figure, 2)
-    app.press("Pause")
-    paused = figure.get_attribute("data-frame")
-    app.until(lambda: app.url_state.get("lesson1.epochs_frame") == paused)
-    at_frame(figure, paused)
     app.press("Next lesson")
 
     figure = arrive(app, 2)
