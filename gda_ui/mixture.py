@@ -24,7 +24,7 @@ def refitted(run: RunResult, stage: EmbeddingMethod | None) -> RunResult:
     """The server does this itself, so a classroom's caps are checked here."""
     if stage is not None and (caps := visitor.caps()) is not None:
         caps.check(stage.to_dict())
-    return with_refit(run, stage)
+    return with_refit(run, stage, live=True)
 
 
 def method(run: RunResult) -> DensityMethod:

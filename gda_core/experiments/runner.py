@@ -21,6 +21,7 @@ from gda_core.experiments.spec import RunSpec
 from gda_core.experiments.store import Store, remove
 from gda_core.files import atomic, digest, read_arrays, write_arrays
 from gda_core.methods.base import EmbeddingMethod, NetworkMethod
+from gda_core.methods.embedding.base import Density, DensityMethod
 from gda_core.progress import Progress, Step, silent
 from gda_core.training.context import Made, Run, TrainingData
 from gda_core.training.device import choose_device, computing, describe_device, device_names
@@ -102,10 +103,13 @@ def execute(
 
 
 def with_refit(
-    run: RunResult, method: EmbeddingMethod | None, progress: Progress = silent
+    run: RunResult, method: EmbeddingMethod | None, progress: Progress = silent, live: bool = False
 ) -> RunResult:
-    """The run that shares this one's encoder and has another second stage, or none. In memory."""
-    spec = replace(run.spec, refit=method)
+    """The run that shares this one's encoder and has another second stage, or none. In memory.
+
+    With `live`, recent densities are kept, so that other samples need no new fit.
+    """
+    given, spec = run, replace(run.spec, refit=method)
     run = replace(run, spec=spec, id=_derived_id(run, spec), created=now(), cached=False)
     if method is None and run.refit is None:
         return run
@@ -115,7 +119,12 @@ def with_refit(
     if method is not None:
         method.check(run.classes)
         progress(Step(f"Fitting {method.title}"))
-        refit = method.refit(run.trained.head, run.embedded_data, work)
+        if live and isinstance(method, DensityMethod):
+            density, fitting = _kept_density(given, method.for_fitting())
+            start = work.clock() - fitting
+            refit = method.refit_from(density, run.trained.head, run.embedded_data, work)
+        else:
+            refit = method.refit(run.trained.head, run.embedded_data, work)
     run = replace(run, refit=refit)
     seconds = dict(run.seconds)
     seconds["augment"] -= seconds.pop("refit", 0.0)
@@ -123,6 +132,14 @@ def with_refit(
         seconds["refit"] = work.clock() - start
         seconds["augment"] += seconds["refit"]
     return replace(run, probabilities=run.head.probabilities(run.embeddings), seconds=seconds)
+
+
+@lru_cache(maxsize=64)
+def _kept_density(run: RunResult, method: DensityMethod) -> tuple[Density, float]:
+    """The density, and the seconds that it took."""
+    work = context(replace(run.spec, refit=method))
+    start = work.clock()
+    return method.fit_density(run.embedded_data, work), work.clock() - start
 
 
 def with_corrupted_test(run: RunResult, graphs: GraphSet, spec: RunSpec) -> RunResult:

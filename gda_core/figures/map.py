@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from gda_core.analysis.ellipses import ellipses
+from gda_core.analysis.ellipses import Ellipse, ellipses
 from gda_core.analysis.projection import Projection
 from gda_core.data.graphset import GraphSet
 from gda_core.experiments.result import RunResult
@@ -16,6 +17,7 @@ from gda_core.figures.description import Axis, Figure, Key, Layer, Outlines, Pan
 from gda_core.figures.map_colours import Groups, Shading, colouring, component_colour
 from gda_core.figures.map_view import MapView
 from gda_core.figures.palette import Category, Colour
+from gda_core.methods.embedding.mixture import Mixture
 
 MAX_PANES = 4
 MAX_GRAPHS_SHOWN = 20_000
@@ -30,6 +32,8 @@ _MARKS = {
 _ELLIPSES = Key("Components", symbol=None, line="solid")
 LAYER_KEYS = _MARKS | {"ellipses": _ELLIPSES}
 """The legend entry of each layer that `MapView.show` can name."""
+
+_known_ellipses = WeakKeyDictionary[Mixture, WeakKeyDictionary[Projection, list[Ellipse]]]()
 
 
 class Spot(NamedTuple):
@@ -132,9 +136,7 @@ def map_figure(panes: Sequence[Pane], view: MapView) -> Figure:
 def _panel(pane: Pane, number: int, view: MapView) -> Panel:
     colours = pane.shading or colouring(pane.run, pane.graphs, view.colour)
     layers: list[Layer] = list(_outlines(pane, view)) if "ellipses" in view.show else []
-    for part in _MARKS:
-        if part in view.show:
-            layers += _points(pane, number, part, colours)
+    layers += _points(pane, number, [part for part in _MARKS if part in view.show], colours)
     # The real points alone set the range, so that tuning the mixture never moves them.
     coordinates = pane.projection.coordinates
     low, high = coordinates.min(axis=0), coordinates.max(axis=0)
@@ -149,11 +151,20 @@ def _panel(pane: Pane, number: int, view: MapView) -> Panel:
     return Panel(layers, pane.title, x=x, y=y)
 
 
+def _ellipses(projection: Projection, mixture: Mixture) -> list[Ellipse]:
+    known = _known_ellipses.setdefault(mixture, WeakKeyDictionary())
+    if projection not in known:
+        known[projection] = ellipses(
+            projection, mixture.weights, mixture.means, mixture.covariances
+        )
+    return known[projection]
+
+
 def _outlines(pane: Pane, view: MapView) -> Iterator[Layer]:
     run, colour = pane.run, "influence" if pane.shading else view.colour
     for label, mixture in run.mixtures.items():
         groups: dict[Colour, list[np.ndarray]] = {}
-        for one in ellipses(pane.projection, mixture.weights, mixture.means, mixture.covariances):
+        for one in _ellipses(pane.projection, mixture):
             own: Colour = label if colour == "class" else "neutral"
             if colour == "component":
                 own = Category(int(component_colour(run, label, one.component)))
@@ -163,42 +174,50 @@ def _outlines(pane: Pane, view: MapView) -> Iterator[Layer]:
             yield Outlines(shapes, colour=own, keys=[*keys, _ELLIPSES])
 
 
-def _points(pane: Pane, number: int, part: str, colours: Groups | Shading) -> Iterator[Layer]:
-    table, mark = pane.table, _MARKS[part]
-    members = pane.shown & (table["part"] == part).to_numpy()
+def _points(
+    pane: Pane, number: int, parts: Sequence[str], colours: Groups | Shading
+) -> Iterator[Layer]:
+    table = pane.table
+    x, y, part_of = (table[name].to_numpy() for name in ("x", "y", "part"))
+    copies = table["copies"].to_numpy(np.float64, na_value=1)
+    drawn = pane.shown & np.isin(part_of, parts)
+    hover = np.empty(len(table), dtype=object)
+    hover[drawn] = _hover(pane, np.flatnonzero(drawn), colours)
     codes = colours.codes if isinstance(colours, Groups) else np.isfinite(colours.values) - 1
     diameter = float(np.interp(np.log10(len(pane.graphs)), [2, 4.3], [9, 3.5]))
-    for code in np.unique(codes[members]):
-        rows = np.flatnonzero(members & (codes == code))
-        chosen = table.iloc[rows]
-        copies = chosen["copies"].fillna(1).to_numpy(np.float64)
-        points = Points(
-            chosen["x"].to_numpy(),
-            chosen["y"].to_numpy(),
-            symbol=mark.symbol or "circle",
-            filled=mark.filled,
-            size=diameter * (0.8 if part == "samples" else 1 + 0.18 * np.log2(copies)),
-            opacity={"samples": 0.65, "train": 0.8}.get(part, 1.0),
-            hover=_hover(pane, chosen, colours),
-            ids=rows * MAX_PANES + number,
-            colour="faint",
-            keys=[mark],
-        )
-        if code < 0:
-            yield points
-        elif isinstance(colours, Groups):
-            yield replace(points, colour=colours.colours[code], keys=[*colours.keys(code), mark])
-        else:
-            scale = Scale(colours.values[rows], colours.title, colours.diverging, colours.limits)
-            yield replace(points, scale=scale)
+    for part in parts:
+        members, mark = drawn & (part_of == part), _MARKS[part]
+        for code in np.unique(codes[members]):
+            rows = np.flatnonzero(members & (codes == code))
+            points = Points(
+                x[rows],
+                y[rows],
+                symbol=mark.symbol or "circle",
+                filled=mark.filled,
+                size=diameter * (0.8 if part == "samples" else 1 + 0.18 * np.log2(copies[rows])),
+                opacity={"samples": 0.65, "train": 0.8}.get(part, 1.0),
+                hover=hover[rows].tolist(),
+                ids=rows * MAX_PANES + number,
+                colour="faint",
+                keys=[mark],
+            )
+            yield points if code < 0 else _coloured(points, colours, code, rows)
 
 
-def _hover(pane: Pane, rows: pd.DataFrame, colours: Groups | Shading) -> list[str]:
+def _coloured(points: Points, colours: Groups | Shading, code: int, rows: np.ndarray) -> Points:
+    if isinstance(colours, Groups):
+        keys = [*colours.keys(code), *points.keys]
+        return replace(points, colour=colours.colours[code], keys=keys)
+    scale = Scale(colours.values[rows], colours.title, colours.diverging, colours.limits)
+    return replace(points, scale=scale)
+
+
+def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading) -> list[str]:
     own_columns = list(pane.graphs.columns.items())[:4]
     names = ["kind", "number", "part", "label", "predicted", "nodes", "copies", "distance_to_real"]
     texts = []
     for row, kind, number, part, label, predicted, nodes, copies, distance in zip(
-        rows.index, *(rows[name].tolist() for name in names), strict=True
+        rows, *(pane.table[name].array[rows].tolist() for name in names), strict=True
     ):
         if kind == "sample":
             lines = [

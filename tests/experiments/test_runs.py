@@ -8,10 +8,12 @@ import pytest
 import gda_core as gda
 from gda_core.api.cautions import run_cautions
 from gda_core.errors import BadSetting, Cancelled, StoreError, TrainingFailed
+from gda_core.experiments.runner import with_refit
 from gda_core.experiments.spec import GROUPS, RunSpec
 from gda_core.experiments.store import Store
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import COVARIANCES
+from gda_core.methods.registry import METHODS
 from tests.graphs import easy_set, graph_set
 from tests.runs import assert_same_results
 
@@ -240,3 +242,22 @@ def test_the_forest_learns_molecules_and_leaves_scores_only():
     assert run.validation > 0.8
     with pytest.raises(BadSetting, match="scores only"):
         gda.tune(run)
+
+
+@pytest.mark.parametrize("name", ["gmm", "vbgmm", "kde", "copula"])
+def test_a_kept_density_gives_the_samples_and_the_head_of_a_new_fit(name, monkeypatch):
+    run, kind, fits = gda.run(easy_set(), "none", epochs=3), METHODS[name], []
+    changes = [{}, {"draw": 3}, {"samples": 2, "balance": True}, {"keep": 0.5, "head_epochs": 7}]
+    fresh = [with_refit(run, kind(**change)) for change in changes]
+    fit = kind.fit_density
+    monkeypatch.setattr(kind, "fit_density", lambda *given: fits.append(given) or fit(*given))
+    for change, expected in zip(changes, fresh, strict=True):
+        assert_same_results(with_refit(run, kind(**change), live=True), expected)
+    assert len(fits) == 1
+
+
+def test_a_kept_density_is_not_used_for_another_k_or_another_encoder():
+    runs = [gda.run(easy_set(), "none", epochs=3, seed=seed) for seed in (0, 1)]
+    for run in runs:
+        for method in (GaussianMixtures(k=1), GaussianMixtures(k=2)):
+            assert_same_results(with_refit(run, method, live=True), with_refit(run, method))

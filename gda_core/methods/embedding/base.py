@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -63,8 +64,16 @@ class DensityMethod(HeadRefit):
     def fit_density(self, data: EmbeddedData, run: Run) -> Density:
         """Fit to the training embeddings."""
 
+    def for_fitting(self) -> Self:
+        """With defaults for the settings that act only once the density is fitted."""
+        return replace(
+            self, **{name: one.default for name, one in DensityMethod.declared().items()}
+        )
+
     def refit(self, head: Head, data: EmbeddedData, run: Run) -> Refit:
-        density = self.fit_density(data, run)
+        return self.refit_from(self.fit_density(data, run), head, data, run)
+
+    def refit_from(self, density: Density, head: Head, data: EmbeddedData, run: Run) -> Refit:
         samples, notices = self._draw(density, data.train, run), density.notices
         if self.keep < 1 and len(samples):
             samples, notices = self._most_helpful(samples, data), (*notices, OPTIMISTIC)
