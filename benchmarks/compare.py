@@ -1,8 +1,9 @@
-"""10-fold none against gmm on MUTAG, from an empty store: `python -m benchmarks.compare`."""
+"""`gda --help`, and 10-fold none against gmm on MUTAG: `python -m benchmarks.compare`."""
 
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -28,12 +29,14 @@ def main() -> None:
     command += ["--device", "cpu", *(["--workers", workers] if workers else [])]
     with tempfile.TemporaryDirectory() as home:
         imports = timed(["-c", "import torch"], home)[0]
+        helps = [timed(["-m", "gda_core.cli", "--help"], home)[0] for _ in range(5)]
         cold, output = timed(command, home)
         stored = timed(command, home)[0]
     print(json.loads(output)["summary"])
     print(f"From an empty store: {cold:.1f} s (target: under {TARGET_SECONDS} s)")
     print(f"From the store:      {stored:.1f} s")
     print(f"Importing torch:     {imports:.1f} s; the first is {cold / imports:.1f} times this")
+    print(f"gda --help:          {statistics.median(helps):.2f} s")
     if cold >= TARGET_SECONDS:
         raise SystemExit(1)
 
