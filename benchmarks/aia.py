@@ -1,7 +1,7 @@
 """What AIA's mask needs to find the motif: `python -m benchmarks.aia`.
 
-Each variant changes one thing, in the paper's design or in our quick preset. Only in-distribution
-validation graphs are scored.
+Each variant changes one thing, in the paper's design or in our quick preset. The table scores
+in-distribution validation graphs; only the preset is then scored on the in-distribution test graphs.
 """
 
 import argparse
@@ -27,12 +27,12 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def measure(settings: dict[str, Any], seed: int) -> tuple[float, float, float, float]:
+def measure(settings: dict[str, Any], seed: int, part: str) -> tuple[float, float, float, float]:
     """The accuracy, the stable mask's AUC on nodes and on edges, and the seconds of training."""
     run = gda.run("Motif-base", "aia", split="base", preset="quick", seed=seed, **settings)
     graphs = stored_graphs(gda.Store.default(), run.spec.data.fingerprint)
-    auc = RunMasks(run, graphs).auc()["stable"]
-    return run.scores("id_validation").accuracy, auc["nodes"], auc["edges"], run.seconds["train"]
+    auc = RunMasks(run, graphs).auc(part=part)["stable"]
+    return run.scores(part).accuracy, auc["nodes"], auc["edges"], run.seconds["train"]
 
 
 def main() -> None:
@@ -40,8 +40,10 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     seeds = range(parser.parse_args().seeds)
     print("| | Accuracy | AUC, nodes | AUC, edges | Seconds |\n|---|--:|--:|--:|--:|")
-    for name, settings in VARIANTS.items():
-        accuracy, *areas, seconds = zip(*(measure(settings, seed) for seed in seeds), strict=True)
+    rows = [(name, settings, "id_validation") for name, settings in VARIANTS.items()]
+    for name, settings, part in [*rows, ("The quick preset, on test graphs", {}, "id_test")]:
+        found = [measure(settings, seed, part) for seed in seeds]
+        accuracy, *areas, seconds = zip(*found, strict=True)
         cells = [f"{fmean(auc):.2f} ({min(auc):.2f} to {max(auc):.2f})" for auc in areas]
         row = [name, f"{fmean(accuracy):.1%}", *cells, f"{fmean(seconds):.0f}"]
         print(f"| {' | '.join(row)} |", flush=True)

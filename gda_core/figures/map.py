@@ -119,13 +119,16 @@ def map_figure(panes: Sequence[Pane], view: MapView) -> Figure:
         np.array_equal(p.projection.coordinates, first.projection.coordinates) for p in panes
     )
     tables = [pane.table.assign(pane=pane.title) for pane in panes]
-    drawn = "crosses are the new embeddings"
+    drawn = "; crosses are the new embeddings" * any(len(pane.run.samples) for pane in panes)
     if any(pane.run.mixtures for pane in panes):
-        drawn = f"ellipses are the mixture's components, and {drawn} drawn from them"
+        drawn = (
+            "; ellipses are the mixture's components, and crosses are the new embeddings drawn "
+            "from them"
+        )
     return Figure(
         "map",
         first.run.spec.title if same else first.run.spec.data.name,
-        f"Each point is a graph, and close points look alike to the model; {drawn}.",
+        f"Each point is a graph, and close points look alike to the model{drawn}.",
         [_panel(pane, number, view) for number, pane in enumerate(panes)],
         table=first.table if len(panes) == 1 else pd.concat(tables, ignore_index=True),
         linked="xy" if same else "",
