@@ -1,7 +1,7 @@
 """What AIA's mask needs to find the motif: `python -m benchmarks.aia`.
 
 Each variant changes one thing, in the paper's design or in our quick preset. The table scores
-in-distribution validation graphs; only the preset is then scored on the in-distribution test graphs.
+in-distribution validation graphs. Only the preset is then scored on in-distribution test graphs.
 """
 
 import argparse
