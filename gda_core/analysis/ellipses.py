@@ -1,11 +1,13 @@
 """Where the components of a Gaussian mixture lie on a map."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.cluster import DBSCAN
 
 from gda_core.analysis.projection import ISLAND_GAP, Projection
+from gda_core.methods.embedding.mixture import Mixture
 
 RADIUS = 2.0
 """In standard deviations: such an ellipse holds 86% of a two-dimensional Gaussian."""
@@ -24,6 +26,19 @@ class Ellipse:
     """The component's weight, times the share of it that lies on this island."""
     outline: np.ndarray
     """(corners, 2), in the map's coordinates."""
+
+
+_known = WeakKeyDictionary[Mixture, WeakKeyDictionary[Projection, list[Ellipse]]]()
+
+
+def mixture_ellipses(projection: Projection, mixture: Mixture) -> list[Ellipse]:
+    """`ellipses`, computed once for as long as both the map and the mixture are in use."""
+    known = _known.setdefault(mixture, WeakKeyDictionary())
+    if projection not in known:
+        known[projection] = ellipses(
+            projection, mixture.weights, mixture.means, mixture.covariances
+        )
+    return known[projection]
 
 
 def ellipses(

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from gda_core.analysis.ellipses import Ellipse, ellipses
+from gda_core.analysis.ellipses import mixture_ellipses
 from gda_core.analysis.projection import Projection
 from gda_core.data.graphset import GraphSet
 from gda_core.experiments.result import RunResult
@@ -17,7 +16,6 @@ from gda_core.figures.description import Axis, Figure, Key, Layer, Outlines, Pan
 from gda_core.figures.map_colours import Groups, Shading, colouring, component_colour
 from gda_core.figures.map_view import MapView
 from gda_core.figures.palette import Category, Colour
-from gda_core.methods.embedding.mixture import Mixture
 
 MAX_PANES = 4
 MAX_GRAPHS_SHOWN = 20_000
@@ -32,8 +30,6 @@ _MARKS = {
 _ELLIPSES = Key("Components", symbol=None, line="solid")
 LAYER_KEYS = _MARKS | {"ellipses": _ELLIPSES}
 """The legend entry of each layer that `MapView.show` can name."""
-
-_known_ellipses = WeakKeyDictionary[Mixture, WeakKeyDictionary[Projection, list[Ellipse]]]()
 
 
 class Spot(NamedTuple):
@@ -118,7 +114,7 @@ def map_figure(panes: Sequence[Pane], view: MapView) -> Figure:
     same = all(
         np.array_equal(p.projection.coordinates, first.projection.coordinates) for p in panes
     )
-    tables = [pane.table.assign(pane=pane.title) for pane in panes]
+    tables = (pane.table.assign(pane=pane.title) for pane in panes)
     drawn = "; crosses are the new embeddings" * any(len(pane.run.samples) for pane in panes)
     if any(pane.run.mixtures for pane in panes):
         drawn = (
@@ -154,20 +150,11 @@ def _panel(pane: Pane, number: int, view: MapView) -> Panel:
     return Panel(layers, pane.title, x=x, y=y)
 
 
-def _ellipses(projection: Projection, mixture: Mixture) -> list[Ellipse]:
-    known = _known_ellipses.setdefault(mixture, WeakKeyDictionary())
-    if projection not in known:
-        known[projection] = ellipses(
-            projection, mixture.weights, mixture.means, mixture.covariances
-        )
-    return known[projection]
-
-
 def _outlines(pane: Pane, view: MapView) -> Iterator[Layer]:
     run, colour = pane.run, "influence" if pane.shading else view.colour
     for label, mixture in run.mixtures.items():
         groups: dict[Colour, list[np.ndarray]] = {}
-        for one in _ellipses(pane.projection, mixture):
+        for one in mixture_ellipses(pane.projection, mixture):
             own: Colour = label if colour == "class" else "neutral"
             if colour == "component":
                 own = Category(int(component_colour(run, label, one.component)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gda_core.analysis.ellipses import ellipses
+from gda_core.analysis.ellipses import mixture_ellipses
 from gda_core.analysis.projection import Projection, fit_pca
 from gda_core.data.graphset import NO_LABEL
 from gda_core.data.readers.text import counted
@@ -89,7 +89,7 @@ def _training(run: RunResult, projection: Projection) -> Iterator[Layer]:
 
 def _mixtures(model: Predictor, projection: Projection) -> Iterator[Layer]:
     for label, mixture in model.novelty.mixtures.items():
-        drawn = ellipses(projection, mixture.weights, mixture.means, mixture.covariances)
+        drawn = mixture_ellipses(projection, mixture)
         keys = [Key(model.classes[label], label)]
         yield Outlines([one.outline for one in drawn], colour=label, keys=keys)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gda_core.analysis.ellipses import ellipses
+from gda_core.analysis.ellipses import mixture_ellipses
 from gda_core.analysis.plane import Plane
 from gda_core.experiments.lessons.course import Course
 from gda_core.experiments.result import RunResult
@@ -147,7 +147,7 @@ def _table_panel(run: RunResult) -> Panel:
 def _components(run: RunResult, plane: Plane) -> list[Layer]:
     layers: list[Layer] = []
     for label, fit in run.mixtures.items():
-        found = ellipses(plane.projection, fit.weights, fit.means, fit.covariances)
+        found = mixture_ellipses(plane.projection, fit)
         keys = [class_key(run.classes, label)]
         layers.append(Outlines([one.outline for one in found], colour=label, width=1.6, keys=keys))
     return layers
