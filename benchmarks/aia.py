@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import Any
 
 import gda_core as gda
-from gda_core.experiments.masks import RunMasks
-from gda_core.experiments.runner import stored_graphs
+from gda_core.runs.prepared import stored_graphs
+from gda_core.studies.shift.snapshots import RunMasks
 
 PAPER = {"stable_share": 0.5, "mask_layers": 2, "masked_readout": False}
 VARIANTS: dict[str, dict[str, Any]] = {

@@ -6,11 +6,11 @@ import time
 import numpy as np
 
 from gda_core.data.loading import load
-from gda_core.experiments.augmented import AUGMENTERS
-from gda_core.experiments.runner import prepare
-from gda_core.experiments.spec import DataRef, RunSpec
-from gda_core.experiments.store import Store
 from gda_core.methods.graph.base import Once
+from gda_core.methods.registry import AUGMENTERS
+from gda_core.runs.prepared import prepare
+from gda_core.runs.spec import DataRef, RunSpec
+from gda_core.runs.store import Store
 from gda_core.training.device import computing
 
 

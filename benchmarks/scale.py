@@ -24,10 +24,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import gda_core as gda
-from gda_core.analysis.projection import warm_umap
 from gda_core.data import motif
-from gda_core.experiments.store import Store
-from gda_core.figures.plotly_renderer import to_json
+from gda_core.plotting.plotly_renderer import to_json
+from gda_core.runs.store import Store
+from gda_core.studies.map.projection import warm_umap
 
 MOST_MEGABYTES = 4096
 
@@ -158,7 +158,7 @@ def main() -> int:
         in_browser(options.browser, options.epochs)
         return 0
     os.environ |= {"NUMBA_NUM_THREADS": "1", "NUMBA_THREADING_LAYER": "workqueue"}  # Safe to fork.
-    for module in ("gda_core.api.figures", "sklearn.cluster"):
+    for module in ("gda_core.studies.sharing.named_figures", "sklearn.cluster"):
         import_module(module)
     threadpool_limits(1)
     if options.umap:

@@ -16,12 +16,13 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.utils import dropout_edge, subgraph
 
 from benchmarks.textbook import evaluate, to_pyg, train_textbook
-from gda_core.api.runs import command
 from gda_core.data.loading import load
 from gda_core.data.splits import FOLDS
-from gda_core.experiments.runner import context, execute, prepare
-from gda_core.experiments.spec import DataRef, RunSpec
-from gda_core.experiments.store import Store
+from gda_core.runs.command_line import command
+from gda_core.runs.prepared import context, prepare
+from gda_core.runs.runner import execute
+from gda_core.runs.spec import DataRef, RunSpec
+from gda_core.runs.store import Store
 from gda_core.training.device import choose_device, computing
 from gda_core.training.loop import PACKINGS
 

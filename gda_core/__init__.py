@@ -14,21 +14,22 @@ from typing import Any
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "api.data": ["load", "inspect", "list_datasets"],
-    "api.runs": ["run", "tune", "controls", "save", "open_run", "list_methods"],
-    "api.compare": ["compare", "comparison_report"],
-    "api.reproduce": ["reproduce"],
-    "api.sweeps": ["sweep"],
-    "api.influence": ["influence"],
-    "api.shift": ["shift"],
-    "api.bound": ["bound"],
-    "api.run_report": ["save_report"],
-    "api.bundles": ["export_bundle", "import_bundle"],
-    "api.predict": ["predict", "export_model", "load_model"],
-    "api.figures": ["figure", "save_figure"],
-    "api.tables": ["embeddings_table", "samples_table", "mixture_parameters"],
-    "experiments.store": ["Store"],
     "errors": ["GdaError"],
+    "methods.registry": ["list_methods"],
+    "runs.api": ["run"],
+    "runs.datasets": ["load", "inspect", "list_datasets"],
+    "runs.derived": ["tune", "controls"],
+    "runs.run_files": ["save", "open_run"],
+    "runs.store": ["Store"],
+    "runs.tables": ["embeddings_table", "samples_table", "mixture_parameters"],
+    "plotting.export": ["save_figure"],
+    "jobs.sweeps.api": ["sweep"],
+    "studies.bound": ["bound"],
+    "studies.compare": ["compare", "comparison_report", "reproduce"],
+    "studies.influence": ["influence"],
+    "studies.predict": ["predict", "export_model", "load_model"],
+    "studies.sharing": ["figure", "save_report", "export_bundle", "import_bundle"],
+    "studies.shift": ["shift"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)

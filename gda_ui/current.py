@@ -7,8 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-from gda_core.api import figures, runs
-from gda_core.api.data import read
 from gda_core.data import catalog, motif
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import for_split
@@ -21,21 +19,24 @@ from gda_core.data.splits import (
     has_parts,
 )
 from gda_core.errors import StoreError
-from gda_core.experiments.jobs import Job
-from gda_core.experiments.result import RunResult
-from gda_core.experiments.run_files import read_run
-from gda_core.experiments.run_jobs import submit_run
-from gda_core.experiments.runner import check, stored_graphs
-from gda_core.experiments.spec import DataRef, RunSpec
-from gda_core.figures.training import training_figure
+from gda_core.jobs.pool import Job
+from gda_core.jobs.training import submit_run
 from gda_core.methods.base import EmbeddingMethod
 from gda_core.methods.registry import METHODS
 from gda_core.models.network import Architecture
+from gda_core.runs.command_line import command
+from gda_core.runs.datasets import read
+from gda_core.runs.prepared import stored_graphs
+from gda_core.runs.result import RunResult
+from gda_core.runs.run_files import read_run
+from gda_core.runs.runner import check
+from gda_core.runs.spec import DataRef, RunSpec
+from gda_core.studies.overview import training_figure
 from gda_core.training.context import TrainingSettings
 from gda_core.training.device import choose_device, device_names
 from gda_ui import jobs, services, state, visitor
 from gda_ui.plot import plot
-from gda_ui.widgets import plain
+from gda_ui.widgets import escaped
 
 _open_once = lru_cache(maxsize=16 if visitor.caps() is None else 64)(read_run)
 
@@ -189,11 +190,11 @@ def show_job() -> bool:
 
 
 def graphs_of(run: RunResult) -> GraphSet:
-    return figures.graphs_of(run, services.store())
+    return stored_graphs(services.store(), run.spec.data.fingerprint)
 
 
 def show_command(run: RunResult) -> None:
-    st.code(visitor.without_paths(runs.command(run.spec)), language="bash", wrap_lines=True)
+    st.code(visitor.without_paths(command(run.spec)), language="bash", wrap_lines=True)
 
 
 def _source_of(data: DataRef) -> str:
@@ -212,7 +213,7 @@ def offer_training() -> None:
         st.subheader("This page needs a trained model", anchor=False)
         st.write("Train one now with the current settings, or choose others first.")
         with st.container(horizontal=True, vertical_alignment="center"):
-            label = f"Train {wanted.architecture.title} on {plain(wanted.data.name)}"
+            label = f"Train {wanted.architecture.title} on {escaped(wanted.data.name)}"
             if st.button(label, type="primary", icon=":material/play_arrow:", key="offer"):
                 start(wanted)
                 st.rerun()

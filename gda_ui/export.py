@@ -7,9 +7,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from gda_core.figures import tables
-from gda_core.figures.description import Figure
-from gda_core.figures.export import FONT_SIZES, FORMATS, SIZES, ExportOptions, render
+from gda_core.plotting import tables
+from gda_core.plotting.description import Figure
+from gda_core.plotting.export import FONT_SIZES, FORMATS, SIZES, ExportOptions, render
 from gda_ui.plot import Selection, plot
 
 _TABLE_FORMATS: dict[str, tuple[str, str, str, Callable[[pd.DataFrame], str | bytes]]] = {

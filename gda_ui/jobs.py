@@ -6,11 +6,11 @@ from contextlib import contextmanager
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_core.experiments.jobs import Job
+from gda_core.jobs.pool import Job
 from gda_core.progress import Progress, Step
 from gda_core.text import duration
 from gda_ui import visitor
-from gda_ui.widgets import plain
+from gda_ui.widgets import escaped
 
 POLL_SECONDS = 0.5 if visitor.caps() is None else 1.5
 
@@ -24,7 +24,7 @@ def watch(job: Job, live: Callable[[Job], None] | None = None) -> None:
     if not job.active:
         st.rerun()
     step, left, place = job.step, job.seconds_left, job.place
-    text = f"{plain(job.title)}: {plain(step.stage) if place is None else in_the_queue(place)}"
+    text = f"{escaped(job.title)}: {escaped(step.stage) if place is None else in_the_queue(place)}"
     text += f", {step.done:,.0f} of {step.total:,.0f}" if step.total else ""
     text += f", about {duration(left)} left" if left is not None else ""
     if others := job.others:
@@ -51,12 +51,12 @@ def ended(job: Job, retry: Callable[[], object]) -> None:
     """Say why a job gave no result, and offer to try again."""
     if job.refused:
         st.warning(
-            f"{plain(job.title)} was not started. {plain(job.error)}", icon=":material/block:"
+            f"{escaped(job.title)} was not started. {escaped(job.error)}", icon=":material/block:"
         )
     elif job.state == "failed":
-        st.error(f"{plain(job.title)} failed. {plain(job.error)}", icon=":material/error:")
+        st.error(f"{escaped(job.title)} failed. {escaped(job.error)}", icon=":material/error:")
     else:
-        st.info(f"{plain(job.title)} was cancelled.", icon=":material/cancel:")
+        st.info(f"{escaped(job.title)} was cancelled.", icon=":material/cancel:")
     if st.button("Try again", key=f"retry-{job.key}", icon=":material/refresh:"):
         retry()
         st.rerun()
@@ -69,7 +69,7 @@ def reporting(action: Callable[[], object]) -> Callable[[], None]:
         try:
             action()
         except GdaError as error:
-            st.toast(plain(error), icon=":material/error:", duration="long")
+            st.toast(escaped(error), icon=":material/error:", duration="long")
 
     return callback
 
@@ -80,7 +80,7 @@ def progress_bar() -> Iterator[Progress]:
     place = st.empty()
 
     def report(step: Step) -> None:
-        place.progress(min(step.done / step.total, 1.0) if step.total else 0.0, plain(step.stage))
+        place.progress(min(step.done / step.total, 1.0) if step.total else 0.0, escaped(step.stage))
 
     try:
         yield report

@@ -65,9 +65,9 @@ def run() -> None:
         page.run()
     except GdaError as error:
         services.wait_for_engine()
-        from gda_ui.widgets import plain
+        from gda_ui.widgets import escaped
 
-        st.error(plain(error), icon=":material/error:")
+        st.error(escaped(error), icon=":material/error:")
     finally:
         _inside.reset(token)
         services.warm_up()

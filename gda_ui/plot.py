@@ -12,9 +12,9 @@ import numpy as np
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-from gda_core.figures.animation import Animation
-from gda_core.figures.description import Figure, Key, Points
-from gda_core.figures.plotly_renderer import PLOTLY_SCRIPT, VIEW_SCRIPT, VIEW_STYLE, to_json
+from gda_core.plotting.animation import Animation
+from gda_core.plotting.description import Figure, Key, Points
+from gda_core.plotting.plotly_renderer import PLOTLY_SCRIPT, VIEW_SCRIPT, VIEW_STYLE, to_json
 from gda_ui import presenting, state
 
 Ranges = dict[tuple[int, str], tuple[float, float]]

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from gda_core.api.cautions import run_cautions
-from gda_core.experiments.result import RunResult
 from gda_core.methods.controls.head_refit import HeadRefit
+from gda_core.runs.cautions import run_cautions
+from gda_core.runs.result import RunResult
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
-from gda_ui import current, mixture, widgets
+from gda_ui import current, widgets
+from gda_ui.map import mixture
 
 WHY_HIDDEN = "Settings chosen while watching the test score make that score optimistic."
 

@@ -7,10 +7,10 @@ from importlib import import_module
 
 import streamlit as st
 
-from gda_core.experiments import warm_up as warming
-from gda_core.experiments.jobs import Pool, usable_cores
-from gda_core.experiments.store import Store
-from gda_core.experiments.visitors import expire
+from gda_core.classroom.visitors import expire
+from gda_core.jobs import warm_up as warming
+from gda_core.jobs.pool import Pool, usable_cores
+from gda_core.runs.store import Store
 from gda_ui import visitor
 
 MAX_WORKERS = 8
@@ -58,7 +58,7 @@ def _load_engine() -> None:
     with _engine_lock:
         if _engine_ready.is_set():
             return
-        for module in ("gda_ui.current", "gda_core.api.figures"):
+        for module in ("gda_ui.current", "gda_core.studies.sharing"):
             import_module(module)
         # The server only multiplies small matrices, on which more threads are slower.
         import_module("threadpoolctl").threadpool_limits(1)

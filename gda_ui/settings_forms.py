@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from gda_core.api.data import list_datasets
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import COLUMN_SPLITS, SplitSettings
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture
+from gda_core.runs.datasets import list_datasets
 from gda_core.training.context import TrainingSettings
 from gda_core.training.device import choose_device, describe_device, device_names
 from gda_ui import current, services, state, widgets
@@ -27,7 +27,7 @@ def data_picker(**look: Any) -> None:
     for source, title in titles.items():
         if counts[title] > 1 and source != title:  # Two files of one name; the later is on top.
             titles[source] = f"{title} ({source[:6]})"
-    binding = widgets.bound("data", chosen, on_change=current.choose_data)
+    binding = widgets.binding("data", chosen, on_change=current.choose_data)
     st.selectbox("Data set", list(titles), format_func=titles.__getitem__, **binding, **look)
 
 

@@ -67,7 +67,7 @@ def value(base: Settings, name: str, prefix: str = "") -> Any:
             visitor.check(prefix + name, chosen)
             return chosen
         except BadSetting as error:
-            from gda_core.figures.tables import markdown_text
+            from gda_core.plotting.tables import markdown_text
 
             st.toast(f"A setting in the link was ignored. {markdown_text(str(error))}")
             update({prefix + name: None})

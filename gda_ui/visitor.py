@@ -9,9 +9,9 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from gda_core.experiments.caps import CLASSROOM, Caps
-from gda_core.experiments.store import Store
-from gda_core.experiments.visitors import VisitorStore
+from gda_core.classroom.caps import CLASSROOM, Caps
+from gda_core.classroom.visitors import VisitorStore
+from gda_core.runs.store import Store
 
 COOKIE = "gda_visitor"
 

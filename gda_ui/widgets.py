@@ -7,14 +7,14 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gda_core.figures.tables import markdown_text
+from gda_core.plotting.tables import markdown_text
 from gda_core.settings import Setting, Settings, as_text
 from gda_ui import state, visitor
 
 _WIDEST_SLIDER = 100
 
 
-def plain(text: object) -> str:
+def escaped(text: object) -> str:
     """Text that may hold a user's words, made safe wherever Streamlit reads Markdown."""
     return markdown_text(visitor.without_paths(str(text)))
 
@@ -23,15 +23,15 @@ def heading(title: str, purpose: str) -> None:
     """A page's first line. `purpose` is plain text."""
     with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
         st.title(title, anchor=False, width="content")
-        st.caption(plain(purpose), width="stretch")
+        st.caption(escaped(purpose), width="stretch")
 
 
 def notices(texts: Iterable[str], icon: str = "info") -> None:
     for text in texts:
-        st.caption(f":material/{icon}: {plain(text)}")
+        st.caption(f":material/{icon}: {escaped(text)}")
 
 
-def bound(
+def binding(
     name: str,
     shown: Any,
     to_choice: Callable[[Any], Any] = lambda value: value,
@@ -60,7 +60,7 @@ def bound(
 def section(label: str, name: str, icon: str) -> DeltaGenerator | None:
     """An expander whose state is in the address. None while it is closed, to save the work."""
     is_open = state.get(name) == "1"
-    kept = bound(name, is_open, lambda opened: 1 if opened else None)
+    kept = binding(name, is_open, lambda opened: 1 if opened else None)
     expander = st.expander(label, icon=f":material/{icon}:", **kept)
     return expander if is_open else None
 
@@ -71,11 +71,11 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
     `look` goes to the Streamlit widget, and may replace the label or a slider's range.
     """
     declared, value = base.declared()[name], state.value(base, name, prefix)
-    look = {"label": declared.label, "help": plain(declared.help)} | look
+    look = {"label": declared.label, "help": escaped(declared.help)} | look
     if declared.parse is not None and not declared.choices:
-        st.text_input(**look, **bound(prefix + name, as_text(value)))
+        st.text_input(**look, **binding(prefix + name, as_text(value)))
         return
-    look |= bound(prefix + name, value, lambda new: None if new == getattr(base, name) else new)
+    look |= binding(prefix + name, value, lambda new: None if new == getattr(base, name) else new)
     if isinstance(value, bool):
         st.toggle(**look)
     elif declared.choices:
@@ -105,10 +105,10 @@ def choice(
 ) -> str:
     """One of `options`, which maps values to plain titles, in a list or as a row of buttons."""
     value = state.get(name) if state.get(name) in options else default
-    look |= bound(name, value, lambda new: None if new == default else new)
+    look |= binding(name, value, lambda new: None if new == default else new)
     if buttons:
         st.segmented_control(
-            label, list(options), format_func=lambda v: plain(options[v]), required=True, **look
+            label, list(options), format_func=lambda v: escaped(options[v]), required=True, **look
         )
     else:
         st.selectbox(label, list(options), format_func=options.__getitem__, **look)
@@ -121,7 +121,7 @@ def choices(
     """Any number of `options`, whose values hold no comma."""
     values = [value for value in state.get(name, as_text(default)).split(",") if value in options]
     st.multiselect(
-        label, list(options), format_func=options.__getitem__, **look, **bound(name, values)
+        label, list(options), format_func=options.__getitem__, **look, **binding(name, values)
     )
     return values
 

@@ -1,7 +1,7 @@
 """What each augmenter does to a graph, and where its outputs land."""
 
 from gda_ui import current, navigation, widgets
-from gda_ui.parts import augmenter_views
+from gda_ui.augmenters import views as augmenter_views
 
 navigation.guard()
 widgets.heading("Augmenters", "See what each method does to real graphs.")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gda_ui import current, navigation, widgets
-from gda_ui.parts import bound_views
+from gda_ui.bound import views as bound_views
 
 TITLES = {"terms": "The three terms", "complexity": "Complexity", "distances": "Distances"}
 

@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from gda_core.api.compare import LABEL_SHARES
+from gda_core.studies.compare import LABEL_SHARES
 from gda_ui import current, navigation, settings_forms, state, widgets
-from gda_ui.parts import comparison_forms as forms
-from gda_ui.parts import comparisons
-from gda_ui.parts.comparison_views import show_comparison
-from gda_ui.parts.paper_tables import show_paper_tables
+from gda_ui.compare import background as comparisons
+from gda_ui.compare import forms
+from gda_ui.compare.paper_tables import show_paper_tables
+from gda_ui.compare.views import show_comparison
 
 navigation.guard()
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -34,7 +34,7 @@ else:
         by_share = st.toggle(
             "When does it help?",
             help="Repeat the comparison with 5, 10, 25, 50 and 100% of the training labels.",
-            **widgets.bound("by_share", state.get("by_share") == "true", lambda on: on or None),
+            **widgets.binding("by_share", state.get("by_share") == "true", lambda on: on or None),
         )
         buttons = st.container(horizontal=True, gap="xsmall")
         with buttons:

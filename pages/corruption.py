@@ -5,9 +5,10 @@ from functools import partial
 import streamlit as st
 
 from gda_ui import current, navigation, settings_forms, widgets
-from gda_ui.parts import comparison_forms as forms
-from gda_ui.parts import comparisons, corruption_views
-from gda_ui.parts.comparison_views import show_comparison
+from gda_ui.compare import background as comparisons
+from gda_ui.compare import corruption as corruption_views
+from gda_ui.compare import forms
+from gda_ui.compare.views import show_comparison
 
 navigation.guard()
 with st.container(horizontal=True, vertical_alignment="bottom"):

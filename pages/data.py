@@ -3,7 +3,8 @@
 import streamlit as st
 
 from gda_ui import current, navigation, settings_forms, state, widgets
-from gda_ui.parts import data_views, own_data
+from gda_ui.data import own_data
+from gda_ui.data import views as data_views
 
 navigation.guard()
 

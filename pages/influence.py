@@ -2,8 +2,12 @@
 
 import streamlit as st
 
-from gda_ui import current, mixture, navigation, widgets
-from gda_ui.parts import influence, influence_network, influence_runs, influence_views
+from gda_ui import current, navigation, widgets
+from gda_ui.influence import controls as influence
+from gda_ui.influence import network as influence_network
+from gda_ui.influence import runs as influence_runs
+from gda_ui.influence import views as influence_views
+from gda_ui.map import mixture
 
 TITLES = {
     "density": "Density",

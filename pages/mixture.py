@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from gda_core.api.figures import save_with_view
-from gda_core.figures.map import LAYER_KEYS, map_figure
-from gda_ui import current, maps, mixture, navigation, presenting, scores, services, widgets
+from gda_core.studies.map import LAYER_KEYS, map_figure, save_with_view
+from gda_ui import current, navigation, presenting, scores, services, sharing, widgets
 from gda_ui.export import show
-from gda_ui.parts import mixture_views, sharing
+from gda_ui.map import canvas as maps
+from gda_ui.map import mixture
+from gda_ui.map import views as mixture_views
 
 navigation.guard()
 stored = current.stored_run()

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_ui import current, mixture, navigation, widgets
-from gda_ui.parts import predicting
-from gda_ui.parts.reading import in_words
+from gda_ui import current, navigation, widgets
+from gda_ui.data.reading import in_words
+from gda_ui.map import mixture
+from gda_ui.predict import views as predicting
 
 navigation.guard()
 widgets.heading("Predict", "Classify new graphs, and see where they fall among the known ones.")

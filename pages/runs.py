@@ -5,11 +5,10 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from gda_core.experiments.store import RunSummary
+from gda_core.runs.store import RunSummary
 from gda_core.text import settings_text
 from gda_core.training.scores import METRICS
-from gda_ui import current, jobs, navigation, services, state, widgets
-from gda_ui.parts import sharing
+from gda_ui import current, jobs, navigation, services, sharing, state, widgets
 
 navigation.guard()
 store = services.store()
@@ -51,7 +50,7 @@ if store.caps is not None:
     runs = steady(runs)
 for run_id, reason in damaged.items():
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(f"Run {run_id} cannot be read. {widgets.plain(reason)}")
+        st.warning(f"Run {run_id} cannot be read. {widgets.escaped(reason)}")
         if store.owns(run_id):
             delete = jobs.reporting(partial(store.delete, run_id))
             st.button("Delete it", key=f"delete-{run_id}", on_click=delete)

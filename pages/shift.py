@@ -3,7 +3,9 @@
 import streamlit as st
 
 from gda_ui import navigation, widgets
-from gda_ui.parts import shift_masks, shift_setup, shift_views
+from gda_ui.shift import masks as shift_masks
+from gda_ui.shift import setup as shift_setup
+from gda_ui.shift import views as shift_views
 
 navigation.guard()
 widgets.heading("Shift", "What happens when the test graphs come from a new environment?")

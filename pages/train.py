@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gda_core.api.figures import training
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.registry import METHODS
+from gda_core.studies.overview import training
 from gda_core.text import duration
 from gda_core.training.context import TrainingSettings
-from gda_ui import current, navigation, scores, settings_forms, state, widgets
+from gda_ui import current, navigation, scores, settings_forms, sharing, state, widgets
 from gda_ui.export import show
-from gda_ui.parts import sharing
 
 navigation.guard()
 widgets.heading("Train", "Fit a graph network. Its embeddings are what the other pages explore.")
@@ -50,7 +49,7 @@ with result:
         st.rerun()
     if (run := current.stored_run()) is not None and run.history.curves:
         took = f"trained in {duration(run.seconds['train'])} on {run.hardware}"
-        st.markdown(f"**{widgets.plain(run.spec.title)}** · {widgets.plain(took)}")
+        st.markdown(f"**{widgets.escaped(run.spec.title)}** · {widgets.escaped(took)}")
         if run.spec.encoder != wanted:
             widgets.notices(["The settings differ from this run's. Press Train to use them."])
         show(training(run), key="training", height=320)
@@ -65,7 +64,7 @@ with result:
     elif not current.show_job():
         st.info(
             f"Press **Train** to fit a {wanted.architecture.title} to "
-            f"{widgets.plain(wanted.data.name)}. The learning curves appear here as it goes, and "
+            f"{widgets.escaped(wanted.data.name)}. The learning curves appear here as it goes, and "
             "you can leave the page meanwhile.",
             icon=":material/model_training:",
         )

@@ -35,7 +35,7 @@ def benchmark_data():
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     """An empty store, which is also the default one."""
-    from gda_core.experiments.store import Store
+    from gda_core.runs.store import Store
 
     monkeypatch.setenv("GDA_HOME", str(tmp_path / "store"))
     return Store.default()

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gda_core.data.graphset import GraphSet, Tags
 from gda_core.data.topology import Topology
-from gda_core.figures.description import (
+from gda_core.plotting.description import (
     Axis,
     Bars,
     Figure,

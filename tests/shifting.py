@@ -8,7 +8,7 @@ import torch
 from gda_core.data import motif
 from gda_core.methods.shift.base import Epoch
 from gda_core.models.network import Architecture, Dimensions
-from gda_core.training.context import Run, TrainingSettings
+from gda_core.training.context import Context, TrainingSettings
 from tests.graphs import encoded
 
 ARCHITECTURE = Architecture("gin-bn", depth=4, width=6, dropout=0)
@@ -31,7 +31,7 @@ def built(method, graphs=None, seed=0, architecture=ARCHITECTURE):
 
 
 def learner_of(method, network, epoch=0):
-    learner = method.learner(network, Run(TrainingSettings(epochs=10, weight_decay=0)))
+    learner = method.learner(network, Context(TrainingSettings(epochs=10, weight_decay=0)))
     learner.start_epoch(epoch)
     return learner
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from gda_core.api.runs import draft, on_data
 from gda_core.methods.controls.plain import NoAugmentation
+from gda_core.runs.api import draft, on_data
 from tests.graphs import easy_set
 
 QUICK = {"epochs": 4, "width": 8}

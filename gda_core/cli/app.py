@@ -76,7 +76,7 @@ def _check_free(address: str, port: int) -> None:
 
 def _as_classroom() -> list[str]:
     """Set the server's environment, and return its further flags."""
-    from gda_core.experiments.caps import CLASSROOM, MB, Caps
+    from gda_core.classroom.caps import CLASSROOM, MB, Caps
 
     os.environ |= {CLASSROOM: "1", "GDA_MAX_GRAPHS": str(Caps().graphs)}
     return [

@@ -5,15 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from gda_core.analysis.distances import GraphMetric
-from gda_core.api.bound import VIEWS, estimate
-from gda_core.api.runs import open_run
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
-from gda_core.experiments.bound import AUGMENTATIONS, BoundSettings
-from gda_core.experiments.store import Store
-from gda_core.figures import export
 from gda_core.files import format_of
+from gda_core.plotting import export
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
+from gda_core.studies.bound import AUGMENTATIONS, VIEWS, BoundSettings, GraphMetric, estimate
 
 _OF = (
     f"The augmentation, by default the run's own: {', '.join(AUGMENTATIONS)}. "

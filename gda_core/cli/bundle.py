@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.bundles import add_file, export_bundle
-from gda_core.api.runs import open_run
 from gda_core.cli.options import Json, RunArgument
 from gda_core.cli.output import print_json
-from gda_core.experiments.store import Store
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
+from gda_core.studies.sharing import add_file, export_bundle
 
 
 def bundle(

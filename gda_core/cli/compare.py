@@ -5,10 +5,6 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.compare import LABEL_SHARES, compared_on, comparison_report, plan_comparison
-from gda_core.api.data import read
-from gda_core.api.reports import FORMATS
-from gda_core.api.runs import draft
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import (
     Assignments,
@@ -22,14 +18,23 @@ from gda_core.cli.options import (
 )
 from gda_core.cli.output import progress_bar
 from gda_core.cli.sweeping import DryRun, Outputs, Scheduler, Workers, announce_and_run, present
-from gda_core.experiments.comparisons.plan import Protocol
-from gda_core.experiments.comparisons.result import Comparison
-from gda_core.experiments.spec import GROUPS
-from gda_core.experiments.store import Store
-from gda_core.experiments.sweeps.executors import open_executor
-from gda_core.experiments.sweeps.sweep import Sweep
 from gda_core.files import format_of
+from gda_core.jobs.sweeps.executors import open_executor
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.plotting.reports import FORMATS
+from gda_core.runs.api import draft
+from gda_core.runs.datasets import read
+from gda_core.runs.spec import GROUPS
+from gda_core.runs.store import Store
 from gda_core.settings import as_text
+from gda_core.studies.compare import (
+    LABEL_SHARES,
+    Comparison,
+    Protocol,
+    compared_on,
+    comparison_report,
+    plan_comparison,
+)
 
 
 @reading_flags

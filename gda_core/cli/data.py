@@ -1,9 +1,9 @@
 """`gda datasets` and `gda inspect`."""
 
-from gda_core.api import data as api
 from gda_core.cli.options import DataArgument, Json, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
 from gda_core.data.readers.options import ReadOptions
+from gda_core.runs import datasets as api
 
 reading_flags = flags("reading", "Reading a file", ReadOptions)
 

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.figures import FIGURES
-from gda_core.api.runs import open_run
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, progress_bar
-from gda_core.experiments.store import Store
-from gda_core.figures import export
-from gda_core.figures.map_view import MapView
 from gda_core.files import format_of
+from gda_core.plotting import export
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
 from gda_core.settings import unknown
+from gda_core.studies.map import MapView
+from gda_core.studies.sharing import FIGURES
 
 
 @flags("view", "The map; by default, as it was saved", MapView)

@@ -6,17 +6,23 @@ from typing import Annotated
 
 import typer
 
-from gda_core.analysis.network_influence import SolverSettings
-from gda_core.api.influence import Influence, score
-from gda_core.api.runs import open_run
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
-from gda_core.experiments.augmented import AUGMENTERS
-from gda_core.experiments.influence import InfluenceSettings, on_text
-from gda_core.experiments.store import Store
-from gda_core.figures import export
-from gda_core.figures.influence import CONVERGED, refits_text, solver_text
+from gda_core.methods.registry import AUGMENTERS
+from gda_core.plotting import export
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
 from gda_core.settings import unknown
+from gda_core.studies.influence import (
+    CONVERGED,
+    Influence,
+    InfluenceSettings,
+    SolverSettings,
+    on_text,
+    refits_text,
+    score,
+    solver_text,
+)
 from gda_core.text import percent
 
 _OF = (

@@ -7,15 +7,14 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.predict import export_model, load_model, predictions
 from gda_core.cli.options import Json, RunArgument, flags
 from gda_core.cli.output import print_json, progress_bar
 from gda_core.data.readers.options import ReadOptions
 from gda_core.errors import BadSetting
-from gda_core.experiments.store import Store
-from gda_core.figures.predictions import summary_text
-from gda_core.figures.tables import to_csv
 from gda_core.files import atomic
+from gda_core.plotting.tables import to_csv
+from gda_core.runs.store import Store
+from gda_core.studies.predict import export_model, load_model, predictions, summary_text
 
 
 @flags("reading", "Reading a file", ReadOptions, without=("leave_out",))

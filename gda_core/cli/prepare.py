@@ -20,8 +20,8 @@ def prepare(
 
     It needs no network. What is already in the store is not computed again.
     """
-    from gda_core.api.lessons import prepare_lessons
     from gda_core.cli.sweeping import resumable
+    from gda_core.studies.lessons import prepare_lessons
 
     with resumable() as progress:
         report = prepare_lessons(size, with_umap=umap, progress=progress)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.run_report import save_report, sentences
-from gda_core.api.runs import open_run
 from gda_core.cli.options import Json, RunArgument
 from gda_core.cli.output import print_json, progress_bar
-from gda_core.experiments.run_verdict import gains
-from gda_core.experiments.store import Store
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
+from gda_core.studies.compare import gains
+from gda_core.studies.sharing import save_report, sentences
 
 
 def report(

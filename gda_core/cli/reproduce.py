@@ -5,20 +5,16 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.compare import listed
-from gda_core.api.reports import FORMATS
-from gda_core.api.reproduce import Reproduction
 from gda_core.cli.options import Device, Json, Threads, flags
 from gda_core.cli.output import progress_bar
 from gda_core.cli.sweeping import DryRun, Outputs, Scheduler, Workers, announce_and_run, present
 from gda_core.errors import BadSetting
-from gda_core.experiments.comparisons.paper import EXPERIMENTS
-from gda_core.experiments.comparisons.plan import Protocol
-from gda_core.experiments.comparisons.result import Comparison
-from gda_core.experiments.store import Store
-from gda_core.experiments.sweeps.executors import open_executor
-from gda_core.experiments.sweeps.sweep import Sweep
 from gda_core.files import format_of
+from gda_core.jobs.sweeps.executors import open_executor
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.plotting.reports import FORMATS
+from gda_core.runs.store import Store
+from gda_core.studies.compare import EXPERIMENTS, Comparison, Protocol, Reproduction, listed
 
 
 @flags("repeats", "Folds and seeds", Protocol, without=["metric", "tune"])

@@ -6,9 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from gda_core.api import runs as api
-from gda_core.api.cautions import run_cautions
-from gda_core.api.data import read
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import (
     Assignments,
@@ -21,17 +18,24 @@ from gda_core.cli.options import (
     flags,
 )
 from gda_core.cli.output import print_json, print_table, progress_bar
-from gda_core.experiments.result import RunResult
-from gda_core.experiments.runner import execute, stored_graphs
-from gda_core.experiments.spec import GROUPS
-from gda_core.experiments.store import Store
+from gda_core.methods.registry import list_methods
+from gda_core.runs import api
+from gda_core.runs.cautions import run_cautions
+from gda_core.runs.command_line import command
+from gda_core.runs.datasets import read
+from gda_core.runs.derived import controls as controls_of
+from gda_core.runs.prepared import stored_graphs
+from gda_core.runs.result import RunResult
+from gda_core.runs.runner import execute
+from gda_core.runs.spec import GROUPS
+from gda_core.runs.store import Store
 from gda_core.text import duration, percent, settings_text
 from gda_core.training.scores import METRICS
 
 
 def methods(json: Json = False) -> None:
     """List the methods. One that acts on embeddings can follow another: dropedge+gmm."""
-    found = api.list_methods()
+    found = list_methods()
     if json:
         return print_json({"methods": found})
     rows = [
@@ -69,7 +73,7 @@ def run(
         spec = api.specify(graphs, method, settings, preset, device, store)
         result = execute(spec, store, progress, threads, time.perf_counter() - start)
     graphs = stored_graphs(store, spec.data.fingerprint)
-    controls, notices = api.controls(result), run_cautions(result, graphs, with_test=True)
+    controls, notices = controls_of(result), run_cautions(result, graphs, with_test=True)
     if json:
         print_json(_record(result, controls, notices))
         return
@@ -112,5 +116,5 @@ def _record(run: RunResult, controls: dict[str, RunResult], notices: list[str]) 
         "device": run.spec.device,
         "cached": run.cached,
         "notices": notices,
-        "command": api.command(run.spec),
+        "command": command(run.spec),
     }

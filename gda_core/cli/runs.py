@@ -8,7 +8,7 @@ import typer
 
 from gda_core.cli.options import Json
 from gda_core.cli.output import print_json, print_table
-from gda_core.experiments.store import Store
+from gda_core.runs.store import Store
 from gda_core.text import percent, settings_text
 
 

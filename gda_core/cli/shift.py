@@ -5,16 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-from gda_core.analysis.shift import Shift, ShiftSettings
-from gda_core.api import shift as api
-from gda_core.api.data import read
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import Assignments, DataArgument, Device, Json, assignments, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
 from gda_core.errors import BadSetting
-from gda_core.experiments.spec import GROUPS
-from gda_core.figures import export
 from gda_core.files import format_of
+from gda_core.plotting import export
+from gda_core.runs.datasets import read
+from gda_core.runs.spec import GROUPS
+from gda_core.studies import shift as api
+from gda_core.studies.shift import Shift, ShiftSettings
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
 

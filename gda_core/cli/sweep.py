@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.reports import TABLE_FORMATS
-from gda_core.api.sweeps import plan_sweep, sweep_report
 from gda_core.cli.options import Device, Json, Threads
 from gda_core.cli.output import progress_bar
 from gda_core.cli.sweeping import DryRun, Scheduler, Workers, announce_and_run, present
-from gda_core.experiments.store import Store
-from gda_core.experiments.sweeps.executors import open_executor
-from gda_core.experiments.sweeps.grid import Grid
 from gda_core.files import format_of
+from gda_core.jobs.sweeps.api import plan_sweep, sweep_report
+from gda_core.jobs.sweeps.executors import open_executor
+from gda_core.jobs.sweeps.grid import Grid
+from gda_core.plotting.reports import TABLE_FORMATS
+from gda_core.runs.store import Store
 
 
 def sweep(

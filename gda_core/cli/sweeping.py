@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from gda_core.api.reports import Report
 from gda_core.cli.output import print_json, print_table, progress_bar
-from gda_core.experiments.sweeps.cost import estimate, quickest
-from gda_core.experiments.sweeps.executors import Executor
-from gda_core.experiments.sweeps.sweep import Sweep
+from gda_core.jobs.sweeps.cost import estimate, quickest
+from gda_core.jobs.sweeps.executors import Executor
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.plotting.reports import Report
 from gda_core.progress import Progress
 from gda_core.text import duration
 

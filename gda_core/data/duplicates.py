@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from gda_core.data.colours import gathered, hashed, numbered
 from gda_core.data.graphset import GraphSet
+from gda_core.data.weisfeiler_lehman import gathered, hashed, numbered
 
 ROUNDS = 12
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gda_core.data.colours import hashed, numbered
 from gda_core.data.graphs import Features, Graphs, degree_features
 from gda_core.data.graphset import GraphSet, Tags
+from gda_core.data.weisfeiler_lehman import hashed, numbered
 from gda_core.errors import BadData
 
 MAX_DEGREE = 511

@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from gda_core.data import domains
-from gda_core.data.colours import numbered
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import NO_LABEL, GraphSet
+from gda_core.data.weisfeiler_lehman import numbered
 from gda_core.errors import BadData, BadSetting
 from gda_core.settings import Settings, setting
 

@@ -12,7 +12,7 @@ from gda_core.models.batch import Layout
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Classifier, Dimensions, Network
 from gda_core.settings import Settings
-from gda_core.training.context import Run, TrainingData
+from gda_core.training.context import Context, TrainingData
 from gda_core.training.fitted import FittedModel, FittedNetwork, snapshot_epochs, weights_of
 from gda_core.training.loop import Epochs, Learner, rotating, train
 
@@ -41,7 +41,7 @@ class GraphMethod(Method, ABC):
         """Raise `BadSetting`, quickly, if the method cannot work on this backbone or data."""
 
     @abstractmethod
-    def fit(self, architecture: Architecture, data: TrainingData, run: Run) -> FittedModel: ...
+    def fit(self, architecture: Architecture, data: TrainingData, run: Context) -> FittedModel: ...
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ class NetworkMethod(GraphMethod):
         """The untrained network; saved weights are restored into it too."""
         return Network(architecture, sizes)
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         return Learner(network, run)
 
-    def epochs(self, network: Classifier, data: TrainingData, run: Run) -> Epochs:
+    def epochs(self, network: Classifier, data: TrainingData, run: Context) -> Epochs:
         return rotating(data.train, network.packer(self.layout), run)
 
-    def fit(self, architecture: Architecture, data: TrainingData, run: Run) -> FittedNetwork:
+    def fit(self, architecture: Architecture, data: TrainingData, run: Context) -> FittedNetwork:
         with run.seeded("weights"):
             network = self.build(architecture, Dimensions.of(data.train)).to(run.device)
         learner, epochs = self.learner(network, run), self.epochs(network, data, run)
@@ -130,4 +130,4 @@ class EmbeddingMethod(Method, ABC):
         """Raise `BadSetting` if the settings do not fit these classes."""
 
     @abstractmethod
-    def refit(self, head: Head, data: EmbeddedData, run: Run) -> Refit: ...
+    def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit: ...

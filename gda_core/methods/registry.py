@@ -1,5 +1,7 @@
 """All methods by name. A new method needs its own file and one line here."""
 
+from typing import Any
+
 from gda_core.errors import BadSetting
 from gda_core.methods.base import EmbeddingMethod, GraphMethod, Method, NetworkMethod
 from gda_core.methods.controls.forest import Forest
@@ -11,6 +13,7 @@ from gda_core.methods.embedding.gan import Adversarial
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.kde import KernelDensity
 from gda_core.methods.embedding.vbgmm import VariationalMixtures
+from gda_core.methods.graph.base import Augmenter
 from gda_core.methods.graph.configuration import Configuration
 from gda_core.methods.graph.dropedge import DropEdge
 from gda_core.methods.graph.dropnode import DropNode
@@ -96,3 +99,23 @@ def parse_method(name: str) -> tuple[GraphMethod, EmbeddingMethod | None]:
         f"The methods of {name!r} cannot be combined. A method that trains a network comes "
         f"first, and one that refits its head ({seconds}) second, as in dropedge+gmm."
     )
+
+
+def list_methods() -> list[dict[str, Any]]:
+    """Every method with its explanation and its settings."""
+    return [
+        {
+            "name": method.name,
+            "title": method.title,
+            "stage": "embeddings" if issubclass(method, EmbeddingMethod) else "training",
+            "control": method.control,
+            "summary": method.summary,
+            "citation": method.citation,
+            "departures": method.departures,
+            "settings": method().to_dict(),
+        }
+        for method in METHODS.values()
+    ]
+
+
+AUGMENTERS = {name: kind for name, kind in METHODS.items() if issubclass(kind, Augmenter)}

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gda_core.data.colours import gathered, hashed, numbered
 from gda_core.data.graphs import Graphs
 from gda_core.data.topology import Topology
+from gda_core.data.weisfeiler_lehman import gathered, hashed, numbered
 from gda_core.models.batch import (
     ArcHop,
     ArcList,

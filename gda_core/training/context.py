@@ -15,7 +15,7 @@ from gda_core.data.graphs import Graphs
 from gda_core.progress import Progress, silent
 from gda_core.settings import Settings, setting
 
-Made = tuple[Graphs, float]
+TimedGraphs = tuple[Graphs, float]
 """Graphs, and the seconds that making them took."""
 
 
@@ -68,12 +68,12 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
-class Run:
+class Context:
     settings: TrainingSettings = field(default_factory=TrainingSettings)
     fold: int = 0
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     progress: Progress = silent
-    share: Callable[[object, Callable[[], Made]], Made] = lambda key, build: build()
+    share: Callable[[object, Callable[[], TimedGraphs]], TimedGraphs] = lambda key, build: build()
     """Looks a key up among the graphs made for this data, split and seed, or builds them."""
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """`augment` is the time that augmenting takes; `timed` is how much of it was spent here."""
@@ -114,7 +114,7 @@ class Run:
     def cached(self, key: object, build: Callable[[], Graphs]) -> Graphs:
         """Augmented graphs, made once for a JSON `key` and then shared between backbones."""
 
-        def timed_build() -> Made:
+        def timed_build() -> TimedGraphs:
             start = self.clock()
             return build(), self.clock() - start
 

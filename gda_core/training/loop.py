@@ -17,7 +17,7 @@ from gda_core.models.optimiser import Adam
 from gda_core.models.packing import Packer
 from gda_core.models.streaming import KeptBatches
 from gda_core.progress import Step
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.scores import roc_area
 
 PACKINGS = 4
@@ -42,7 +42,7 @@ def plain_loss(network: Classifier, batch: Batch) -> Tensor:
 class Learner:
     """Owns a network and its optimiser. A method with its own update overrides `step`."""
 
-    def __init__(self, network: Classifier, run: Run, loss: Loss = plain_loss) -> None:
+    def __init__(self, network: Classifier, run: Context, loss: Loss = plain_loss) -> None:
         self.network, self.settings, self.loss = network, run.settings, loss
         self.optimiser = self.adam(network.parameters())
         self.epoch = 0
@@ -64,7 +64,7 @@ class Learner:
         return {"train_loss": loss.detach()}
 
 
-def rotating(graphs: Graphs, packer: Packer, run: Run) -> Epochs:
+def rotating(graphs: Graphs, packer: Packer, run: Context) -> Epochs:
     """Shuffle without packing again: cycle through a few packings, each in a new batch order."""
     rng, size = run.rng("batches"), run.settings.batch_size
     packings: list[KeptBatches] = []
@@ -82,7 +82,7 @@ def train(
     learner: Learner,
     epochs: Epochs,
     validation: Graphs,
-    run: Run,
+    run: Context,
     after: Callable[[int], None] = lambda epoch: None,
 ) -> History:
     """Train, and leave the network at its best epoch. `after` is told of each finished one."""

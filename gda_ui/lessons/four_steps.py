@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from gda_core.experiments.lessons.course import Course
-from gda_core.experiments.lessons.materials import NETWORK
-from gda_core.figures.lessons.four_steps import steps_scene
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.settings import Settings, setting
+from gda_core.studies.lessons import NETWORK, Course, steps_scene
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
 

@@ -2,10 +2,7 @@
 
 import streamlit as st
 
-from gda_core.experiments.lessons.course import Course
-from gda_core.experiments.lessons.game import game_study
-from gda_core.experiments.lessons.materials import GAME
-from gda_core.figures.lessons.game import game_scene
+from gda_core.studies.lessons import GAME, Course, game_scene, game_study
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown
 
@@ -18,7 +15,7 @@ def _controls(course: Course, prefix: str) -> Shown:
         list(gammas),
         help="AIA was trained once for each of these values.",
         width=CONTROL_WIDTH * 3 // 2,
-        **widgets.bound(name, chosen),
+        **widgets.binding(name, chosen),
     )
     data, graph = game_study(course, gammas[chosen]).spec.data, int(GAME.arrays(course)["example"])
     choices = {f"shift.{n}": v for n, v in {**course.size.game, "aia.gamma": chosen}.items()}

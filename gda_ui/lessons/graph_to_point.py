@@ -1,8 +1,13 @@
 """Lesson 1."""
 
-from gda_core.experiments.lessons.course import Course
-from gda_core.experiments.lessons.materials import MOTIF, NETWORK
-from gda_core.figures.lessons.graph_to_point import epochs_scene, passing_scene, small_graphs
+from gda_core.studies.lessons import (
+    MOTIF,
+    NETWORK,
+    Course,
+    epochs_scene,
+    passing_scene,
+    small_graphs,
+)
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
 

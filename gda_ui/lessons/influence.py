@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-from gda_core.experiments.lessons.course import Course
-from gda_core.experiments.lessons.dropped import hardest_place
-from gda_core.experiments.lessons.materials import NETWORK
-from gda_core.figures.lessons.influence import influence_scene
 from gda_core.settings import Settings, setting
+from gda_core.studies.lessons import NETWORK, Course, hardest_place, influence_scene
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import Lesson, Shown, choices_of
 

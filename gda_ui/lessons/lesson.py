@@ -4,10 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gda_core.experiments.lessons.course import Course
-from gda_core.experiments.lessons.materials import Material
-from gda_core.experiments.spec import RunSpec
-from gda_core.figures.lessons.scene import Scene
+from gda_core.runs.spec import RunSpec
+from gda_core.studies.lessons import Course, Material, Scene
 
 CONTROL_WIDTH = 170
 

@@ -4,9 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from gda_core.experiments.lessons.course import SIZES, Course
-from gda_core.experiments.lessons.materials import MATERIALS, Material
-from gda_core.figures.animation import Animation
+from gda_core.plotting.animation import Animation
+from gda_core.studies.lessons import MATERIALS, SIZES, Course, Material
 from gda_ui import export, jobs, services, state, widgets
 from gda_ui.lessons import em, four_steps, game, graph_to_point, influence, real_gain, shifts
 from gda_ui.lessons.lesson import Lesson, Shown
@@ -90,7 +89,7 @@ def _ending(lesson: Lesson, shown: Shown) -> None:
         st.subheader("What to notice", anchor=False)
         *columns, links = st.columns([1, 1, 1, 0.62], gap="small", vertical_alignment="top")
         for column, (point, sentence) in zip(columns, shown.scene.notices.items(), strict=True):
-            column.markdown(f"**{widgets.plain(point)}** {widgets.plain(sentence)}")
+            column.markdown(f"**{widgets.escaped(point)}** {widgets.escaped(sentence)}")
         with links, st.container(gap="xxsmall"):
             if st.button("Open in the full tool", width="stretch"):
                 state.replace(shown.choices, keeping=("lesson",))

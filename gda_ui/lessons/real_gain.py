@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from gda_core.experiments.lessons.course import Course, Over
-from gda_core.experiments.lessons.materials import REPEATS
-from gda_core.figures.lessons.real_gain import gain_scene
 from gda_core.settings import Settings, setting
+from gda_core.studies.lessons import REPEATS, Course, Over, gain_scene
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
 

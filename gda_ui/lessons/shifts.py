@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-from gda_core.experiments.lessons.course import Course
-from gda_core.experiments.lessons.materials import SHIFTS
-from gda_core.experiments.lessons.shifted import RATES
-from gda_core.figures.lessons.shifts import dropping_scene, kind_scene
 from gda_core.settings import Settings, setting
+from gda_core.studies.lessons import RATES, SHIFTS, Course, dropping_scene, kind_scene
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown
 

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from gda_core.figures.palette import LIGHT
+from gda_core.plotting.palette import LIGHT
 from tests.browser.driver import ROOT, serving
 
 APP = Path(__file__).with_name("plot_app.py")

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from gda_core.experiments.visitors import VisitorStore
+from gda_core.classroom.visitors import VisitorStore
 
 
 @pytest.fixture

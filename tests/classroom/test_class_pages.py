@@ -4,10 +4,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import gda_core as gda
+from gda_core.classroom.caps import CLASSROOM
+from gda_core.classroom.visitors import VisitorStore
 from gda_core.data.examples import example
-from gda_core.experiments.caps import CLASSROOM
-from gda_core.experiments.jobs import Pool
-from gda_core.experiments.visitors import VisitorStore
+from gda_core.jobs.pool import Pool
 from gda_ui import services, visitor
 from tests.pages import APP, press, rerun, text_of
 

@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
+from gda_core.classroom.caps import CLASSROOM
 from gda_core.cli import main
-from gda_core.experiments.caps import CLASSROOM
 
 
 @pytest.fixture

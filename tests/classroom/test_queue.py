@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from gda_core.experiments.jobs import Pool
-from gda_core.experiments.visitors import VisitorStore
-from tests.experiments import tasks
+from gda_core.classroom.visitors import VisitorStore
+from gda_core.jobs.pool import Pool
 from tests.graphs import easy_set
+from tests.jobs import tasks
 
 KEY = "0123456789abcdef"
 

@@ -9,15 +9,16 @@ import zipfile
 import pytest
 
 import gda_core as gda
-from gda_core.api.runs import command, draft
+from gda_core.classroom.caps import Caps
+from gda_core.classroom.visitors import expire
 from gda_core.data.examples import example
 from gda_core.errors import BadData, BadSetting, StoreError
-from gda_core.experiments.caps import Caps
-from gda_core.experiments.sweeps.executors import Local
-from gda_core.experiments.sweeps.sweep import Sweep
-from gda_core.experiments.uploads import keep_upload
-from gda_core.experiments.visitors import expire
+from gda_core.jobs.sweeps.executors import Local
+from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.methods.registry import METHODS
+from gda_core.runs.api import draft
+from gda_core.runs.command_line import command
+from gda_core.runs.uploads import keep_upload
 from tests.graphs import easy_set
 from tests.sweeping import base_spec
 

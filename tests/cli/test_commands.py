@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import gda_core as gda
-from gda_core.api.figures import save_with_view
-from gda_core.api.runs import command
 from gda_core.cli import COMMANDS, main
 from gda_core.data.examples import example
-from gda_core.figures.map_view import MapView
+from gda_core.runs.command_line import command
+from gda_core.studies.map.saved_views import save_with_view
+from gda_core.studies.map.view import MapView
 from tests.graphs import easy_set
 
 

@@ -9,15 +9,15 @@ import inspect
 import typer.main
 
 import gda_core as gda
-from gda_core.api.figures import FIGURES
 from gda_core.cli import COMMANDS, application
 from gda_core.data.catalog import BUILT_IN
 from gda_core.data.readers.options import ReadOptions
-from gda_core.experiments.comparisons.paper import EXPERIMENTS
-from gda_core.experiments.result import RunResult
-from gda_core.experiments.spec import GROUPS
-from gda_core.figures.map_view import MapView
 from gda_core.methods.registry import METHODS
+from gda_core.runs.result import RunResult
+from gda_core.runs.spec import GROUPS
+from gda_core.studies.compare.paper import EXPERIMENTS
+from gda_core.studies.map.view import MapView
+from gda_core.studies.sharing.named_figures import FIGURES
 from gda_ui.navigation import SECTIONS
 
 RUN_ATTRIBUTES = """id metric validation test scores embeddings samples mixtures probabilities

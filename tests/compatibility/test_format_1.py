@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import gda_core as gda
-from gda_core.api.figures import saved_view
-from gda_core.experiments.masks import RunMasks
-from gda_core.figures.export import render
+from gda_core.plotting.export import render
+from gda_core.studies.map.saved_views import saved_view
+from gda_core.studies.shift.snapshots import RunMasks
 from tests.pages import open_page
 
 FILES = Path(__file__).with_name("format-1")

@@ -3,9 +3,9 @@
 import os
 import time
 
-from gda_core.experiments import run_files
-from gda_core.experiments.sweeps.outcomes import run_group
+from gda_core.jobs.sweeps.outcomes import run_group
 from gda_core.progress import Step
+from gda_core.runs import run_files
 
 
 def stalling_group(store, progress, specs, moment):

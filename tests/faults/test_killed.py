@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import psutil
 
-from gda_core.experiments.jobs import Pool
-from gda_core.experiments.store import ABANDONED_SECONDS, Store
-from gda_core.experiments.sweeps.executors import Local
-from gda_core.experiments.sweeps.sweep import Sweep
+from gda_core.jobs.pool import Pool
+from gda_core.jobs.sweeps.executors import Local
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.runs.store import ABANDONED_SECONDS, Store
 from tests.faults.stalling import stalling_group
 from tests.sweeping import base_spec, results
 

@@ -17,14 +17,14 @@ import pytest
 
 import gda_core as gda
 from gda_core.errors import StoreError
-from gda_core.experiments import run_files
-from gda_core.experiments.runner import stored_graphs
-from gda_core.experiments.sweeps.executors import Local
-from gda_core.experiments.sweeps.sweep import Sweep
 from gda_core.files import NewerFormat
+from gda_core.jobs.sweeps.executors import Local
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.runs import run_files
+from gda_core.runs.prepared import stored_graphs
 from tests.graphs import easy_set
 from tests.pages import open_page, press, text_of
-from tests.runs import assert_same_results
+from tests.stored_runs import assert_same_results
 from tests.sweeping import base_spec
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and permissions")

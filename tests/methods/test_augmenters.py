@@ -9,7 +9,7 @@ from gda_core.errors import BadSetting, Cancelled
 from gda_core.methods.graph.base import Augmenter, Once
 from gda_core.methods.registry import METHODS
 from gda_core.models.network import Architecture
-from gda_core.training.context import Run, TrainingData, TrainingSettings
+from gda_core.training.context import Context, TrainingData, TrainingSettings
 from tests.augmenting import KINDS, assert_sound, of_shapes, quick, same_graphs, tiny
 
 AUGMENTERS = [quick(kind()) for kind in METHODS.values() if issubclass(kind, Augmenter)]
@@ -76,8 +76,8 @@ def test_long_work_can_be_cancelled_and_counts_as_augmenting(method):
     def cancel(step):
         raise Cancelled(step.stage)
 
-    data, run = TrainingData(tiny("plain"), tiny("plain")), Run(TrainingSettings(epochs=1))
+    data, run = TrainingData(tiny("plain"), tiny("plain")), Context(TrainingSettings(epochs=1))
     with pytest.raises(Cancelled, match=r"Augmenting|matcher"):
-        method.fit(Architecture(), data, Run(progress=cancel))
+        method.fit(Architecture(), data, Context(progress=cancel))
     method.fit(Architecture(), data, run)
     assert run.seconds["augment"] > 0

@@ -11,7 +11,7 @@ from gda_core.methods.embedding.gan import Adversarial
 from gda_core.methods.embedding.kde import KernelDensity
 from gda_core.methods.embedding.mixture import COVARIANCES
 from gda_core.methods.embedding.vbgmm import VariationalMixtures
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 
 def embedded(*classes):
@@ -21,7 +21,7 @@ def embedded(*classes):
 
 
 def drawn(method, data, label=0, count=4000):
-    return method.fit_density(data, Run()).sample(label, count, np.random.default_rng(1))[0]
+    return method.fit_density(data, Context()).sample(label, count, np.random.default_rng(1))[0]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_samples_have_their_own_class_mean_and_covariance(method):
     rng = np.random.default_rng(0)
     shapes = np.array([[[1, 0.8, 0], [0, 0.6, 0]], [[0.6, -0.8, 0], [0, 0.6, 0]]])
     classes = [rng.normal(size=(500, 2)) @ shape + 5 * c for c, shape in enumerate(shapes)]
-    density = method.fit_density(embedded(*classes), Run())
+    density = method.fit_density(embedded(*classes), Context())
     for label, points in enumerate(classes):
         samples = density.sample(label, 4000, rng)[0]
         np.testing.assert_allclose(samples.mean(axis=0), points.mean(axis=0), atol=0.15)
@@ -52,7 +52,7 @@ def test_degenerate_classes_give_finite_samples_in_the_number_asked(method):
     rng = np.random.default_rng(0)
     wide = rng.random((40, 2)) @ rng.random((2, 8)) * rng.choice([1, 2000], (40, 1))
     data = embedded(wide, wide[:3], wide[:1], np.tile(wide[0], (12, 1)))
-    density = method.fit_density(data, Run())
+    density = method.fit_density(data, Context())
     for label in range(4):
         for count in (0, 7):
             points, components = density.sample(label, count, rng)
@@ -62,7 +62,7 @@ def test_degenerate_classes_give_finite_samples_in_the_number_asked(method):
 
 def test_the_variational_mixture_says_how_many_components_it_needs():
     points = np.random.default_rng(0).normal(size=(200, 2)) + np.repeat([[0, 0], [12, 0]], 100, 0)
-    density = VariationalMixtures(k=6).fit_density(embedded(points), Run())
+    density = VariationalMixtures(k=6).fit_density(embedded(points), Context())
     assert len(density.mixtures[0]) == 6
     assert "2 of 6 components keep" in density.notices[0]
 
@@ -96,4 +96,4 @@ def test_the_gan_reports_progress_and_can_be_cancelled():
 
     assert Adversarial.slow
     with pytest.raises(Cancelled):
-        Adversarial().fit_density(embedded(np.eye(3)), Run(progress=cancel))
+        Adversarial().fit_density(embedded(np.eye(3)), Context(progress=cancel))

@@ -15,7 +15,7 @@ from gda_core.methods.graph.dropnode import DropNode
 from gda_core.methods.graph.submix import SubMix
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions, Network
-from gda_core.training.context import Run, TrainingData, TrainingSettings
+from gda_core.training.context import Context, TrainingData, TrainingSettings
 from tests.augmenting import assert_sound, bond_of_edge, identified, of_shapes, same_graphs
 from tests.graphs import edge_set, random_graphs, seeds
 
@@ -74,7 +74,7 @@ def test_no_rate_empties_a_graph_or_touches_the_original(shape, rate, nodes):
 def test_a_rate_of_zero_trains_like_no_augmentation(method):
     data = TrainingData(random_graphs(0, count=20), random_graphs(1))
     fits = (
-        m.fit(Architecture(dropout=0), data, Run(TrainingSettings(epochs=10)))
+        m.fit(Architecture(dropout=0), data, Context(TrainingSettings(epochs=10)))
         for m in (method, NoAugmentation())
     )
     np.testing.assert_allclose(*(fit.predict(data.validation) for fit in fits), atol=1e-4)
@@ -100,7 +100,7 @@ def test_single_use_packing_equals_the_general_layout(backbone, merged_hops, see
 
 @pytest.mark.parametrize("method", [DropEdge(), DropNode(), SubMix()], ids=str)
 def test_each_epoch_trains_on_what_augment_gives(method):
-    graphs, run = random_graphs(0, count=20), Run(TrainingSettings(batch_size=8))
+    graphs, run = random_graphs(0, count=20), Context(TrainingSettings(batch_size=8))
     network = Network(Architecture(), Dimensions.of(graphs)).eval()
     epochs = method.epochs(network, TrainingData(graphs, graphs), run)
     augmenting, shuffling = run.rng("augment"), run.rng("batches")

@@ -7,14 +7,14 @@ import pytest
 
 from gda_core.data.loading import load
 from gda_core.errors import BadSetting
-from gda_core.experiments.runner import prepare
-from gda_core.experiments.spec import GROUPS, DataRef, RunSpec
-from gda_core.experiments.store import Store
 from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod
 from gda_core.methods.registry import METHODS, parse_method
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture
-from gda_core.training.context import Run, TrainingData, TrainingSettings
+from gda_core.runs.prepared import prepare
+from gda_core.runs.spec import GROUPS, DataRef, RunSpec
+from gda_core.runs.store import Store
+from gda_core.training.context import Context, TrainingData, TrainingSettings
 from tests.augmenting import KINDS, quick, tiny
 
 WITHOUT_SMILES = [name for name in METHODS if name != "forest"]
@@ -25,7 +25,7 @@ def predictions(name, data, backbone="gcn", **training):
     """Both stages of a method; the probabilities of the training graphs."""
     first, second = parse_method(name)
     first, architecture = quick(first), Architecture(backbone, width=8)
-    run = Run(TrainingSettings(**training))
+    run = Context(TrainingSettings(**training))
     first.check(architecture, data)
     model = first.fit(architecture, data, run)
     if second is None:

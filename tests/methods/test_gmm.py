@@ -16,9 +16,9 @@ from gda_core.methods.embedding.em import em_steps, fit_mixture
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import COVARIANCES, Mixture
 from gda_core.models.head import Head
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from tests.graphs import seeds
-from tests.runs import blobs
+from tests.stored_runs import blobs
 
 
 @pytest.mark.parametrize("covariance", COVARIANCES)
@@ -69,7 +69,7 @@ def test_many_samples_reproduce_the_mean_and_the_covariance():
 def test_zero_samples_give_exactly_the_control(head):
     start, data = blobs()
     method = GaussianMixtures(samples=0, head=head, head_epochs=30)
-    ours, control = (m.refit(start, data, Run()).head for m in (method, method.as_control()))
+    ours, control = (m.refit(start, data, Context()).head for m in (method, method.as_control()))
     assert np.array_equal(ours.weight, control.weight)
     assert not np.array_equal(ours.weight, start.weight)
 
@@ -79,14 +79,14 @@ def test_validation_graphs_change_no_mixture_parameter():
     moved = replace(
         data, validation=Embedded(data.validation.points + 9, 1 - data.validation.labels)
     )
-    first, second = (GaussianMixtures().refit(head, d, Run()) for d in (data, moved))
+    first, second = (GaussianMixtures().refit(head, d, Context()) for d in (data, moved))
     assert np.array_equal(first.mixtures[0].covariances, second.mixtures[0].covariances)
     assert np.array_equal(first.head.weight, second.head.weight)
 
 
 def test_k_is_lowered_for_each_class_and_reported():
     head, data = blobs((40, 3, 1))
-    refit = GaussianMixtures(k=5).refit(head, data, Run())
+    refit = GaussianMixtures(k=5).refit(head, data, Context())
     assert [len(mixture) for mixture in refit.mixtures.values()] == [5, 3, 1]
     assert "'b': K was lowered from 5 to 3" in refit.notices[0]
     assert "'c': K was lowered from 5 to 1" in refit.notices[1]
@@ -101,7 +101,9 @@ def test_degenerate_embeddings_give_finite_samples_at_any_scale(covariance, seed
     flat = rng.lognormal(0, 2, (42, 2)) @ rng.random((2, 8)) * 10.0 ** rng.integers(-6, 7)
     flat[:, 3], flat[30:] = 0, flat[30]
     data = replace(data, train=Embedded(flat, data.train.labels))
-    refit = GaussianMixtures(covariance=covariance, regularisation=1e-8).refit(head, data, Run())
+    refit = GaussianMixtures(covariance=covariance, regularisation=1e-8).refit(
+        head, data, Context()
+    )
     assert np.isfinite(refit.samples.points).all()
     assert np.isfinite(refit.head.weight).all()
     assert np.abs(refit.samples.points[30:] - flat[30]).max() < 1e-2 * flat.std()
@@ -110,7 +112,7 @@ def test_degenerate_embeddings_give_finite_samples_at_any_scale(covariance, seed
 def test_draws_have_their_size_differ_and_repeat():
     head, data = blobs((7, 7))
     first, again, other = (
-        GaussianMixtures(k=2, draw=draw).refit(head, data, Run()).samples for draw in (0, 0, 1)
+        GaussianMixtures(k=2, draw=draw).refit(head, data, Context()).samples for draw in (0, 0, 1)
     )
     assert np.bincount(first.labels).tolist() == np.bincount(other.labels).tolist() == [7, 7]
     assert np.array_equal(first.points, again.points)
@@ -119,7 +121,7 @@ def test_draws_have_their_size_differ_and_repeat():
 
 def test_one_class_can_be_tuned_alone():
     head, data = blobs()
-    first, second = (GaussianMixtures(k=k).refit(head, data, Run()) for k in ("2,3", (2, 7)))
+    first, second = (GaussianMixtures(k=k).refit(head, data, Context()) for k in ("2,3", (2, 7)))
     assert np.array_equal(first.samples.points[:40], second.samples.points[:40])
     assert len(second.mixtures[1]) == 7
 
@@ -127,7 +129,7 @@ def test_one_class_can_be_tuned_alone():
 @pytest.mark.parametrize(("samples", "each"), [(0, 50), (1, 100)])
 def test_balancing_evens_the_classes(samples, each):
     head, data = blobs((50, 5))
-    drawn = GaussianMixtures(samples=samples, balance=True).refit(head, data, Run()).samples
+    drawn = GaussianMixtures(samples=samples, balance=True).refit(head, data, Context()).samples
     assert np.bincount(np.concatenate([data.train.labels, drawn.labels])).tolist() == [each] * 2
 
 
@@ -135,7 +137,7 @@ def test_auto_finds_the_clusters_of_a_class():
     head, data = blobs((60, 60, 60, 60), spread=0.3)
     merged = [Embedded(p.points, p.labels // 3) for p in (data.train, data.validation)]
     data = replace(data, train=merged[0], validation=merged[1], classes=("a", "b"))
-    refit = GaussianMixtures(k="auto").refit(Head(head.weight[:2], head.bias[:2]), data, Run())
+    refit = GaussianMixtures(k="auto").refit(Head(head.weight[:2], head.bias[:2]), data, Context())
     assert [len(mixture) for mixture in refit.mixtures.values()] == [3, 1]
 
 
@@ -147,7 +149,8 @@ def test_keeping_the_helpful_samples_lowers_the_validation_loss_and_says_it_is_o
         return -np.log(p[np.arange(20), data.validation.labels]).mean()
 
     everything, best = (
-        GaussianMixtures(head="converged", keep=keep).refit(head, data, Run()) for keep in (1, 0.25)
+        GaussianMixtures(head="converged", keep=keep).refit(head, data, Context())
+        for keep in (1, 0.25)
     )
     assert np.bincount(best.samples.labels).tolist() == [10, 10]
     assert np.isin(best.samples.points, everything.samples.points).all()
@@ -167,7 +170,7 @@ def test_fine_tuning_equals_autograd_with_adam(method):
         optimiser.zero_grad()
         torch.nn.functional.cross_entropy(x @ weight.T + bias, y, classes).backward()
         optimiser.step()
-    ours = method.refit(head, data, Run()).head
+    ours = method.refit(head, data, Context()).head
     np.testing.assert_allclose(ours.weight, weight.detach(), atol=1e-6)
 
 

@@ -12,7 +12,7 @@ from gda_core.methods.model.flag import FLAG, Perturbation
 from gda_core.methods.model.mmixup import ManifoldMixup, mixed_loss
 from gda_core.methods.model.noisygnn import NoisyGNN
 from gda_core.models.network import Architecture, Dimensions, Network
-from gda_core.training.context import Run, TrainingData, TrainingSettings
+from gda_core.training.context import Context, TrainingData, TrainingSettings
 from gda_core.training.loop import Learner, plain_loss
 from tests.graphs import random_graphs
 
@@ -44,7 +44,7 @@ def test_the_mixed_label_gives_the_two_term_loss_and_its_gradients():
 
 @pytest.mark.parametrize("method", [ManifoldMixup(), NoisyGNN(), FLAG(step_size=0.1)], ids=str)
 def test_it_changes_training_and_leaves_evaluation_alone(method):
-    graphs, run = random_graphs(0, count=10), Run(TrainingSettings(epochs=3))
+    graphs, run = random_graphs(0, count=10), Context(TrainingSettings(epochs=3))
     fitted, plain = (
         m.fit(Architecture(dropout=0), TrainingData(graphs, graphs), run)
         for m in (method, NoAugmentation())
@@ -70,8 +70,8 @@ def test_the_noise_has_the_size_asked():
 @pytest.mark.parametrize("ascents", [1, 4])
 def test_flag_without_a_step_size_makes_one_plain_update(ascents, bonds):
     network, batch = network_and_batch(bonds)
-    plain = Learner(copy.deepcopy(network), Run())
-    flag = FLAG(step_size=0, ascents=ascents).learner(network, Run())
+    plain = Learner(copy.deepcopy(network), Context())
+    flag = FLAG(step_size=0, ascents=ascents).learner(network, Context())
     torch.testing.assert_close(flag.step(batch), plain.step(batch))
     torch.testing.assert_close(*([p.grad for p in x.network.parameters()] for x in (flag, plain)))
     assert {steps.item() for *_, steps in flag.optimiser.state} == {1}
@@ -80,7 +80,7 @@ def test_flag_without_a_step_size_makes_one_plain_update(ascents, bonds):
 def test_flag_leaves_the_stored_features_alone():
     network, batch = network_and_batch()
     before = batch.x.clone()
-    FLAG(step_size=0.5).learner(network, Run()).step(batch)
+    FLAG(step_size=0.5).learner(network, Context()).step(batch)
     assert torch.equal(batch.x, before)
 
 

@@ -9,7 +9,7 @@ from gda_core.errors import BadSetting
 from gda_core.methods.graph.matcher import Matcher, Pairs
 from gda_core.methods.graph.smixup import SMixup, aligned, blended
 from gda_core.models.network import Architecture
-from gda_core.training.context import Run, TrainingData
+from gda_core.training.context import Context, TrainingData
 from tests.augmenting import bond_of_edge, of_shapes, quick
 from tests.graphs import easy_set, encoded, random_graphs, seeds
 
@@ -68,7 +68,7 @@ def test_the_matcher_learns_to_separate_the_classes():
         np.concatenate([anchors, anchors, np.roll(anchors, 2), np.roll(anchors, 1)])
     )
     for steps in (0, 40):
-        matcher = method.matcher(graphs, steps, np.random.default_rng(0), Run())
+        matcher = method.matcher(graphs, steps, np.random.default_rng(0), Context())
         near, far = matcher.distances(triples).chunk(2)
         losses.append((1 + near - far).relu().mean())
     assert losses[1] < 0.5 * losses[0]

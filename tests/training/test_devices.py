@@ -4,11 +4,11 @@ import torch
 
 import gda_core as gda
 from gda_core.errors import BadSetting, TrainingFailed
-from gda_core.experiments.store import Store
 from gda_core.methods.registry import METHODS
 from gda_core.models import streaming
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions, Network
+from gda_core.runs.store import Store
 from gda_core.training.device import choose_device
 from tests.graphs import easy_set, random_graphs
 

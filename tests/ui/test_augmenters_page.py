@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 import gda_core as gda
-from gda_core.experiments.augmented import AUGMENTERS, Landing
-from gda_core.figures.augmenters import example_figure, label_agreement, label_text
-from gda_core.figures.export import render
-from gda_core.methods.registry import METHODS
-from gda_ui.widgets import plain
+from gda_core.methods.registry import AUGMENTERS, METHODS
+from gda_core.plotting.export import render
+from gda_core.studies.augmenters.augmented import AugmentedSet
+from gda_core.studies.augmenters.figures import example_figure, label_agreement, label_text
+from gda_ui.widgets import escaped
 from tests.graphs import edge_set, encoded, graph_set
 from tests.pages import after_jobs, open_page, text_of
 
@@ -20,13 +20,15 @@ def test_every_augmenter_is_drawn_and_explained(name, data, tmp_path_factory, mo
     monkeypatch.setenv("GDA_HOME", str(tmp_path_factory.getbasetemp() / "augmenters"))
     app = open_page("augmenters", augmenter=name, data=data, label_share=0.2)
     assert not app.error
-    assert plain(AUGMENTERS[name].summary) in text_of(app)
-    assert plain(AUGMENTERS[name].citation) in text_of(app)
+    assert escaped(AUGMENTERS[name].summary) in text_of(app)
+    assert escaped(AUGMENTERS[name].citation) in text_of(app)
 
 
 def test_the_catalogue_explains_every_method():
     text = text_of(open_page("augmenters", augmenters="all"))
-    assert all(plain(m.summary) in text and plain(m.departures) in text for m in METHODS.values())
+    assert all(
+        escaped(m.summary) in text and escaped(m.departures) in text for m in METHODS.values()
+    )
 
 
 @pytest.mark.parametrize("name", ["dropedge", "dropnode", "configuration", "submix"])
@@ -57,7 +59,8 @@ def test_a_mixed_label_in_words():
 def test_unchanged_graphs_land_on_their_sources_and_stripped_ones_lose_their_label(store):
     run = gda.run("MUTAG", "none", backbone="gin", epochs=60)
     outputs = {
-        str(rate): Landing(run, AUGMENTERS["dropedge"](rate=rate)).compute(store) for rate in (0, 1)
+        str(rate): AugmentedSet(run, AUGMENTERS["dropedge"](rate=rate)).compute(store)
+        for rate in (0, 1)
     }
     np.testing.assert_allclose(outputs["0"].points, run.embedded("train").points, atol=1e-6)
     real, unchanged, stripped = label_agreement(run, outputs)["kept"]

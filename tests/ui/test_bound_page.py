@@ -9,12 +9,12 @@ import pytest
 import gda_core as gda
 from gda_core.cli import main
 from gda_core.errors import BadSetting
-from gda_core.experiments.bound import AUGMENTATIONS, Bound
-from gda_core.experiments.store import Store
-from gda_core.figures.bound import NOT_PROVED
-from gda_core.figures.export import render
 from gda_core.methods.graph.ranks import share_of
-from gda_ui.widgets import plain
+from gda_core.plotting.export import render
+from gda_core.runs.store import Store
+from gda_core.studies.bound.curves import AUGMENTATIONS, Bound
+from gda_core.studies.bound.figures import NOT_PROVED
+from gda_ui.widgets import escaped
 from tests.graphs import easy_set
 from tests.pages import after_jobs, open_page, rerun, text_of
 
@@ -77,7 +77,7 @@ def test_held_out_graphs_change_nothing(run, tmp_path):
 
 
 def test_distances_use_the_source_and_its_nodes_where_a_method_has_them(run, monkeypatch):
-    monkeypatch.setattr("gda_core.experiments.distances.PAIRS", 48)
+    monkeypatch.setattr("gda_core.studies.bound.method_distances.PAIRS", 48)
     found = gda.bound(run, "distances", of="gmm,dropnode,g-mixup", alpha=0)
     table = found.table.set_index("method")
     assert table[["matched", "source", "aligned", "known"]].notna().to_numpy().tolist() == [
@@ -137,7 +137,7 @@ def test_the_page_follows_its_link_and_its_controls(run):
     app = after_jobs(open_page("bound", run=run.id, **url))
     expected = gda.bound(run, of="dropedge", rate=0.4, against="delta", signs=4).summary
     assert f"add up to {expected['bound']:.2f}" in text_of(app)
-    assert all(plain(text) in text_of(app) for text in NOT_PROVED)
+    assert all(escaped(text) in text_of(app) for text in NOT_PROVED)
 
     app.slider(key="choice-bound.strength").set_value(0.0)
     app.segmented_control(key="choice-bound").set_value("complexity")

@@ -3,15 +3,16 @@ import shutil
 import numpy as np
 import pytest
 
-from gda_core.api.reproduce import Reproduction
-from gda_core.api.runs import run
-from gda_core.experiments import runner
-from gda_core.experiments.comparisons import precomputed
-from gda_core.experiments.comparisons.measurement import Measurement
-from gda_core.experiments.comparisons.paper import EXPERIMENTS
-from gda_core.experiments.comparisons.result import Comparison
+from gda_core.runs import runner
+from gda_core.runs.api import run
+from gda_core.runs.prepared import prepare, stored_graphs
+from gda_core.studies.compare import precomputed
+from gda_core.studies.compare.measurement import Measurement
+from gda_core.studies.compare.paper import EXPERIMENTS
+from gda_core.studies.compare.reproduction import Reproduction
+from gda_core.studies.compare.result import Comparison
 from gda_ui import services
-from gda_ui.parts import corruption_views
+from gda_ui.compare import corruption as corruption_views
 from tests.pages import after_jobs, open_page, press, rerun, text_of
 
 QUICK = {"epochs": 3, "folds": 3, "methods": "gmm"}
@@ -99,8 +100,8 @@ def test_the_preview_shows_the_damage_that_a_run_meets(figures, kind):
     preview = figures["preview"]
     graph = int(preview.title.rpartition(" ")[2])
     spec = run("MUTAG", "none", epochs=1, corrupt=0.3, corrupt_kind=kind).spec
-    graphs = runner.stored_graphs(services.store(), spec.data.fingerprint)
-    seen, clean = (runner.prepare(graphs, s).graphs for s in (spec, spec.updated({"corrupt": 0})))
+    graphs = stored_graphs(services.store(), spec.data.fingerprint)
+    seen, clean = (prepare(graphs, s).graphs for s in (spec, spec.updated({"corrupt": 0})))
     left = preview.table.query("change != 'removed'")[["source", "target"]].to_numpy().tolist()
     assert sorted(left) == sorted(seen.topology.local_edges(graph).tolist())
     swapped = (seen[graph].x != clean[graph].x).any(axis=1).sum()

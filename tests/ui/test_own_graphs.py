@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import gda_core as gda
-from gda_core.api.runs import data_arguments
 from gda_core.data.examples import example
 from gda_core.data.readers.options import FORMATS
-from gda_core.experiments.model_file import model_bytes
-from gda_core.experiments.spec import DataRef
+from gda_core.runs.command_line import data_arguments
+from gda_core.runs.spec import DataRef
+from gda_core.studies.predict.model_file import model_bytes
 from gda_ui import services
 from tests.pages import open_page, press, rerun, text_of
 from tests.predicting import NEW, messy_acids, molecule_model, molecule_run

@@ -12,7 +12,7 @@ from gda_core.data.readers.archive import File
 from gda_core.data.readers.join import per_graph
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.table import read_table
-from gda_core.data.readers.text import counted, is_missing, key, number, plain, quoted
+from gda_core.data.readers.text import canonical, counted, is_missing, key, number, quoted
 from gda_core.data.topology import offsets
 
 
@@ -35,14 +35,14 @@ class _Graphs:
     nodes: list[dict[str, int]] = field(default_factory=list)
 
     def graph(self, name: str, line: int) -> int:
-        if (found := self.numbers.setdefault(plain(name), len(self.nodes))) == len(self.nodes):
+        if (found := self.numbers.setdefault(canonical(name), len(self.nodes))) == len(self.nodes):
             self.nodes.append({})
             next(iter(self.table.columns.values())).append(name)
             self.table.lines.append(line)
         return found
 
     def node(self, graph: int, name: str) -> int:
-        return self.nodes[graph].setdefault(plain(name), len(self.nodes[graph]))
+        return self.nodes[graph].setdefault(canonical(name), len(self.nodes[graph]))
 
 
 def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:

@@ -11,7 +11,7 @@ from typing import Any
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.records import Record, flat
-from gda_core.data.readers.text import plain, text_of
+from gda_core.data.readers.text import canonical, text_of
 from gda_core.errors import BadData
 
 Pairs = list[tuple[str, Any]]
@@ -59,7 +59,7 @@ def parse(file: File) -> Iterator[Record]:
 
 def _unquoted(token: str) -> str:
     if token[0] != '"':
-        return plain(token)
+        return canonical(token)
     return re.sub(r"&#?\w{1,10};", lambda code: html.unescape(code[0]), token[1:-1])
 
 

@@ -7,7 +7,7 @@ from gda_core.data.readers import columns, labels
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.listing import Listing, Request, Table
 from gda_core.data.readers.table import read_table
-from gda_core.data.readers.text import counted, is_missing, key, plain, quoted
+from gda_core.data.readers.text import canonical, counted, is_missing, key, quoted
 from gda_core.errors import BadData
 
 
@@ -64,7 +64,7 @@ def _matched(listing: Listing, other: Table) -> tuple[str, list[int]]:
     for ours in (name for name in table.columns if name in listing.ids or name in shared):
         index = _index(table.columns[ours], are_files=ours == "file")
         for theirs, cells in other.columns.items():
-            owners = [index.get(cell, index.get(plain(cell).casefold(), -1)) for cell in cells]
+            owners = [index.get(cell, index.get(canonical(cell).casefold(), -1)) for cell in cells]
             found = len(set(owners) - {-1})
             if ours == "graph" and ours in listing.hidden and "0" in cells:
                 continue  # We count graphs from 1, so every label would go to its neighbour.
@@ -98,6 +98,6 @@ def _index(ids: Sequence[str], are_files: bool) -> dict[str, int]:
     for row, text in enumerate(ids):
         path = PurePosixPath(text)
         exact[text] = -1 if text in exact else row
-        for form in {plain(text), *((path.name, path.stem) if are_files else ())}:
+        for form in {canonical(text), *((path.name, path.stem) if are_files else ())}:
             loose[form.casefold()] = row if loose.get(form.casefold(), row) == row else -1
     return loose | exact | {"": -1}

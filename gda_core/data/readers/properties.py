@@ -15,13 +15,13 @@ from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
 from gda_core.data.readers.listing import Shapes
 from gda_core.data.readers.text import (
+    canonical,
     counted,
     in_order,
     is_missing,
     key,
     may_be_missing,
     numbers,
-    plain,
     quoted,
 )
 
@@ -82,7 +82,7 @@ def add_weights(shapes: Shapes, texts: Sequence[str], name: str) -> None:
 
 
 def _tags(texts: Sequence[str]) -> Tags:
-    spelled = {text: NO_TAG if is_missing(text) else plain(text) for text in set(texts)}
+    spelled = {text: NO_TAG if is_missing(text) else canonical(text) for text in set(texts)}
     spelled |= {text: text.lower() for text in spelled if text.lower() in ("true", "false")}
     values = in_order(set(spelled.values()))
     position = {value: at for at, value in enumerate(values)}

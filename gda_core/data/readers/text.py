@@ -101,7 +101,7 @@ def numbers(texts: Sequence[str], name: str, notices: list[str]) -> np.ndarray:
     return np.array([known.get(text, math.nan) for text in texts], dtype=np.float64)
 
 
-def plain(text: str) -> str:
+def canonical(text: str) -> str:
     """An id or a tag, without the `.0` that data frames add to whole numbers."""
     return text[:-2] if text.endswith((".0", ",0")) and text[:-2].lstrip("-").isdecimal() else text
 

@@ -11,7 +11,7 @@ from gda_core.methods.base import GraphMethod
 from gda_core.models.network import Architecture
 from gda_core.progress import Step
 from gda_core.settings import setting
-from gda_core.training.context import Run, TrainingData
+from gda_core.training.context import Context, TrainingData
 from gda_core.training.loop import History
 
 TREES_PER_STEP = 25
@@ -60,7 +60,7 @@ class Forest(GraphMethod):
     def check(self, architecture: Architecture, data: TrainingData) -> None:
         _molecules(data.train)
 
-    def fit(self, architecture: Architecture, data: TrainingData, run: Run) -> FittedForest:
+    def fit(self, architecture: Architecture, data: TrainingData, run: Context) -> FittedForest:
         from sklearn.ensemble import RandomForestClassifier
 
         seed = int(run.rng("forest").integers(2**31))

@@ -8,7 +8,7 @@ from gda_core.methods.base import Embedded, EmbeddedData, EmbeddingMethod, Refit
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class HeadRefit(EmbeddingMethod):
         """The same refit without samples or weights."""
         return HeadRefit(head=self.head, head_epochs=self.head_epochs)
 
-    def refit(self, head: Head, data: EmbeddedData, run: Run) -> Refit:
+    def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit:
         return Refit(self.fit_head(head, data.train, run), Samples.none(head.weight.shape[1]))
 
-    def fit_head(self, head: Head, on: Embedded, run: Run) -> Head:
+    def fit_head(self, head: Head, on: Embedded, run: Context) -> Head:
         weights = self.weights(on.labels)
         if self.head == "adam":
             return head.fine_tuned(on.points, on.labels, weights, self.head_epochs, run.device)

@@ -13,7 +13,7 @@ from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 OPTIMISTIC = "The samples were chosen on the validation graphs, so that score is optimistic."
 
@@ -61,7 +61,7 @@ class DensityMethod(HeadRefit):
     )
 
     @abstractmethod
-    def fit_density(self, data: EmbeddedData, run: Run) -> Density:
+    def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         """Fit to the training embeddings."""
 
     def for_fitting(self) -> Self:
@@ -70,10 +70,10 @@ class DensityMethod(HeadRefit):
             self, **{name: one.default for name, one in DensityMethod.declared().items()}
         )
 
-    def refit(self, head: Head, data: EmbeddedData, run: Run) -> Refit:
+    def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit:
         return self.refit_from(self.fit_density(data, run), head, data, run)
 
-    def refit_from(self, density: Density, head: Head, data: EmbeddedData, run: Run) -> Refit:
+    def refit_from(self, density: Density, head: Head, data: EmbeddedData, run: Context) -> Refit:
         samples, notices = self._draw(density, data.train, run), density.notices
         if self.keep < 1 and len(samples):
             samples, notices = self._most_helpful(samples, data), (*notices, OPTIMISTIC)
@@ -83,7 +83,7 @@ class DensityMethod(HeadRefit):
         )
         return Refit(self.fit_head(head, both, run), samples, density.mixtures, notices)
 
-    def _draw(self, density: Density, train: Embedded, run: Run) -> Samples:
+    def _draw(self, density: Density, train: Embedded, run: Context) -> Samples:
         labels, sizes = np.unique(train.labels, return_counts=True)
         counts = np.round(self.samples * sizes).astype(np.int64)
         if self.balance:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gda_core.methods.base import EmbeddedData
 from gda_core.methods.embedding.base import Density, DensityMethod
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 Sampler = Callable[[int, np.random.Generator], np.ndarray]
 """From a count and a generator: (count, width) points."""
@@ -20,7 +20,7 @@ class ClasswiseDensity(DensityMethod):
     def sampler(self, points: np.ndarray) -> Sampler:
         """Fit to one class's embeddings."""
 
-    def fit_density(self, data: EmbeddedData, run: Run) -> Density:
+    def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         points, labels = data.train.points, data.train.labels
         samplers = {int(c): self.sampler(points[labels == c]) for c in np.unique(labels)}
         return Density(lambda label, count, rng: (samplers[label](count, rng), np.full(count, -1)))

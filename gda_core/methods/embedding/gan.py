@@ -16,7 +16,7 @@ from gda_core.methods.embedding.mixture import common_scale
 from gda_core.models.optimiser import Adam
 from gda_core.progress import Step
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 HIDDEN, BATCH = 64, 128
 LEARNING_RATE = 1e-3
@@ -80,7 +80,7 @@ class Adversarial(DensityMethod):
         800, low=1, high=20_000, search=(400, 800, 1600), help="Updates of generator and critic."
     )
 
-    def fit_density(self, data: EmbeddedData, run: Run) -> Density:
+    def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         labels, classes = data.train.labels, len(data.classes)
         points, width = data.train.points.copy(), data.train.points.shape[1]
         centres, scales = np.zeros((classes, width)), np.zeros(classes)
@@ -107,7 +107,7 @@ class Adversarial(DensityMethod):
 
         return Density(sample)
 
-    def _trained(self, generator: Generator, points: Tensor, y: Tensor, run: Run) -> Generator:
+    def _trained(self, generator: Generator, points: Tensor, y: Tensor, run: Context) -> Generator:
         critic = Conditional(points.shape[1], y.shape[1], 1).to(run.device)
         of_generator, of_critic = (
             Adam(network.parameters(), LEARNING_RATE, betas=(0.5, 0.99))

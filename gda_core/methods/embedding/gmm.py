@@ -11,7 +11,7 @@ from gda_core.methods.embedding.base import Density, DensityMethod
 from gda_core.methods.embedding.em import fit_mixture
 from gda_core.methods.embedding.mixture import COVARIANCES, Mixture, common_scale
 from gda_core.settings import Setting, as_text, setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 MAX_K = 100
 CANDIDATE_KS = (1, 2, 3, 5, 7, 10, 15, 20)
@@ -79,7 +79,7 @@ class GaussianMixtures(DensityMethod):
                 f"one for each of {', '.join(classes)}."
             )
 
-    def fit_density(self, data: EmbeddedData, run: Run) -> Density:
+    def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         ks = self.k if isinstance(self.k, tuple) else (self.k,) * len(data.classes)
         mixtures, notices = {}, []
         for label in map(int, np.unique(data.train.labels)):
@@ -102,13 +102,13 @@ class GaussianMixtures(DensityMethod):
             )
         return Density.of(mixtures, tuple(notices))
 
-    def fit_class(self, data: EmbeddedData, label: int, k: int, run: Run) -> Mixture:
+    def fit_class(self, data: EmbeddedData, label: int, k: int, run: Context) -> Mixture:
         points = data.train.points[data.train.labels == label]
         scale = common_scale(data.train.points)
         seed = int(run.rng(f"mixture {label}").integers(2**31))
         return fit_mixture(points, k, self.covariance, self.regularisation, scale, seed)
 
-    def _likeliest(self, data: EmbeddedData, label: int, run: Run) -> Mixture:
+    def _likeliest(self, data: EmbeddedData, label: int, run: Context) -> Mixture:
         held_out = data.validation.points[data.validation.labels == label]
         ks = CANDIDATE_KS if len(held_out) else CANDIDATE_KS[:1]
         fits = [self.fit_class(data, label, k, run) for k in ks]

@@ -9,7 +9,7 @@ from gda_core.methods.base import EmbeddedData
 from gda_core.methods.embedding.base import Density
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import Mixture, common_scale, distinct_points, one_thread
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 LEAST_WEIGHT = 0.01
 
@@ -29,7 +29,7 @@ class VariationalMixtures(GaussianMixtures):
         f"{GaussianMixtures.departures}"
     )
 
-    def fit_density(self, data: EmbeddedData, run: Run) -> Density:
+    def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         density = super().fit_density(data, run)
         kept = [
             f"Class {data.classes[label]!r}: {(mixture.weights >= LEAST_WEIGHT).sum()} of "
@@ -38,7 +38,7 @@ class VariationalMixtures(GaussianMixtures):
         ]
         return replace(density, notices=(*density.notices, *kept))
 
-    def fit_class(self, data: EmbeddedData, label: int, k: int, run: Run) -> Mixture:
+    def fit_class(self, data: EmbeddedData, label: int, k: int, run: Context) -> Mixture:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import BayesianGaussianMixture
 

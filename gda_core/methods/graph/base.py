@@ -13,7 +13,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
 from gda_core.progress import Progress, silent
-from gda_core.training.context import Run, TrainingData
+from gda_core.training.context import Context, TrainingData
 from gda_core.training.loop import Epochs, rotating
 
 
@@ -83,11 +83,13 @@ def _partner(train: Graphs, first: int, rng: np.random.Generator) -> int:
 class EveryEpoch(Augmenter):
     """Trains on a fresh augmented copy of each graph in place of the graph."""
 
-    def copies(self, graphs: Graphs, rng: np.random.Generator, run: Run) -> Callable[[], Graphs]:
+    def copies(
+        self, graphs: Graphs, rng: np.random.Generator, run: Context
+    ) -> Callable[[], Graphs]:
         """What makes each epoch's graphs. Work that all epochs share is done here, once."""
         return lambda: self.augment(graphs, rng)
 
-    def epochs(self, network: Classifier, data: TrainingData, run: Run) -> Epochs:
+    def epochs(self, network: Classifier, data: TrainingData, run: Context) -> Epochs:
         size, shuffling = run.settings.batch_size, run.rng("batches")
         packer = network.packer(self.layout)
         with run.augmenting():
@@ -135,7 +137,7 @@ class Once(Augmenter):
         self, graphs: Graphs, rng: np.random.Generator, progress: Progress = silent
     ) -> Graphs: ...
 
-    def epochs(self, network: Classifier, data: TrainingData, run: Run) -> Epochs:
+    def epochs(self, network: Classifier, data: TrainingData, run: Context) -> Epochs:
         key = [self.name, self.revision, self.to_dict()]
         extra = run.cached(key, lambda: self.augment(data.train, run.rng("augment"), run.progress))
         return rotating(Graphs.join([data.train, extra]), network.packer(self.layout), run)

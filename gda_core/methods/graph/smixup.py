@@ -21,7 +21,7 @@ from gda_core.methods.graph.mixing import (
 from gda_core.models.network import Architecture
 from gda_core.progress import Step
 from gda_core.settings import setting
-from gda_core.training.context import Run, TrainingData
+from gda_core.training.context import Context, TrainingData
 
 CUT = 0.1
 MAX_NODES = 1000
@@ -94,9 +94,11 @@ class SMixup(EveryEpoch):
             )
 
     def augment(self, graphs: Graphs, rng: np.random.Generator) -> Graphs:
-        return self.copies(graphs, rng, Run())()
+        return self.copies(graphs, rng, Context())()
 
-    def copies(self, graphs: Graphs, rng: np.random.Generator, run: Run) -> Callable[[], Graphs]:
+    def copies(
+        self, graphs: Graphs, rng: np.random.Generator, run: Context
+    ) -> Callable[[], Graphs]:
         steps = self.matcher_epochs * math.ceil(len(graphs) / TRIPLES)
         matcher, cut = self.matcher(graphs, steps, rng, run), _cut(graphs)
         small = np.flatnonzero(graphs.topology.node_counts <= MAX_NODES)
@@ -118,7 +120,9 @@ class SMixup(EveryEpoch):
 
         return copy
 
-    def matcher(self, graphs: Graphs, steps: int, rng: np.random.Generator, run: Run) -> Matcher:
+    def matcher(
+        self, graphs: Graphs, steps: int, rng: np.random.Generator, run: Context
+    ) -> Matcher:
         matcher = Matcher(graphs.nodes.width, self.matcher_width, self.matcher_layers, rng)
         members = class_members(graphs, self.title)
         matcher.to(run.device).learn(graphs, members, steps, rng, run.progress)
@@ -134,7 +138,7 @@ class SMixup(EveryEpoch):
         pair, cut = train.take(np.array(sources)), _cut(train)
         graph = pair[0]
         if pair.topology.node_counts.max() <= MAX_NODES:
-            matcher = self.matcher(train, EXAMPLE_STEPS, rng, Run())
+            matcher = self.matcher(train, EXAMPLE_STEPS, rng, Context())
             first, second = (Graphs.of([side]) for side in _matched(matcher, pair, cut))
             shares = self._shares(1, rng) if share is None else np.array([share])
             graph = blended(first, second, shares, cut)[0]

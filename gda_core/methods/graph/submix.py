@@ -12,7 +12,7 @@ from gda_core.methods.graph.base import EveryEpoch, Example
 from gda_core.methods.graph.mixing import sparse_adjacency
 from gda_core.methods.graph.ranks import random_roots, ranks
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 
 RESTART = 0.15
 
@@ -72,9 +72,11 @@ class SubMix(EveryEpoch):
     )
 
     def augment(self, graphs: Graphs, rng: np.random.Generator) -> Graphs:
-        return self.copies(graphs, rng, Run())()
+        return self.copies(graphs, rng, Context())()
 
-    def copies(self, graphs: Graphs, rng: np.random.Generator, run: Run) -> Callable[[], Graphs]:
+    def copies(
+        self, graphs: Graphs, rng: np.random.Generator, run: Context
+    ) -> Callable[[], Graphs]:
         pagerank = PageRank(graphs.topology)
 
         def copy() -> Graphs:

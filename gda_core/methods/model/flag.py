@@ -10,7 +10,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier, Intervention
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 
@@ -30,7 +30,7 @@ class Perturbation:
 
 
 class FlagLearner(Learner):
-    def __init__(self, network: Classifier, run: Run, method: "FLAG") -> None:
+    def __init__(self, network: Classifier, run: Context, method: "FLAG") -> None:
         super().__init__(network, run)
         self.method = method
 
@@ -72,5 +72,5 @@ class FLAG(NetworkMethod):
         3, low=1, high=20, search=(2, 3, 5), help="Forward and backward passes for each batch."
     )
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         return FlagLearner(network, run, self)

@@ -10,7 +10,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.mixing import beta_setting
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 
@@ -34,7 +34,7 @@ class ManifoldMixup(NetworkMethod):
 
     alpha: float = beta_setting(1.0)
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         rng = run.rng("augment")
 
         def loss(network: Classifier, batch: Batch) -> Tensor:

@@ -10,7 +10,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier, Intervention
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 
@@ -41,5 +41,5 @@ class NoisyGNN(NetworkMethod):
     def loss(self, network: Classifier, batch: Batch) -> Tensor:
         return cross_entropy(network(batch, Intervention(on_hidden=self.perturb)), batch.y)
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         return Learner(network, run, self.loss)

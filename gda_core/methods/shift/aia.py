@@ -12,7 +12,7 @@ from gda_core.models.network import Architecture, Classifier, Dimensions, Interv
 from gda_core.models.norms import statistics_kept
 from gda_core.models.stack import UNMASKED, MaskHead, Masking, Masks, Stack, graph_of_arc, size_gap
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 
@@ -78,7 +78,7 @@ class AIALearner(Learner):
 
     network: AIANetwork
 
-    def __init__(self, network: AIANetwork, run: Run) -> None:
+    def __init__(self, network: AIANetwork, run: Context) -> None:
         super().__init__(network, run)
         self.method, self.attackers = network.method, list(network.augmenter.parameters())
         own = set(self.attackers)
@@ -201,6 +201,6 @@ class AIA(NetworkMethod):
     def build(self, architecture: Architecture, sizes: Dimensions) -> Classifier:
         return AIANetwork(architecture, sizes, self)
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         assert isinstance(network, AIANetwork)
         return AIALearner(network, run)

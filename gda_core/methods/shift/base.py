@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 
@@ -32,7 +32,7 @@ class OwnLoss(NetworkMethod):
     def loss(self, network: Any, batch: Batch, epoch: Epoch) -> Tensor:
         """`network` is what `build` gave."""
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         def loss(network: Classifier, batch: Batch) -> Tensor:
             return self.loss(network, batch, Epoch(learner.epoch, run.settings.epochs))
 

@@ -10,7 +10,7 @@ from gda_core.methods.shift.base import OwnLoss
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
 from gda_core.models.stack import group_means
-from gda_core.training.context import Run, TrainingData
+from gda_core.training.context import Context, TrainingData
 from gda_core.training.loop import Epochs
 
 WITHOUT_LABELS = (
@@ -20,7 +20,7 @@ WITHOUT_LABELS = (
 
 @dataclass(frozen=True)
 class OnEnvironments(OwnLoss):
-    def epochs(self, network: Classifier, data: TrainingData, run: Run) -> Epochs:
+    def epochs(self, network: Classifier, data: TrainingData, run: Context) -> Epochs:
         if data.train.environments is None:
             by_size = in_blocks(data.train.topology.node_counts)
             data = replace(data, train=replace(data.train, environments=by_size))

@@ -11,7 +11,7 @@ from gda_core.models.network import Architecture, Classifier, Dimensions, Interv
 from gda_core.models.norms import NodeNorm, RowNorm, dropped, statistics_kept
 from gda_core.models.stack import Masking, Masks, Stack, size_gap
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 CYCLE = 4
@@ -64,7 +64,7 @@ class GREANetwork(Masking):
 class GREALearner(Learner):
     network: GREANetwork
 
-    def __init__(self, network: GREANetwork, run: Run, share: float) -> None:
+    def __init__(self, network: GREANetwork, run: Context, share: float) -> None:
         super().__init__(network, run)
         self.share, own = share, set(network.separator.parameters())
         rest = [weight for weight in network.parameters() if weight not in own]
@@ -110,6 +110,6 @@ class GREA(NetworkMethod):
     def build(self, architecture: Architecture, sizes: Dimensions) -> Classifier:
         return GREANetwork(architecture, sizes)
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         assert isinstance(network, GREANetwork)
         return GREALearner(network, run, self.rationale_share)

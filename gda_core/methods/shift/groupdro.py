@@ -10,7 +10,7 @@ from gda_core.methods.shift.environments import WITHOUT_LABELS, OnEnvironments, 
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 
@@ -42,7 +42,7 @@ class GroupDRO(OnEnvironments):
     def loss(self, network: Classifier, batch: Batch, epoch: Epoch) -> Tensor:
         return tilted(by_environment(losses(network(batch), batch.y), batch), self.tilt)
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         if not self.persistent:
             return super().learner(network, run)
         logits: dict[int, Tensor] = {}

@@ -13,7 +13,7 @@ from gda_core.methods.shift.reweighting import fitted_logits
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
 from gda_core.settings import setting
-from gda_core.training.context import Run
+from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
 MOMENTUM = 0.9
@@ -90,7 +90,7 @@ class OODGNN(NetworkMethod):
     inner_steps: int = setting(20, low=0, high=200, help="Steps on the weights for each batch.")
     memory: float = setting(0.9, low=0.0, high=1.0, help="The share of the memory that stays.")
 
-    def learner(self, network: Classifier, run: Run) -> Learner:
+    def learner(self, network: Classifier, run: Context) -> Learner:
         weigh = Reweighter(self)
 
         def loss(network: Classifier, batch: Batch) -> Tensor:

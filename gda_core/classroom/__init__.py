@@ -1,0 +1,1 @@
+"""Serving a class: a private store for each visitor, and caps on what one may ask for."""

@@ -1,1 +1,0 @@
-"""Runs: what they are, how they are computed, where they are kept, and the jobs that do it."""

@@ -1,1 +1,0 @@
-"""Methods beside their controls on the same folds, and the tables of the GMM-GDA paper."""

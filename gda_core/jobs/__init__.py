@@ -1,0 +1,1 @@
+"""Work in the background: workers, their queue, cached studies and sweeps."""

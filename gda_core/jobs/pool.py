@@ -1,0 +1,307 @@
+"""Background jobs, run by a bounded number of warm worker processes, for visitors in turn."""
+
+import math
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gda_core.errors import GdaError
+from gda_core.jobs.turns import Turns
+from gda_core.jobs.worker_process import WorkerProcess
+from gda_core.progress import Step
+from gda_core.runs.store import Store
+from gda_core.text import duration
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+
+MOST_REMEMBERED = 10_000
+"""Jobs that have ended. Their results stay in the store in any case."""
+
+
+@dataclass(eq=False)
+class _Work:
+    """What a worker does, once, for all the jobs that ask for it."""
+
+    key: str
+    home: Store
+    request: Mapping[str, Any]
+    seconds_allowed: float
+    jobs: list["Job"] = field(default_factory=list)
+    running: bool = False
+    unwanted: bool = False
+    step: Step = field(default_factory=lambda: Step("Waiting for a worker"))
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    stage_start: tuple[float, float] = (0.0, 0.0)
+    deadline: float = math.inf
+
+    def report(self, step: Step) -> None:
+        if step.stage != self.step.stage or step.done < self.step.done:
+            self.stage_start = (time.monotonic(), step.done)
+        self.step = step
+        for name, value in step.values.items():
+            self.curves.setdefault(name, []).append(value)
+
+    def must_stop(self) -> bool:
+        return self.unwanted or time.monotonic() > self.deadline
+
+
+@dataclass(eq=False)
+class Job:
+    """One visitor's request and what is known of it. Other threads only read it, or cancel it."""
+
+    key: str
+    title: str
+    task: str
+    """`module:function`. The function takes a store, a progress callback and `arguments`."""
+    store: Store
+    arguments: Mapping[str, Any]
+    _pool: "Pool"
+    _work: _Work
+    state: State = "queued"
+    result: Any = None
+    error: str = ""
+    refused: bool = False
+    """Whether it failed without being tried, for a classroom's caps."""
+    finished: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def step(self) -> Step:
+        return self._work.step
+
+    @property
+    def curves(self) -> dict[str, list[float]]:
+        """Every value that the steps carried, in order."""
+        return self._work.curves
+
+    @property
+    def fraction(self) -> float:
+        step = self.step
+        return min(step.done / step.total, 1.0) if step.total else 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        """For the current stage, at its pace so far."""
+        step, (since, done_then) = self.step, self._work.stage_start
+        if not step.total or step.done <= done_then:
+            return None
+        return (time.monotonic() - since) / (step.done - done_then) * (step.total - step.done)
+
+    @property
+    def place(self) -> int | None:
+        """In the queue, from 1; None once it has left it."""
+        return self._pool._place(self) if self.state == "queued" else None
+
+    @property
+    def others(self) -> int:
+        """How many other visitors wait for the same result."""
+        return sum(job is not self for job in list(self._work.jobs))
+
+    def cancel(self) -> None:
+        """Give up this request. The work goes on if another visitor wants it."""
+        self._pool._cancel(self)
+
+    def _finish(self, state: State, error: str = "", result: Any = None) -> None:
+        self.error, self.result, self.state = self.store.without_paths(error), result, state
+        self.finished.set()
+
+
+class Pool:
+    """Stores take turns, each with its urgent jobs first. Workers end when this process does."""
+
+    def __init__(self, workers: int, warm_up: Callable[[], None] | None = None) -> None:
+        self._warm_up = "" if warm_up is None else task_name(warm_up)
+        self._jobs: dict[tuple[Store, str], Job] = {}
+        self._under_way: dict[tuple[Store, str], _Work] = {}
+        self._queue: Turns[Store, _Work] = Turns()
+        self._holding: Counter[Store] = Counter()
+        self._lock = threading.Condition()
+        self._threads: list[threading.Thread] = []
+        self.workers = workers
+
+    def start(self, workers: int = 1) -> None:
+        """Have that many workers warming up before any job needs them."""
+        with self._lock:
+            while len(self._threads) < min(workers, self.workers):
+                self._threads.append(threading.Thread(target=self._serve, daemon=True))
+                self._threads[-1].start()
+
+    def submit(
+        self,
+        task: Callable[..., Any],
+        store: Store,
+        arguments: Mapping[str, Any],
+        *,
+        key: str,
+        title: str,
+        urgent: bool = True,
+    ) -> Job:
+        """Queue a module-level function, unless a job with this key is already under way.
+
+        Jobs that are not `urgent`, such as a sweep's, let a single run go ahead of them. In a
+        classroom, a job that is over the caps or finds the queue full comes back as failed.
+        """
+        name, home = task_name(task), store.home_of([key, arguments])
+        request = {"task": name, "arguments": arguments}
+        request |= {"store": str(home.root), "public": str(home.public.root)}
+        seconds = store.caps.job_seconds if store.caps else math.inf
+        refusal = _over_the_caps(store, home, arguments)
+        with self._lock:
+            if (job := self._jobs.get((store, key))) is not None and job.active:
+                return job
+            work = self._wanted(home, key) or _Work(key, home, request, seconds)
+            job = Job(key, title, name, store, arguments, self, work)
+            self._remember(job)
+            if not work.jobs and (refusal := refusal or self._no_room(store)):
+                job.refused = True
+                job._finish("failed", refusal)
+                return job
+            self._join(job, urgent)
+            self.start(len(self._under_way))
+        return job
+
+    def find(self, store: Store, key: str) -> Job | None:
+        """The latest job with this key. A visitor who has none joins the class's, if it is on."""
+        with self._lock:
+            if (store, key) not in self._jobs and (work := self._wanted(store.public, key)):
+                like = work.jobs[0]
+                self._remember(Job(key, like.title, like.task, store, like.arguments, self, work))
+                self._join(self._jobs[store, key], urgent=True)
+            return self._jobs.get((store, key))
+
+    def jobs(self, store: Store) -> list[Job]:
+        with self._lock:
+            return [job for job in self._jobs.values() if job.store == store]
+
+    def close(self) -> None:
+        """Cancel what is under way and end the workers."""
+        with self._lock:
+            for job in self._jobs.values():
+                job.cancel()
+            threads, self._threads = self._threads, []
+            self._lock.notify_all()
+        for thread in threads:
+            thread.join()
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def _wanted(self, home: Store, key: str) -> _Work | None:
+        work = self._under_way.get((home, key))
+        return None if work is None or work.unwanted else work
+
+    def _remember(self, job: Job) -> None:
+        self._jobs.pop((job.store, job.key), None)
+        self._jobs[job.store, job.key] = job
+        oldest = next(iter(self._jobs.values()))
+        if len(self._jobs) > MOST_REMEMBERED and not oldest.active:
+            del self._jobs[oldest.store, oldest.key]
+
+    def _join(self, job: Job, urgent: bool) -> None:
+        work = self._under_way[job._work.home, job.key] = job._work
+        work.jobs.append(job)
+        if work.running:
+            job.state = "running"
+        else:
+            self._queue.add(job.store, work, urgent)
+            self._lock.notify_all()
+
+    def _no_room(self, store: Store) -> str:
+        if store.caps and (waiting := self._queue.waiting(store)) >= store.caps.waiting:
+            return f"You have {waiting} jobs waiting, which is the limit. Wait, or cancel some."
+        if store.caps and len(self._queue) >= store.caps.waiting_in_all:
+            return "The classroom's queue is full. Try again in a minute."
+        return ""
+
+    def _place(self, job: Job) -> int | None:
+        with self._lock:
+            return next((at for at, work in enumerate(self._queue, 1) if work is job._work), None)
+
+    def _cancel(self, job: Job) -> None:
+        work = job._work
+        with self._lock:
+            if not job.active:
+                return
+            if work.running and not job.others:
+                work.unwanted = True  # The job ends when its worker has stopped.
+                return
+            work.jobs.remove(job)
+            self._queue.remove(job.store, work)
+            if not work.jobs:
+                del self._under_way[work.home, work.key]
+            job._finish("cancelled")
+
+    def _may_start(self, store: Store) -> bool:
+        """In a classroom, nobody holds the last worker along with all the others."""
+        return store.caps is None or self._holding[store] < max(self.workers - 1, 1)
+
+    def _take(self) -> tuple[Store, _Work] | None:
+        """Wait for work; None when the pool has closed."""
+        with self._lock:
+            while threading.current_thread() in self._threads:
+                if (taken := self._queue.take(self._may_start)) is not None:
+                    store, work = taken
+                    self._holding[store] += 1
+                    work.running, work.step = True, Step("Starting a worker")
+                    work.deadline = time.monotonic() + work.seconds_allowed
+                    for job in work.jobs:
+                        job.state = "running"
+                    return taken
+                self._lock.wait()
+        return None
+
+    def _end(self, store: Store, work: _Work, outcome: Mapping[str, Any]) -> None:
+        if outcome["state"] == "cancelled" and not work.unwanted:
+            error = (
+                f"It was stopped after {duration(work.seconds_allowed)}, the limit for one job in "
+                "this classroom. Choose fewer epochs, or smaller data."
+            )
+            outcome = {"state": "failed", "error": error}
+        with self._lock:
+            self._holding -= Counter([store])
+            if self._under_way.get((work.home, work.key)) is work:
+                del self._under_way[work.home, work.key]
+            for job in work.jobs:
+                job._finish(**outcome)
+            self._lock.notify_all()
+
+    def _serve(self) -> None:
+        worker = WorkerProcess(self._warm_up)
+        while (taken := self._take()) is not None:
+            store, work = taken
+            try:
+                worker = worker if worker.alive else WorkerProcess(self._warm_up)
+                outcome = worker.run(work.request, work.report, work.must_stop)
+            except OSError as error:  # As after a worker was killed for lack of memory.
+                outcome = {"state": "failed", "error": f"No worker could be started: {error}."}
+            self._end(store, work, outcome)
+        worker.stop()
+
+
+def _over_the_caps(store: Store, home: Store, arguments: Mapping[str, Any]) -> str:
+    try:
+        if store.caps is not None:
+            store.caps.check(arguments)
+            home.check_room()
+    except GdaError as error:
+        return str(error)
+    return ""
+
+
+def task_name(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}:{function.__name__}"
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1

@@ -1,0 +1,87 @@
+"""The worker process of `jobs.Pool`: takes tasks on standard input and reports on its output."""
+
+import json
+import os
+import pkgutil
+import queue
+import signal
+import sys
+import threading
+import traceback
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TextIO
+
+from gda_core.classroom.caps import CLASSROOM
+from gda_core.classroom.visitors import VisitorStore
+from gda_core.errors import Cancelled, GdaError
+from gda_core.progress import Step
+from gda_core.runs.store import Store
+
+Request = tuple[dict[str, Any], threading.Event]
+
+
+def main(warm_up: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    if os.environ.get(CLASSROOM) and hasattr(os, "nice"):
+        os.nice(5)  # A class's pages come before its training.
+    # The pipes get descriptors of their own: what libraries print goes to standard error, and on
+    # Windows a thread that waits on descriptor 0 would block the loading of extension modules.
+    commands, reports = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.Queue[Request] = queue.Queue()
+    threading.Thread(target=_listen, args=(commands, requests), daemon=True).start()
+    if warm_up:
+        try:
+            pkgutil.resolve_name(warm_up)()
+        except Exception:  # The task that needs it will fail, with the reason.
+            traceback.print_exc()
+    while True:
+        _send(reports, _perform(*requests.get(), reports))
+
+
+def _listen(commands: TextIO, requests: queue.Queue[Request]) -> None:
+    cancelled = threading.Event()
+    for line in commands:
+        message = json.loads(line)
+        if "cancel" in message:
+            cancelled.set()
+        else:
+            cancelled = threading.Event()
+            requests.put((message, cancelled))
+    os._exit(0)  # The parent has gone, however it went.
+
+
+def _perform(
+    request: dict[str, Any], cancelled: threading.Event, reports: TextIO
+) -> dict[str, Any]:
+    def progress(step: Step) -> None:
+        if cancelled.is_set():
+            raise Cancelled
+        _send(reports, asdict(step))
+
+    try:
+        task = pkgutil.resolve_name(request["task"])
+        result = task(_store(request), progress, **request["arguments"])
+    except Cancelled:
+        return {"state": "cancelled"}
+    except GdaError as error:
+        return {"state": "failed", "error": str(error)}
+    except Exception as error:
+        traceback.print_exc()
+        return {"state": "failed", "error": f"Unexpected {type(error).__name__}: {error}"}
+    return {"state": "done", "result": result}
+
+
+def _store(request: dict[str, Any]) -> Store:
+    store, public = Store(Path(request["store"])), Store(Path(request["public"]))
+    return store if store == public else VisitorStore(store.root, public)
+
+
+def _send(reports: TextIO, message: dict[str, Any]) -> None:
+    print(json.dumps(message), file=reports, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,1 @@
+"""A run: what decides it, how it is computed, and where it is kept."""

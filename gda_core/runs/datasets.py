@@ -1,0 +1,102 @@
+"""Loading and describing data. Nothing here imports torch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gda_core.data import catalog, loading
+from gda_core.data.duplicates import find_duplicates
+from gda_core.data.graphset import GraphSet
+from gda_core.data.readers.options import ReadOptions
+from gda_core.errors import BadSetting
+from gda_core.progress import Progress, silent
+from gda_core.runs.store import Store
+
+Data = str | Path | GraphSet | Iterable[Any]
+"""A name, a path, a loaded set, or PyG or NetworkX graphs."""
+
+
+def load(
+    data: Data,
+    labels: Sequence[Any] | None = None,
+    *,
+    labelled: bool = True,
+    store: Store | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> GraphSet:
+    """Load graphs by name, by path, by fingerprint, or from a list of PyG or NetworkX graphs.
+
+    `labels` goes with a list whose graphs carry none. `options` say how to read a file, as in
+    `label_column="activity"`. With `labelled=False`, graphs need no label.
+    """
+    if isinstance(data, str | Path):
+        if labels is not None:
+            raise BadSetting("`labels` goes with a list of graphs. For a file, use `label_column`.")
+        return read(data, options, labelled=labelled, store=store, progress=progress)
+    if options:
+        raise BadSetting(f"{', '.join(options)} says how to read a file, and no file was given.")
+    if isinstance(data, GraphSet):
+        return data
+    from gda_core.data.convert import from_graphs
+
+    return from_graphs(data, labels, labelled=labelled)
+
+
+def read(
+    source: str | Path,
+    options: Mapping[str, Any],
+    *,
+    labelled: bool = True,
+    store: Store | None = None,
+    progress: Progress = silent,
+) -> GraphSet:
+    """`load` for a name, a path or a fingerprint."""
+    cache, reading = (store or Store.default()).data, ReadOptions.from_dict(options)
+    if isinstance(source, str) and cache.has(source) and not reading.changed():
+        return cache.get(source)
+    return loading.load(source, reading, cache=cache, labelled=labelled, progress=progress)
+
+
+def inspect(graphs: GraphSet) -> dict[str, Any]:
+    """Counts, skipped rows and notices, as `gda inspect --json` prints them."""
+    duplicates = find_duplicates(graphs)
+    return {
+        "name": graphs.name,
+        "fingerprint": graphs.fingerprint,
+        "graphs": len(graphs),
+        "nodes": graphs.topology.n_nodes,
+        "edges": len(graphs.topology.edges),
+        "classes": dict(zip(graphs.classes, graphs.class_counts.tolist(), strict=True)),
+        "node_properties": [*graphs.node_tags, *graphs.node_values],
+        "columns": list(graphs.columns),
+        "skipped": [{"row": skip.row, "reason": skip.reason} for skip in graphs.skipped],
+        "duplicates": duplicates.repeats,
+        "notices": [*graphs.notices, *duplicates.conflicts()],
+    }
+
+
+def list_datasets(store: Store | None = None) -> list[dict[str, Any]]:
+    """The built-in data sets, then the user's own. `load` takes each one's `source`."""
+    cache = (store or Store.default()).data
+    built_in = [
+        {
+            "name": entry.name,
+            "source": entry.name,
+            "description": entry.description,
+            "credit": entry.credit,
+            "offline": entry.offline(cache),
+        }
+        for entry in catalog.BUILT_IN.values()
+    ]
+    own = [
+        {
+            "name": stored.name,
+            "source": stored.fingerprint,
+            "description": f"{stored.graphs:,} graphs in {len(stored.classes)} classes",
+            "credit": "",
+            "offline": True,
+        }
+        for stored in cache.listing()
+    ]
+    return built_in + own

@@ -1,0 +1,72 @@
+"""What a run works on: its data, split, encoded and corrupted, and its seeds and device."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from gda_core.data.graphs import Graphs
+from gda_core.data.graphset import GraphSet
+from gda_core.data.recipe import FeatureRecipe
+from gda_core.data.splits import Split, environments, make_split
+from gda_core.errors import BadSetting
+from gda_core.methods.graph.base import Augmenter, Once
+from gda_core.progress import Progress, Step, silent
+from gda_core.runs.result import RunResult
+from gda_core.runs.spec import RunSpec
+from gda_core.runs.store import Store
+from gda_core.training.context import Context, TrainingData
+from gda_core.training.device import choose_device, device_names
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A data set as one run sees it: split, encoded and, if asked, corrupted."""
+
+    split: Split
+    recipe: FeatureRecipe
+    graphs: Graphs
+
+    @property
+    def training_data(self) -> TrainingData:
+        parts = (self.split.train, self.split.validation)
+        return TrainingData(*map(self.graphs.take, parts))
+
+
+def prepare(graphs: GraphSet, spec: RunSpec) -> Prepared:
+    split = make_split(graphs, spec.split)
+    recipe = FeatureRecipe.fit(graphs, split.train, spec.training.features == "degree")
+    encoded = spec.corruption.apply(recipe.encode(graphs), split, corruption_seed(spec))
+    return Prepared(split, recipe, replace(encoded, environments=environments(graphs, spec.split)))
+
+
+def corruption_seed(spec: RunSpec) -> int:
+    return int(context(spec).rng("corruption").integers(2**63))
+
+
+def context(spec: RunSpec, progress: Progress = silent) -> Context:
+    """The seeds and the device of a run. A run from a GPU that is not here works on the CPU."""
+    device = choose_device(spec.device if spec.device in device_names() else "cpu")
+    return Context(spec.training, spec.split.fold, device, progress)
+
+
+@lru_cache(maxsize=3)
+def stored_graphs(store: Store, fingerprint: str) -> GraphSet:
+    """Kept in memory, so that a sweep reads, hashes and splits a data set once."""
+    return store.data.get(fingerprint)
+
+
+def graphs_of(run: RunResult, store: Store) -> GraphSet:
+    return stored_graphs(store, run.spec.data.fingerprint)
+
+
+def one_round(method: Augmenter, spec: RunSpec, data: TrainingData, progress: Progress) -> Graphs:
+    """What training with `method` would see first: an epoch's copies, or the graphs it adds."""
+    method.check(spec.architecture, data)
+    progress(Step("Augmenting the training graphs"))
+    rng = context(spec).rng("augment")
+    if isinstance(method, Once):
+        made = method.augment(data.train, rng, progress)
+    else:
+        made = method.augment(data.train, rng)
+    if not len(made):
+        raise BadSetting(f"{method.title} makes no graph with these settings. Ask for more.")
+    return made

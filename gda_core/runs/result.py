@@ -1,0 +1,139 @@
+"""A finished run in memory. Pages, figures and tables are all drawn from this one shape."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from gda_core.data.recipe import FeatureRecipe
+from gda_core.data.splits import Split
+from gda_core.errors import BadSetting
+from gda_core.files import digest
+from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod, Refit, Samples
+from gda_core.methods.embedding.mixture import Mixture
+from gda_core.models.head import Head
+from gda_core.models.network import Dimensions
+from gda_core.runs.spec import RunSpec
+from gda_core.training.fitted import FittedNetwork, Snapshots, head_of
+from gda_core.training.loop import History
+from gda_core.training.scores import Scores
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """A trained network's weights, and its embedding of every graph of the data set."""
+
+    weights: Mapping[str, np.ndarray]
+    embeddings: np.ndarray
+    """(graphs, width) float32."""
+    snapshots: Snapshots = field(default_factory=dict)
+    """Earlier weights, for a network whose masks can be followed over the epochs."""
+
+    @property
+    def head(self) -> Head:
+        """The head as training left it, before any refit."""
+        return head_of(self.weights)
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.embeddings)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunResult:
+    id: str
+    spec: RunSpec
+    classes: tuple[str, ...]
+    recipe: FeatureRecipe
+    split: Split
+    labels: np.ndarray
+    """(graphs,): the labels as the run saw them, so with any label noise."""
+    probabilities: np.ndarray
+    """(graphs, classes), from the final head."""
+    history: History
+    metric: str
+    """The score that `validation` and `test` report: ROC-AUC for two classes of molecules."""
+    seconds: Mapping[str, float]
+    """`load`, `train` (packing included) and `augment`, as first measured by `Context.clock`."""
+    hardware: str
+    encoder: Encoder | None = None
+    """None for a method that leaves scores only."""
+    refit: Refit | None = None
+    created: str = field(default_factory=now)
+    versions: Mapping[str, str] = field(default_factory=dict)
+    cached: bool = False
+    """Whether it was read from the store."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {self.spec.title}, validation {self.metric} {self.validation}>"
+
+    @property
+    def validation(self) -> float | None:
+        return self.scores("validation").value(self.metric)
+
+    @property
+    def test(self) -> float | None:
+        return self.scores("test").value(self.metric)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return self.split.notices + (self.refit.notices if self.refit else ())
+
+    def scores(self, part: str) -> Scores:
+        members = self.split.parts[part]
+        largest = int(np.bincount(self.labels[self.split.train]).argmax())
+        return Scores.of(self.probabilities[members], self.labels[members], largest)
+
+    @property
+    def trained(self) -> Encoder:
+        """The encoder, for work that cannot do without one."""
+        if self.encoder is None:
+            raise BadSetting(
+                f"Run {self.id} ({self.spec.method_title}) has scores only, and no embeddings or "
+                "weights. Choose a run of a graph network."
+            )
+        return self.encoder
+
+    @property
+    def embeddings(self) -> np.ndarray:
+        return self.trained.embeddings
+
+    @property
+    def head(self) -> Head:
+        """The head that predicts."""
+        return self.refit.head if self.refit else self.trained.head
+
+    @property
+    def samples(self) -> Samples:
+        return self.refit.samples if self.refit else Samples.none(self.embeddings.shape[1])
+
+    @property
+    def mixtures(self) -> Mapping[int, Mixture]:
+        return self.refit.mixtures if self.refit else {}
+
+    def embedded(self, part: str) -> Embedded:
+        members = self.split.parts[part]
+        return Embedded(self.embeddings[members].astype(np.float64), self.labels[members])
+
+    @property
+    def embedded_data(self) -> EmbeddedData:
+        return EmbeddedData(self.embedded("train"), self.embedded("validation"), self.classes)
+
+    def network(
+        self, device: torch.device | str = "cpu", epoch: int | None = None
+    ) -> FittedNetwork:
+        """The trained network with the head from before any refit, or one of its snapshots."""
+        weights = self.trained.weights if epoch is None else self.trained.snapshots[epoch]
+        method = self.spec.method
+        assert isinstance(method, NetworkMethod)  # Only these leave an encoder.
+        sizes = Dimensions(self.recipe.width, self.recipe.bond_width, len(self.classes))
+        with torch.random.fork_rng([]):
+            network = method.build(self.spec.architecture, sizes).to(device)
+        return FittedNetwork.restore(network, weights)

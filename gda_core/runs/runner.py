@@ -1,0 +1,123 @@
+"""From a specification to a result: split, encode, corrupt, train, embed, refit."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+
+import numpy as np
+
+from gda_core import __version__
+from gda_core.data.graphs import Graphs
+from gda_core.data.graphset import GraphSet
+from gda_core.errors import BadSetting, StoreError
+from gda_core.files import atomic, digest, read_arrays, write_arrays
+from gda_core.methods.base import NetworkMethod
+from gda_core.progress import Progress, silent
+from gda_core.runs.derived import with_corrupted_test, with_refit
+from gda_core.runs.prepared import prepare, stored_graphs
+from gda_core.runs.result import Encoder, RunResult
+from gda_core.runs.run_files import read_run, save_run, write_run
+from gda_core.runs.spec import RunSpec
+from gda_core.runs.store import Store, remove
+from gda_core.training.context import Context, TimedGraphs
+from gda_core.training.device import choose_device, computing, describe_device
+from gda_core.training.fitted import FittedNetwork
+
+
+def check(graphs: GraphSet, spec: RunSpec) -> None:
+    """Raise now, before any training, if this run cannot work."""
+    if spec.encoder.corruption != spec.corruption and not isinstance(spec.method, NetworkMethod):
+        raise BadSetting(
+            f"{spec.method.title} keeps no model, so it cannot be scored on corrupted test graphs. "
+            "Leave it out, or corrupt the training labels."
+        )
+    spec.method.check(spec.architecture, prepare(graphs, spec).training_data)
+    if spec.refit is not None:
+        spec.refit.check(graphs.classes)
+
+
+def execute(
+    spec: RunSpec, store: Store, progress: Progress = silent, threads: int = 1, loading: float = 0
+) -> RunResult:
+    """The run's result: from the store if it is there, and otherwise computed and stored.
+
+    `loading` is the seconds that the caller spent on reading the data.
+    """
+    if store.has(spec.id):
+        try:
+            return read_run(store.run_folder(spec.id))
+        except StoreError as error:
+            raise StoreError(f"{error} Delete run {spec.id} to compute it again.") from error
+    graphs = stored_graphs(store, spec.data.fingerprint)
+    check(graphs, spec)
+    with computing(threads):
+        result = _encoder(graphs, spec, store, progress)
+        if result.spec.corruption != spec.corruption:
+            result = with_corrupted_test(result, graphs, spec)
+        result = with_refit(result, spec.refit, progress)
+    seconds = {**result.seconds, "load": result.seconds["load"] + loading}
+    result = replace(result, spec=spec, id=spec.id, seconds=seconds)
+    save_run(store, result)
+    return result
+
+
+def _encoder(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) -> RunResult:
+    folder = store.encoder_folder(spec.encoder.id)
+    if folder.is_dir():
+        with suppress(StoreError):
+            return read_run(folder)
+        remove(folder)
+    result = _train(graphs, spec.encoder, store, progress)
+    write_run(folder, result)
+    return result
+
+
+def _train(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) -> RunResult:
+    device = choose_device(spec.device)
+    run = Context(spec.training, spec.split.fold, device, progress, partial(_share, store, spec))
+    start, prepared = run.clock(), prepare(graphs, spec)
+    data, loaded = prepared.training_data, run.clock()
+    model = spec.method.fit(spec.architecture, data, run)
+    seconds = {
+        "load": loaded - start,
+        "train": run.clock() - loaded - run.seconds["timed"],
+        "augment": run.seconds["augment"],
+    }
+    encoder = None
+    if isinstance(model, FittedNetwork):
+        encoder = Encoder(model.weights, model.embed(prepared.graphs), model.snapshots)
+        probabilities = model.head.probabilities(encoder.embeddings)
+    else:
+        probabilities = model.predict(prepared.graphs)
+    two_kinds_of_molecule = graphs.smiles is not None and len(graphs.classes) == 2
+    return RunResult(
+        id=spec.id,
+        spec=spec,
+        classes=graphs.classes,
+        recipe=prepared.recipe,
+        split=prepared.split,
+        labels=prepared.graphs.labels,
+        probabilities=probabilities,
+        history=model.history,
+        metric="roc_auc" if two_kinds_of_molecule else "accuracy",
+        seconds=seconds,
+        hardware=describe_device(device),
+        encoder=encoder,
+        versions={"gda-explorer": __version__}
+        | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},
+    )
+
+
+def _share(
+    store: Store, spec: RunSpec, key: object, build: Callable[[], TimedGraphs]
+) -> TimedGraphs:
+    path = store.shared_folder(digest(spec.data_key, key)) / "graphs.npz"
+    with suppress(StoreError):
+        arrays = read_arrays(path)
+        return Graphs.from_arrays(arrays), float(arrays["seconds"])
+    graphs, seconds = build()
+    with atomic(path) as scratch:
+        write_arrays(scratch, graphs.to_arrays() | {"seconds": np.array(seconds)})
+    return graphs, seconds

@@ -1,0 +1,192 @@
+"""The folder that holds data, runs and what runs share. Listing it needs no torch."""
+
+import os
+import re
+import shutil
+import time
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from gda_core.classroom.caps import Caps
+from gda_core.data.cache import DataCache
+from gda_core.errors import StoreError
+from gda_core.files import SCRATCH, read_record, reading
+
+RUN_RECORD = "run.json"
+ABANDONED_SECONDS = 3600
+"""A scratch file that has not changed for this long has lost its writer."""
+
+_DOOMED = ".deleted-"
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """What a list of runs shows. Scores are in `metric`, and None where that is undefined."""
+
+    id: str
+    created: str
+    data: str
+    backbone: str
+    method: str
+    settings: Mapping[str, Any]
+    """Those that differed from the defaults."""
+    metric: str
+    validation: float | None
+    test: float | None
+    encoder: str
+    embeddings: str | None
+    """Names the run's maps; None for a method without embeddings."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """Each entry appears by one rename when it is complete.
+
+    What speaks of visitors is for `visitors.VisitorStore`; an ordinary store has one user.
+    """
+
+    root: Path
+    caps: ClassVar[Caps | None] = None
+
+    @classmethod
+    def default(cls) -> "Store":
+        """The store in `GDA_HOME`, or else in the user's data folder."""
+        if home := os.environ.get("GDA_HOME"):
+            return cls(Path(home).expanduser().resolve())
+        import platformdirs
+
+        return cls(platformdirs.user_data_path("gda-explorer", appauthor=False))
+
+    @property
+    def data(self) -> DataCache:
+        return DataCache(self.root / "data")
+
+    @property
+    def uploads(self) -> Path:
+        return self.root / "uploads"
+
+    @property
+    def public(self) -> "Store":
+        """The part that every visitor can read. Put nothing there that came from a user."""
+        return self
+
+    @property
+    def private(self) -> "Store":
+        """The part that no other visitor can read."""
+        return self
+
+    def owns(self, run: str) -> bool:
+        """Whether the run is this visitor's to delete."""
+        return self.has(run)
+
+    def home_of(self, request: Any) -> "Store":
+        """Where a job is computed and kept, given its key and arguments."""
+        return self
+
+    def check_room(self, more: int = 0) -> None:
+        """Raise if the visitor may not store that many more bytes."""
+
+    def without_paths(self, text: str) -> str:
+        """A message as the visitor may read it."""
+        return text
+
+    def run_folder(self, run: str) -> Path:
+        return self._entry("runs", run)
+
+    def view_file(self, run: str) -> Path:
+        """How the run's map was last shown. This alone is rewritten."""
+        return self.run_folder(run) / "view.json"
+
+    def encoder_folder(self, encoder: str) -> Path:
+        """A trained network that several runs start from. Every run keeps its own copy too."""
+        return self._entry("encoders", encoder)
+
+    def maps_folder(self, embeddings: str) -> Path:
+        return self._entry("maps", embeddings)
+
+    def shared_folder(self, key: str) -> Path:
+        """Anything else that is slow to compute and safe to lose, such as an augmented set."""
+        return self._entry("shared", key)
+
+    def has(self, run: str) -> bool:
+        return is_id(run) and self.run_folder(run).is_dir()
+
+    def find(self, prefix: str) -> str:
+        """The id of the one run that starts with `prefix`."""
+        found = [run for run in self._ids() if prefix and run.startswith(prefix)]
+        if len(found) != 1:
+            problem = "Several runs start with" if found else "There is no run"
+            raise StoreError(
+                f"{problem} {prefix!r} in {self.root}. The Runs page and `gda runs` list them."
+            )
+        return found[0]
+
+    def summary(self, run: str) -> RunSummary:
+        path = self.run_folder(run) / RUN_RECORD
+        record = read_record(path)
+        with reading(path):
+            for name, size in record["files"].items():
+                if (path.parent / name).stat().st_size != size:
+                    raise ValueError(f"{name} beside it is not {size} bytes long")
+            return RunSummary(**record["summary"])
+
+    def runs(self) -> tuple[list[RunSummary], dict[str, str]]:
+        """The runs, newest first, and the ids of those that cannot be read, with the reason."""
+        readable, damaged = [], {}
+        for run in self._ids():
+            try:
+                readable.append(self.summary(run))
+            except StoreError as error:
+                damaged[run] = str(error)
+        return sorted(readable, key=lambda run: run.created, reverse=True), damaged
+
+    def delete(self, *runs: str) -> None:
+        """Remove runs, and the encoders and maps that only they used."""
+        summaries = self.runs()[0]
+        for run in runs:
+            remove(self.run_folder(run))
+        gone = [summary for summary in summaries if summary.id in runs]
+        kept = [summary for summary in summaries if summary.id not in runs]
+        for encoder in {run.encoder for run in gone} - {run.encoder for run in kept}:
+            remove(self.encoder_folder(encoder))
+        for embeddings in {run.embeddings for run in gone} - {run.embeddings for run in kept}:
+            if embeddings is not None:
+                remove(self.maps_folder(embeddings))
+
+    def tidy(self) -> None:
+        """Remove what processes left behind that were killed while they wrote or deleted."""
+        oldest = time.time() - ABANDONED_SECONDS
+        for folder, folders, files in os.walk(self.root):
+            for name in (*folders, *files):
+                if name.startswith((SCRATCH, _DOOMED)):
+                    with suppress(OSError):
+                        if (path := Path(folder, name)).stat().st_mtime < oldest:
+                            (shutil.rmtree if name in folders else os.unlink)(path)
+
+    def _ids(self) -> list[str]:
+        return sorted(path.name for path in self.root.glob("runs/*") if is_id(path.name))
+
+    def _entry(self, shelf: str, key: str) -> Path:
+        if not is_id(key):
+            raise StoreError(f"{key!r} is not an id of this store. `gda runs` lists the runs.")
+        return self.root / shelf / key
+
+
+def remove(folder: Path) -> None:
+    """Delete an entry, renaming it first so that nobody sees half of it."""
+    doomed = folder.with_name(f"{_DOOMED}{uuid.uuid4().hex[:12]}")
+    try:
+        folder.rename(doomed)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise StoreError(f"Could not delete {folder}: {error.strerror}.") from error
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch(r"[0-9a-f]{12,16}", text) is not None

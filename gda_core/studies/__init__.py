@@ -1,0 +1,1 @@
+"""One folder for each feature. A folder's `__init__` is its interface."""

@@ -1,0 +1,129 @@
+"""How far one method's outputs lie from a run's training graphs, by each measure that applies."""
+
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+
+from gda_core.data.graphs import Graphs
+from gda_core.errors import StoreError
+from gda_core.files import atomic, read_record, reading, write_record
+from gda_core.methods.graph.base import Augmenter, EveryEpoch, KeepsSomeNodes
+from gda_core.progress import Progress, Step, silent
+from gda_core.runs.prepared import context
+from gda_core.runs.result import RunResult
+from gda_core.runs.store import Store
+from gda_core.studies.augmenters.augmented import AugmentedSet
+from gda_core.studies.bound.curves import Augmentation, augmented, entry, key_of
+from gda_core.studies.bound.distances import GraphMetric, Matching, match
+from gda_core.studies.bound.terms import lipschitz
+from gda_core.studies.compare.verdicts import judge
+
+PAIRS = 48
+MAX_NODES = 300
+"""Graph distances are means over `PAIRS` random pairs, of graphs up to this size."""
+
+
+@dataclass(frozen=True)
+class Mean:
+    value: float
+    margin: float | None
+    """Half the width of the 95% interval over graphs; None under three of them."""
+    count: int
+
+    @classmethod
+    def of(cls, values: np.ndarray | list[float]) -> "Mean":
+        found = judge(list(values))
+        return cls(found.difference, found.margin, found.pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    method: Augmentation
+    outputs: int
+    term: float
+    """2·L·E‖G′ − G‖ on the matched embeddings, with the L of the run's own head."""
+    means: dict[str, Mean]
+    """`matched`; with a source, `source` and `known`; for graphs, `aligned`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    run: RunResult
+    method: Augmentation
+    metric: GraphMetric = field(default_factory=GraphMetric)
+
+    @property
+    def key(self) -> str:
+        metric = self.metric.to_dict() if isinstance(self.method, Augmenter) else None
+        return key_of("distances", self.run, self.method, metric)
+
+    def stored(self, store: Store) -> Measured | None:
+        path = entry(store, self.key)
+        try:
+            with reading(path):
+                record = read_record(path)
+                means = {name: Mean(**mean) for name, mean in record["means"].items()}
+                return self._measured(record["outputs"], means)
+        except StoreError:
+            return None
+
+    def compute(self, store: Store, progress: Progress = silent) -> Measured:
+        """In this process, unless they are stored. A server submits a job instead."""
+        if (found := self.stored(store)) is not None:
+            return found
+        real, made = (
+            self.run.embedded("train"),
+            augmented(self.run, self.method, store, progress)[1],
+        )
+        matching = match(real, made)
+        means = {"matched": Mean.of(matching.distances)}
+        if isinstance(method := self.method, Augmenter):
+            # Such a method's graph i is a copy of graph i, though another may be mixed into it.
+            copies = isinstance(method, EveryEpoch) or method.sources == 1
+            if sourced := copies and len(made) == len(real):
+                means["source"] = Mean.of(np.linalg.norm(made.points - real.points, axis=1))
+            landing = AugmentedSet(self.run, method)
+            graphs = landing.training_data(store).train, landing.graphs(store, progress)
+            means |= self._between_graphs(*graphs, None if sourced else matching, progress)
+        record = {"outputs": len(made), "means": {n: asdict(mean) for n, mean in means.items()}}
+        with atomic(entry(store, self.key)) as scratch:
+            write_record(scratch, record)
+        return self._measured(len(made), means)
+
+    def _measured(self, outputs: int, means: dict[str, Mean]) -> Measured:
+        term = 2 * float(lipschitz(self.run.head.weight)) * means["matched"].value
+        return Measured(self.method, outputs, term, means)
+
+    def _between_graphs(
+        self, train: Graphs, made: Graphs, matching: Matching | None, progress: Progress
+    ) -> dict[str, Mean]:
+        """From each output to its source, or else to the graph that `matching` gives it."""
+        kept = np.ones(train.topology.n_nodes, dtype=bool)
+        if isinstance(self.method, KeepsSomeNodes):
+            kept = self.method.kept(train, context(self.run.spec).rng("augment"))
+        pairs, found = _pairs(train, made, matching), dict[str, list[float]]()
+        for done, (source, output) in enumerate(pairs):
+            progress(Step("Aligning graphs", done, len(pairs)))
+            first, second = train[source], made[output]
+            places = np.flatnonzero(kept[train.topology.node_slice(source)])
+            if known := matching is None and len(places) == len(second.x):
+                found.setdefault("known", []).append(self.metric.between(first, second, places))
+            least = self.metric.aligned(first, second, places if known else None)
+            found.setdefault("aligned", []).append(least)
+        return {name: Mean.of(values) for name, values in found.items()}
+
+
+def _pairs(train: Graphs, made: Graphs, matching: Matching | None) -> list[tuple[int, int]]:
+    """Random training graphs, the same for every method, each with one of its outputs."""
+    random, pairs = np.random.default_rng(0), []
+    for source in random.permutation(len(train)).tolist():
+        output = source
+        if matching is not None:
+            own = matching.shares[[source]]
+            output = int(random.choice(own.indices, p=own.data))
+        if output < len(made):  # A class with no output has no pair.
+            sizes = train.topology.node_counts[source], made.topology.node_counts[output]
+            pairs += [(source, output)] if max(sizes) <= MAX_NODES else []
+        if len(pairs) == PAIRS:
+            break
+    return pairs

@@ -1,0 +1,27 @@
+"""Methods beside their controls on the same folds, and the papers' tables."""
+
+from gda_core.studies.compare.api import (
+    LABEL_SHARES,
+    compare,
+    compare_command,
+    compared_on,
+    comparison_report,
+    listed,
+    plan_comparison,
+)
+from gda_core.studies.compare.corruption_figures import damage_figure, movement, movement_figure
+from gda_core.studies.compare.figures import comparison_figure, differences_figure
+from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment
+from gda_core.studies.compare.plan import SEEDS_ON_A_FIXED_SPLIT, Plan, Protocol, control_of
+from gda_core.studies.compare.reproduction import Reproduction, reproduce
+from gda_core.studies.compare.result import Comparison, Row
+from gda_core.studies.compare.run_verdict import gains, missing_control
+from gda_core.studies.compare.tables import (
+    NOT_RUN,
+    TIMES_KEY,
+    grid,
+    ours_text,
+    theirs_text,
+    times_texts,
+)
+from gda_core.studies.compare.wording import method_note, points

@@ -1,0 +1,137 @@
+"""Methods against their controls, on the same folds and seeds."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gda_core.data.graphset import GraphSet
+from gda_core.errors import BadSetting
+from gda_core.jobs.sweeps.cost import quickest
+from gda_core.jobs.sweeps.executors import open_executor
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.plotting.reports import Report
+from gda_core.progress import Progress, silent
+from gda_core.runs.api import draft, on_data, with_preset
+from gda_core.runs.command_line import data_arguments, flag, setting_arguments
+from gda_core.runs.datasets import Data, load
+from gda_core.runs.spec import RunSpec
+from gda_core.runs.store import Store
+from gda_core.settings import as_text
+from gda_core.studies.compare.figures import comparison_figure
+from gda_core.studies.compare.plan import Plan, Protocol, method_specs
+from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.tables import numbers_table, text_table
+from gda_core.studies.compare.wording import method_note, subject
+
+LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
+"""Those of "When does it help?"."""
+
+Listed = str | Sequence[Any]
+"""A sequence, or its items in one text with commas between them."""
+
+
+def compare(
+    data: Data,
+    methods: Listed = ("none", "gmm"),
+    *,
+    label_shares: Listed = (),
+    budgets: Listed = (),
+    preset: str | None = None,
+    device: str = "auto",
+    threads: int = 1,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    store: Store | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Comparison:
+    """Run methods and their controls on the same folds, and judge each against its control.
+
+    `settings` are `folds`, `seeds`, `metric`, `tune`, and any that `run` takes. A method's setting
+    goes to every method that has it, unless it names its own: `**{"gmm.k": 10}`. `label_shares`
+    or corruption `budgets` repeat the comparison at each value. Stored runs are not repeated.
+    """
+    store, base = store or Store.default(), draft("none", {}, "cpu")
+    plan_comparison(base, methods, settings, label_shares, budgets)  # Mistakes show before loading.
+    with open_executor(workers, scheduler, threads) as executor:
+        base = replace(base, device=executor.device(device))
+        graphs = load(data, store=store, progress=progress)
+        base, settings = compared_on(base, graphs, methods, settings, preset, store)
+        plan = plan_comparison(base, methods, settings, label_shares, budgets)
+        sweep = Sweep(store, plan.specs())
+        sweep.run(quickest(executor, sweep), progress)
+    return Comparison.of(plan, sweep)
+
+
+def compared_on(
+    base: RunSpec,
+    graphs: GraphSet,
+    methods: Listed,
+    settings: Mapping[str, Any],
+    preset: str | None,
+    store: Store,
+) -> tuple[RunSpec, dict[str, Any]]:
+    """`base` on the data, and the settings. What a preset gives all methods can be tuned."""
+    graphs, merged = with_preset(preset, graphs, listed(methods), settings, store)
+    shared = {key: merged.pop(key) for key in [*merged] if key not in settings and "." not in key}
+    base = base.updated({**shared, "split": merged["split"]} if "split" in merged else shared)
+    return on_data(base, graphs, store), merged
+
+
+def plan_comparison(
+    base: RunSpec,
+    methods: Listed,
+    settings: Mapping[str, Any],
+    label_shares: Listed = (),
+    budgets: Listed = (),
+) -> Plan:
+    """What `compare` would run on the data and the device of `base`."""
+    own = {name: value for name, value in settings.items() if name in Protocol.declared()}
+    rest = {name: value for name, value in settings.items() if name not in own}
+    shares, budgets = listed(label_shares), listed(budgets)
+    if shares and budgets:
+        raise BadSetting("Vary the share of labels or the corruption's budget, not both at once.")
+    varied = [{"label_share": share} for share in shares] + [{"corrupt": b} for b in budgets]
+    specs = [
+        spec
+        for condition in varied or [{}]
+        for spec in method_specs(base, listed(methods), rest | condition)
+    ]
+    return Plan.of(specs, Protocol.from_dict(own), pinned=rest)
+
+
+def comparison_report(comparison: Comparison) -> Report:
+    """A comparison as a table and a figure: `comparison_report(c).save("table.tex")`."""
+    notes = [comparison.sentence, method_note(comparison), *comparison.notices]
+    notes += comparison.credits
+    return Report(
+        subject([row.spec for row in comparison.rows]),
+        text_table(comparison),
+        notes,
+        numbers_table(comparison),
+        comparison.to_dict(),
+        lambda: comparison_figure(comparison),
+    )
+
+
+def compare_command(
+    base: RunSpec,
+    methods: Sequence[str],
+    settings: Mapping[str, Any],
+    label_shares: Sequence[float] = (),
+    budgets: Sequence[float] = (),
+) -> str:
+    """The command line for the same arguments as `plan_comparison`."""
+    words = ["gda", "compare", *data_arguments(base.data), "--methods", ",".join(methods)]
+    own = {name: value for name, value in settings.items() if name in Protocol.declared()}
+    rest = {name: value for name, value in settings.items() if name not in own}
+    own |= {"label_shares": label_shares, "budgets": budgets}
+    words += [word for n, v in own.items() if v for word in (flag(n), as_text(v))]
+    return shlex.join([*words, *setting_arguments(rest), "--device", base.device])
+
+
+def listed(items: Listed) -> list[Any]:
+    if isinstance(items, str):
+        return [item.strip() for item in items.split(",") if item.strip()]
+    return list(items)

@@ -1,0 +1,96 @@
+"""One row's test scores, gathered from its runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
+
+from gda_core.jobs.sweeps.outcomes import Outcome
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.runs.spec import RunSpec
+from gda_core.studies.compare.tuning import best
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Plain numbers, which can be shipped as JSON. All but `scores` are means over the runs."""
+
+    scores: Sequence[float | None]
+    """One for each fold or seed: None if it is unfinished, failed or undefined."""
+    train_seconds: float
+    augment_seconds: float
+    training_graphs: float
+    test_graphs: float
+    largest_class: float
+    """The share of the test graphs that are in the training part's largest class."""
+    trivial: float
+    """What always naming that class would score."""
+    hardware: str
+    undefined: int = 0
+    """How many of the pairs finished, but have no score in this metric."""
+    chosen: Sequence[Mapping[str, Any]] = ()
+    """With tuning: the settings of the trial that won, for each fold and seed."""
+    notices: Sequence[str] = ()
+    metric: str = "accuracy"
+
+    @property
+    def known(self) -> list[float]:
+        return [score for score in self.scores if score is not None]
+
+    @property
+    def complete(self) -> bool:
+        return len(self.known) + self.undefined == len(self.scores)
+
+    @property
+    def mean(self) -> float | None:
+        return fmean(self.known) if self.known else None
+
+    @property
+    def deviation(self) -> float | None:
+        return stdev(self.known) if len(self.known) > 1 else None
+
+
+def measure(
+    pairs: Sequence[Sequence[Sequence[RunSpec]]], sweep: Sweep, metric: str
+) -> Measurement | None:
+    """From runs laid out as in `Plan.runs`. A pair counts once all of its runs are there."""
+    if metric == "auto":
+        done = (sweep.outcome(spec) for pair in pairs for trials in pair for spec in trials)
+        metric = next((outcome.metric for outcome in done if outcome), "accuracy")
+    scores: list[float | None] = []
+    winners: list[tuple[RunSpec, Outcome]] = []
+    undefined = 0
+    for pair in pairs:
+        found = [winner for trials in pair if (winner := _winner(trials, sweep, metric))]
+        values = [v for _, one in found if (v := one.test.value(metric)) is not None]
+        scores.append(fmean(values) if len(values) == len(pair) else None)
+        if len(found) == len(pair):
+            winners += found
+            undefined += scores[-1] is None
+    if not winners:
+        return None
+    outcomes = [outcome for _, outcome in winners]
+    largest = fmean(one.test.majority for one in outcomes)
+    trivial = {"accuracy": largest, "balanced_accuracy": 1 / outcomes[0].classes, "roc_auc": 0.5}
+    return Measurement(
+        scores=scores,
+        train_seconds=fmean(one.seconds["train"] for one in outcomes),
+        augment_seconds=fmean(one.seconds["augment"] for one in outcomes),
+        training_graphs=fmean(one.training_graphs for one in outcomes),
+        test_graphs=fmean(one.test.total for one in outcomes),
+        largest_class=largest,
+        trivial=trivial[metric],
+        hardware=", ".join(sorted({one.hardware for one in outcomes})),
+        undefined=undefined,
+        chosen=[spec.changed() for spec, _ in winners] if len(pairs[0][0]) > 1 else (),
+        notices=list(dict.fromkeys(notice for one in outcomes for notice in one.notices)),
+        metric=metric,
+    )
+
+
+def _winner(trials: Sequence[RunSpec], sweep: Sweep, metric: str) -> tuple[RunSpec, Outcome] | None:
+    """A trial that failed, as one at too high a learning rate may, has simply lost."""
+    finished = [(spec, outcome) for spec in trials if (outcome := sweep.outcome(spec))]
+    if not finished or not all(sweep.outcome(spec) or sweep.failure(spec) for spec in trials):
+        return None
+    return finished[best([outcome for _, outcome in finished], metric)]

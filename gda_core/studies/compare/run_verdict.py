@@ -1,0 +1,88 @@
+"""One run against its control, on the test graphs of its one split."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gda_core.runs.derived import with_refit
+from gda_core.runs.result import RunResult
+from gda_core.runs.run_files import open_run
+from gda_core.runs.spec import RunSpec
+from gda_core.runs.store import Store
+from gda_core.studies.compare.paired import accuracy_gain, area_gain
+from gda_core.studies.compare.plan import control_of, weighted_control
+from gda_core.studies.compare.verdicts import FEWEST_PAIRS, Verdict
+from gda_core.studies.compare.wording import points
+from gda_core.training.device import device_names
+from gda_core.training.scores import METRICS, UNDEFINED_AUC
+
+ONE_RUN = (
+    "The interval covers only the choice of test graphs. It leaves out the luck of training and "
+    "of the split, and any settings that were chosen after a look at the test score."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Gain:
+    run: RunResult
+    control: RunResult
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """None where the metric is undefined."""
+        test = self.run.split.test
+        ours, theirs = self.run.probabilities[test], self.control.probabilities[test]
+        labels = self.run.labels[test]
+        if self.run.metric != "roc_auc":
+            return accuracy_gain(ours.argmax(axis=1) == labels, theirs.argmax(axis=1) == labels)
+        if len(np.unique(labels)) < 2:
+            return None
+        # As in `Scores`, the mean over both classes: saturated probabilities tie at 1, not at 0.
+        one, other = (area_gain(ours[:, c], theirs[:, c], labels == c) for c in (0, 1))
+        margin = max(one.margin, other.margin) if one.margin and other.margin else None
+        return Verdict((one.difference + other.difference) / 2, len(test), margin)
+
+    @property
+    def sentence(self) -> str:
+        ours, theirs = self.run.spec.method_title, f"its control, {self.control.spec.method_title}"
+        if (verdict := self.verdict) is None:
+            return f"Cannot tell whether {ours} beats {theirs}. {UNDEFINED_AUC}"
+        metric = METRICS[self.run.metric].replace("Accuracy", "accuracy")
+        gap = f"the difference in {metric} is {points(verdict.difference)} points"
+        gap += f" on {verdict.pairs:,} test graphs"
+        if verdict.interval is None:
+            return (
+                f"Cannot tell whether {ours} beats {theirs}: {gap}, but an interval needs at "
+                f"least {FEWEST_PAIRS}{' of each class' * (self.run.metric == 'roc_auc')}."
+            )
+        gap += ", with a 95% interval from {} to {}.".format(*map(points, verdict.interval))
+        if verdict.word == "cannot tell":
+            return f"Cannot tell whether {ours} beats {theirs}: {gap}"
+        return f"In this one run, {ours} is {verdict.word} than {theirs}: {gap}"
+
+
+def missing_control(run: RunResult, store: Store) -> RunSpec | None:
+    """The control, if it needs training of its own and is not in the store."""
+    control = _control(run, store)
+    return control if control and not control.refit and not store.has(control.id) else None
+
+
+def gains(run: RunResult, store: Store) -> list[Gain]:
+    """Against each control that is at hand. Nothing is trained but a head."""
+    found = []
+    for spec in filter(None, (_control(run, store), weighted_control(run.spec))):
+        if spec.refit is not None:
+            found.append(Gain(run, with_refit(run, spec.refit)))
+        elif store.has(spec.id):
+            control = open_run(spec.id, store)
+            if np.array_equal(control.split.test, run.split.test):
+                found.append(Gain(run, control))
+    return found
+
+
+def _control(run: RunResult, store: Store) -> RunSpec | None:
+    """That of a run from a GPU that is not here is trained on the CPU."""
+    control = control_of(run.spec)
+    if control is None or control.device in device_names() or store.has(control.id):
+        return control
+    return replace(control, device="cpu")

@@ -1,0 +1,137 @@
+"""Which samples, training graphs and augmented graphs help, and by how much."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from gda_core.errors import BadSetting
+from gda_core.methods.registry import AUGMENTERS
+from gda_core.plotting.description import Figure
+from gda_core.progress import Progress, silent
+from gda_core.runs.result import RunResult
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
+from gda_core.settings import unknown
+from gda_core.studies.influence import figures
+from gda_core.studies.influence.head import (
+    HeadInfluence,
+    InfluenceSettings,
+    On,
+    rank_correlation,
+    share_helping,
+)
+from gda_core.studies.influence.network import NetworkInfluence
+from gda_core.studies.influence.solver import SolverSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """Positive scores help: they lower the loss of the evaluated graphs."""
+
+    table: pd.DataFrame = field(repr=False)
+    summary: dict[str, Any]
+    """What `gda influence --json` prints."""
+    figure: Figure = field(repr=False)
+
+
+def influence(
+    run: RunResult | str,
+    of: str = "samples",
+    *,
+    check: bool = False,
+    store: Store | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Influence:
+    """Score a run's `samples`, its `training` graphs, or the graphs of an augmenter by its name.
+
+    `settings` are `on` ("validation", "test" or a graph's number) and `damping`; with an augmenter
+    also its own, `network_damping` and `solver_steps`. `check` sets the samples' scores against
+    real refits.
+    """
+    store = store or Store.default()
+    return score(open_run(run, store), of, check, settings, store, progress)
+
+
+def influence_grid(runs: Sequence[RunResult], on: On = "test") -> Figure:
+    """The densities by data set and backbone, as in the paper's Figure 2. Folds are pooled."""
+    if not runs:
+        raise BadSetting("There is no run to draw. Give at least one run of gmm.")
+    return figures.grid_figure([HeadInfluence(run, InfluenceSettings(on)) for run in runs])
+
+
+def influence_figure(
+    run: RunResult, store: Store, view: Mapping[str, Any], progress: Progress
+) -> Figure:
+    settings = dict(view)
+    return score(run, settings.pop("of", "samples"), False, settings, store, progress).figure
+
+
+def score(
+    run: RunResult,
+    of: str,
+    check: bool,
+    settings: Mapping[str, Any],
+    store: Store,
+    progress: Progress,
+) -> Influence:
+    """`influence`, for settings whose names a user has typed."""
+    of, known = of.strip().lower(), ["samples", "training", *AUGMENTERS]
+    if of not in known:
+        raise unknown("thing to score", of, known)
+    if check and of != "samples":
+        raise BadSetting(f"Only samples are checked against refitting, not {of!r}. Leave one out.")
+    if of in AUGMENTERS:
+        return _of_augmenter(run, of, settings, store, progress)
+    head = HeadInfluence(run, InfluenceSettings.from_dict(settings))
+    facts: dict[str, Any] = {"covers": "head", "parameters": head.head.theta.size}
+    if of == "training":
+        table, figure = head.training, figures.suspects_figure(head)
+        facts["suspects"] = table.head(10).to_dict("records")
+    elif check:
+        refits = head.refits(progress=progress)
+        table = head.samples.join(refits[["predicted_change", "real_change"]])
+        figure = figures.refits_figure(head, refits)
+        facts |= {"refits": len(refits), "rank_correlation": rank_correlation(refits)}
+    else:
+        table, figure = head.samples, figures.influence_figure(head)
+    return Influence(table, _summary(head, of, table) | facts, figure)
+
+
+def _of_augmenter(
+    run: RunResult, name: str, settings: Mapping[str, Any], store: Store, progress: Progress
+) -> Influence:
+    rest = {n.replace("-", "_").removeprefix(f"{name}."): value for n, value in settings.items()}
+    viewing, solving = (
+        {n: rest.pop(n) for n in group.declared() if n in rest}
+        for group in (InfluenceSettings, SolverSettings)
+    )
+    head, kind = HeadInfluence(run, InfluenceSettings.from_dict(viewing)), AUGMENTERS[name]
+    method = run.spec.method if isinstance(run.spec.method, kind) else kind()
+    solver = SolverSettings.from_dict(solving)
+    asked = NetworkInfluence(run, method.updated(rest), head.settings.on, solver)
+    found = asked.compute(store, progress)
+    solution = found.solution
+    facts = {"covers": "network", "parameters": solution.parameters, "steps": solution.steps}
+    facts |= {"residual": solution.residual, "converged": solution.converged}
+    figure = figures.network_figure(asked, found, head)
+    return Influence(found.table, _summary(head, name, found.table) | facts, figure)
+
+
+def _summary(head: HeadInfluence, of: str, table: pd.DataFrame) -> dict[str, Any]:
+    scores = table["influence"]
+    return {
+        "run": head.run.id,
+        "of": of,
+        "on": head.settings.on,
+        "count": len(scores),
+        "helping": share_helping(scores),
+        "helping_by_class": {
+            label: share_helping(own) for label, own in scores.groupby(table["label"])
+        },
+        "mean": float(scores.mean()),
+        "median": float(scores.median()),
+        "notices": list(head.run.notices),
+    }

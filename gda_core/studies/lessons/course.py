@@ -1,0 +1,107 @@
+"""The data and the runs on which the lessons are taught."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+from gda_core.data import catalog, loading
+from gda_core.data.graphset import GraphSet
+from gda_core.data.readers.options import ReadOptions
+from gda_core.runs.prepared import stored_graphs
+from gda_core.runs.result import RunResult
+from gda_core.runs.run_files import open_run
+from gda_core.runs.spec import DataRef, RunSpec
+from gda_core.runs.store import Store
+from gda_core.settings import unknown
+from gda_core.studies.compare.plan import Plan, Protocol
+from gda_core.studies.map.plane import Plane
+from gda_core.studies.map.projection import fit_pca
+from gda_core.training.device import choose_device
+
+Over = Literal["folds", "seeds"]
+
+
+@dataclass(frozen=True)
+class Size:
+    epochs: int
+    repeats: int
+    """The folds, and also the seeds, of the comparison."""
+    shift: Mapping[str, Any]
+    """Changes to the Shift page's quick preset, and to its estimate of the shift."""
+    game: Mapping[str, Any]
+    """The same for AIA, which is trained once for each of `gammas`, on `game_graphs` graphs."""
+    gammas: tuple[float, ...]
+    game_graphs: int
+
+
+_TINY = {"epochs": 2, "repeats": 1, "most_graphs": 60, "draws": 500}
+SIZES = {
+    "full": Size(300, 10, {}, {"epochs": 40, "batch_size": 64}, (0.0, 0.2, 0.5, 1.0, 25.0), 900),
+    "small": Size(20, 3, _TINY, _TINY, (0.0, 25.0), 150),
+}
+"""The small course is for trying the pages out; its networks have hardly begun to learn."""
+
+
+@dataclass(frozen=True)
+class Course:
+    """Equal courses have equal results, whichever store holds them, so they share every cache."""
+
+    data: DataRef
+    size_name: str
+    device: str
+    store: Store = field(compare=False)
+
+    @classmethod
+    def open(cls, store: Store, size: str = "full") -> "Course":
+        """On MUTAG if that needs no download, and otherwise on generated Motif graphs."""
+        if size not in SIZES:
+            raise unknown("size", size, SIZES)
+        return cls(
+            built_in(store, catalog.demo_name(store.data)), size, str(choose_device()), store
+        )
+
+    @property
+    def on_motif(self) -> "Course":
+        """The same course on Motif graphs, whose classes an untrained network cannot tell apart."""
+        return replace(self, data=built_in(self.store, "Motif"))
+
+    @property
+    def size(self) -> Size:
+        return SIZES[self.size_name]
+
+    @property
+    def spec(self) -> RunSpec:
+        """On MUTAG and at full size, this is the run that the Start page opens."""
+        settings = {"backbone": "gin", "epochs": self.size.epochs}
+        if self.data.name == "Motif":  # Two rounds cannot tell a house from a crane.
+            settings = {"backbone": "gin-bn", "depth": 4, "epochs": self.size.epochs // 5}
+            settings |= {"dropout": 0, "batch_size": 128, "schedule": "cosine"}
+        return RunSpec(self.data, device=self.device).updated(settings)
+
+    @property
+    def graphs(self) -> GraphSet:
+        return stored_graphs(self.store, self.data.fingerprint)
+
+    @property
+    def run(self) -> RunResult:
+        return _trained(self)[0]
+
+    @property
+    def plane(self) -> Plane:
+        return _trained(self)[1]
+
+    def plan(self, over: Over, count: int) -> Plan:
+        """GMM-GDA and its two controls, on the first folds or on the first fold with more seeds."""
+        return Plan.of([self.spec.using("gmm")], Protocol(folds=1, seeds=1).updated({over: count}))
+
+
+@lru_cache(maxsize=256)
+def built_in(store: Store, name: str, graphs: int = 0) -> DataRef:
+    return DataRef.of(loading.load(name, ReadOptions(graphs=graphs), cache=store.data))
+
+
+@lru_cache(maxsize=4)
+def _trained(course: Course) -> tuple[RunResult, Plane]:
+    run = open_run(course.spec.id, course.store)
+    return run, Plane(fit_pca(run.embeddings))

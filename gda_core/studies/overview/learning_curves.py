@@ -1,0 +1,57 @@
+"""Learning curves, finished or still growing."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gda_core.errors import BadSetting
+from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Rule
+from gda_core.plotting.palette import Category, Colour
+from gda_core.runs.result import RunResult
+
+
+def training_figure(
+    curves: Mapping[str, Sequence[float]], title: str, epochs: int, kept: int | None = None
+) -> Figure:
+    """`curves` may be shorter than `epochs`, and of unequal lengths, while training goes on."""
+    length = min(map(len, curves.values()), default=0)
+    table = pd.DataFrame({"epoch": np.arange(1, length + 1)})
+    table = table.assign(**{name: values[:length] for name, values in curves.items()})
+    known: dict[str, Colour] = {"train": "neutral", "validation": "accent"}
+    losses: list[Layer] = []
+    scores: list[Layer] = []
+    for place, name in enumerate(curves):
+        who = name.removesuffix("_loss").removesuffix("_accuracy").replace("roc_auc", "ROC-AUC")
+        line = Line(
+            table["epoch"],
+            table[name],
+            colour=known.get(who, Category(place)),
+            label=who[0].upper() + who[1:].replace("_", " "),
+            markers=length == 1,
+        )
+        (scores if name.endswith(("_accuracy", "_roc_auc")) else losses).append(line)
+    score = "Validation score" if len(scores) > 1 else "Validation accuracy"
+    if kept:
+        losses.append(Rule("x", kept, f"Kept: epoch {kept}"))
+        scores.append(Rule("x", kept))
+    x = Axis("Epoch", "integer", range=(0, epochs + 1))
+    return Figure(
+        "training",
+        title,
+        "The weights are kept from the best epoch on the validation graphs; a validation loss "
+        "that rises while the training loss falls means overfitting.",
+        [
+            Panel(losses, x=x, y=Axis("Loss")),
+            Panel(scores, x=x, y=Axis(score, "percent")),
+        ],
+        table=table,
+        linked="x",
+    )
+
+
+def training(run: RunResult) -> Figure:
+    if not run.history.curves:
+        raise BadSetting(f"{run.spec.method_title} has no epochs, and so no learning curves.")
+    spec, history = run.spec, run.history
+    return training_figure(history.curves, spec.title, spec.training.epochs, history.best_epoch)

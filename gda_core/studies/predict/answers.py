@@ -1,0 +1,154 @@
+"""A model's answers for new graphs: one for every row of the input, in its order."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gda_core.data.graphs import Features
+from gda_core.data.graphset import GraphSet, Tags
+from gda_core.data.readers.properties import NO_TAG
+from gda_core.data.readers.text import may_be_missing, numbers, quoted
+from gda_core.errors import BadData
+from gda_core.studies.predict.predictor import Predictor
+
+_DECIMALS = 8  # The digits beyond differ from one linear algebra library to another.
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """The arrays have one entry for each graph, and NaN for a graph with a problem."""
+
+    model: Predictor
+    graphs: GraphSet
+    embeddings: np.ndarray
+    probabilities: np.ndarray
+    unusual: np.ndarray
+    unseen: dict[int, list[str]]
+    problems: dict[int, str]
+    notices: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: Predictor, graphs: GraphSet) -> "Predictions":
+        if not len(graphs) + len(graphs.skipped):
+            raise BadData(f"{graphs.name} holds no graph to predict. Check the input.")
+        notices = (*graphs.notices, *_check_kind(model, graphs))
+        embeddings = np.full((len(graphs), model.head.weight.shape[1]), np.nan)
+        unseen: dict[int, list[str]] = {}
+        problems: dict[int, str] = {}
+        if len(graphs):
+            conformed, problems = _conformed(model, graphs)
+            unseen = model.recipe.unseen(conformed)
+            embeddings[:] = _embedded(model, conformed)
+        for graph in np.flatnonzero(~np.isfinite(embeddings).all(axis=1)).tolist():
+            problems.setdefault(graph, "Its numbers are too large for the model.")
+        embeddings[list(problems)] = np.nan
+        scored, finite = ~np.isnan(embeddings[:, 0]), np.nan_to_num(embeddings)
+        probabilities = model.head.probabilities(finite).round(_DECIMALS)
+        probabilities[~scored] = np.nan
+        unusual = model.novelty.unusual(finite) & scored
+        return cls(model, graphs, embeddings, probabilities, unusual, unseen, problems, notices)
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """The graphs that have a score."""
+        return np.flatnonzero(~np.isnan(self.probabilities[:, 0]))
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """The row of `table`, from 0, of each graph and then of each skipped row."""
+        graphs = self.graphs
+        lines = np.arange(len(graphs)) if graphs.rows is None else graphs.rows
+        order = np.argsort([*lines, *(skip.row for skip in graphs.skipped)], kind="stable")
+        return np.argsort(order)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The input's columns, then ours. One of the input's that has a name of ours gives way."""
+        graphs, classes, scored = self.graphs, self.model.classes, self.scored
+
+        def of_scored(values: object, kind: type = object) -> pd.Series:
+            return pd.Series(values, index=scored, dtype=kind).reindex(range(len(self.places)))
+
+        chances = self.probabilities[scored]
+        problems = [self.problems.get(graph, "") for graph in range(len(graphs))]
+        ours = {
+            "prediction": of_scored([classes[at] for at in chances.argmax(axis=1)]).fillna(""),
+            **{f"p_{name}": of_scored(chances[:, at], float) for at, name in enumerate(classes)},
+            "problem": [*problems, *(skip.reason for skip in graphs.skipped)],
+            "unusual": of_scored(np.where(self.unusual[scored], "yes", "no")).fillna(""),
+            "unseen_values": of_scored(
+                ["; ".join(self.unseen.get(graph, ())) for graph in scored.tolist()]
+            ).fillna(""),
+        }
+        theirs = {}
+        for name, cells in graphs.columns.items():
+            title = name
+            while title in ours or title in theirs or (title != name and title in graphs.columns):
+                title = f"input_{title}"
+            theirs[title] = [*cells, *(skip.cells.get(name, "") for skip in graphs.skipped)]
+        table = pd.DataFrame(theirs | ours)
+        return table.iloc[np.argsort(self.places)].reset_index(drop=True)
+
+    def summary(self) -> dict[str, int]:
+        return {
+            "rows": len(self.places),
+            "predicted": len(self.scored),
+            "problems": len(self.places) - len(self.scored),
+            "unusual": int(self.unusual.sum()),
+            "unseen_values": len(self.unseen.keys() - self.problems.keys()),
+        }
+
+
+def _embedded(model: Predictor, graphs: GraphSet) -> np.ndarray:
+    """NaN for a graph whose features overflow. Left in, it would spread to its whole batch."""
+    with np.errstate(over="ignore"):
+        encoded = model.recipe.encode(graphs)
+        table, kinds = encoded.nodes.table, encoded.nodes.kinds
+        finite = np.isfinite(table).all(axis=1)
+        nodes = Features(np.where(finite[:, None], table, 0), kinds)
+        embeddings = model.network.embed(replace(encoded, nodes=nodes))
+    embeddings[graphs.topology.graph_of_node[~finite[kinds]]] = np.nan
+    return embeddings
+
+
+def _check_kind(model: Predictor, graphs: GraphSet) -> list[str]:
+    """Refuse graphs of another kind than the model's, and say what it cannot use of these."""
+    if model.molecules and graphs.smiles is None:
+        raise BadData(
+            f"The model ({model.title}) was trained on molecules, and {graphs.name} holds plain "
+            "graphs. Give it SMILES or an SD file."
+        )
+    if not model.molecules and graphs.smiles is not None:
+        raise BadData(
+            f"The model ({model.title}) was not trained on SMILES or SD files, so it cannot read "
+            "molecules. Give it graphs like its training graphs, or train a model on molecules."
+        )
+    used = {*model.recipe.node_tags, *model.recipe.node_values}
+    unused = [name for name in (*graphs.node_tags, *graphs.node_values) if name not in used]
+    if unused and not model.molecules:
+        return [f"The model was trained without the node properties {quoted(unused)}: not used."]
+    return []
+
+
+def _conformed(model: Predictor, graphs: GraphSet) -> tuple[GraphSet, dict[int, str]]:
+    """Undo what one graph of a file can do to the reading of the others."""
+    tags, values = dict(graphs.node_tags), dict(graphs.node_values)
+    problems: dict[int, str] = {}
+    shape = graphs.topology
+    for name, known in model.recipe.node_tags.items():
+        if name not in tags and name not in values and NO_TAG in known:
+            tags[name] = Tags((NO_TAG,), np.zeros(shape.n_nodes, np.int32))
+    # One word among a property's numbers makes categories of them all.
+    for name in [name for name in model.recipe.node_values if name in tags]:
+        texts, codes = tags[name].values, tags.pop(name).codes
+        parsed = numbers(texts, name, [])
+        is_word = np.isnan(parsed) & [not (t == NO_TAG or may_be_missing(t)) for t in texts]
+        for node in np.flatnonzero(is_word[codes]).tolist():
+            why = (
+                f"The node property {name!r} must be a number, not {quoted([texts[codes[node]]])}."
+            )
+            problems.setdefault(int(shape.graph_of_node[node]), why)
+        values[name] = np.nan_to_num(parsed).astype(np.float32)[codes]
+    return replace(graphs, node_tags=tags, node_values=values), problems

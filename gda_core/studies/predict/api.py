@@ -1,0 +1,126 @@
+"""Predictions for new graphs, and models as files."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gda_core.data import catalog
+from gda_core.data.convert import is_graph
+from gda_core.data.graphset import GraphSet
+from gda_core.data.loading import from_smiles
+from gda_core.errors import BadData
+from gda_core.files import atomic
+from gda_core.progress import Progress, Step, silent
+from gda_core.runs.datasets import Data, load, read
+from gda_core.runs.result import RunResult
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
+from gda_core.studies.predict.answers import Predictions
+from gda_core.studies.predict.model_file import model_bytes, read_model
+from gda_core.studies.predict.predictor import Predictor
+
+Model = Predictor | RunResult | str | Path
+"""A loaded model, a run, a run's id, or the path of a model file."""
+
+
+def predict(
+    model: Model,
+    data: Data,
+    *,
+    store: Store | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> pd.DataFrame:
+    """One row for each graph of `data`, in order, as `gda predict` writes them.
+
+    `data` is what `load` takes, or SMILES: one string or a list. `options` say how to read a file.
+    What reading had to report is in the table's `attrs["notices"]`.
+    """
+    store = store or Store.default()
+    found = predictions(load_model(model, store), data, options, store, progress)
+    found.table.attrs["notices"] = list(found.notices)
+    return found.table
+
+
+def export_model(model: Model, path: str | Path, store: Store | None = None) -> None:
+    """Write a run's model as one safetensors file, which predicts alike on any machine."""
+    content = model_bytes(load_model(model, store))
+    with atomic(Path(os.path.abspath(os.path.expanduser(path)))) as scratch:
+        scratch.write_bytes(content)
+
+
+def load_model(model: Model, store: Store | None = None) -> Predictor:
+    """The model in a file or of a run, ready for any number of calls to `predict`."""
+    if isinstance(model, Predictor):
+        return model
+    is_id = isinstance(model, str) and re.fullmatch("[0-9a-f]*", model)
+    if isinstance(model, Path) or (isinstance(model, str) and (not is_id or os.path.isfile(model))):
+        return read_model(Path(os.path.expanduser(model)))
+    store = store or Store.default()
+    return Predictor.of(open_run(model, store), store)
+
+
+def predictions(
+    model: Predictor,
+    data: Data,
+    options: Mapping[str, Any],
+    store: Store,
+    progress: Progress = silent,
+) -> Predictions:
+    """`predict`, with the graphs and their embeddings too."""
+    if isinstance(data, str | Path):
+        graphs = _read(model, data, options, store, progress)
+    else:
+        graphs = load(_with_smiles_read(data), labelled=False, **options)
+    progress(Step("Predicting"))
+    return Predictions.of(model, graphs)
+
+
+def _with_smiles_read(data: GraphSet | Iterable[Any]) -> Data:
+    """Among SMILES, a gap such as None or NaN is a row without a molecule."""
+    if isinstance(data, pd.DataFrame):  # Listing it would give the names of its columns.
+        raise BadData('Give one column of the table, as in table["smiles"], or a file\'s path.')
+    if isinstance(data, GraphSet) or is_graph(data):
+        return data
+    items = list(data)
+    if not any(isinstance(item, str) for item in items):
+        return items
+    return from_smiles([item if isinstance(item, str) else "" for item in items])
+
+
+def _read(
+    model: Predictor,
+    source: str | Path,
+    options: Mapping[str, Any],
+    store: Store,
+    progress: Progress,
+) -> GraphSet:
+    def attempt(hints: Mapping[str, str]) -> GraphSet:
+        return read(source, {**hints, **options}, labelled=False, store=store, progress=progress)
+
+    if isinstance(source, str) and (catalog.built_in(source) or store.data.has(source)):
+        return attempt({})
+    if not os.path.exists(os.path.expanduser(source)):
+        return _typed(source) if model.molecules and isinstance(source, str) else attempt({})
+    # The training file's columns are tried first, and given up where this file is different.
+    unweighted = {n: v for n, v in model.reading.items() if n == "weight_column" and v == "none"}
+    ends = {n: v for n, v in model.reading.items() if n != "weight_column"} | unweighted
+    for hints in (model.reading, ends):
+        if hints != unweighted:
+            with suppress(BadData):
+                if len(graphs := attempt(hints)):
+                    return graphs
+    return attempt(unweighted)
+
+
+def _typed(text: str) -> GraphSet:
+    if not len(graphs := from_smiles([text])):
+        raise BadData(
+            f"There is no file {text!r}, nor is it a molecule. {graphs.skipped[0].reason}"
+        )
+    return graphs

@@ -1,0 +1,131 @@
+"""New graphs on the map of what a model was trained on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gda_core.data.graphset import NO_LABEL
+from gda_core.data.readers.text import counted
+from gda_core.plotting.description import Axis, Figure, Key, Layer, Outlines, Panel, Points
+from gda_core.plotting.drawing import gallery
+from gda_core.runs.result import RunResult
+from gda_core.studies.map.ellipses import mixture_ellipses
+from gda_core.studies.map.figure import MAX_GRAPHS_SHOWN, MAX_SAMPLES_SHOWN, even_subset
+from gda_core.studies.map.projection import Projection, fit_pca
+from gda_core.studies.predict.answers import Predictions
+from gda_core.studies.predict.predictor import Predictor
+
+_TRAINING = Key("Training")
+_NEW = {False: Key("New", symbol="diamond"), True: Key("New, unusual", symbol="star")}
+
+
+def summary_text(found: Predictions) -> str:
+    counts = found.summary()
+    parts = [f"Predicted {counts['predicted']:,} of {counted(counts['rows'], 'row')}"]
+    for name, words in (
+        ("problems", "could not be scored"),
+        ("unusual", "unlike anything in training"),
+        ("unseen_values", "with values unseen in training"),
+    ):
+        parts += [f"{counts[name]:,} {words}"] if counts[name] else []
+    return "; ".join(parts) + "."
+
+
+def mixtures_projection(model: Predictor) -> Projection:
+    """A map for a model without its training graphs: the principal plane of its mixtures."""
+    rng, mixtures = np.random.default_rng(0), model.novelty.mixtures.values()
+    return fit_pca(np.vstack([one.sample(1000 // len(mixtures), rng)[0] for one in mixtures]))
+
+
+def predictions_map(
+    model: Predictor, projection: Projection, found: Predictions | None, run: RunResult | None
+) -> Figure:
+    """The new graphs over the training graphs of `run`, or without it over the model's mixtures.
+
+    A new graph's id is its position in `found.graphs`.
+    """
+    layers = list(_mixtures(model, projection) if run is None else _training(run, projection))
+    table, footnote = pd.DataFrame(), projection.notice
+    if found is not None and len(found.scored):
+        table = _placed(found, projection, with_distance=run is not None)
+        layers += _new(found, table)
+        if len(table) > MAX_SAMPLES_SHOWN:
+            footnote += f" Showing {MAX_SAMPLES_SHOWN:,} of {len(table):,} new graphs."
+    behind = "Ellipses are the training classes" if run is None else "Dots are training graphs"
+    x, y = (Axis(label, "hidden") for label in projection.axis_labels)
+    return Figure(
+        "predictions",
+        f"New graphs: {model.title}",
+        f"{behind}; new ones are coloured as predicted.",
+        [Panel(layers, x=x, y=y)],
+        table=table,
+        footnote=footnote.strip(),
+    )
+
+
+def new_graph(found: Predictions, graph: int) -> Figure:
+    """One new graph, coloured by nothing that its file calls a label."""
+    unlabelled = replace(found.graphs, labels=np.full(len(found.graphs), NO_LABEL))
+    return gallery(unlabelled, [graph], [""], 1)
+
+
+def _training(run: RunResult, projection: Projection) -> Iterator[Layer]:
+    train = run.split.train
+    train = train[even_subset(run.labels[train], MAX_GRAPHS_SHOWN)]
+    size = float(np.interp(np.log10(len(train)), [2, 4.3], [7, 3]))
+    for label, name in enumerate(run.classes):
+        own = train[run.labels[train] == label]
+        yield Points(
+            *projection.coordinates[own].T,
+            colour=label,
+            size=size,
+            opacity=0.45,
+            hover=[f"Training graph {graph}, class {name}" for graph in own],
+            keys=[Key(name, label), _TRAINING],
+        )
+
+
+def _mixtures(model: Predictor, projection: Projection) -> Iterator[Layer]:
+    for label, mixture in model.novelty.mixtures.items():
+        drawn = mixture_ellipses(projection, mixture)
+        keys = [Key(model.classes[label], label)]
+        yield Outlines([one.outline for one in drawn], colour=label, keys=keys)
+
+
+def _placed(found: Predictions, projection: Projection, with_distance: bool) -> pd.DataFrame:
+    rows = found.places[found.scored]
+    coordinates, distances = projection.place(found.embeddings[found.scored])
+    table = found.table.iloc[rows][["prediction", "unusual"]].reset_index(drop=True)
+    table.insert(0, "row", rows + 1)
+    table[["x", "y"]] = coordinates
+    return table.assign(distance_to_real=distances) if with_distance else table
+
+
+def _new(found: Predictions, table: pd.DataFrame) -> Iterator[Layer]:
+    chances, classes = found.probabilities[found.scored], found.model.classes
+    groups = 2 * chances.argmax(axis=1) + found.unusual[found.scored]
+    shown = even_subset(groups, MAX_SAMPLES_SHOWN)
+    size = float(np.interp(np.log10(len(groups)), [1, 3.5], [13, 6]))
+    own_columns = list(found.graphs.columns.items())[:3]
+    rows, distances = table["row"].tolist(), list(table.get("distance_to_real", ()))
+
+    def hover(at: int, label: int, unusual: bool) -> str:
+        lines = [f"Row {rows[at]}: predicted {classes[label]} ({chances[at, label]:.1%})"]
+        lines += [f"{name}: {cells[found.scored[at]][:40]}" for name, cells in own_columns]
+        lines += [f"{distances[at]:.3g} from the nearest real graph"] if distances else []
+        return "\n".join([*lines, *["Unlike anything in training"] * unusual])
+
+    for group in np.unique(groups).tolist():
+        label, unusual = group // 2, bool(group % 2)
+        members, mark = np.flatnonzero(shown & (groups == group)), _NEW[unusual]
+        yield Points(
+            *table[["x", "y"]].to_numpy()[members].T,
+            colour=label,
+            symbol=mark.symbol or "circle",
+            size=size * (1.3 if unusual else 1),
+            hover=[hover(at, label, unusual) for at in members.tolist()],
+            ids=found.scored[members],
+            keys=[Key(classes[label], label), mark],
+        )

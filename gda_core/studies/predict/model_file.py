@@ -1,0 +1,168 @@
+"""A model as one safetensors file. `docs/predicting.md` describes the format."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from gda_core import __version__
+from gda_core.data.readers.limits import MAX_CLASSES
+from gda_core.data.recipe import MAX_DEGREE, FeatureRecipe
+from gda_core.errors import BadData, BadSetting
+from gda_core.files import digest
+from gda_core.methods.base import NetworkMethod
+from gda_core.methods.embedding.mixture import Mixture
+from gda_core.methods.registry import method_named
+from gda_core.models.head import Head
+from gda_core.models.network import Architecture
+from gda_core.studies.predict.novelty import Novelty
+from gda_core.studies.predict.predictor import COLUMN_OPTIONS, Predictor
+
+FORMAT = 1
+KEY = "gda_model"
+MAX_BYTES = 1024**3
+
+_PICKLE_STARTS = (b"PK\x03\x04", b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+_AGAIN = "`gda export` and the Predict page write model files."
+_FAULTS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
+
+
+def model_bytes(model: Predictor) -> bytes:
+    groups = {"network": model.weights, "head": asdict(model.head)}
+    groups |= {f"mixture{label}": asdict(one) for label, one in model.novelty.mixtures.items()}
+    tensors = {
+        f"{group}.{name}": np.array(array, order="C")
+        for group, arrays in groups.items()
+        for name, array in arrays.items()
+    }
+    if sum(array.nbytes for array in tensors.values()) > MAX_BYTES:
+        raise BadSetting("The model is over 1 GB, the limit for its file. Choose a smaller K.")
+    record = {
+        "format": FORMAT,
+        "written_by": __version__,
+        "title": model.title,
+        "run": model.run,
+        "classes": model.classes,
+        "molecules": model.molecules,
+        "reading": dict(model.reading),
+        "recipe": asdict(model.recipe),
+        "architecture": model.architecture.to_dict(),
+        "method": model.method.name,
+        "method_settings": model.method.to_dict(),
+        "novelty_threshold": model.novelty.threshold,
+    }
+    record["checksum"] = checksum(record, tensors)
+    return safetensors.numpy.save(tensors, {KEY: json.dumps(record)})
+
+
+def read_model(path: Path) -> Predictor:
+    _check_outside(path)
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            record = _record(path.name, file.metadata() or {})
+            names = file.keys()
+            tensors = {name: file.get_tensor(name) for name in names}
+        if record.pop("checksum") != checksum(record, tensors):
+            raise ValueError("its content does not match its checksum")
+        return _restored(record, tensors)
+    except BadData:
+        raise
+    except BadSetting as error:
+        raise BadData(
+            f"{path.name} needs something that this release lacks. {error} "
+            "Upgrade GDA Explorer, or export the model again."
+        ) from error
+    except (safetensors.SafetensorError, OSError, *_FAULTS) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise BadData(f"{path.name} is damaged ({reason}). Copy or export it again.") from error
+
+
+def checksum(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> str:
+    names = sorted(tensors)
+    return digest(record, names, *(tensors[name] for name in names))
+
+
+def _check_outside(path: Path) -> None:
+    """Refuse, by its size and its first bytes, what cannot be a model."""
+    try:
+        if not path.is_file():
+            raise BadData(f"There is no model file {path}. Check the path.")
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            start = file.read(9)
+    except OSError as error:
+        raise BadData(f"{path} cannot be read: {error.strerror}.") from error
+    if size > MAX_BYTES:
+        raise BadData(f"{path.name} is over 1 GB, more than any model file. {_AGAIN}")
+    if start[8:] == b"{":  # Safetensors starts with the length of a JSON header.
+        return
+    if start.startswith(_PICKLE_STARTS):
+        raise BadData(
+            f"{path.name} is a pickle or an archive, as `torch.save` writes. It was not opened, "
+            f"because a pickle can run any code. {_AGAIN}"
+        )
+    raise BadData(f"{path.name} is not a model file. {_AGAIN}")
+
+
+def _record(name: str, metadata: Mapping[str, str]) -> dict[str, Any]:
+    if KEY not in metadata:
+        raise BadData(f"{name} holds tensors, but no model of GDA Explorer. {_AGAIN}")
+    record: dict[str, Any] = json.loads(metadata[KEY])
+    if record["format"] > FORMAT:
+        raise BadData(
+            f"{name} has format {record['format']}, and this release reads up to {FORMAT}. "
+            "Upgrade GDA Explorer to use it."
+        )
+    return record
+
+
+def _restored(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Predictor:
+    groups: dict[str, dict[str, np.ndarray]] = {}
+    for key, array in tensors.items():
+        group, _, name = key.partition(".")
+        groups.setdefault(group, {})[name] = array
+    classes = tuple(map(str, record["classes"]))
+    method = method_named(record["method"]).from_dict(record["method_settings"])
+    if not isinstance(method, NetworkMethod):
+        raise ValueError(f"{method.name} has no network")
+    fitted = {label: groups.get(f"mixture{label}") for label in range(len(classes))}
+    model = Predictor(
+        str(record["title"]),
+        str(record["run"]),
+        classes,
+        bool(record["molecules"]),
+        {name: str(value) for name, value in record["reading"].items() if name in COLUMN_OPTIONS},
+        FeatureRecipe(**record["recipe"]),
+        Architecture.from_dict(record["architecture"]),
+        method,
+        groups["network"],
+        Head(**groups["head"]),
+        Novelty(
+            {label: Mixture(**found) for label, found in fitted.items() if found},
+            float(record["novelty_threshold"]),
+        ),
+    )
+    _check_inside(model)
+    return model
+
+
+def _check_inside(model: Predictor) -> None:
+    """The sizes come first, so that a small file cannot ask for a huge network."""
+    recipe, stored = model.recipe, sum(array.size for array in model.weights.values())
+    if not 2 <= len(set(model.classes)) == len(model.classes) <= MAX_CLASSES:
+        raise ValueError(f"it must name 2 to {MAX_CLASSES} different classes")
+    inputs = recipe.width + recipe.bond_width
+    if recipe.degrees > MAX_DEGREE + 1 or not 0 < inputs * model.architecture.width <= stored:
+        raise ValueError("its features do not fit its weights")
+    if not all(math.isfinite(mean / scale) for mean, scale in recipe.node_values.values()):
+        raise ValueError("its features have no finite scale")
+    probe = np.zeros((1, model.network.network.head.in_features))
+    model.novelty.unusual(probe)
+    probabilities = model.head.probabilities(probe)
+    if probabilities.shape != (1, len(model.classes)) or not np.isfinite(probabilities).all():
+        raise ValueError("its head does not fit its classes")

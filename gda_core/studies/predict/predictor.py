@@ -1,0 +1,92 @@
+"""All of a run that new graphs need, with none of its data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from gda_core.data.recipe import FeatureRecipe
+from gda_core.methods.base import Embedded, NetworkMethod
+from gda_core.methods.embedding.base import DensityMethod
+from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.models.head import Head
+from gda_core.models.network import Architecture, Dimensions
+from gda_core.runs.prepared import context, stored_graphs
+from gda_core.runs.result import RunResult
+from gda_core.runs.store import Store
+from gda_core.studies.predict.novelty import Mixtures, Novelty
+from gda_core.training.fitted import FittedNetwork
+
+COLUMN_OPTIONS = (
+    "smiles_column",
+    "graph_column",
+    "source_column",
+    "target_column",
+    "weight_column",
+)
+"""The reading options that may suit another file too."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictor:
+    title: str
+    run: str
+    """The id of the run that it came from."""
+    classes: tuple[str, ...]
+    molecules: bool
+    """Whether it was trained on molecules."""
+    reading: Mapping[str, str]
+    """Those of `COLUMN_OPTIONS` that its training file was read with."""
+    recipe: FeatureRecipe
+    architecture: Architecture
+    method: NetworkMethod
+    weights: Mapping[str, np.ndarray]
+    head: Head
+    """The final head, which replaces the one among `weights`."""
+    novelty: Novelty
+
+    @classmethod
+    def of(cls, run: RunResult, store: Store) -> "Predictor":
+        weights, spec = run.trained.weights, run.spec
+        assert isinstance(spec.method, NetworkMethod)  # Only these leave an encoder.
+        return cls(
+            spec.title,
+            run.id,
+            run.classes,
+            _has_molecules(run, store),
+            {name: value for name, value in spec.data.origin.items() if name in COLUMN_OPTIONS},
+            run.recipe,
+            spec.architecture,
+            spec.method,
+            weights,
+            run.head,
+            _novelty(run),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Model of run {self.run}: {self.title}>"
+
+    @cached_property
+    def network(self) -> FittedNetwork:
+        sizes = Dimensions(self.recipe.width, self.recipe.bond_width, len(self.classes))
+        with torch.random.fork_rng([]):
+            return FittedNetwork.restore(self.method.build(self.architecture, sizes), self.weights)
+
+
+def _has_molecules(run: RunResult, store: Store) -> bool:
+    if run.spec.training.features == "degree":  # The recipe then says nothing of the data.
+        return stored_graphs(store, run.spec.data.fingerprint).smiles is not None
+    return {"element", "hybridisation", "radicals"} <= run.recipe.node_tags.keys()
+
+
+def _novelty(run: RunResult) -> Novelty:
+    """From the run's own mixtures, or the default ones if it has none."""
+    own, data = run.spec.refit, run.embedded_data
+    method = own if run.mixtures and isinstance(own, DensityMethod) else GaussianMixtures()
+
+    def fit(train: Embedded) -> Mixtures:
+        return method.fit_density(replace(data, train=train), context(run.spec)).mixtures
+
+    return Novelty.calibrated(run.mixtures or fit(data.train), data.train, fit)

@@ -1,0 +1,78 @@
+"""A run's figures by name, and their export."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gda_core.plotting.description import Figure
+from gda_core.progress import Progress, silent
+from gda_core.runs.prepared import graphs_of
+from gda_core.runs.result import RunResult
+from gda_core.runs.run_files import open_run
+from gda_core.runs.store import Store
+from gda_core.settings import Settings, unknown
+from gda_core.studies.influence.api import influence_figure
+from gda_core.studies.map.figure import Pane, map_figure
+from gda_core.studies.map.projection import Projection, fit_pca
+from gda_core.studies.map.saved_views import saved_view
+from gda_core.studies.map.scan_figure import choose_k
+from gda_core.studies.map.stored_maps import umap
+from gda_core.studies.map.view import MapView
+from gda_core.studies.overview.dataset import dataset_figure
+from gda_core.studies.overview.learning_curves import training
+from gda_core.studies.shift import run_figures as shift_figures
+from gda_core.studies.shift.figures import sides_figure
+
+Builder = Callable[[RunResult, Store, Mapping[str, Any], Progress], Figure]
+"""Makes a figure from a run, its store and the figure's own settings."""
+
+
+def figure(
+    run: RunResult | str,
+    name: str = "map",
+    *,
+    store: Store | None = None,
+    progress: Progress = silent,
+    **view: Any,
+) -> Figure:
+    """One of a run's figures. `view` sets how it is drawn, as in `projection="pca"`."""
+    if name not in FIGURES:
+        raise unknown("figure", name, FIGURES)
+    store = store or Store.default()
+    return FIGURES[name](open_run(run, store), store, view, progress)
+
+
+def _map(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
+    view = saved_view(run.id, store).updated(changes)
+    pane = Pane(run, graphs_of(run, store), _projection(run, store, view, progress))
+    return map_figure([pane], view)
+
+
+def _sides(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
+    view = saved_view(run.id, store).updated(changes)
+    return sides_figure(run, _projection(run, store, view, progress))
+
+
+def _projection(run: RunResult, store: Store, view: MapView, progress: Progress) -> Projection:
+    if view.projection == "pca":
+        return fit_pca(run.embeddings)
+    return umap(store, run.embeddings, view.umap, progress)
+
+
+def _without_settings(build: Callable[[RunResult, Store], Figure]) -> Builder:
+    def builder(run: RunResult, store: Store, view: Mapping[str, Any], _: Progress) -> Figure:
+        Settings.from_dict(view)  # Refuses any.
+        return build(run, store)
+
+    return builder
+
+
+FIGURES: dict[str, Builder] = {
+    "map": _map,
+    "influence": influence_figure,
+    "training": _without_settings(lambda run, _: training(run)),
+    "choose-k": _without_settings(lambda run, _: choose_k(run)),
+    "data": _without_settings(lambda run, store: dataset_figure(graphs_of(run, store), run.split)),
+    "shift": _sides,
+    "masks": shift_figures.masks,
+    "mask-auc": _without_settings(shift_figures.mask_auc),
+}

@@ -1,0 +1,123 @@
+"""The controls that the Compare and Corruption pages share, and the study that they stand for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from gda_core.methods.base import NetworkMethod
+from gda_core.methods.registry import METHODS
+from gda_core.runs.spec import RunSpec
+from gda_core.studies.compare import (
+    SEEDS_ON_A_FIXED_SPLIT,
+    Comparison,
+    Protocol,
+    compare_command,
+    plan_comparison,
+)
+from gda_core.training.context import TrainingSettings
+from gda_core.training.scores import METRICS
+from gda_ui import current, settings_forms, state, widgets
+from gda_ui.compare import background as comparisons
+
+DEFAULT_METHODS = ("dropedge", "gmm")
+
+
+def methods() -> list[str]:
+    titles = {name: kind.title for name, kind in METHODS.items() if not kind.control}
+    for name, kind in METHODS.items():
+        if issubclass(kind, NetworkMethod) and not kind.control:
+            titles[f"{name}+gmm"] = f"{kind.title} + {METHODS['gmm'].title}"
+    return widgets.choices(
+        "Methods",
+        "methods",
+        titles,
+        DEFAULT_METHODS,
+        help="No augmentation, and the head refit for a method that acts on embeddings, are "
+        "added as controls.",
+    )
+
+
+def further_controls() -> list[str]:
+    names = ["structure-blind", "class-weights", *["forest"] * bool(current.graphs().smiles)]
+    chosen = [name for name in state.get("controls").split(",") if name in names]
+    st.pills(
+        "Further controls",
+        names,
+        selection_mode="multi",
+        format_func=lambda name: METHODS[name].title,
+        help="A model that sees no edges; class weights, for unbalanced data; and for molecules, "
+        "a forest on fingerprints.",
+        **widgets.binding("controls", chosen, lambda new: new or None),
+    )
+    return chosen
+
+
+def repeats() -> None:
+    """Folds or, on a fixed split, seeds."""
+    if current.split().has_folds:
+        widgets.control(Protocol(), "folds")
+    else:
+        fixed = Protocol(seeds=SEEDS_ON_A_FIXED_SPLIT)
+        widgets.control(fixed, "seeds", min_value=1, max_value=20, help="Repeats on this split.")
+
+
+def metric() -> None:
+    help = Protocol.declared()["metric"].help
+    widgets.choice("Score", "metric", {"auto": "Automatic"} | METRICS, "auto", help=help)
+
+
+def more(chosen: Sequence[str], first: Callable[[], object]) -> None:
+    """All that is folded away. `first` adds the page's own controls."""
+    stages = _stages(chosen)
+    with st.popover("More", icon=":material/tune:"):
+        names = ["Comparison", "Backbone and training", *(METHODS[name].title for name in stages)]
+        general, training, *tabs = st.tabs(names)
+        with general:
+            left, right = st.columns(2)
+            with left:
+                first()
+                widgets.control(TrainingSettings(), "epochs", step=50)
+                settings_forms.device()
+            with right:
+                widgets.control(Protocol(), "tune")
+                if current.split().has_folds:
+                    look = {"label": "Seeds per fold", "help": "Their scores are averaged."}
+                    widgets.control(Protocol(seeds=1), "seeds", min_value=1, max_value=10, **look)
+        with training:
+            settings_forms.more_settings()
+        for name, tab in zip(stages, tabs, strict=True):
+            method, columns = METHODS[name](), tab.columns(3)
+            ordered = sorted(method.declared().values(), key=lambda setting: setting.advanced)
+            for place, setting in enumerate(ordered):
+                with columns[place % 3]:
+                    widgets.control(method, setting.name, f"{name}.")
+
+
+def study(
+    chosen: Sequence[str],
+    draw: Callable[[Comparison], None],
+    extra: Mapping[str, Any] | None = None,
+    label_shares: Sequence[float] = (),
+    budgets: Sequence[float] = (),
+) -> comparisons.Study:
+    """The comparison of these methods under the visitor's choices, and `extra` settings."""
+    spec, protocol = current.spec(), state.settings(Protocol())
+    if not spec.split.has_folds:
+        protocol = replace(protocol, folds=Protocol().folds)
+    settings = spec.updated({"fold": 0}).changed() | protocol.changed() | dict(extra or {})
+    for name in _stages(chosen):
+        own = state.settings(METHODS[name](), f"{name}.").changed()
+        settings |= {f"{name}.{setting}": value for setting, value in own.items()}
+    base = RunSpec(spec.data, device=spec.device)
+    request = base, ["none", *chosen], settings, label_shares, budgets
+    plan = partial(plan_comparison, *request)
+    return comparisons.study(compare_command(*request), spec.data.fingerprint, plan, draw)
+
+
+def _stages(chosen: Sequence[str]) -> list[str]:
+    """The methods with settings among these, which may be combined ones."""
+    names = dict.fromkeys(name for method in chosen for name in method.split("+"))
+    return [name for name in names if METHODS[name].declared()]

@@ -1,0 +1,132 @@
+"""The papers' tables on the Compare page: precomputed, or run on this machine."""
+
+from dataclasses import replace
+from functools import partial
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from gda_core.data import catalog
+from gda_core.methods.registry import METHODS
+from gda_core.studies.compare import (
+    EXPERIMENTS,
+    TIMES_KEY,
+    Comparison,
+    Experiment,
+    Plan,
+    Reproduction,
+    ShiftExperiment,
+    differences_figure,
+    method_note,
+)
+from gda_ui import current, jobs, services, widgets
+from gda_ui.compare import background as comparisons
+from gda_ui.compare import views
+from gda_ui.export import show
+
+_SLOT = "paper_job"
+_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
+_KEY = (
+    "Test score in % ± its standard deviation. A badge is the difference from the control in "
+    "points, and “?” means that we cannot tell. The control is the head refit for a method that "
+    "acts on embeddings, and otherwise no augmentation."
+)
+
+
+def show_paper_tables() -> None:
+    toolbar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    with toolbar:
+        titles = {name: experiment.title for name, experiment in EXPERIMENTS.items()}
+        table = widgets.choice("Table", "table", titles, "gmm-1", width=310, **_HIDDEN)
+        experiment, source, split = EXPERIMENTS[table], "here", "random"
+        if not isinstance(experiment, ShiftExperiment):
+            splits = {"random": "Ten folds", "size": "Size split"}
+            split = widgets.choice("Split", "paper_split", splits, split, buttons=True, **_HIDDEN)
+        if experiment.shows != "influence":
+            sources = {"precomputed": "Precomputed", "here": "Run it here"}
+            source = widgets.choice("Scores", "scores", sources, "precomputed", True, **_HIDDEN)
+        with st.popover("Limit", icon=":material/filter_list:"):
+            data, methods = _limits(experiment, source == "here")
+    if data is None:
+        st.info("This table's data sets need a download. Choose the ones you want under **Limit**.")
+        return
+    part = Reproduction(table, data, methods, split)
+    if source == "precomputed":
+        comparison = part.precomputed()
+        _draw(part, comparison)
+        if comparison.commands:
+            st.code("\n".join(comparison.commands), language="bash", wrap_lines=True)
+        return
+    device = current.device()
+    wanted = comparisons.study(
+        f"{part.command} --device {device}", "", partial(_plan, part, device), partial(_draw, part)
+    )
+    with toolbar:
+        comparisons.run_button(wanted, _SLOT)
+    st.caption(comparisons.effort(wanted))
+    comparisons.show(wanted, _SLOT)
+
+
+def _limits(experiment: Experiment, computing: bool) -> tuple[list[str] | None, list[str]]:
+    """The chosen data sets and methods, where an empty list stands for all.
+
+    Nothing is downloaded unasked, so the data sets are None if all of them would have to be.
+    """
+    cache = services.store().data
+    entries = {n: catalog.BUILT_IN[experiment.source_of(n, "quick")] for n in experiment.data}
+    here = [name for name, entry in entries.items() if entry.offline(cache)]
+    titles = {n: n + " (download)" * (computing and n not in here) for n in experiment.data}
+    default = "All that are on this machine" if computing else "All"
+    data = widgets.choices("Data sets", "paper_data", titles, (), placeholder=default, width=420)
+    titles = {
+        name: " + ".join(METHODS[stage].title for stage in name.split("+"))
+        for name in experiment.methods
+        if name != "none"
+    }
+    methods = widgets.choices("Methods", "paper_methods", titles, (), placeholder="All", width=420)
+    if computing and not data and len(here) < len(experiment.data):
+        return here or None, methods
+    return data, methods
+
+
+def _plan(part: Reproduction, device: str) -> Plan:
+    with jobs.progress_bar() as progress:
+        return part.plan(services.store(), device, progress)
+
+
+def _draw(part: Reproduction, comparison: Comparison) -> None:
+    experiment = part.experiment
+    if experiment.shows == "influence":
+        _draw_influence(part, comparison)
+        return
+    times = experiment.shows == "times"
+    origin = "Precomputed" if comparison.precomputed else "On this machine"
+    if comparison.measurements and not times:
+        views.show_verdict(comparison, origin)
+    elif comparison.precomputed:
+        found = "Precomputed." if comparison.measurements else "None of these cells is precomputed."
+        widgets.notices([f"{found} Choose “Run it here” to measure them on this machine."])
+    views.show_grid(comparison, times)
+    widgets.notices([*comparison.notices, *part.cautions], "warning")
+    notes = [TIMES_KEY] if times else [_KEY, method_note(comparison)]
+    views.show_notes(part.report(comparison), part.table, [*notes, part.credit])
+    if not times and any(row.verdict for row in comparison.rows):
+        figure = replace(differences_figure(comparison), title=experiment.title)
+        height = 60 + figure.grid[0] * (80 + 36 * len(figure.panels[0].y.categories))
+        show(figure, key="paper", height=height, view=part.command)
+
+
+def _draw_influence(part: Reproduction, comparison: Comparison) -> None:
+    if not (comparison.measurements and (comparison.complete or comparison.failures)):
+        st.info(
+            "The densities appear here once all runs have finished.", icon=":material/insights:"
+        )
+        widgets.notices(comparison.notices, "warning")
+        return
+    report = part.report(comparison, services.store())
+    assert report.figure is not None
+    show(report.figure(), key="paper", height=430, view=part.command)
+    cells = report.table.map(lambda v: f"{v:.3g}" if isinstance(v, float) else escape(str(v)))
+    views.show_table(cells.rename(columns=str.capitalize))
+    views.show_notes(report, part.table, report.notes)

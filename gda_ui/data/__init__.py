@@ -1,0 +1,1 @@
+"""The Data page, and the form that takes a file."""

@@ -1,0 +1,92 @@
+"""The parts of the Data page."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from gda_core.data import catalog
+from gda_core.data.duplicates import find_duplicates
+from gda_core.data.graphset import GraphSet
+from gda_core.data.splits import Split, make_split
+from gda_core.errors import GdaError
+from gda_core.plotting.drawing import gallery
+from gda_core.studies.overview import dataset_figure
+from gda_ui import current, settings_forms, state, widgets
+from gda_ui.data.reading import in_words
+from gda_ui.export import download_table, show
+
+GALLERY_COLUMNS, GALLERY_ROWS = 5, 2
+
+
+def show_summary(graphs: GraphSet) -> None:
+    """Counts, the classes, sizes and split, and all that loading had to report."""
+    if entry := catalog.BUILT_IN.get(graphs.origin.get("source", "")):
+        st.caption(widgets.escaped(f"{entry.description} · {entry.credit}"))
+    shape, duplicates = graphs.topology, find_duplicates(graphs)
+    counts = {
+        "Graphs": f"{len(graphs):,}",
+        "Classes": f"{len(graphs.classes)}",
+        "Nodes per graph": f"{shape.node_counts.mean():,.1f}",
+        "Edges per graph": f"{shape.edge_counts.mean():,.1f}",
+        "Duplicates": f"{duplicates.repeats / len(graphs):.1%}",
+    }
+    helps = {"Duplicates": "Graphs that repeat an earlier one, in shape and in features."}
+    for column, (label, value) in zip(st.columns(len(counts)), counts.items(), strict=True):
+        column.metric(label, value, border=True, help=helps.get(label))
+
+    picture, side = st.columns([3, 1], gap="medium")
+    with side:
+        settings_forms.split(graphs)
+        split = _split(graphs)
+        leaks = duplicates.leaks(split.train, split.test) if split else []
+        widgets.notices([*duplicates.conflicts(), *leaks], "warning")
+        if leaks and current.split().split == "random":
+            st.button("Keep copies together", on_click=state.update, args=[{"split": "distinct"}])
+        st.page_link("pages/train.py", label="Next: train", icon=":material/arrow_forward:")
+    with picture:
+        show(dataset_figure(graphs, split), key="data", height=280)
+        _show_report(graphs)
+
+
+def show_gallery(graphs: GraphSet) -> None:
+    st.subheader("Gallery", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        classes = {"all": "All classes"} | {
+            str(at): f"Class {c}" for at, c in enumerate(graphs.classes)
+        }
+        label = widgets.choice(
+            "Class", "gallery", classes, "all", width=220, label_visibility="collapsed"
+        )
+        turn = st.session_state["gallery-turn"] = st.session_state.get(
+            "gallery-turn", 0
+        ) + st.button("Show others", icon=":material/casino:")
+    pool = np.arange(len(graphs)) if label == "all" else np.flatnonzero(graphs.labels == int(label))
+    chosen = np.random.default_rng(turn).permutation(pool)[: GALLERY_COLUMNS * GALLERY_ROWS]
+    rows = -(-len(chosen) // GALLERY_COLUMNS)
+    show(
+        gallery(graphs, np.sort(chosen), columns=GALLERY_COLUMNS),
+        key="gallery",
+        height=30 + 190 * rows,
+    )
+
+
+def _split(graphs: GraphSet) -> Split | None:
+    try:
+        with st.spinner("Splitting"):
+            split = make_split(graphs, current.split())
+    except GdaError as error:
+        st.error(widgets.escaped(error))
+        return None
+    widgets.notices(split.notices)
+    return split
+
+
+def _show_report(graphs: GraphSet) -> None:
+    for notice in graphs.notices:
+        st.caption(f":material/info: {in_words(notice)}")
+    if not graphs.skipped:
+        return
+    report = pd.DataFrame([{"row": skip.row, "reason": skip.reason} for skip in graphs.skipped])
+    with st.expander(f"Skipped rows: {len(report):,}", icon=":material/warning:"):
+        st.dataframe(report, hide_index=True)
+        download_table(report, f"{graphs.name}-load-report", key="load-report")

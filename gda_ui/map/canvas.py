@@ -1,0 +1,185 @@
+"""The map on a page: which projection is ready, the controls of the view, and what was picked."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from gda_core.errors import StoreError
+from gda_core.plotting.drawing import gallery
+from gda_core.runs.result import Encoder, RunResult
+from gda_core.runs.store import Store
+from gda_core.studies.map import (
+    COLUMN,
+    LAYERS,
+    MapSettings,
+    MapView,
+    Pane,
+    Projection,
+    Spot,
+    fit_pca,
+    nearest,
+    saved_view,
+    stored_umap,
+    submit_umap,
+    umap_key,
+)
+from gda_ui import current, jobs, services, state, visitor, widgets
+from gda_ui.export import download_table, show
+from gda_ui.plot import Selection
+
+NEIGHBOURS = 4
+
+_COLOURINGS = {
+    "class": "Colour by class",
+    "component": "Colour by component",
+    "correctness": "Colour by correctness",
+    "size": "Colour by graph size",
+    "influence": "Colour by influence",
+}
+_MAPS_KEPT = 8 if visitor.caps() is None else 40
+_pane = lru_cache(maxsize=2 * _MAPS_KEPT)(Pane)
+
+
+def view(run: RunResult) -> MapView:
+    """The visitor's view, on top of the one that the run was saved with."""
+    chosen = state.settings(saved_view(run.id, services.store()))
+    known = chosen.colour in _colourings(run)
+    return chosen if known else chosen.updated({"colour": "class"})
+
+
+def projection(run: RunResult, view: MapView) -> Projection:
+    """The map that was asked for, or PCA, with a line that says so, until UMAP is ready."""
+    store, encoder = services.store(), run.trained
+    if view.projection == "pca":
+        return _pca(encoder)
+    if (found := _umap(store, encoder, view.umap)) is not None:
+        return found
+    imported = run.id != run.spec.id
+    public = not imported and store.home_of(run.spec.data.fingerprint) == store.public
+    submit = partial(submit_umap, services.map_pool, store, encoder.embeddings, view.umap, public)
+    job = services.map_pool.find(store, umap_key(encoder.embeddings, view.umap))
+    if job is None or job.state == "done":
+        try:
+            job = submit()
+        except StoreError as error:
+            widgets.notices([f"Showing PCA, since UMAP needs the store. {error}"], "warning")
+            return _pca(encoder)
+        job.finished.wait(0.5)  # A small map on a warm worker is there before PCA would be.
+        if (found := _umap(store, encoder, view.umap)) is not None:
+            return found
+    if job.state in ("failed", "cancelled"):
+        jobs.ended(job, submit)
+    else:
+        st.caption(
+            ":material/hourglass_top: Showing PCA until the UMAP map is ready. UMAP compiles for "
+            "about a minute the first time that it is used."
+        )
+        jobs.rerun_after(job)
+    return _pca(encoder)
+
+
+def pane(run: RunResult, on: Projection, title: str = "") -> Pane:
+    return _pane(run, current.graphs_of(run), on, title)
+
+
+def view_controls(run: RunResult) -> None:
+    """Projection, colouring, layers and UMAP's settings, for a horizontal container."""
+    base = saved_view(run.id, services.store())
+    hidden: dict[str, Any] = {"label_visibility": "collapsed"}
+    kinds = {"umap": "UMAP", "pca": "PCA"}
+    widgets.choice(
+        "Map", "projection", kinds, base.projection, buttons=True, size="large", **hidden
+    )
+    colourings = _colourings(run)
+    default = base.colour if base.colour in colourings else "class"
+    widgets.choice("Colour by", "colour", colourings, default, width=200, **hidden)
+    with st.popover("View", icon=":material/layers:"):
+        shown = widgets.binding("show", list(state.value(base, "show")))
+        st.pills("Show", LAYERS, selection_mode="multi", format_func=str.capitalize, **shown)
+        widgets.control(base, "neighbours", label="UMAP neighbours", max_value=100)
+        widgets.control(base, "min_distance", label="UMAP minimum distance", step=0.05)
+
+
+def show_selection(panes: Sequence[Pane], selection: Selection) -> None:
+    """Draw the graphs behind a clicked point, or list the points in a lasso."""
+    if selection.clicked is None and not selection.lassoed:
+        return
+    with st.container(border=True, key="selection"):
+        if selection.clicked is not None:
+            spot = Spot.of(selection.clicked)
+            show_neighbours(panes[spot.pane], spot.row)
+        else:
+            _show_lasso(panes, [Spot.of(point) for point in selection.lassoed])
+    _scroll_to_selection(hash((selection.clicked, selection.lassoed)))
+
+
+def show_neighbours(pane: Pane, row: int, key: str = "neighbours") -> None:
+    """A real graph and the graphs nearest to it, or the real graphs nearest to a sample."""
+    run, about = pane.run, pane.table.iloc[row]
+    is_sample, label = about["kind"] == "sample", widgets.escaped(about["label"])
+    point = run.samples.points[about["number"]] if is_sample else run.embeddings[row]
+    found = zip(*nearest(run.embeddings, point, NEIGHBOURS + 1), strict=True)
+    titles = {
+        graph: f"Graph {graph}\nclass {run.classes[run.labels[graph]]} · d = {distance:.2g}"
+        for graph, distance in found
+    }
+    if is_sample:
+        st.markdown(
+            f"**Sample {about['number']}** of class {label} is an embedding, not a graph. "
+            "These real graphs are nearest to it."
+        )
+    else:
+        st.markdown(
+            f"**Graph {row}** ({about['part']}) has class {label} and is predicted as "
+            f"{widgets.escaped(about['predicted'])}. Its nearest neighbours follow it."
+        )
+        titles = {row: f"Graph {row}\n(clicked)"} | {g: t for g, t in titles.items() if g != row}
+    shown = list(titles)[: NEIGHBOURS + 1]
+    figure = gallery(pane.graphs, shown, [titles[graph] for graph in shown], len(shown))
+    show(figure, key=key, height=210)
+
+
+def _show_lasso(panes: Sequence[Pane], spots: Sequence[Spot]) -> None:
+    parts = [
+        pane.table.iloc[[s.row for s in spots if s.pane == at]] for at, pane in enumerate(panes)
+    ]
+    table = pd.concat(parts, ignore_index=True)
+    samples = int((table["kind"] == "sample").sum())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**Selected:** {len(table) - samples} graphs and {samples} samples")
+        download_table(table, "selection", key="selection")
+    st.dataframe(table, hide_index=True, height=220, placeholder="")
+
+
+def _scroll_to_selection(token: int) -> None:
+    """On a small screen the details lie below the fold, so a click would seem to do nothing."""
+    st.html(
+        f"<script>/* {token} */ setTimeout(() => document.querySelector('.st-key-selection')"
+        "?.scrollIntoView({block: 'nearest', behavior: 'smooth'}), 300)</script>",
+        unsafe_allow_javascript=True,
+    )
+
+
+def _colourings(run: RunResult) -> dict[str, str]:
+    columns = current.graphs_of(run).columns
+    return _COLOURINGS | {COLUMN + name: f"Colour by column {name}" for name in columns}
+
+
+_pca = lru_cache(maxsize=_MAPS_KEPT)(lambda encoder: fit_pca(encoder.embeddings))
+
+
+@lru_cache(maxsize=_MAPS_KEPT)
+def _ready_umap(store: Store, encoder: Encoder, settings: MapSettings) -> Projection:
+    if (found := stored_umap(store, encoder.embeddings, settings)) is None:
+        raise LookupError  # Unlike None, an error is not cached.
+    return found
+
+
+def _umap(store: Store, encoder: Encoder, settings: MapSettings) -> Projection | None:
+    try:
+        return _ready_umap(store.home_of(encoder.key), encoder, settings)
+    except LookupError:
+        return None

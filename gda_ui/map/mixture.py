@@ -1,0 +1,166 @@
+"""The mixture that the visitor is tuning: its controls, and the run that they stand for."""
+
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import streamlit as st
+
+from gda_core.errors import BadSetting
+from gda_core.jobs.training import submit_run
+from gda_core.methods.base import EmbeddingMethod
+from gda_core.methods.embedding.base import DensityMethod
+from gda_core.methods.embedding.gmm import GaussianMixtures, K
+from gda_core.methods.registry import METHODS
+from gda_core.runs.derived import with_refit
+from gda_core.runs.result import RunResult
+from gda_ui import current, jobs, services, state, visitor, widgets
+
+DENSITIES = {name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)}
+_MAIN = ("k", "covariance")
+
+
+@lru_cache(maxsize=48 if visitor.caps() is None else 128)
+def refitted(run: RunResult, stage: EmbeddingMethod | None) -> RunResult:
+    """The server does this itself, so a classroom's caps are checked here."""
+    if stage is not None and (caps := visitor.caps()) is not None:
+        caps.check(stage.to_dict())
+    return with_refit(run, stage, live=True)
+
+
+def method(run: RunResult) -> DensityMethod:
+    """The visitor's settings, on top of the run's own or else of the defaults."""
+    chosen = state.settings(_base(run))
+    try:
+        chosen.check(run.classes)
+    except BadSetting:  # A K for each class, left from other data.
+        state.update({"k": None})
+        return state.settings(_base(run))
+    return chosen
+
+
+def tuned(run: RunResult) -> RunResult:
+    """`run` with the visitor's mixture. A slow density has no samples until its job is done."""
+    wanted = method(run)
+    if wanted == run.spec.refit:
+        return run
+    if not wanted.slow:
+        with st.spinner("Fitting the mixture", show_time=True):
+            return refitted(run, wanted)
+    return _fitted_by_a_worker(run, wanted)
+
+
+def main_controls(run: RunResult) -> None:
+    """The number of samples and, for a mixture, K and the covariance."""
+    base = _base(run)
+    if isinstance(base, GaussianMixtures):
+        _k_controls(run, base)
+    widgets.control(base, "samples", format="%g")
+    if "covariance" in base.declared():
+        shapes = {"full": "Full", "diag": "Diagonal", "tied": "Tied", "spherical": "Spherical"}
+        widgets.control(base, "covariance", format_func=shapes.__getitem__)
+
+
+def more_controls(run: RunResult) -> None:
+    """The density, and every setting that `main_controls` leaves out. It suits a popover."""
+    base = _base(run)
+    left, right = st.columns(2)
+    with left:
+        titles = {name: kind.title for name, kind in DENSITIES.items()}
+        widgets.choice("Density", "density", titles, _own(run).name)
+        if isinstance(base, GaussianMixtures):
+            _k_mode(run, base)
+        for name in base.declared():
+            if name not in (*DensityMethod.declared(), *_MAIN):
+                widgets.control(base, name)
+    with right:
+        for name in ("balance", "keep", "head", "head_epochs"):
+            widgets.control(base, name)
+
+
+def redraw_button(run: RunResult) -> None:
+    change = {"draw": method(run).draw + 1}
+    help = "Draw other samples from the same mixture."
+    st.button("Redraw", on_click=state.update, args=[change], icon=":material/casino:", help=help)
+
+
+def describe(run: RunResult) -> str:
+    """A few words that tell two states apart."""
+    spec, stage = run.spec, run.spec.refit
+    words = [spec.architecture.title, spec.method_title]
+    if isinstance(stage, GaussianMixtures):
+        ks = ", ".join(map(str, stage.k)) if isinstance(stage.k, tuple) else stage.k
+        words = [spec.architecture.title, f"K = {ks}"]
+        words += [spec.method.title] if spec.method.name != "none" else []
+    changed = {n: v for n, v in spec.changed().items() if n not in ("backbone", "k")}
+    return " · ".join([*words, *(f"{name} {value}" for name, value in list(changed.items())[:3])])
+
+
+def _own(run: RunResult) -> DensityMethod:
+    return run.spec.refit if isinstance(run.spec.refit, DensityMethod) else GaussianMixtures()
+
+
+def _base(run: RunResult) -> DensityMethod:
+    own = _own(run)
+    kind = DENSITIES.get(state.get("density"), type(own))
+    return own if kind is type(own) else kind()
+
+
+def _k_mode(run: RunResult, base: GaussianMixtures) -> None:
+    k = state.value(base, "k", "")
+    mode = "auto" if k == "auto" else "each" if _k_for_each(k) else "all"
+    titles = {"all": "One for all classes", "each": "One for each class", "auto": "Automatic"}
+
+    def switch(new: str) -> None:
+        first = 5 if k == "auto" else k[0] if isinstance(k, tuple) else k
+        state.update(
+            {"k": new if new == "auto" else first, "k_mode": new if new == "each" else None}
+        )
+
+    binding = widgets.binding("k_mode", mode, on_change=switch)
+    help = "Automatic takes the K with the highest likelihood of the validation embeddings."
+    st.selectbox("K", list(titles), format_func=titles.__getitem__, help=help, **binding)
+
+
+def _k_for_each(k: object) -> bool:
+    return isinstance(k, tuple) or state.get("k_mode") == "each"
+
+
+def _k_controls(run: RunResult, base: GaussianMixtures) -> None:
+    k: K = getattr(method(run), "k", base.k)
+    if isinstance(k, str):
+        st.caption("K is chosen automatically; see More.")
+        return
+    ks = list(k) if isinstance(k, tuple) else [k] * len(run.classes)
+    high = 50 if max(ks) <= 50 else 100
+    if not _k_for_each(k):
+        help = "Gaussians in each class's mixture."
+        st.slider("Components K", 1, high, help=help, **widgets.binding("k", k))
+        return
+    for label, name in enumerate(run.classes):
+        binding = widgets.binding(f"k-{label}", ks[label], on_change=partial(_set_one_k, ks, label))
+        st.slider(f"K for class {widgets.escaped(name)}", 1, high, **binding)
+
+
+def _set_one_k(ks: list[int], label: int, k: int) -> None:
+    state.update({"k": [*ks[:label], k, *ks[label + 1 :]], "k_mode": "each"})
+
+
+def _fitted_by_a_worker(run: RunResult, wanted: EmbeddingMethod) -> RunResult:
+    store, spec = services.store(), replace(run.spec, refit=wanted)
+    if (found := current.opened(spec.id)) is not None:
+        return found
+    submit = partial(submit_run, services.training_pool, store, spec)
+    job = services.training_pool.find(store, spec.id)
+    if job is None or job.state == "done":
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button(f"Fit the {wanted.title}", type="primary"):
+                submit()
+                st.rerun()
+            st.caption(
+                "It takes some seconds, so it runs in the background. No samples until then."
+            )
+    elif job.active:
+        jobs.watch(job)
+    else:
+        jobs.ended(job, submit)
+    return refitted(run, GaussianMixtures().as_control())

@@ -1,0 +1,112 @@
+"""The parts of the Mixture page around the map."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+
+import streamlit as st
+
+from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.plotting.tables import to_csv
+from gda_core.runs import tables
+from gda_core.runs.result import RunResult
+from gda_core.studies.map import MapView, Pane, choose_k
+from gda_core.text import percent, settings_text
+from gda_ui import current, jobs, services, state, widgets
+from gda_ui.export import show
+from gda_ui.map import canvas as maps
+from gda_ui.map import mixture
+
+MAX_RUNS_OFFERED = 50
+
+_choose_k = lru_cache(maxsize=4)(choose_k)
+
+
+def panes(run: RunResult, view: MapView) -> list[Pane]:
+    """The live state, and beside it any pinned state or second run."""
+    on = maps.projection(run, view)
+    other = current.opened(state.get("beside"))
+    if other is None or other.encoder is None or other.spec.data != run.spec.data:
+        return [maps.pane(run, on)]
+    # A run that has no mixture of its own follows the live one.
+    stage = run.spec.refit
+    if other.refit is None and stage is not None and not stage.slow:
+        other = mixture.refitted(other, stage)
+    other_on = on if other.trained.key == run.trained.key else maps.projection(other, view)
+    return [maps.pane(run, on, _title(run)), maps.pane(other, other_on, _title(other))]
+
+
+def keep_controls(run: RunResult, save: Callable[[], None]) -> None:
+    """Pin, a second run, and Save, for a horizontal container."""
+    if state.get("beside"):
+        st.button("Unpin", on_click=state.update, args=[{"beside": None}], icon=":material/close:")
+    elif st.button("Pin", icon=":material/push_pin:", help="Save this state and keep it in view."):
+        save()
+        state.update({"beside": run.id})
+        st.rerun()
+    menu = st.popover("Beside", icon=":material/compare:", key="beside-menu", on_change="rerun")
+    if menu.open:  # Listing the store is too slow for every move of a slider.
+        with menu:
+            _beside_menu(run)
+    if st.button("Save", icon=":material/save:", help="Keep this state on the Runs page."):
+        save()
+        st.toast(f"Saved as run {run.id}.")
+
+
+def show_suggestion(run: RunResult) -> None:
+    if not isinstance(run.spec.refit, GaussianMixtures):
+        return
+    if (section := widgets.section("Suggest K", "suggest", "insights")) is None:
+        return
+    with section:
+        stored = current.run()
+        # The scan does not depend on the current K, so moving K finds it in the cache.
+        with st.spinner("Fitting a mixture for each K"):
+            figure = _choose_k(mixture.refitted(stored, run.spec.refit.updated({"k": 1})))
+        show(figure, key="choose-k", height=270)
+        if (scan := figure.table.dropna(subset="held_out")).empty:
+            return
+        best = int(scan["k"][scan["held_out"].idxmax()])
+        change = {"k": best, "k_mode": None}
+        st.button(
+            f"Use K = {best}, the best on held-out likelihood", on_click=state.update, args=[change]
+        )
+
+
+def show_downloads(run: RunResult, save: Callable[[], None]) -> None:
+    section = widgets.section("Download the numbers, or repeat this run", "numbers", "terminal")
+    if section is None:
+        return
+    files: dict[str, tuple[str, Callable[[], bytes]]] = {
+        "Embeddings": ("embeddings.csv", lambda: to_csv(tables.embeddings_table(run))),
+        "Samples": ("samples.csv", lambda: to_csv(tables.samples_table(run))),
+    }
+    if run.mixtures:
+        files["Mixture parameters"] = (
+            "mixture.json",
+            lambda: json.dumps(tables.mixture_parameters(run)).encode(),
+        )
+    keep = jobs.reporting(save)
+    with section:
+        with st.container(horizontal=True):
+            for label, (name, make) in files.items():
+                st.download_button(label, make, name, on_click=keep, icon=":material/download:")
+        current.show_command(run)
+
+
+def _title(run: RunResult) -> str:
+    return f"{mixture.describe(run)} · validation {percent(run.validation)}"
+
+
+def _beside_menu(run: RunResult) -> None:
+    others = [
+        s for s in services.store().runs()[0] if s.data == run.spec.data.name and s.embeddings
+    ]
+    titles = {
+        other.id: f"{other.backbone.upper()}, {other.method} {settings_text(other.settings)}"
+        for other in others[:MAX_RUNS_OFFERED]
+    }
+    widgets.choice(
+        "Show another run of this data beside it", "beside", {"": "None"} | titles, "", width=340
+    )
+    st.page_link("pages/train.py", label="Train another", icon=":material/model_training:")

@@ -1,1 +1,0 @@
-"""The parts of particular pages. What all pages share is one folder up."""

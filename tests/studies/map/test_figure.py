@@ -1,0 +1,125 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import gda_core as gda
+from gda_core.data.splits import Split
+from gda_core.errors import BadSetting
+from gda_core.plotting.description import Outlines, Points
+from gda_core.plotting.export import render
+from gda_core.plotting.plotly_renderer import to_json
+from gda_core.runs.result import Encoder
+from gda_core.runs.store import Store
+from gda_core.studies.influence.figures import suspects_figure
+from gda_core.studies.influence.head import HeadInfluence
+from gda_core.studies.map.figure import MAX_GRAPHS_SHOWN, Pane, Spot, even_subset, map_figure
+from gda_core.studies.map.projection import fit_pca
+from gda_core.studies.map.view import COLOURINGS, MapView
+from tests.graphs import easy_set, graph_set
+
+COLUMNS = {"site": ("x", "y", "") * 20, "label": tuple(f"{n},5" for n in range(60))}
+
+
+@pytest.fixture(scope="module")
+def pane(tmp_path_factory):
+    graphs = easy_set(columns=COLUMNS)
+    run = gda.run(graphs, epochs=10, k=3, store=Store(tmp_path_factory.mktemp("store")))
+    return Pane(run, graphs, fit_pca(run.embeddings))
+
+
+def points_of(figure):
+    return [layer for layer in figure.layers() if isinstance(layer, Points)]
+
+
+@pytest.mark.parametrize("colour", [*COLOURINGS, "column:site", "column:label"])
+def test_every_point_is_drawn_once_and_its_id_and_hover_are_its_own(pane, colour):
+    figure, seen = map_figure([pane], MapView(colour=colour)), []
+    for layer in points_of(figure):
+        for point, x, y, hover in zip(layer.ids, layer.x, layer.y, layer.hover, strict=True):
+            row = pane.table.iloc[Spot.of(point).row]
+            assert (x, y) == (row["x"], row["y"])
+            assert hover.startswith(f"{row['kind'].capitalize()} {row['number']}")
+            assert (layer.symbol == "cross") == (row["kind"] == "sample")
+            if colour == "class":
+                assert pane.run.classes[layer.colour] == row["label"]
+            seen.append(Spot.of(point).row)
+    assert sorted(seen) == list(range(60 + 48))
+    assert render(figure, "svg").startswith(b"<?xml")
+
+
+def test_tuning_moves_neither_real_points_nor_axes(pane):
+    other = Pane(gda.tune(pane.run, k=9, samples=5), pane.graphs, pane.projection)
+    both = map_figure([pane, other], MapView())
+    assert (both.linked, both.panels[0].x, both.panels[0].y) == (
+        "xy",
+        both.panels[1].x,
+        both.panels[1].y,
+    )
+    assert other.table[:60][["x", "y"]].equals(pane.table[:60][["x", "y"]])
+    assert {Spot.of(point).pane for layer in points_of(both) for point in layer.ids} == {0, 1}
+    ellipses = [
+        sum(len(o.shapes) for o in p.layers if isinstance(o, Outlines)) for p in both.panels
+    ]
+    assert ellipses == [6, 18]
+
+
+def test_layers_can_be_hidden(pane):
+    figure = map_figure([pane], MapView(show="test"))
+    assert len(points_of(figure)) == len(list(figure.layers()))
+    shown = [Spot.of(point).row for layer in points_of(figure) for point in layer.ids]
+    assert sorted(shown) == pane.run.split.test.tolist()
+
+
+def test_a_column_does_not_replace_one_of_ours(pane):
+    assert pane.table.loc[1, ["label", "data_label"]].tolist() == ["b", "1,5"]
+    with pytest.raises(BadSetting, match="Unknown column"):
+        map_figure([pane], MapView(colour="column:nowhere"))
+
+
+def test_a_shown_subset_covers_all_components_and_is_announced(pane, monkeypatch):
+    groups = np.repeat(np.arange(6), [900, 90, 7, 1, 1, 1])
+    counts = np.bincount(groups[even_subset(groups, 100)])
+    assert (counts.sum(), counts.min()) == (100, 1)
+    assert counts[0] > 80
+    monkeypatch.setattr("gda_core.studies.map.figure.MAX_SAMPLES_SHOWN", 10)
+    figure = map_figure([Pane(pane.run, pane.graphs, pane.projection)], MapView())
+    assert "Showing 70 of 108 points" in figure.footnote
+    assert len(figure.table) == 108
+
+
+def test_copies_share_a_place_and_show_their_number(store):
+    shapes = [nx.path_graph(5), nx.star_graph(4), nx.complete_graph(4)] * 20
+    figure = gda.figure(gda.run(graph_set(shapes), epochs=2))
+    assert len(figure.table[:60][["x", "y"]].drop_duplicates()) == 3
+    assert "This map is PCA" in figure.footnote
+    assert "One of 20" in points_of(figure)[-1].hover[0]
+
+
+def test_at_50_000_graphs_the_browser_gets_a_small_subset_and_is_told_so(pane):
+    rng, run = np.random.default_rng(0), pane.run
+    copied = rng.integers(60, size=50_000)
+    labels = run.labels[copied]
+    shape = pane.graphs.topology.take(copied).topology
+    graphs = replace(pane.graphs, topology=shape, labels=labels, columns={})
+    embeddings = run.embeddings[copied] * rng.uniform(0.9, 1.1, (50_000, 1)).astype(np.float32)
+    run = replace(
+        run,
+        split=Split(*np.split(np.arange(50_000), [49_990, 49_999])),
+        labels=labels,
+        probabilities=run.probabilities[copied],
+        encoder=Encoder(run.trained.weights, embeddings),
+    )
+    figure = map_figure([Pane(run, graphs, fit_pca(embeddings))], MapView())
+    rows = [Spot.of(point).row for layer in points_of(figure) for point in layer.ids]
+    assert len(rows) == MAX_GRAPHS_SHOWN + 48
+    assert f"Showing {len(rows):,} of 50,048 points" in figure.footnote
+    assert 49_999 in rows  # The only test graph.
+    assert len(figure.table) == 50_048
+    assert len(to_json(figure)) < 3e6
+
+    suspects = suspects_figure(HeadInfluence(run))
+    drawn = np.concatenate([layer.x for layer in points_of(suspects)])
+    assert (len(drawn), drawn.max()) == (10_000, suspects.table["loss"].max())
+    assert "10,000 of 49,990 graphs with the highest loss" in suspects.footnote

@@ -1,0 +1,38 @@
+"""The only tests that run UMAP itself, which compiles for a minute in a fresh environment."""
+
+import numpy as np
+import pytest
+
+from gda_core.studies.map.projection import MapSettings, fit_umap, nearest, warm_umap
+
+
+@pytest.fixture(scope="module", autouse=True)
+def warm():
+    warm_umap()
+
+
+def test_a_map_keeps_clusters_and_copies_together_and_repeats():
+    rng = np.random.default_rng(0)
+    labels = np.arange(90) % 3
+    distinct = 1e-4 * (rng.normal(size=(90, 8)) + 12 * np.eye(8)[labels])
+    embeddings = np.vstack([distinct, distinct[:10] * (1 + 1e-7)])
+    projection = fit_umap(embeddings)
+    at = projection.coordinates
+    assert (projection.kind, projection.notice) == ("umap", "")
+    assert np.array_equal(at[90:], at[:10])
+    assert all((labels[nearest(at[:90], at[i], 5)[0]] == labels[i]).all() for i in range(90))
+    assert np.array_equal(fit_umap(embeddings).coordinates, at)
+    for change in ({"neighbours": 5}, {"min_distance": 0.9}):
+        assert not np.allclose(fit_umap(embeddings, MapSettings(**change)).coordinates, at)
+
+
+@pytest.mark.parametrize(
+    "embeddings",
+    [np.arange(12.0)[:, None], np.outer(np.arange(12.0), np.ones(4)), np.eye(10)],
+    ids=["one column", "on a line", "equidistant"],
+)
+@pytest.mark.parametrize("settings", [MapSettings(2, 0.0), MapSettings(200, 1.0)], ids=str)
+def test_degenerate_sets_get_a_finite_map_at_the_extreme_settings(embeddings, settings):
+    projection = fit_umap(embeddings, settings)
+    assert np.isfinite(projection.coordinates).all()
+    assert projection.kind == "umap" or projection.notice

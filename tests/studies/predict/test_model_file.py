@@ -1,0 +1,97 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gda_core as gda
+from gda_core.errors import BadData
+from gda_core.studies.predict import model_file
+from gda_core.studies.predict.model_file import KEY, checksum, model_bytes
+from tests.graphs import easy_set
+from tests.predicting import degree_model, molecule_model
+from tests.reading import save
+
+
+def rewritten(folder, change):
+    """A model file changed by someone who knows the format, so with a right checksum."""
+    path = save(folder, "model.safetensors", model_bytes(degree_model()))
+    with safetensors.safe_open(path, "numpy") as file:
+        record = json.loads(file.metadata()[KEY])
+    tensors = safetensors.numpy.load(path.read_bytes())
+    del record["checksum"]
+    change(record, tensors)
+    record["checksum"] = checksum(record, tensors)
+    return save(folder, "changed", safetensors.numpy.save(tensors, {KEY: json.dumps(record)}))
+
+
+@pytest.mark.parametrize("kind", ["gcn", "gin", "degrees", "structure-blind"])
+def test_a_file_predicts_identically_with_an_empty_store(tmp_path, monkeypatch, kind):
+    if kind in ("gcn", "gin"):
+        model, new = molecule_model(kind), ["CCO", "C1CC", "C[Se]C", "OC(=O)Cc1ccccc1"]
+    else:
+        blind = kind == "structure-blind"
+        model = gda.run(easy_set(), kind, epochs=5) if blind else degree_model()
+        new = easy_set(9, seed=3)
+    expected = gda.predict(model, new)
+    gda.export_model(model, tmp_path / "model.safetensors")
+    monkeypatch.setenv("GDA_HOME", str(tmp_path / "empty"))
+    loaded = gda.load_model(str(tmp_path / "model.safetensors"))
+    assert gda.predict(loaded, new).equals(expected)
+    assert model_bytes(loaded) == (tmp_path / "model.safetensors").read_bytes()
+
+
+def test_other_files_are_refused_for_what_they_are(tmp_path, monkeypatch):
+    whole = model_bytes(degree_model())
+    torch.save({"weight": torch.zeros(2)}, tmp_path / "torch.pt")
+    for content, words in (
+        (b"", "not a model file"),
+        (b"smiles,label\nCCO,1\n", "not a model file"),
+        (pickle.dumps([1]), "pickle"),
+        ((tmp_path / "torch.pt").read_bytes(), "pickle"),
+        (safetensors.numpy.save({"weight": np.zeros(2)}), "no model of GDA Explorer"),
+        (whole[:-10], "damaged"),
+        (whole[:-1] + bytes([whole[-1] ^ 1]), "checksum"),
+        ((2**60).to_bytes(8, "little") + b"{}", "damaged"),
+    ):
+        with pytest.raises(BadData, match=words):
+            gda.load_model(save(tmp_path, "model", content))
+    with pytest.raises(BadData, match="no model file"):
+        gda.load_model(str(tmp_path / "absent.safetensors"))
+    monkeypatch.setattr(model_file, "MAX_BYTES", len(whole) - 1)
+    with pytest.raises(BadData, match="more than any model file"):
+        gda.load_model(save(tmp_path, "model", whole))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda r, t: r.update(format=2), "format 2.*Upgrade"),
+        (lambda r, t: r.update(method="later"), "this release lacks"),
+        (lambda r, t: r["architecture"].update(width=10**9), "width must be"),
+        (lambda r, t: r["recipe"].update(degrees=10**12), "features do not fit"),
+        (lambda r, t: r["recipe"].update(degrees=3), "damaged"),
+        (lambda r, t: r.update(classes=["a"] * 1000), "different classes"),
+        (lambda r, t: r.pop("recipe"), "damaged"),
+        (lambda r, t: t.update({"head.bias": np.full(2, np.nan)}), "head does not fit"),
+        (lambda r, t: t.update({"mixture0.means": np.zeros((5, 3))}), "damaged"),
+    ],
+)
+def test_a_file_that_does_not_add_up_is_refused(tmp_path, change, words):
+    with pytest.raises(BadData, match=words):
+        gda.load_model(rewritten(tmp_path, change))
+
+
+@given(st.integers(0, 2000), st.integers(1, 255))
+def test_a_changed_byte_is_noticed_or_harmless(tmp_path_factory, at, flip):
+    whole = model_bytes(degree_model())
+    changed = whole[:at] + bytes([whole[at] ^ flip]) + whole[at + 1 :]
+    try:
+        loaded = gda.load_model(save(tmp_path_factory.getbasetemp(), "changed", changed))
+    except BadData:
+        return
+    assert model_bytes(loaded) == whole
