@@ -26,6 +26,8 @@ class Setting:
     label: str = ""
     low: float | None = None
     high: float | None = None
+    cap: float | None = None
+    """The highest value on a server that many share, for a setting that costs time or memory."""
     choices: tuple[Any, ...] = ()
     search: tuple[Any, ...] = ()
     """The values that tuning may try."""

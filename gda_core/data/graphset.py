@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gda_core.data.class_names import class_names
 from gda_core.data.topology import Topology
 from gda_core.files import digest
 
@@ -62,6 +63,11 @@ class GraphSet:
 
     def __len__(self) -> int:
         return len(self.topology)
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """`classes` for a reader, such as "mutagenic" for MUTAG's 1."""
+        return class_names(self.classes, self.origin)
 
     @property
     def class_counts(self) -> np.ndarray:

@@ -17,8 +17,10 @@ from gda_core.settings import Settings, setting
 @dataclass(frozen=True)
 class Architecture(Settings):
     backbone: str = setting("gcn", choices=tuple(BACKBONES), help="The message-passing layer.")
-    depth: int = setting(2, low=1, high=8, help="Rounds of message passing.")
-    width: int = setting(32, low=2, high=512, help="Size of the node states and the embedding.")
+    depth: int = setting(2, low=1, high=8, cap=5, help="Rounds of message passing.")
+    width: int = setting(
+        32, low=2, high=512, cap=64, help="Size of the node states and the embedding."
+    )
     readout: str = setting(
         "mean", choices=("mean", "sum", "max"), help="How node states become one graph embedding."
     )

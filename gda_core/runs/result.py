@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from gda_core.data.class_names import class_names
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import Split
 from gda_core.errors import BadSetting
@@ -100,6 +101,11 @@ class RunResult:
                 "weights. Choose a run of a graph network."
             )
         return self.encoder
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """`classes` for a reader, such as "mutagenic" for MUTAG's 1."""
+        return class_names(self.classes, self.spec.data.origin)
 
     @property
     def embeddings(self) -> np.ndarray:

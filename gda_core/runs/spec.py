@@ -1,7 +1,9 @@
 """Everything that decides a run's result, and the id that follows from it."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from gda_core.data.corruption import Corruption
@@ -26,6 +28,18 @@ GROUPS: dict[str, type[Settings]] = {
     "training": TrainingSettings,
 }
 """The settings that every run has, by their field of `RunSpec`. No name occurs in two groups."""
+
+_FIRST_SETTINGS = json.loads(Path(__file__).with_name("first_settings.json").read_bytes())
+"""The names that format 1 hashed, by group or method. The file never changes."""
+
+
+def _counted(owner: str, settings: Settings) -> dict[str, Any]:
+    """What an id covers. A later setting counts only off its default, so adding it moves no id.
+
+    Its default must therefore mean what runs did before. To change that default, raise a revision.
+    """
+    values = settings.to_dict()
+    return {name: values[name] for name in _FIRST_SETTINGS.get(owner, values)} | settings.changed()
 
 
 @dataclass(frozen=True)
@@ -80,8 +94,13 @@ class RunSpec:
 
     @property
     def id(self) -> str:
-        device = self.device.partition(":")[0]
-        record = self.to_dict() | {"data": self.data.fingerprint, "device": device}
+        """A hash of the data's content, the settings, the kind of device and the revisions."""
+        record = {
+            "data": self.data.fingerprint,
+            "method": self.method_name,
+            "device": self.device.partition(":")[0],
+            "settings": self._settings(_counted),
+        }
         return digest(record, ENGINE_REVISION, [m.revision for m in self.methods.values()])[:12]
 
     @property
@@ -94,7 +113,8 @@ class RunSpec:
     @property
     def data_key(self) -> str:
         """Equal for runs whose methods are given the same graphs and the same random streams."""
-        seen = [self.split.to_dict(), self.encoder.corruption.to_dict(), self.training.features]
+        corruption = _counted("corruption", self.encoder.corruption)
+        seen = [_counted("split", self.split), corruption, self.training.features]
         return digest(self.data.fingerprint, seen, self.training.seed, ENGINE_REVISION)
 
     def using(self, name: str) -> "RunSpec":
@@ -126,16 +146,18 @@ class RunSpec:
             "data": asdict(self.data),
             "method": self.method_name,
             "device": self.device,
-            "settings": {
-                **{n: v for group in GROUPS for n, v in getattr(self, group).to_dict().items()},
-                **{f"{m.name}.{n}": v for m in self._named for n, v in m.to_dict().items()},
-            },
+            "settings": self._settings(lambda _, group: group.to_dict()),
         }
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> "RunSpec":
         spec = cls(DataRef(**record["data"]), device=record["device"])
         return spec.using(record["method"]).updated(record["settings"])
+
+    def _settings(self, values: Callable[[str, Settings], dict[str, Any]]) -> dict[str, Any]:
+        shared = {n: v for name in GROUPS for n, v in values(name, getattr(self, name)).items()}
+        own = {f"{m.name}.{n}": v for m in self._named for n, v in values(m.name, m).items()}
+        return shared | own
 
     def _owners(self, key: str) -> list[tuple[str, str]]:
         method_name, _, name = key.strip().lower().rpartition(".")

@@ -21,9 +21,11 @@ TimedGraphs = tuple[Graphs, float]
 
 @dataclass(frozen=True)
 class TrainingSettings(Settings):
-    epochs: int = setting(300, low=1, high=10_000, help="The best one on validation is kept.")
+    epochs: int = setting(
+        300, low=1, high=10_000, cap=500, help="The best one on validation is kept."
+    )
     learning_rate: float = setting(0.01, low=1e-5, high=1.0, log=True, help="Adam's first rate.")
-    batch_size: int = setting(256, low=1, high=65_536, help="Graphs per training step.")
+    batch_size: int = setting(256, low=1, high=65_536, cap=512, help="Graphs per training step.")
     seed: int = setting(0, low=0, high=2**31 - 1, help="Sets weights, batches and every draw.")
     weight_decay: float = setting(5e-4, low=0.0, high=1.0, advanced=True, help="Adam's L2 penalty.")
     halving: int = setting(

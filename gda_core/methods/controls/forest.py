@@ -54,7 +54,9 @@ class Forest(GraphMethod):
     )
     control = True
 
-    trees: int = setting(500, low=1, high=5000, search=(100, 500), help="Number of trees.")
+    trees: int = setting(
+        500, low=1, high=5000, cap=1000, search=(100, 500), help="Number of trees."
+    )
     leaf: int = setting(1, low=1, high=100, search=(1, 2, 5), help="Fewest molecules in a leaf.")
 
     def check(self, architecture: Architecture, data: TrainingData) -> None:

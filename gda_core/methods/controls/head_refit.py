@@ -29,7 +29,7 @@ class HeadRefit(EmbeddingMethod):
         help="Fine-tune the trained head with Adam, as in the paper, or fit a new head to its "
         "optimum, which is the one that influence scores describe.",
     )
-    head_epochs: int = setting(100, low=1, high=2000, advanced=True, help="Adam's steps.")
+    head_epochs: int = setting(100, low=1, high=2000, cap=500, advanced=True, help="Adam's steps.")
 
     def as_control(self) -> "HeadRefit":
         """The same refit without samples or weights."""

@@ -40,6 +40,7 @@ class DensityMethod(HeadRefit):
         1.0,
         low=0.0,
         high=10.0,
+        cap=5,
         search=(0.5, 1.0, 2.0, 5.0),
         label="Samples per graph",
         help="How many embeddings are drawn for each training graph.",

@@ -77,7 +77,12 @@ class Adversarial(DensityMethod):
     slow = True
 
     steps: int = setting(
-        800, low=1, high=20_000, search=(400, 800, 1600), help="Updates of generator and critic."
+        800,
+        low=1,
+        high=20_000,
+        cap=2000,
+        search=(400, 800, 1600),
+        help="Updates of generator and critic.",
     )
 
     def fit_density(self, data: EmbeddedData, run: Context) -> Density:

@@ -52,6 +52,7 @@ class GaussianMixtures(DensityMethod):
         parse=parse_k,
         low=1,
         high=MAX_K,
+        cap=50,
         search=(1, 2, 5, 10, 20, 50),
         label="Components K",
         help="Gaussians per class: one number, one per class (3,5), or auto, which takes the K "

@@ -69,7 +69,12 @@ class FGWMixup(ClassMixup):
 
     alpha: float = beta_setting(0.2)
     amount: float = setting(
-        0.25, low=0.01, high=5.0, search=(0.1, 0.25, 0.5), help="New graphs per training graph."
+        0.25,
+        low=0.01,
+        high=5.0,
+        cap=2,
+        search=(0.1, 0.25, 0.5),
+        help="New graphs per training graph.",
     )
     structure: float = setting(
         0.95,
@@ -79,7 +84,7 @@ class FGWMixup(ClassMixup):
         help="How much the matching heeds the edges; the features get the rest.",
     )
     rounds: int = setting(
-        20, low=1, high=200, advanced=True, help="The most updates of each barycentre."
+        20, low=1, high=200, cap=40, advanced=True, help="The most updates of each barycentre."
     )
 
     def augment(

@@ -60,17 +60,23 @@ class GeoMix(ClassMixup):
         help="The second graph's weight is drawn between 0 and this.",
     )
     amount: float = setting(
-        1.0, low=0.01, high=5.0, search=(0.25, 0.5, 1.0), help="New graphs per training graph."
+        1.0,
+        low=0.01,
+        high=5.0,
+        cap=2,
+        search=(0.25, 0.5, 1.0),
+        help="New graphs per training graph.",
     )
     rank: int = setting(
         20,
         low=1,
         high=200,
+        cap=50,
         search=(10, 20, 40),
         help="The most super-nodes. The authors use 20 for MUTAG and IMDB, and 40 for PROTEINS.",
     )
     rounds: int = setting(
-        100, low=1, high=2000, advanced=True, help="Descent steps for each coupling."
+        100, low=1, high=2000, cap=200, advanced=True, help="Descent steps for each coupling."
     )
 
     def augment(

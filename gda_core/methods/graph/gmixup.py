@@ -105,7 +105,12 @@ class GMixup(ClassMixup):
         help="The second class's weight is drawn between half of this and this.",
     )
     amount: float = setting(
-        0.15, low=0.01, high=5.0, search=(0.15, 0.5, 1.0), help="New graphs per training graph."
+        0.15,
+        low=0.01,
+        high=5.0,
+        cap=2,
+        search=(0.15, 0.5, 1.0),
+        help="New graphs per training graph.",
     )
     threshold: float = setting(
         0.2,
@@ -115,7 +120,12 @@ class GMixup(ClassMixup):
         help="Smooths the graphons: singular values below this times √positions are dropped.",
     )
     blends: int = setting(
-        10, low=1, high=1000, advanced=True, help="How many blends the new graphs are drawn from."
+        10,
+        low=1,
+        high=1000,
+        cap=100,
+        advanced=True,
+        help="How many blends the new graphs are drawn from.",
     )
 
     def augment(

@@ -77,12 +77,16 @@ class SMixup(EveryEpoch):
 
     alpha: float = beta_setting(1.0)
     pairings: int = setting(
-        4, low=1, high=300, advanced=True, help="How many partners each graph meets in turn."
+        4, low=1, high=300, cap=8, advanced=True, help="How many partners each graph meets in turn."
     )
-    matcher_layers: int = setting(3, low=1, high=8, advanced=True, help="The matcher's depth.")
-    matcher_width: int = setting(32, low=2, high=512, advanced=True, help="The matcher's width.")
+    matcher_layers: int = setting(
+        3, low=1, high=8, cap=4, advanced=True, help="The matcher's depth."
+    )
+    matcher_width: int = setting(
+        32, low=2, high=512, cap=64, advanced=True, help="The matcher's width."
+    )
     matcher_epochs: int = setting(
-        10, low=1, high=500, advanced=True, help="How long the matcher is trained."
+        10, low=1, high=500, cap=20, advanced=True, help="How long the matcher is trained."
     )
 
     def check(self, architecture: Architecture, data: TrainingData) -> None:

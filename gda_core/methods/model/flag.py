@@ -69,7 +69,12 @@ class FLAG(NetworkMethod):
         help="How far each feature moves in one step.",
     )
     ascents: int = setting(
-        3, low=1, high=20, search=(2, 3, 5), help="Forward and backward passes for each batch."
+        3,
+        low=1,
+        high=20,
+        cap=5,
+        search=(2, 3, 5),
+        help="Forward and backward passes for each batch.",
     )
 
     def learner(self, network: Classifier, run: Context) -> Learner:

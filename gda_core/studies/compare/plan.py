@@ -25,6 +25,7 @@ class Protocol(Settings):
         0,
         low=0,
         high=100,
+        cap=10,
         help="Repeat each fold with so many seeds. 0 means one, or five on a fixed split.",
     )
     metric: str = setting(
@@ -36,6 +37,7 @@ class Protocol(Settings):
         0,
         low=0,
         high=48,
+        cap=8,
         label="Tuning trials",
         help="Trials for every method, chosen on each fold's validation graphs. 0 does not tune.",
     )

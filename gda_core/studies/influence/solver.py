@@ -35,7 +35,7 @@ class SolverSettings(Settings):
         help="Added to the whole network's curvature. More of it converges in fewer steps.",
     )
     solver_steps: int = setting(
-        500, low=1, high=10_000, help="The most steps that conjugate gradients may take."
+        500, low=1, high=10_000, cap=1000, help="The most steps that conjugate gradients may take."
     )
 
 

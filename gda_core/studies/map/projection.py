@@ -27,7 +27,11 @@ _MOST_TREE_AXES = 10  # Where more hold 95% of the variance, a tree is slower th
 @dataclass(frozen=True)
 class MapSettings(Settings):
     neighbours: int = setting(
-        15, low=2, high=200, help="Few neighbours show local detail, many the overall shape"
+        15,
+        low=2,
+        high=200,
+        cap=100,
+        help="Few neighbours show local detail, many the overall shape",
     )
     min_distance: float = setting(
         0.6,

@@ -1,0 +1,23 @@
+"""What the labels of the built-in data sets stand for. Files and JSON keep the labels."""
+
+from collections.abc import Mapping
+
+_ENZYMES = {"1": "enzyme", "2": "not an enzyme"}
+_MEANINGS = {
+    "MUTAG": {"-1": "not mutagenic", "1": "mutagenic"},
+    "PROTEINS": _ENZYMES,
+    "DD": _ENZYMES,
+    # The IMDB files do not say which label is which genre.
+    "IMDB-BINARY": {"0": "genre A", "1": "genre B"},
+    "IMDB-MULTI": {"1": "genre A", "2": "genre B", "3": "genre C"},
+    "BBBP": {"0": "does not cross", "1": "crosses"},
+    "HIV": {"0": "inactive", "1": "active"},
+}
+
+
+def class_names(classes: tuple[str, ...], origin: Mapping[str, str]) -> tuple[str, ...]:
+    """The classes in words. A user's own labels stay as they are."""
+    meanings = _MEANINGS.get(origin.get("source", ""), {})
+    if set(classes) != meanings.keys() or "label_column" in origin:
+        return classes
+    return tuple(meanings[label] for label in classes)
