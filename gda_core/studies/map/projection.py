@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 
 from gda_core.errors import BadData
 from gda_core.settings import Settings, setting
+from gda_core.studies.map.lean_umap import lean_umap
 
 ISLAND_GAP = 0.05
 """Points farther apart than this share of the map's diagonal are on different islands."""
@@ -135,7 +136,7 @@ def fit_pca(embeddings: np.ndarray) -> Projection:
 def fit_umap(embeddings: np.ndarray, settings: MapSettings | None = None) -> Projection:
     """A seeded UMAP map of the distinct embeddings, or PCA with a notice where there is none.
 
-    Call it in a worker process: importing UMAP can take a minute, and it is not thread-safe.
+    Call it in a worker process: UMAP compiles for some seconds, and it is not thread-safe.
     """
     settings = settings or MapSettings()
     pca = fit_pca(embeddings)
@@ -144,14 +145,12 @@ def fit_umap(embeddings: np.ndarray, settings: MapSettings | None = None) -> Pro
         reason = f"at least {_FEWEST_FOR_UMAP} distinct embeddings, and found {len(distinct)}"
         return replace(pca, notice=f"This map is PCA: UMAP needs {reason}.")
 
-    import umap
-
     # UMAP works in float32 and has absolute tolerances, so give it data of unit size.
     real = pca.embeddings[distinct] - pca.embeddings[distinct].mean(axis=0)
     real /= real.std()
     count = min(settings.neighbours, len(real) - 1)
     found, distances = _neighbours(real, real, count)
-    with warnings.catch_warnings():
+    with lean_umap() as umap, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*precomputed_knn")  # `place` is our transform.
         coordinates = umap.UMAP(
             n_neighbors=count,

@@ -88,8 +88,8 @@ def test_a_stored_map_places_points_as_before(fit, tmp_path):
 
 
 def test_pca_maps_do_not_import_umap():
-    code = "import sys, gda_core.analysis.projection as p; p.fit_umap([[1.0], [2.0]]);"
-    result = subprocess.run([sys.executable, "-c", code + "sys.exit('umap' in sys.modules)"])
+    code = "import sys, gda_core.studies.map.projection as p; p.fit_umap([[1.0], [2.0]]);"
+    result = subprocess.run([sys.executable, "-c", code + "sys.exit('numba' in sys.modules)"])
     assert result.returncode == 0
 
 

@@ -1,8 +1,13 @@
-"""The only tests that run UMAP itself, which compiles for a minute in a fresh environment."""
+"""The only tests that run UMAP itself, which compiles for some seconds."""
 
+import sys
+from types import ModuleType
+
+import numba
 import numpy as np
 import pytest
 
+from gda_core.studies.map.lean_umap import lean_umap
 from gda_core.studies.map.projection import MapSettings, fit_umap, nearest, warm_umap
 
 
@@ -36,3 +41,15 @@ def test_degenerate_sets_get_a_finite_map_at_the_extreme_settings(embeddings, se
     projection = fit_umap(embeddings, settings)
     assert np.isfinite(projection.coordinates).all()
     assert projection.kind == "umap" or projection.notice
+
+
+def test_a_map_compiles_only_what_it_calls_and_leaves_a_programs_own_umap_alone(monkeypatch):
+    theirs, njit = ModuleType("umap"), numba.njit
+    monkeypatch.setitem(sys.modules, "umap", theirs)
+    with lean_umap():
+        ours = [m for name, m in sys.modules.items() if name.startswith(("umap", "pynndescent"))]
+    functions = {f for m in ours for f in vars(m).values() if numba.extending.is_jitted(f)}
+    assert 0 < sum(bool(f.signatures) for f in functions) < 15 < 300 < len(functions)
+    assert fit_umap(np.eye(12) * np.arange(1, 13)).kind == "umap"
+    assert (sys.modules["umap"], numba.njit) == (theirs, njit)
+    assert "umap.layouts" not in sys.modules
