@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from gda_core.data.catalog import BUILT_IN
+from gda_core.data.graph_names import graph_names
 from gda_core.data.graphset import NO_LABEL, GraphSet
 from gda_core.plotting.description import Axis, Figure, Layer, Panel, Points, Segments
 from gda_core.plotting.layouts import layout
 from gda_core.plotting.palette import Category, Colour
 
 _NAMED_TAGS = 7
+_LONGEST_NAME = 24
 _ELEMENTS: dict[str, Colour] = {"N": Category(0), "O": "bad", "S": Category(4), "P": Category(4)}
 _ELEMENTS |= dict.fromkeys(("F", "Cl", "Br", "I"), "good")
 
@@ -46,21 +49,32 @@ def skeleton(graphs: GraphSet, index: int) -> Skeleton:
     if graphs.smiles is not None and (molecule := _molecule(graphs.smiles[index], count)):
         return molecule
     positions = layout(count, graphs.topology.local_edges(index))
+    if graphs.node_tags:
+        return typed_skeleton(graphs, positions, next(iter(graphs.node_tags.values())).codes[nodes])
+    label = int(graphs.labels[index])
+    colour: Colour = "neutral" if label == NO_LABEL else label
     hover = [f"Node {node}" for node in range(count)]
-    if not graphs.node_tags:
-        label = int(graphs.labels[index])
-        colour: Colour = "neutral" if label == NO_LABEL else label
-        return Skeleton(positions, [colour] * count, [_class_name(graphs, index)] * count, hover)
+    return Skeleton(positions, [colour] * count, [_class_name(graphs, index)] * count, hover)
+
+
+def type_names(graphs: GraphSet) -> list[str]:
+    """The values of the first tag, for a reader: "C" for MUTAG's node label 0."""
+    entry = BUILT_IN.get(graphs.origin.get("source", ""))
+    spelled = entry.node_names if entry else {}
+    return [spelled.get(value, value) for value in next(iter(graphs.node_tags.values())).values]
+
+
+def typed_skeleton(graphs: GraphSet, positions: np.ndarray, codes: np.ndarray) -> Skeleton:
+    """Nodes coloured by their `codes` of the data set's first tag."""
     name, tags = next(iter(graphs.node_tags.items()))
     # Ranked over the whole data set, so that a tag has one colour in every picture.
     common = np.argsort(-np.bincount(tags.codes), kind="stable")[:_NAMED_TAGS].tolist()
-    entry = BUILT_IN.get(graphs.origin.get("source", ""))
-    spelled = entry.node_names if entry else {}
+    values = type_names(graphs)
     colours: list[Colour] = []
-    labels = []
-    for node, code in enumerate(tags.codes[nodes].tolist()):
-        value = spelled.get(tags.values[code], tags.values[code])
-        hover[node] += f"\n{name}: {value}"
+    labels, hover = [], []
+    for node, code in enumerate(codes.tolist()):
+        value = values[code]
+        hover.append(f"Node {node}\n{name}: {value}")
         colours.append(Category(common.index(code)) if code in common else "faint")
         named = f"Node type {value}" if value.lstrip("-").isdigit() else value
         labels.append(named if code in common else "Other types")
@@ -140,15 +154,20 @@ def draw_graph(
 
 
 def graph_panel(graphs: GraphSet, index: int, title: str | None = None) -> Panel:
-    """One graph of a data set. The default title gives its number and its class."""
+    """One graph of a data set. The default title gives its name and its class."""
     shape = graphs.topology
     if title is None:
-        label = _class_name(graphs, index)
-        title = f"Graph {index} · class {label}" if label else f"Graph {index}"
+        title = "\n".join(filter(None, [short_name(graphs, index), _class_name(graphs, index)]))
     weights = None if shape.weights is None else shape.weights[shape.edge_slice(index)]
     return draw_graph(
         skeleton(graphs, index), shape.local_edges(index), title=title, weights=weights
     )
+
+
+def short_name(graphs: GraphSet, index: int) -> str:
+    """A graph's name, cut to fit above a small drawing."""
+    name = graph_names(graphs)[index]
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 def gallery(
@@ -161,7 +180,9 @@ def gallery(
     chosen = [int(index) for index in indices]
     named = [None] * len(chosen) if titles is None else titles
     panels = [graph_panel(graphs, *pair) for pair in zip(chosen, named, strict=True)]
-    table = pd.DataFrame({"graph": chosen, "label": [_class_name(graphs, i) for i in chosen]})
+    labels = ["" if label == NO_LABEL else graphs.classes[label] for label in graphs.labels[chosen]]
+    table = pd.DataFrame({"graph": chosen, "label": labels})
+    table["name"] = [graph_names(graphs)[index] for index in chosen]
     table["nodes"] = graphs.topology.node_counts[chosen]
     table["edges"] = graphs.topology.edge_counts[chosen]
     if graphs.smiles is not None:
@@ -212,6 +233,11 @@ def _molecule(smiles: str, n_nodes: int) -> Skeleton | None:
     for part in map(list, Chem.GetMolFrags(molecule)):  # RDKit leaves ions no room for letters.
         at[part] -= at[part, 0].min() - left, at[part, 1].mean()
         left = at[part, 0].max() + 2
+    return formula(molecule, at)
+
+
+def formula(molecule: Any, at: np.ndarray) -> Skeleton:
+    """The letters and multiple bonds of an RDKit molecule in Kekulé form, with its atoms `at`."""
     rings = sorted(molecule.GetRingInfo().AtomRings(), key=lambda ring: abs(len(ring) - 6))
     bonds = {}
     for bond in molecule.GetBonds():
@@ -230,8 +256,11 @@ def _molecule(smiles: str, n_nodes: int) -> Skeleton | None:
     atoms, colours, hover = [], [], []
     for atom in molecule.GetAtoms():
         element, charge, hydrogens = atom.GetSymbol(), atom.GetFormalCharge(), atom.GetTotalNumHs()
-        text = element + "H" * bool(hydrogens) + _digits(hydrogens, "₀₁₂₃₄₅₆₇₈₉")
-        text += _digits(abs(charge), "⁰¹²³⁴⁵⁶⁷⁸⁹") + ("⁺" if charge > 0 else "⁻") * bool(charge)
+        text = element
+        if hydrogens:
+            text += "H" + _digits(hydrogens, "₀₁₂₃₄₅₆₇₈₉")
+        if charge:
+            text += _digits(abs(charge), "⁰¹²³⁴⁵⁶⁷⁸⁹") + ("⁺" if charge > 0 else "⁻")
         atoms.append("" if element == "C" and atom.GetDegree() and not charge else text)
         colours.append(_ELEMENTS.get(element, "ink"))
         hover.append(f"Atom {atom.GetIdx()}: {text}")
@@ -248,4 +277,4 @@ def _pairs(edges: ArrayLike) -> np.ndarray:
 
 def _class_name(graphs: GraphSet, index: int) -> str:
     label = graphs.labels[index]
-    return "" if label == NO_LABEL else graphs.classes[label]
+    return "" if label == NO_LABEL else graphs.class_names[label]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -92,3 +94,14 @@ def test_a_gallery_of_odd_molecules_exports_as_vectors():
     svg = render(figure, "svg").decode()
     assert "<!-- CH₄ -->" in svg
     assert "<image" not in svg
+
+
+def test_a_drawing_carries_the_graphs_own_name_and_its_label():
+    named = replace(graph_set([(5, PATH)] * 2), columns={"name": ("Aspirin", "x" * 40)})
+    assert [panel.title for panel in gallery(named, [0, 1]).panels] == [
+        "Aspirin\n-1",
+        f"{'x' * 23}…\n1",
+    ]
+    mutag = replace(graph_set([(5, PATH)] * 2), origin={"source": "MUTAG"})
+    assert graph_panel(mutag, 1).title == "Graph 1\nmutagenic"
+    assert gallery(mutag, [1]).table["label"].tolist() == ["1"]
