@@ -1,4 +1,3 @@
-import shutil
 
 import numpy as np
 import pytest
@@ -73,8 +72,8 @@ def test_when_does_it_help_and_a_fixed_split_change_the_plan():
 
 
 def test_precomputed_scores_show_at_once_with_their_command(tmp_path, monkeypatch):
-    monkeypatch.setattr(precomputed, "FILE", shutil.copy(precomputed.FILE, tmp_path / "p.json"))
-    precomputed.FILE.write_text('{"format": 1, "cells": {}}')
+    monkeypatch.setattr(precomputed, "FOLDER", tmp_path)
+    (tmp_path / "gmm.json").write_text('{"format": 1, "cells": {}}')
     part = Reproduction("gmm-1", ["MUTAG"], ["dropedge"])
     plan, scores = part.plan(), Measurement([0.5, 1.0] * 5, 1.0, 0.0, 150, 19, 0.66, 0.66, "CPU")
     part.record(Comparison(plan, {entry.spec: scores for entry in plan.entries}))

@@ -88,13 +88,11 @@ class Reproduction:
 
     def precomputed(self) -> Comparison:
         """From the scores that ship with the package."""
-        self._need_scores()
-        return packaged.precomputed(self.plan())
+        return packaged.precomputed(self.plan(), self._subject)
 
     def record(self, comparison: Comparison) -> int:
         """Add the finished cells to the scores that ship with the package."""
-        self._need_scores()
-        return packaged.record(comparison, self.command)
+        return packaged.record(comparison, self._subject, self.command)
 
     def report(self, comparison: Comparison, store: Store | None = None) -> Report:
         experiment = self.experiment
@@ -137,9 +135,11 @@ class Reproduction:
         record = {"table": self.table, "rows": summary.to_dict("records")}
         return Report(self.experiment.title, summary, notes, figure.table, record, lambda: figure)
 
-    def _need_scores(self) -> None:
+    @property
+    def _subject(self) -> str:
         if self.experiment.shows == "influence":
             raise BadSetting(f"{self.table} is drawn from runs, so it has no precomputed scores.")
+        return "aia" if isinstance(self.experiment, ShiftExperiment) else "gmm"
 
 
 def reproduce(

@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,17 +10,14 @@ from gda_core.methods.registry import METHODS
 from gda_core.runs.api import draft
 from gda_core.runs.spec import DataRef
 from gda_core.runs.store import Store
-from gda_core.studies.compare import precomputed
 from gda_core.studies.compare.api import plan_comparison
 from gda_core.studies.compare.figures import comparison_figure
-from gda_core.studies.compare.measurement import Measurement
 from gda_core.studies.compare.paper import EXPERIMENTS
 from gda_core.studies.compare.published import published_score
 from gda_core.studies.compare.reproduction import Reproduction
-from gda_core.studies.compare.result import Comparison
-from gda_core.studies.compare.tables import accuracy_grid
 from gda_core.studies.compare.verdicts import judge
 from gda_core.studies.compare.wording import method_note
+from tests.comparing import invented
 from tests.graphs import easy_set
 from tests.sweeping import QUICK
 
@@ -42,16 +38,6 @@ def pairings(methods, **settings):
     entries = plan_comparison(MUTAG, methods, settings).entries
     names = {entry.spec: entry.name for entry in entries}
     return {entry.name: names.get(entry.control) for entry in entries}
-
-
-def invented(plan, **scores):
-    """A comparison of MUTAG-sized folds with these scores, by method."""
-    measurements = {
-        entry.spec: Measurement(scores[entry.name], 1.0, 0.0, 150, 19, 0.66, 0.66, "CPU")
-        for entry in plan.entries
-        if entry.name in scores
-    }
-    return Comparison(plan, measurements)
 
 
 def test_controls_are_added_and_share_the_first_stage():
@@ -175,19 +161,3 @@ def test_every_cell_of_the_paper_has_its_published_figure(table):
         ours_only = entry.name == "head-refit" or (table, entry.name) == ("gmm-3", "none")
         ours_only |= table == "aia-1" and entry.spec.refit is not None
         assert (published_score(entry.spec) is None) == ours_only
-
-
-def test_recording_merges_finished_cells_only(tmp_path, monkeypatch):
-    monkeypatch.setattr(precomputed, "FILE", shutil.copy(precomputed.FILE, tmp_path / "p.json"))
-    part = Reproduction("gmm-4", ["MUTAG"], repeats={"folds": 3})
-    size = Reproduction("gmm-4", ["MUTAG"], split="size", repeats={"seeds": 3})
-    scores = [0.7, 0.8, 0.9]
-    assert part.record(invented(part.plan(), none=scores, configuration=[0.7, None, None])) == 2
-    assert size.record(invented(size.plan(), none=scores, configuration=scores)) == 4
-    shown = part.precomputed()
-    assert shown.commands == ("gda reproduce gmm-4 --data MUTAG --folds 3",)
-    assert list(accuracy_grid(shown)["MUTAG"][:2]) == [
-        "80.0 ± 10.0 (73.9 ± 5.1)",
-        "not run (75.0 ± 6.8)",
-    ]
-    assert size.precomputed().rows[1].verdict.word == "cannot tell"
