@@ -14,8 +14,9 @@ from gda_core.studies.compare.figures import comparison_figure, differences_figu
 from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment
 from gda_core.studies.compare.plan import SEEDS_ON_A_FIXED_SPLIT, Plan, Protocol, control_of
 from gda_core.studies.compare.reproduction import Reproduction, reproduce
-from gda_core.studies.compare.result import Comparison, Row
+from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.run_verdict import gains, missing_control
+from gda_core.studies.compare.scoreboard import Row
 from gda_core.studies.compare.tables import (
     NOT_RUN,
     TIMES_KEY,

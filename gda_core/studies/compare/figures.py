@@ -8,7 +8,8 @@ import numpy as np
 from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Points, Rule
 from gda_core.plotting.palette import Category, Colour
 from gda_core.studies.compare import wording
-from gda_core.studies.compare.result import Comparison, Row
+from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.scoreboard import Row
 from gda_core.studies.compare.tables import numbers_table
 from gda_core.text import percent
 

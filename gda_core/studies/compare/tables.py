@@ -6,7 +6,8 @@ import pandas as pd
 
 from gda_core.runs.presets import data_title
 from gda_core.studies.compare.published import published_seconds
-from gda_core.studies.compare.result import Comparison, Row
+from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.scoreboard import Row
 from gda_core.studies.compare.wording import conditions, level_text, points, unit
 from gda_core.text import duration
 

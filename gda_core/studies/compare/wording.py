@@ -1,17 +1,14 @@
 """A comparison in plain sentences: the verdict, and what a reader must know beside it."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from gda_core.methods.controls.head_refit import ClassWeights
 from gda_core.runs.presets import data_title
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare.plan import weighted_control
+from gda_core.studies.compare.scoreboard import Row, Scoreboard
 from gda_core.studies.compare.verdicts import FEWEST_PAIRS
 from gda_core.text import percent
-
-if TYPE_CHECKING:
-    from gda_core.studies.compare.result import Comparison, Row
 
 UNBALANCED = 0.75
 """The share of the largest class from which accuracy flatters."""
@@ -60,7 +57,7 @@ def subject(specs: Sequence[RunSpec]) -> str:
     return ", ".join(text for texts in shared if len(texts) == 1 for text in texts)
 
 
-def row_sentence(row: "Row", unit: str) -> str:
+def row_sentence(row: Row, unit: str) -> str:
     assert row.versus is not None
     verdict, ours, theirs = row.verdict, row.entry.title, f"its control, {row.versus.title}"
     if verdict is None:
@@ -79,7 +76,7 @@ def row_sentence(row: "Row", unit: str) -> str:
     return f"Cannot tell whether {ours} beats {theirs}: {found}, and {smallest}."
 
 
-def sentence(comparison: "Comparison") -> str:
+def sentence(comparison: Scoreboard) -> str:
     judged = [row for row in comparison.rows if row.versus]
     if not judged:
         return "Only controls were run, so there is no verdict."
@@ -112,11 +109,11 @@ def _detectable(margin: float) -> str:
     return f"{margin:.1f}" if margin <= 100 else "over 100"
 
 
-def unit(comparison: "Comparison") -> str:
+def unit(comparison: Scoreboard) -> str:
     return "fold" if comparison.plan.by_folds else "seed"
 
 
-def method_note(comparison: "Comparison") -> str:
+def method_note(comparison: Scoreboard) -> str:
     """How the intervals were made. It travels with every table and figure."""
     protocol, count = comparison.plan.protocol, comparison.comparisons
     text = f"Paired {level_text(comparison.level)} intervals"
@@ -133,11 +130,11 @@ def method_note(comparison: "Comparison") -> str:
     return text
 
 
-def notices(comparison: "Comparison") -> list[str]:
+def notices(comparison: Scoreboard) -> list[str]:
     return list(dict.fromkeys(_notices(comparison)))
 
 
-def _notices(comparison: "Comparison") -> Iterator[str]:
+def _notices(comparison: Scoreboard) -> Iterator[str]:
     for reason, count in comparison.failures.items():
         yield f"{count} run{'s' * (count > 1)} failed. {reason}"
     measured = [(row, row.measured) for row in comparison.rows if row.measured]
@@ -171,7 +168,7 @@ def _notices(comparison: "Comparison") -> Iterator[str]:
             )
 
 
-def _named(comparison: "Comparison", rows: Sequence["Row"]) -> str:
+def _named(comparison: Scoreboard, rows: Sequence[Row]) -> str:
     """Each method once, with its conditions or their number."""
     where = conditions([row.spec for row in comparison.rows])
     places: dict[str, list[str]] = {}
