@@ -51,6 +51,14 @@ class SplitSettings(Settings):
     label_share: float = setting(
         1.0, low=0.01, high=1.0, label="Share of labels", help="Share of the training part used."
     )
+    rare: float = setting(
+        1.0,
+        low=0.01,
+        high=1.0,
+        label="Rare class",
+        help="Thin the smallest class of the training and validation parts to this share of the "
+        "largest. The test part stays whole.",
+    )
     held_in: float = setting(
         0.0,
         low=0.0,
@@ -95,7 +103,7 @@ class SplitSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Sorted positions in a graph set. Graphs that `label_share` leaves out are in no part."""
+    """Sorted positions in a graph set. Those that a share leaves out are in no part."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -140,7 +148,8 @@ def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
         )
     missing = [name for label, name in enumerate(graphs.classes) if label not in present]
     notices = [f"Class {name!r} has no training graph in this split." for name in missing]
-    return replace(split, train=train, notices=(*split.notices, *notices))
+    split = replace(split, train=train, notices=(*split.notices, *notices))
+    return split if settings.rare == 1 else _with_rare_class(split, graphs, settings.rare, rng)
 
 
 def part_column(split: str) -> str:
@@ -211,6 +220,31 @@ def _with_held_in(split: Split, count: int, rng: np.random.Generator) -> Split:
         )
     *held, train = map(np.sort, np.split(rng.permutation(split.train), [count, 2 * count]))
     return replace(split, train=train, extra=dict(zip(HELD_IN, held, strict=True)))
+
+
+def _with_rare_class(
+    split: Split, graphs: GraphSet, share: float, rng: np.random.Generator
+) -> Split:
+    """Validation is thinned too, or the choice of the epoch would undo the imbalance.
+
+    The class is the whole data set's smallest, so that it is the same one in every fold.
+    """
+    labels, trained = graphs.labels, np.unique(graphs.labels[split.train])
+    rare = trained[np.bincount(labels)[trained].argmin()]
+    kept = []
+    for members in (split.train, split.validation):
+        shuffled = rng.permutation(members)
+        own, others = shuffled[labels[shuffled] == rare], shuffled[labels[shuffled] != rare]
+        count = max(1, round(share * np.bincount(labels[others]).max(initial=0)))
+        kept.append(np.sort(np.concatenate([others, own[:count]])))
+    train, validation = kept
+    notices = split.notices
+    if len(train) == len(split.train):
+        notices += (
+            f"Class {graphs.classes[rare]!r} is already as rare as {share:g} of the largest, so no "
+            "training graph was left out.",
+        )
+    return replace(split, train=train, validation=validation, notices=notices)
 
 
 def _split(*parts: np.ndarray | list[int], notices: tuple[str, ...] = ()) -> Split:

@@ -124,3 +124,26 @@ def test_no_scaffold_is_in_two_parts(benchmark_data):
 def test_an_impossible_split_says_why(graphs, settings, message):
     with pytest.raises((BadData, BadSetting), match=message):
         make_split(graphs, SplitSettings(**settings))
+
+
+@given(st.lists(st.integers(30, 90), min_size=2, max_size=4), st.integers(0, FOLDS - 1))
+def test_a_rare_class_is_thinned_in_training_and_validation_only(sizes, fold):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    graphs, rare = paths([2] * len(labels), labels), np.argmin(sizes)
+    tiny, thin, whole = (
+        make_split(graphs, SplitSettings(fold=fold, rare=r)) for r in (0.01, 0.2, 1)
+    )
+    assert np.array_equal(thin.test, whole.test)
+    for part in ("train", "validation"):
+        before, after = (np.bincount(labels[split.parts[part]]) for split in (whole, thin))
+        assert np.array_equal(np.delete(after, rare), np.delete(before, rare))
+        assert after[rare] == max(1, round(0.2 * np.delete(before, rare).max()))
+        assert set(tiny.parts[part]) <= set(thin.parts[part]) < set(whole.parts[part])
+        assert rare in labels[tiny.parts[part]]
+
+
+def test_a_class_that_is_rare_already_is_left_whole_with_a_notice():
+    graphs = paths([2] * 110, [0] * 100 + [1] * 10)
+    split = make_split(graphs, SplitSettings(rare=0.5))
+    assert len(split.train) == 88
+    assert "already as rare" in split.notices[0]

@@ -31,7 +31,8 @@ class Protocol(Settings):
     metric: str = setting(
         "auto",
         choices=("auto", *METRICS),
-        help="The score; auto is ROC-AUC for two classes of molecules, and otherwise accuracy.",
+        help="The score; auto is balanced accuracy with a rare class, ROC-AUC for two classes of "
+        "molecules, and otherwise accuracy.",
     )
     tune: int = setting(
         0,
@@ -75,6 +76,8 @@ class Plan:
             )
         folds = protocol.folds if split.has_folds else 1
         seeds = protocol.seeds or (1 if split.has_folds else SEEDS_ON_A_FIXED_SPLIT)
+        if protocol.metric == "auto" and split.rare < 1:
+            protocol = replace(protocol, metric="balanced_accuracy")
         conditions: dict[RunSpec, dict[RunSpec, None]] = {}
         for spec in specs:
             rivals = conditions.setdefault(unaugmented(spec), {unaugmented(spec): None})
@@ -154,7 +157,10 @@ def weighted_control(spec: RunSpec) -> RunSpec | None:
 
 
 def _beside(spec: RunSpec) -> list[RunSpec]:
-    return [other for other in (control_of(spec), weighted_control(spec)) if other is not None]
+    found = [control_of(spec), weighted_control(spec)]
+    if spec.split.rare < 1 and found[1] is None:
+        found.append(replace(unaugmented(spec), refit=ClassWeights()))
+    return [other for other in found if other is not None]
 
 
 def _names(spec: RunSpec, rivals: Iterable[RunSpec]) -> tuple[str, str]:

@@ -56,6 +56,15 @@ def test_each_head_setting_has_its_own_control_and_balancing_brings_class_weight
     assert found["class-weights"] is None
 
 
+def test_a_rare_class_brings_class_weights_and_balanced_accuracy():
+    assert list(pairings("dropedge", rare=0.1)) == ["none", "class-weights", "dropedge"]
+    assert plan_comparison(MUTAG, "gmm", {"rare": 0.1}).protocol.metric == "balanced_accuracy"
+    assert (
+        plan_comparison(MUTAG, "gmm", {"rare": 0.1, "metric": "roc_auc"}).protocol.metric
+        == "roc_auc"
+    )
+
+
 @pytest.mark.parametrize(
     ("methods", "settings", "message"),
     [
