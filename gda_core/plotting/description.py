@@ -283,6 +283,8 @@ class Figure:
     """The axes that all panels share, in range and in zoom."""
     footnote: str = ""
     """A caveat that must travel with an exported picture."""
+    legend_title: str = ""
+    """What the legend's first keys are values of, such as the label's column."""
 
     @property
     def grid(self) -> tuple[int, int]:

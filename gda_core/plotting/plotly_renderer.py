@@ -77,12 +77,10 @@ def to_json(figure: Figure, font_size: float = 13) -> str:
     spec = {
         "traces": traces,
         "layout": layout,
-        "panels": [
-            {"title": _text(panel.title), "bare": panel.bare, "left": _left_room(panel)}
-            for panel in figure.panels
-        ],
+        "panels": [_room(panel) for panel in figure.panels],
         "grid": figure.grid,
         "legend": [asdict(k) | {"colour": _colour(k.colour), "id": repr(k)} for k in legend],
+        "legendTitle": figure.legend_title,
         "themes": {"light": asdict(LIGHT), "dark": asdict(DARK)},
         "fontSize": font_size,
     }
@@ -231,7 +229,7 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
     ticked = axis.ticks != "hidden"
     found: Json = {
         "type": "log" if axis.ticks == "log" else "linear",
-        "title": {"text": _text(figure.axis_label(number, name)), "standoff": 12},
+        "title": {"text": _text(axis.label), "standoff": 12},
         "visible": not figure.panels[number].bare,
         "showticklabels": ticked,
         "ticks": "",
@@ -270,10 +268,13 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
     return found
 
 
-def _left_room(panel: Panel) -> float:
-    """About how wide the y axis's text is, in units of the font size."""
+def _room(panel: Panel) -> Json:
+    """What the browser needs to place a panel. `left` and `high` are in units of the font size."""
     longest = min(max(map(len, panel.y.categories), default=4), _TICK_LETTERS)
-    return 1.5 + 2 * bool(panel.y.label) + 0.55 * longest * (panel.y.ticks != "hidden")
+    left = 1.5 + 2 * bool(panel.y.label) + 0.55 * longest * (panel.y.ticks != "hidden")
+    lines = max((len(textwrap.wrap(one, _TICK_LETTERS)) for one in panel.y.categories), default=0)
+    high = len(panel.y.categories) * (0.6 + 1.3 * lines)
+    return {"title": _text(panel.title), "bare": panel.bare, "left": left, "high": high}
 
 
 def _array(values: ArrayLike) -> Json:

@@ -2,6 +2,13 @@
 
 const WEBGL_FROM = 6000; // Points in a figure.
 const RIMLESS_FROM = 1500; // From here, the markers' rims would make a slider lag.
+const NARROWEST = { bare: 8, framed: 11.5 }; // Of a panel's drawing area, in units of the font size.
+const TOOLS = [
+  ["zoom", "Zoom", "zoombox"],
+  ["pan", "Pan", "pan"],
+  ["lasso", "Lasso Select", "lasso"],
+  ["reset", "Reset view", "home"],
+];
 const SYMBOLS = {
   circle: "M4.5 0A4.5 4.5 0 1 1-4.5 0A4.5 4.5 0 1 1 4.5 0Z",
   square: "M-4-4H4V4H-4Z",
@@ -47,8 +54,24 @@ function wrap(text, letters) {
   return lines;
 }
 
-// Places the panels and their titles, with gaps of a fixed size in pixels.
-function arrange({ layout, panels, grid: [rows, columns], fontSize: em }, width, height) {
+// The figure's own columns if they fit; otherwise fewer, in rows as even as they can be.
+function columnsFor({ panels, grid: [rows, columns], fontSize: em }, width) {
+  const fitting = (narrowest) => {
+    const needs = panels.map(({ bare, left }) => (bare ? narrowest : NARROWEST.framed + left));
+    const average = needs.reduce((sum, need) => sum + need, 0) / needs.length;
+    return Math.max(1, Math.floor(width / (average * em)));
+  };
+  if (!(fitting(NARROWEST.bare) < columns)) return columns;
+  const most = fitting(NARROWEST.framed); // Once drawings must move, they may as well have room.
+  if (rows > 1 && most > 1 && columns % most === 0) return most; // Its rows stay apart.
+  return Math.ceil(panels.length / Math.ceil(panels.length / most));
+}
+
+// The panels' grid at this width, with its gaps and the least height that it needs, in pixels.
+function planned(spec, width) {
+  const { panels, fontSize: em } = spec;
+  const columns = columnsFor(spec, width);
+  const rows = Math.ceil(panels.length / columns);
   const bare = panels.every((panel) => panel.bare);
   const titles = panels.map((panel) => wrap(panel.title, width / columns / (0.56 * em)));
   const lines = Math.max(0, ...titles.map((title) => (title[0] ? title.length : 0)));
@@ -56,22 +79,40 @@ function arrange({ layout, panels, grid: [rows, columns], fontSize: em }, width,
   const inner = panels.filter((panel, index) => index % columns && !panel.bare);
   const across = Math.max(1, ...inner.map((panel) => panel.left)) * em;
   const down = top + (bare ? 0.6 : 3.8) * em;
+  const listed = Math.max(0, ...panels.map((panel) => panel.high)) * em;
+  const drawn = Math.min(((bare ? 0.8 : 0.62) * width) / columns, 17 * em);
+  const least = rows > spec.grid[0] ? rows * (Math.max(listed, drawn) + down) : 0;
+  return { rows, columns, bare, titles, top, across, down, least };
+}
+
+// Places the panels and their titles. An axis leaves its label to a neighbour that has the same.
+function arrange({ layout, panels, fontSize: em }, plan, width, height) {
+  const { rows, columns, bare, titles, top, across, down } = plan;
   const cell = (index, count, gap) => {
     const share = Math.min(gap, 0.6 / count);
     const start = (index * (1 + share)) / count;
     return [start, Math.min(1, start + (1 + share) / count - share)];
   };
+  const axis = (name, index) => layout[`${name}axis${index ? index + 1 : ""}`];
+  const labels = panels.map((_, at) => ({ x: axis("x", at).title.text, y: axis("y", at).title.text }));
   panels.forEach((panel, index) => {
     const suffix = index ? index + 1 : "";
-    const row = rows - 1 - Math.floor(index / columns);
-    layout[`xaxis${suffix}`].domain = cell(index % columns, columns, across / (width - across));
-    layout[`yaxis${suffix}`].domain = cell(row, rows, down / (height - down));
-    for (const name of "xy") layout[`${name}axis${suffix}`].title.font = { size: em };
+    const [x, y] = [axis("x", index), axis("y", index)];
+    x.domain = cell(index % columns, columns, across / (width - across));
+    y.domain = cell(rows - 1 - Math.floor(index / columns), rows, down / (height - down));
+    if (labels[index + columns]?.x === x.title.text) x.title.text = "";
+    if (index % columns && labels[index - 1].y === y.title.text) y.title.text = "";
+    x.title.text = wrap(x.title.text, width / columns / (0.56 * em)).join("<br>");
+    x.title.font = y.title.font = { size: em };
     if (!panel.title) return;
+    // A title starts over the names of the y axis where they leave it too little room.
+    const spare = (width - panel.left * em) / (0.56 * em) - Math.max(...titles[index].map((t) => t.length));
     layout.annotations.push({
       text: titles[index].join("<br>"),
       font: { weight: panel.bare ? 400 : 600 },
       showarrow: false,
+      align: panel.bare ? "center" : "left",
+      xshift: panel.bare || columns > 1 ? 0 : Math.min(0, spare * 0.56 * em),
       xref: `x${suffix} domain`, x: panel.bare ? 0.5 : 0, xanchor: panel.bare ? "center" : "left",
       yref: `y${suffix} domain`, y: 1, yanchor: "bottom",
     });
@@ -88,9 +129,12 @@ class FigureView {
     this.queue = Promise.resolve();
     this.legend = Object.assign(document.createElement("div"), { className: "gda-legend" });
     this.canvas = Object.assign(document.createElement("div"), { className: "gda-canvas" });
+    this.toolbar = Object.assign(document.createElement("div"), { className: "gda-tools" });
+    this.header = Object.assign(document.createElement("div"), { className: "gda-header" });
+    this.header.append(this.legend, this.toolbar);
     root.classList.add("gda-figure");
     root.dataset.paints = 0;
-    root.append(this.legend, this.canvas);
+    root.append(this.header, this.canvas);
     this.observer = new ResizeObserver(() => this.size !== this.measure() && this.redraw());
     this.observer.observe(this.canvas);
   }
@@ -135,16 +179,20 @@ class FigureView {
     this.adjust?.(spec);
     const { layout, theme, fontSize } = spec;
     this.drawLegend(spec);
-    this.size = this.measure();
+    this.drawTools(spec);
     const width = this.canvas.clientWidth;
+    const plan = planned(spec, width);
+    const above = this.canvas.getBoundingClientRect().top - this.root.getBoundingClientRect().top;
+    this.root.style.minHeight = plan.least ? `${Math.round(above + plan.least)}px` : "";
+    this.root.dataset.columns = plan.columns;
+    this.size = this.measure();
     const height = Math.max(this.canvas.clientHeight, 60);
-    arrange(spec, width, height);
+    arrange(spec, plan, width, height);
     for (const [axis, range] of Object.entries(this.zoom.ranges)) {
       if (layout[axis]) Object.assign(layout[axis], { range: [...range], autorange: false });
     }
     const family = getComputedStyle(this.root).fontFamily;
     const font = { family, size: fontSize, color: theme.ink };
-    const touch = matchMedia("(pointer: coarse)").matches; // There, a drag scrolls the page.
     Object.assign(layout, {
       width, height, font,
       showlegend: false,
@@ -152,16 +200,11 @@ class FigureView {
       plot_bgcolor: "#00000000",
       hovermode: "closest",
       hoverlabel: { bgcolor: theme.paper, bordercolor: theme.faint, font, align: "left" },
-      dragmode: this.zoom.tool ?? (touch ? false : "zoom"),
-      modebar: { bgcolor: `${theme.paper}cc`, color: theme.neutral, activecolor: theme.accent },
+      dragmode: this.tool,
       newselection: { line: { color: theme.ink } },
     });
-    const reset = { name: "Reset view", icon: this.Plotly.Icons.home, click: () => this.reset() };
-    this.tools ??= [["zoom2d", "pan2d", ...(this.selectable ? ["lasso2d"] : []), reset]];
     await this.Plotly.react(this.canvas, this.traces(spec), layout, {
-      modeBarButtons: this.tools,
-      displayModeBar: this.selectable || "hover",
-      displaylogo: false,
+      displayModeBar: false,
       scrollZoom: false,
       doubleClick: false,
       showTips: false,
@@ -200,13 +243,49 @@ class FigureView {
     return shown;
   }
 
-  drawLegend({ legend, fontSize }) {
-    const signature = JSON.stringify([legend, this.picked.hidden]);
+  // On a touch screen, a drag scrolls the page until a tool is chosen.
+  get tool() {
+    return this.zoom.tool ?? (matchMedia("(pointer: coarse)").matches ? false : "zoom");
+  }
+
+  // They stand beside the legend, where they cover nothing. Mere drawings go without.
+  drawTools({ panels, theme }) {
+    const wanted = this.selectable || panels.some((panel) => !panel.bare);
+    const tools = TOOLS.filter(([tool]) => wanted && (tool !== "lasso" || this.selectable));
+    if (tools.length !== this.toolbar.children.length) {
+      this.toolbar.replaceChildren(...tools.map((tool) => this.toolButton(...tool)));
+    }
+    this.toolbar.classList.toggle("gda-quiet", !this.selectable);
+    this.toolbar.style.cssText = `color: ${theme.neutral}; --gda-chosen: ${theme.accent}`;
+    tools.forEach(([tool], at) => {
+      if (tool !== "reset") this.toolbar.children[at].ariaPressed = tool === this.tool;
+    });
+  }
+
+  toolButton(tool, title, icon) {
+    const { width, height, path, transform } = this.Plotly.Icons[icon];
+    const button = Object.assign(document.createElement("button"), { type: "button", title });
+    button.dataset.title = button.ariaLabel = title;
+    button.innerHTML = `<svg viewBox="0 0 ${width} ${height}" aria-hidden="true">
+      <path d="${path}" transform="${transform}"/></svg>`;
+    button.onclick = () => {
+      if (tool === "reset") return this.reset();
+      this.zoom.tool = tool === this.zoom.tool ? null : tool;
+      this.redraw();
+    };
+    return button;
+  }
+
+  drawLegend({ legend, legendTitle, fontSize }) {
+    const signature = JSON.stringify([legend, legendTitle, fontSize, this.picked.hidden]);
     if (signature === this.signature) return;
     this.signature = signature;
     this.legend.style.fontSize = `${fontSize}px`;
     const focused = [...this.legend.children].indexOf(document.activeElement);
     this.legend.replaceChildren(...legend.map((key) => this.button(key)));
+    if (legendTitle) {
+      this.legend.prepend(Object.assign(document.createElement("b"), { textContent: legendTitle }));
+    }
     this.legend.children[focused]?.focus({ preventScroll: true });
   }
 
@@ -234,7 +313,6 @@ class FigureView {
     const { canvas } = this;
     const ids = ({ points }) => points.map((point) => point.customdata).filter(Number.isInteger);
     canvas.on("plotly_relayout", (change) => {
-      if ("dragmode" in change) this.zoom.tool = change.dragmode;
       if (!Object.keys(change).some((name) => name.includes(".range"))) return;
       for (const [name, axis] of Object.entries(canvas.layout)) {
         if (/^[xy]axis/.test(name) && axis.autorange !== true && axis.range) {

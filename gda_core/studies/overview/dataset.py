@@ -11,7 +11,7 @@ BINS = 30
 
 
 def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
-    sizes, classes = graphs.topology.node_counts, list(enumerate(graphs.classes))
+    sizes, classes = graphs.topology.node_counts, list(enumerate(graphs.class_names))
     balance = [
         Bars([label], [graphs.class_counts[label]], colour=label, label=name, width=0.7)
         for label, name in classes
@@ -34,7 +34,7 @@ def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
     count = Axis("Graphs", "integer")
     nodes = Axis("Nodes" if top == sizes.max() else f"Nodes (last bar: up to {sizes.max():,})")
     panels = [
-        Panel(balance, "Classes", x=Axis(categories=graphs.classes), y=count, bars="stacked"),
+        Panel(balance, "Classes", x=Axis(categories=graphs.class_names), y=count, bars="stacked"),
         Panel(histogram, "Sizes", x=nodes, y=count, bars="stacked"),
     ]
     table = pd.DataFrame(
