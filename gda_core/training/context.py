@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from gda_core.data.graphs import Graphs
+from gda_core.models.network import Classifier
 from gda_core.progress import Progress, silent
 from gda_core.settings import Settings, setting
 
@@ -79,6 +80,8 @@ class Context:
     """Looks a key up among the graphs made for this data, split and seed, or builds them."""
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """`augment` is the time that augmenting takes; `timed` is how much of it was spent here."""
+    watch: Callable[[Classifier, int], None] = lambda network, epoch: None
+    """Is shown the network, in evaluation mode, after each epoch."""
 
     def clock(self) -> float:
         """Processor time for a run on one CPU thread, and wall time for any other.

@@ -107,6 +107,7 @@ def train(
             best, best_epoch = badness, epoch
             best_weights = [tensor.clone() for tensor in weights]
         after(epoch)
+        run.watch(network, epoch)
         run.progress(Step("Training", epoch, settings.epochs, values))
     for tensor, kept in zip(weights, best_weights, strict=True):
         tensor.copy_(kept)
