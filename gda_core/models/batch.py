@@ -30,18 +30,14 @@ class ArcList:
     """The undirected edge that each arc belongs to."""
     pattern: Pattern
     """The same arcs as a matrix, with a row for each target."""
+    missing_loops: Tensor
+    """(nodes,): 1 for a node without a self-loop, and 0 for one that has it already."""
     bond: Tensor | None = None
     """Each arc's row in `Batch.bonds`."""
 
     def incoming(self, values: Tensor) -> Tensor:
         """Sum one value, or one row, per arc at the arc's target."""
         return values.new_zeros(self.nodes, *values.shape[1:]).index_add(0, self.target, values)
-
-    def missing_loops(self) -> Tensor:
-        """(nodes,): 1 for a node without a self-loop, and 0 for one that has it already."""
-        loops = self.weight.new_ones(self.nodes)
-        loops[self.source[self.source == self.target]] = 0
-        return loops
 
 
 Coefficients = Callable[[ArcList], tuple[Tensor, Tensor]]

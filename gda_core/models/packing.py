@@ -22,6 +22,7 @@ from gda_core.models.batch import (
 )
 from gda_core.models.sparse import DENSE_CELLS, Pattern, SparseMatrix
 from gda_core.models.streaming import KeptBatches
+from gda_core.models.upload import uploaded
 
 # With more distinct states per node than this, finding them costs more than one step saves.
 WORTH_MERGING = 0.4
@@ -151,10 +152,10 @@ class Packer:
         )
 
     def _floats(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.like)
+        return uploaded(array, self.like.device, self.like.dtype)
 
     def _indices(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.like.device, torch.int64)
+        return uploaded(array, self.like.device, torch.int64)
 
 
 @dataclass(frozen=True)
@@ -185,10 +186,14 @@ def _terms(states: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 def _arcs(shape: Topology, bond_kinds: np.ndarray | None, like: Tensor) -> ArcList:
     arcs = shape.arcs()
-    source, target, edge = (torch.from_numpy(array).to(like.device) for array in arcs)
+    source, target, edge = (uploaded(array, like.device) for array in arcs)
     weight = like.new_ones(len(arcs.edge))
     if shape.weights is not None:
-        weight = torch.from_numpy(shape.weights[arcs.edge]).to(like)
-    bond = None if bond_kinds is None else torch.from_numpy(bond_kinds[arcs.edge]).to(like.device)
+        weight = uploaded(shape.weights[arcs.edge], like.device, like.dtype)
+    bond = None if bond_kinds is None else uploaded(bond_kinds[arcs.edge], like.device)
+    missing = np.ones(shape.n_nodes, np.float32)
+    if len(arcs.edge) < 2 * len(shape.edges):
+        missing[arcs.source[arcs.source == arcs.target]] = 0
+    loops = uploaded(missing, like.device, like.dtype)
     pattern = Pattern(target, source, shape.n_nodes)
-    return ArcList(source, target, weight, shape.n_nodes, edge, pattern, bond)
+    return ArcList(source, target, weight, shape.n_nodes, edge, pattern, loops, bond)

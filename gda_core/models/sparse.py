@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from gda_core.data.topology import offsets
+from gda_core.models.upload import uploaded
 
 # Up to about this many cells, a dense product costs less than starting a sparse one.
 DENSE_CELLS = 20_000
@@ -50,7 +51,7 @@ class SparseMatrix:
         height, width = shape
         if height * width <= dense_cells:
             cells = np.bincount(rows * width + columns, values, height * width)
-            return cls(torch.from_numpy(cells.reshape(shape)).to(like))
+            return cls(uploaded(cells.reshape(shape), like.device, like.dtype))
         places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
         compressed = scipy.sparse.coo_array((values, places), shape=shape).tocsr()
         matrix = _to_torch(compressed.indptr, compressed.indices, compressed.data, width, like)
@@ -86,11 +87,11 @@ class SparseMatrix:
 def _to_torch(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, like: Tensor
 ) -> Tensor | _Ones:
-    places = [torch.from_numpy(array).to(like.device, torch.int32) for array in (starts, columns)]
+    places = [uploaded(array, like.device, torch.int32) for array in (starts, columns)]
     shape = (len(starts) - 1, width)
     if like.is_cpu and like.dtype == torch.float32 and (values == 1).all():
         return _Ones(places[0], places[1], shape)
-    entries = torch.from_numpy(values).to(like)
+    entries = uploaded(values, like.device, like.dtype)
     return torch.sparse_csr_tensor(
         places[0], places[1], entries, shape, device=like.device, check_invariants=False
     )

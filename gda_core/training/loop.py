@@ -126,12 +126,15 @@ def _judge(validation: Graphs, select: str) -> str:
 
 
 def _epoch(learner: Learner, batches: Iterable[Batch]) -> dict[str, float]:
-    steps = [(len(batch), learner.step(batch)) for batch in batches]
-    graphs = sum(size for size, _ in steps)
-    return {
-        name: sum(size * losses[name].item() for size, losses in steps) / graphs
-        for name in steps[0][1]
-    }
+    sizes, steps = zip(*[(len(batch), learner.step(batch)) for batch in batches], strict=True)
+    means = {}
+    for name in steps[0]:
+        # Read together and after the last step, since each reading waits for a GPU.
+        losses = torch.stack([step[name] for step in steps]).tolist()
+        means[name] = sum(size * loss for size, loss in zip(sizes, losses, strict=True)) / sum(
+            sizes
+        )
+    return means
 
 
 @torch.no_grad()

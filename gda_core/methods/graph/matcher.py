@@ -10,6 +10,7 @@ from torch.nn.functional import normalize
 from gda_core.data.graphs import Graphs
 from gda_core.methods.graph.subgraph import cropped
 from gda_core.models.optimiser import Adam
+from gda_core.models.upload import uploaded
 from gda_core.progress import Progress, Step
 
 TRIPLES = 32
@@ -29,6 +30,8 @@ class Pairs:
     """(graphs, most nodes): each graph's nodes, padded."""
     real: Tensor
     """Which slots are not padding."""
+    slot_of_node: Tensor
+    """(nodes,): counted through all graphs."""
 
     @classmethod
     def of(cls, graphs: Graphs, device: torch.device) -> "Pairs":
@@ -37,8 +40,9 @@ class Pairs:
         real = places < shape.node_counts[:, None]
         slots = (shape.node_starts[:-1, None] + places) * real
         degrees = np.bincount(arcs.target, minlength=shape.n_nodes)[:, None]
-        arrays = (graphs.nodes.dense(), arcs.source, arcs.target, degrees, slots, real)
-        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+        x, slot_of_node = graphs.nodes.dense(), np.flatnonzero(real)
+        arrays = (x, arcs.source, arcs.target, degrees, slots, real, slot_of_node)
+        return cls(*(uploaded(array, device) for array in arrays))
 
     def padded(self, rows: Tensor) -> Tensor:
         return rows.index_select(0, self.slots.ravel()).unflatten(0, self.slots.shape)
@@ -64,7 +68,7 @@ class MatchingLayer(nn.Module):
         own, half = pairs.padded(states), len(pairs.slots) // 2
         other, absent = own.roll(half, 0), ~pairs.real.roll(half, 0)[:, None]
         attention = (own @ other.mT).masked_fill(absent, -torch.inf).softmax(dim=2)
-        differences = states - (attention @ other)[pairs.real]
+        differences = states - (attention @ other).flatten(0, 1).index_select(0, pairs.slot_of_node)
         return states + self.update(torch.cat([messages, differences, states], dim=1))
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -10,6 +9,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.mixing import beta_setting
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
+from gda_core.models.upload import uploaded
 from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
@@ -38,7 +38,7 @@ class ManifoldMixup(NetworkMethod):
         rng = run.rng("augment")
 
         def loss(network: Classifier, batch: Batch) -> Tensor:
-            partners = torch.from_numpy(rng.permutation(len(batch))).to(batch.y.device)
+            partners = uploaded(rng.permutation(len(batch)), batch.y.device)
             return mixed_loss(network, batch, partners, rng.beta(self.alpha, self.alpha))
 
         return Learner(network, run, loss)

@@ -54,4 +54,4 @@ class GAT(Backbone):
     @staticmethod
     def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
         """The factors of the odds, before attention."""
-        return arcs.weight, arcs.missing_loops()
+        return arcs.weight, arcs.missing_loops

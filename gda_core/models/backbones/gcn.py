@@ -27,7 +27,7 @@ class GCN(Backbone):
     @staticmethod
     def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
         """D^-½ (A + I) D^-½. A node that has a self-loop keeps it and gets no second one."""
-        loops = arcs.missing_loops()
+        loops = arcs.missing_loops
         scale = (arcs.incoming(arcs.weight) + loops).clamp_min(1e-12).rsqrt()
         ends = scale.index_select(0, arcs.source) * scale.index_select(0, arcs.target)
         return ends * arcs.weight, loops * scale.square()
