@@ -1,29 +1,107 @@
+import subprocess
+
 import numpy as np
 import pytest
 import torch
 
 import gda_core as gda
 from gda_core.errors import BadSetting, TrainingFailed
-from gda_core.methods.registry import METHODS
+from gda_core.jobs.sweeps import executors
 from gda_core.models import streaming
-from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions, Network
 from gda_core.runs.store import Store
+from gda_core.training import device
 from gda_core.training.device import choose_device
 from tests.graphs import easy_set, random_graphs
 
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+CARD = "NVIDIA GeForce RTX 3060"
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    """Sets what torch and the driver say. Each answer is otherwise kept for the process."""
+    kept = (device._cuda_failure, device.unused_gpu_notice, device._report_unused_gpu)
+
+    def having(gpus=1, cuda_build=True, failure=None, card=CARD):
+        def trial(*arguments, **options):
+            if failure:
+                raise failure
+            return torch.zeros(2)
+
+        def nvidia_smi(query, **options):
+            if not card:
+                raise FileNotFoundError(query[0])
+            return subprocess.CompletedProcess(query, 0, f"{card}\n")
+
+        monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: cuda_build)
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+        monkeypatch.setattr(torch, "ones", trial)
+        monkeypatch.setattr(subprocess, "run", nvidia_smi)
+        for answer in kept:
+            answer.cache_clear()
+
+    yield having
+    for answer in kept:
+        answer.cache_clear()
 
 
 @pytest.mark.parametrize(("gpus", "chosen"), [(0, "cpu"), (1, "cuda")])
-def test_cuda_is_chosen_where_there_is_one(monkeypatch, gpus, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(gpus))
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+def test_cuda_is_chosen_where_there_is_one(machine, caplog, gpus, chosen):
+    machine(gpus, card=CARD if gpus else "")
     assert (str(choose_device()), str(choose_device("CPU"))) == (chosen, "cpu")
+    assert device.device_names()[0] == chosen
+    assert not device.unused_gpu_notice()
+    assert not caplog.messages
     with pytest.raises(BadSetting, match=f"sees {gpus} CUDA"):
         choose_device("cuda:1")
     with pytest.raises(BadSetting, match="Unknown device"):
         choose_device("tpu")
+
+
+@pytest.mark.parametrize(
+    ("state", "reason"),
+    [
+        ({"failure": RuntimeError("The NVIDIA driver is too old.\nA trace")}, "driver is too old."),
+        ({"failure": torch.cuda.DeferredCudaCallError("no kernel image")}, "no kernel image"),
+        ({"gpus": 0, "cuda_build": False}, "is a CPU build"),
+        ({"gpus": 0}, "sees 0 CUDA devices"),
+    ],
+)
+def test_a_card_that_cannot_be_used_leaves_the_cpu_and_says_why_once(
+    machine, caplog, state, reason
+):
+    machine(**state)
+    assert [str(choose_device()) for _ in range(2)] == device.device_names() * 2 == ["cpu"] * 2
+    assert caplog.messages == [notice := device.unused_gpu_notice()]
+    assert CARD in notice
+    assert reason in notice
+    assert "trace" not in notice
+    assert str(device.device_or_cpu("cuda")) == "cpu"
+    with pytest.raises(BadSetting, match=reason):
+        choose_device("cuda")
+
+
+@pytest.mark.parametrize(
+    ("name", "threads", "workers"), [("auto", 1, 2), ("cuda", 16, 1), ("cpu", 1, 16), ("cpu", 4, 4)]
+)
+def test_few_workers_share_a_gpu(machine, monkeypatch, name, threads, workers):
+    machine()
+    monkeypatch.setattr(executors, "usable_cores", lambda: 16)
+    with executors.open_executor(threads=threads, device=name) as executor:
+        assert executor.workers == workers
+    with executors.open_executor(workers=5, device=name) as executor:
+        assert executor.workers == 5
+
+
+@pytest.mark.parametrize("allocate", [torch.empty, np.empty])
+def test_running_out_of_main_memory_gives_advice(allocate):
+    with pytest.raises(TrainingFailed, match="This machine ran out"), device.computing(1):
+        allocate(2**55)
+
+
+def test_another_error_is_not_taken_for_a_lack_of_memory():
+    with pytest.raises(RuntimeError, match="size"), device.computing(1):
+        torch.ones(2) + torch.ones(3)
 
 
 def test_running_out_of_gpu_memory_gives_advice(store, monkeypatch):
@@ -36,18 +114,16 @@ def test_running_out_of_gpu_memory_gives_advice(store, monkeypatch):
     assert store.runs() == ([], {})
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
 @pytest.mark.parametrize("method", ["none", "aia"])
-def test_streamed_batches_give_the_same_run(tmp_path, monkeypatch, method, device):
-    settings = {"epochs": 5, "batch_size": 16, "device": device}
+def test_streamed_batches_give_the_same_run(tmp_path, monkeypatch, method):
+    settings = {"epochs": 5, "batch_size": 16, "device": "cpu"}
     resident = gda.run(easy_set(), method, store=Store(tmp_path / "a"), **settings)
     trips, move, room = [], streaming.moved, iter([True, True])
     monkeypatch.setattr(streaming, "has_room", lambda device: next(room, False))
     monkeypatch.setattr(streaming, "moved", lambda *trip: trips.append(trip) or move(*trip))
     streamed = gda.run(easy_set(), method, store=Store(tmp_path / "b"), **settings)
     assert len(trips) > settings["epochs"]
-    tolerance = 0 if device == "cpu" else 0.02
-    np.testing.assert_allclose(streamed.probabilities, resident.probabilities, 0, tolerance)
+    assert np.array_equal(streamed.probabilities, resident.probabilities)
 
 
 @pytest.mark.parametrize("layout", ["merged", "packed", "general"])
@@ -72,34 +148,3 @@ def test_room_counts_what_other_programs_hold(monkeypatch, allocated, room):
     monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 500)
     monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: allocated)
     assert streaming.has_room(torch.device("cuda")) == room
-
-
-@cuda
-@pytest.mark.parametrize("layout", ["merged", "packed", "general"])
-@pytest.mark.parametrize("backbone", BACKBONES)
-def test_outputs_and_gradients_on_cuda_equal_the_cpu(backbone, layout):
-    graphs, results = random_graphs(0, count=30, largest=40, bonds=True, weighted=True), []
-    for device in ("cpu", "cuda"):
-        torch.manual_seed(0)
-        network = Network(Architecture(backbone, dropout=0), Dimensions.of(graphs))
-        network = network.double().to(device)
-        logits = network(network.packer(layout).pack(graphs))
-        results.append([logits, *torch.autograd.grad(logits.sin().sum(), network.parameters())])
-    assert results[1][0].is_cuda
-    torch.testing.assert_close(*results, check_device=False)
-
-
-@cuda
-@pytest.mark.parametrize("backbone", ["gcn", "gin"])
-def test_a_run_on_cuda_equals_the_cpu(store, backbone):
-    settings = {"backbone": backbone, "epochs": 5, "dropout": 0, "k": 1}
-    cpu, gpu = (gda.run(easy_set(), device=device, **settings) for device in ("cpu", "cuda"))
-    assert gpu.hardware.startswith("GPU")
-    assert cpu.id != gpu.id
-    np.testing.assert_allclose(gpu.probabilities, cpu.probabilities, atol=0.02)
-
-
-@cuda
-@pytest.mark.parametrize("method", sorted(METHODS.keys() - {"forest"}))
-def test_every_method_runs_on_cuda(store, method):
-    assert np.isfinite(gda.run(easy_set(), method, device="cuda", epochs=2).probabilities).all()

@@ -14,6 +14,9 @@ from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.training.device import choose_device
 
+WORKERS_PER_GPU = 2
+"""One packs its batches while the other computes. Each may fill 40% of the memory with them."""
+
 
 class Task(Protocol):
     """One group under way. Once it is not `active`, all that it finished is in the store."""
@@ -78,11 +81,17 @@ class Local:
         )
 
 
+def default_workers(device: str, threads: int = 1) -> int:
+    """Enough to use every core, but only a few where they would all share one GPU."""
+    count = max(usable_cores() // threads, 1)
+    return min(count, WORKERS_PER_GPU) if choose_device(device).type == "cuda" else count
+
+
 @contextmanager
 def open_executor(
-    workers: int | None = None, scheduler: str | None = None, threads: int = 1
+    workers: int | None = None, scheduler: str | None = None, threads: int = 1, device: str = "auto"
 ) -> Iterator[Executor]:
-    """A Dask scheduler's workers, or else local ones: by default, enough to use every core."""
+    """A Dask scheduler's workers, or else local ones, by default as many as suit the device."""
     if scheduler is not None:
         if workers is not None:
             raise BadSetting("A scheduler brings its own workers, so leave out their number.")
@@ -93,7 +102,7 @@ def open_executor(
         return
     if workers is not None and workers < 1:
         raise BadSetting(f"workers must be at least 1, not {workers}.")
-    if (count := workers or max(usable_cores() // threads, 1)) == 1:
+    if (count := workers or default_workers(device, threads)) == 1:
         yield Local(None, threads)
         return
     with Pool(count) as pool:
