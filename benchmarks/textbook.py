@@ -27,23 +27,25 @@ def to_pyg(graphs: Graphs) -> list[Data]:
 
 
 class TextbookNetwork(nn.Module):
-    def __init__(self, architecture: Architecture, inputs: int, classes: int) -> None:
+    def __init__(
+        self, architecture: Architecture, inputs: int, classes: int, normalise: bool = True
+    ) -> None:
         super().__init__()
         width, gin = architecture.width, architecture.backbone == "gin"
         self.layers = nn.ModuleList(
             GINConv(nn.Sequential(nn.Linear(a, b), nn.ReLU(), nn.Linear(b, b)))
             if gin
-            else GCNConv(a, b)
+            else GCNConv(a, b, normalize=normalise)
             for a, b in itertools.pairwise([inputs] + [width] * architecture.depth)
         )
         self.norm = nn.BatchNorm1d(width) if gin else nn.Identity()
         self.head = nn.Sequential(nn.Dropout(architecture.dropout), nn.Linear(width, classes))
 
     def forward(self, batch: Data) -> Tensor:
-        states = batch.x
+        states, edges = batch.x, batch.adj_t if "adj_t" in batch else batch.edge_index
         for layer in self.layers:
-            states = layer(states, batch.edge_index).relu()
-        return self.head(global_mean_pool(self.norm(states), batch.batch))
+            states = layer(states, edges).relu()
+        return self.head(global_mean_pool(self.norm(states), batch.batch, len(batch.y)))
 
 
 def train_textbook(
@@ -53,7 +55,7 @@ def train_textbook(
     validation: Sequence[Data],
     classes: int,
     device: torch.device,
-    transform: Callable[[Data], Data] = lambda batch: batch,
+    transform: Callable[[Data], Data] | None = None,
 ) -> TextbookNetwork:
     network = TextbookNetwork(architecture, train[0].num_features, classes).to(device)
     optimiser = torch.optim.Adam(
@@ -65,7 +67,7 @@ def train_textbook(
     for _ in range(settings.epochs):
         network.train()
         for batch in loader:
-            batch = transform(batch.to(device))
+            batch = transform(batch.to(device)) if transform else batch.to(device)
             optimiser.zero_grad()
             cross_entropy(network(batch), batch.y).backward()
             optimiser.step()

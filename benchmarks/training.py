@@ -1,4 +1,4 @@
-"""Training beside the textbook PyG loop: `python -m benchmarks.training speed|accuracy|memory`."""
+"""Training beside two PyG loops: `python -m benchmarks.training speed|accuracy|memory`."""
 
 import argparse
 import os
@@ -8,13 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
 from torch_geometric.data import Batch, Data
 from torch_geometric.utils import dropout_edge, subgraph
 
+from benchmarks.expert import train_expert
 from benchmarks.textbook import evaluate, to_pyg, train_textbook
 from gda_core.data.loading import load
 from gda_core.data.splits import FOLDS
@@ -23,10 +24,12 @@ from gda_core.runs.prepared import context, prepare
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.runs.store import Store
+from gda_core.training.context import TrainingData
 from gda_core.training.device import choose_device, computing
 from gda_core.training.loop import PACKINGS
 
 TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
+LOOPS = ("textbook", "expert", "ours")
 ROUNDS = 3
 
 
@@ -43,7 +46,6 @@ def drop_nodes(batch: Batch) -> Data:
 
 
 TRANSFORMS: dict[str, Callable[[Data], Data]] = {
-    "none": lambda batch: batch,
     "dropedge": drop_edges,
     "dropnode": drop_nodes,
 }
@@ -57,30 +59,41 @@ def per_epoch(train: Callable[[RunSpec], object], spec: RunSpec, epochs: int) ->
     return (clock() - start) / epochs
 
 
-def speed(spec: RunSpec, store: Store, seconds: float) -> float:
-    data = prepare(store.data.get(spec.data.fingerprint), spec).training_data
+def epoch_times(
+    spec: RunSpec, data: TrainingData, seconds: float, loops: Sequence[str] = LOOPS
+) -> dict[str, float]:
+    """Seconds per epoch of each loop, which is given about that long in each round."""
     lists, classes = (to_pyg(data.train), to_pyg(data.validation)), data.train.y.shape[1]
-    device, transform = torch.device(spec.device), TRANSFORMS[spec.method_name]
+    device, transform = torch.device(spec.device), TRANSFORMS.get(spec.method_name)
 
-    def ours(spec: RunSpec) -> object:
-        return spec.method.fit(spec.architecture, data, context(spec))
-
-    def theirs(spec: RunSpec) -> object:
-        return train_textbook(spec.architecture, spec.training, *lists, classes, device, transform)
+    def train(loop: str, spec: RunSpec) -> object:
+        if loop == "ours":
+            return spec.method.fit(spec.architecture, data, context(spec))
+        theirs = train_textbook if loop == "textbook" else train_expert
+        return theirs(spec.architecture, spec.training, *lists, classes, device, transform)
 
     lengths = {}
-    for train in (theirs, ours):
-        per_epoch(train, spec, 1)  # Loads what torch imports lazily.
+    for loop in loops:
+        per_epoch(partial(train, loop), spec, 1)  # Loads what torch imports lazily.
         # As many epochs as fit the time. Fewer than a real run's make packing weigh more.
-        pace = per_epoch(train, spec, 1 if train is theirs else 20)
-        lengths[train] = min(max(round(seconds / pace), 2), spec.training.epochs)
-    # The two take turns, so that a slow spell of the machine meets both.
-    rounds = [[per_epoch(train, spec, n) for train, n in lengths.items()] for _ in range(ROUNDS)]
-    times = [statistics.median(column) for column in zip(*rounds, strict=True)]
-    ratio = times[0] / times[1]
-    textbook, own = (f"{seconds * 1e3:.2f} ms" for seconds in times)
-    print(f"{spec.title}: textbook {textbook}, ours {own}, {ratio:.1f}x")
-    return ratio
+        pace = per_epoch(partial(train, loop), spec, {"textbook": 1, "expert": 5, "ours": 20}[loop])
+        lengths[loop] = min(max(round(seconds / pace), 2), spec.training.epochs)
+    # They take turns, so that a slow spell of the machine meets all.
+    rounds = [
+        {loop: per_epoch(partial(train, loop), spec, n) for loop, n in lengths.items()}
+        for _ in range(ROUNDS)
+    ]
+    return {loop: statistics.median(times[loop] for times in rounds) for loop in loops}
+
+
+def speed(spec: RunSpec, store: Store, seconds: float) -> dict[str, float]:
+    """How many times faster ours is than each other loop."""
+    data = prepare(store.data.get(spec.data.fingerprint), spec).training_data
+    times = epoch_times(spec, data, seconds)
+    own = times.pop("ours")
+    others = (f"{loop} {time * 1e3:.2f} ms, {time / own:.1f}x" for loop, time in times.items())
+    print(f"{spec.title}: ours {own * 1e3:.2f} ms", *others, sep="; ")
+    return {loop: time / own for loop, time in times.items()}
 
 
 def accuracy(spec: RunSpec, store: Store) -> None:
@@ -115,7 +128,7 @@ def main() -> None:
     parser.add_argument("measure", choices=["speed", "accuracy", "memory"])
     parser.add_argument("--data", nargs="+", default=TU_SETS)
     parser.add_argument("--backbones", nargs="+", default=["gcn", "gin"])
-    parser.add_argument("--method", choices=TRANSFORMS, default="none")
+    parser.add_argument("--method", choices=["none", *TRANSFORMS], default="none")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seconds", type=float, default=3, help="Rough time of each round.")
     options = parser.parse_args()
@@ -132,8 +145,9 @@ def main() -> None:
                     accuracy(spec, store)
                 else:
                     memory(spec)
-            if ratios:
-                print(f"{backbone}: geometric mean {statistics.geometric_mean(ratios):.1f}x")
+            for loop in ratios[0] if ratios else ():
+                mean = statistics.geometric_mean(ratio[loop] for ratio in ratios)
+                print(f"{backbone}: geometric mean against the {loop} loop {mean:.1f}x")
 
 
 if __name__ == "__main__":
