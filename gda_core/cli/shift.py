@@ -80,6 +80,8 @@ def _show(result: api.ShiftResult) -> None:
         print("One seed cannot show a gain. `gda compare --preset quick` gives the interval.")
     for name, found in result.mask_auc.items():
         print(f"AUC of the {name} mask: " + ", ".join(f"{n} {v:.2f}" for n, v in found.items()))
+    if result.adversary and not result.adversary.collapsed:  # A collapse is among the notices.
+        print(result.adversary.sentence)
     for notice in result.notices:
         print(notice)
 

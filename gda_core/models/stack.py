@@ -117,7 +117,8 @@ def graph_of_arc(batch: Batch) -> Tensor:
 
 def group_means(values: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The mean of the values, or rows, in each group (0 in an empty one), and the groups' sizes."""
-    sizes = torch.bincount(groups, minlength=count)
+    # Unlike `bincount`, this does not make a GPU wait for the host.
+    sizes = groups.new_zeros(count).index_add_(0, groups, torch.ones_like(groups))
     totals = values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
     return totals / sizes.clamp_min(1).view(-1, *[1] * (values.dim() - 1)), sizes
 

@@ -61,10 +61,17 @@ _METHODS["BBBP"] |= {"grea.rationale_share": 0.2}
 _METHODS["HIV"] |= {"grea.rationale_share": 0.1}
 _SHORT_VREX = {"vrex.penalty": 1}
 """The best power of ten on validation graphs. Under GOOD's, a short run cannot fit its data."""
+_SHORT_AIA = {
+    "aia.stable_share": 0.25,
+    "aia.mask_layers": 3,
+    "aia.masked_readout": True,
+    "aia.adversary_weight": 5.0,
+    "aia.adversary_rate": 0.001,
+}
+"""Chosen on validation graphs: the stable mask finds the motif, and the attack keeps its size."""
 _SIZES: dict[str, dict[str, dict[str, Any]]] = {
     "quick": {
-        "Motif": _SHORT_VREX
-        | {"aia.stable_share": 0.25, "aia.mask_layers": 3, "aia.masked_readout": True},
+        "Motif": _SHORT_VREX | _SHORT_AIA,
         "CMNIST": {"epochs": 24},
         "BBBP": _SHORT_VREX | {"epochs": 40},
         "HIV": {"epochs": 24, "label_share": 0.15},

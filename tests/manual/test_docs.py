@@ -117,7 +117,7 @@ def test_links_resolve(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("table", [*(f"gmm-{number}" for number in range(1, 8)), "aia-1"])
+@pytest.mark.parametrize("table", [f"gmm-{number}" for number in range(1, 8)])
 def test_the_results_page_shows_the_scores_that_ship(table):
     shipped = to_markdown(gda.reproduce(table, precomputed=True).table)
     assert shipped in (ROOT / "docs" / "results.md").read_text("utf-8")

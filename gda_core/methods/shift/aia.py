@@ -1,5 +1,7 @@
 """AIA: adversarial invariant augmentation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -36,6 +38,20 @@ def size_gaps(masks: Masks, batch: Batch, of_nodes: float, of_arcs: float) -> Te
     assert masks.arcs is not None
     gap = size_gap(masks.nodes, batch.pool.graph_of_node, len(batch), of_nodes)
     return gap + size_gap(masks.arcs, graph_of_arc(batch), len(batch), of_arcs)
+
+
+@contextmanager
+def own_statistics(module: nn.Module) -> Iterator[None]:
+    """In a module that is otherwise evaluating, each pass is normalised by its own batch."""
+    norms = [norm for norm in module.modules() if isinstance(norm, nn.BatchNorm1d)]
+    for norm in norms:
+        norm.training, norm.track_running_stats = True, False
+    try:
+        with statistics_kept(module):
+            yield
+    finally:
+        for norm in norms:
+            norm.training, norm.track_running_stats = False, True
 
 
 class AIANetwork(Masking):
@@ -130,11 +146,17 @@ class AIALearner(Learner):
         return {"attacked_loss": risk.detach(), "transport_cost": cost.detach()}
 
     def damage(self, batch: Batch, attack: Masks) -> tuple[Tensor, Tensor]:
-        """The loss under the attack alone, and the mean squared move of the embeddings."""
-        with torch.no_grad():
-            states = self.network.front(batch)
-            clean = self.network.under(batch, states, UNMASKED)
-        moved = self.network.under(batch, states, attack)
+        """The loss under the attack alone, and the mean squared move of the embeddings.
+
+        The running statistics are those of the stable part. Under them a whole graph looks so
+        strange that masking nothing is the strongest attack, and it is free. So the attack is
+        normalised by its own batch, as the augmented graphs are when the classifier meets them.
+        """
+        with own_statistics(self.network.back):
+            with torch.no_grad():
+                states = self.network.front(batch)
+                clean = self.network.under(batch, states, UNMASKED)
+            moved = self.network.under(batch, states, attack)
         return cross_entropy(self.network.classify(moved), batch.y), (moved - clean).square().mean()
 
 
@@ -159,10 +181,12 @@ class AIA(NetworkMethod):
     departures = (
         "As in the authors' code, the transport cost is a mean over the embedding's coordinates. "
         "Only the stable pass moves the batch norms' statistics, since prediction makes no other. "
+        "The adversary's passes therefore use their own batch's statistics. "
         "The head is linear, and messages have a ReLU only where there are bonds. "
         "The quick preset for Motif weighs the readout by the mask, which the paper does not."
     )
     draws_masks = True
+    revision = 2
     layout, cost = "general", 4.0
 
     stable_share: float = _share(

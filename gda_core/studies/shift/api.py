@@ -7,6 +7,7 @@ from typing import Any
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import make_split
 from gda_core.methods.registry import METHODS
+from gda_core.methods.shift.aia import AIA
 from gda_core.plotting.description import Figure
 from gda_core.progress import Progress, silent
 from gda_core.runs.api import draft, specify
@@ -19,6 +20,7 @@ from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.settings import unknown
 from gda_core.studies.compare.api import Listed, listed
+from gda_core.studies.shift.adversary import Adversary
 from gda_core.studies.shift.figures import principles_figure
 from gda_core.studies.shift.gcs import Shift, ShiftSettings
 from gda_core.studies.shift.measurements import FOR_AUGMENTERS, YIELD_GRAPHS, Measured, ShiftStudy
@@ -36,6 +38,8 @@ class ShiftResult:
     mask_auc: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     augmenters: Mapping[str, Measured] = field(default_factory=dict)
     notices: Sequence[str] = ()
+    adversary: Adversary | None = None
+    """AIA's, if it was the method or one of the augmenters."""
 
     @property
     def gcs(self) -> float | None:
@@ -56,6 +60,8 @@ class ShiftResult:
                 for run in self.runs
             ],
             "mask_auc": dict(self.mask_auc),
+            "adversary": self.adversary
+            and asdict(self.adversary) | {"collapsed": self.adversary.collapsed},
             "augmenters": [
                 {"method": name, **_numbers(one.shift), "damage": one.damage}
                 for name, one in self.augmenters.items()
@@ -99,20 +105,27 @@ def shift(
     measured = ShiftStudy(plain, estimate).compute(store, progress).shift
     trained = dict.fromkeys([plain, spec(method)] if method else [])
     runs = [execute(one, store, progress) for one in trained]
-    masks = [RunMasks(run, graphs).auc() for run in runs if run.spec.method.draws_masks]
+    masks = [RunMasks(run, graphs) for run in runs if run.spec.method.draws_masks]
     studies = {name: ShiftStudy(spec(name), FOR_AUGMENTERS.updated(own)) for name in names}
+    made = {name: study.compute(store, progress) for name, study in studies.items()}
+    attacking = list(masks)
+    if AIA.name in studies:
+        attacking.append(RunMasks(execute(studies[AIA.name].spec, store), graphs))
+    adversary = next((one.adversary for one in attacking if one.adversary), None)
     return ShiftResult(
         graphs.name,
         plain.split.split,
         measured,
         runs,
-        masks[0] if masks else {},
-        {name: study.compute(store, progress) for name, study in studies.items()},
+        masks[0].auc() if masks else {},
+        made,
         [
             *graphs.notices,
             *make_split(graphs, plain.split).notices,
             *filter(None, [measured.notice]),
+            *dict.fromkeys(warning for one in attacking for warning in one.warnings),
         ],
+        adversary,
     )
 
 

@@ -57,7 +57,7 @@ def masks_figure(masks: RunMasks, graph: int, epoch: int | None = None) -> Figur
         panels,
         table=pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(),
         linked="xy",
-        footnote=note,
+        footnote=" ".join([note, *masks.warnings]),
     )
 
 

@@ -14,6 +14,7 @@ from gda_core.methods.registry import METHODS
 from gda_core.models.stack import Masking
 from gda_core.runs.prepared import prepare
 from gda_core.runs.result import RunResult
+from gda_core.studies.shift.adversary import Adversary
 from gda_core.studies.shift.masks import Mask, masks_of, motif_auc
 
 MASKING = tuple(name for name, kind in METHODS.items() if kind.draws_masks)
@@ -58,6 +59,19 @@ class RunMasks:
         members = self.run.split.parts[part or self.scored_part][:MOST_SCORED]
         shape = self.graphs.topology.take(members).topology
         return {name: motif_auc(mask, shape) for name, mask in self.of(members, epoch).items()}
+
+    @cached_property
+    def adversary(self) -> Adversary | None:
+        """At the kept epoch, on training graphs, since those are attacked. None without one."""
+        train = self.run.split.train
+        members = train[:: -(-len(train) // MOST_SCORED)]
+        if (mask := self.of(members).get("adversarial")) is None:
+            return None
+        return Adversary.of(mask, self._encoded.topology.take(members).topology)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [self.adversary.sentence] if self.adversary and self.adversary.collapsed else []
 
     @cached_property
     def auc_by_epoch(self) -> pd.DataFrame:

@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import gda_core as gda
 from gda_core.methods.shift.aia import AIA, combined, size_gaps
 from gda_core.models.stack import UNMASKED, Masks, arcs_of
 from gda_core.studies.shift.masks import masks_of, motif_auc
+from gda_core.studies.shift.snapshots import RunMasks
 from gda_core.training.context import Context, TrainingData, TrainingSettings
 from tests.graphs import encoded, seeds
 from tests.shifting import ARCHITECTURE, built, changed_by, learner_of, motifs
@@ -43,7 +45,8 @@ def test_masks_of_ones_change_nothing_and_cost_nothing(masked_readout):
     ones, plain = constant(batch, 1.0), network.under(batch, states, UNMASKED)
     torch.testing.assert_close(network.under(batch, states, ones), plain)
     assert learner.damage(batch, ones)[1].item() == pytest.approx(0, abs=1e-20)
-    halved = network.under(batch, states, constant(batch, 0.5))
+    twin = deepcopy(network).train()
+    plain, halved = (twin.under(batch, states, m) for m in (UNMASKED, constant(batch, 0.5)))
     expected = (halved - plain).square().sum(dim=1).mean() / ARCHITECTURE.width
     torch.testing.assert_close(learner.damage(batch, constant(batch, 0.5))[1], expected)
     assert expected > 0
@@ -88,10 +91,25 @@ def test_the_updates_equal_the_plain_alternation():
         theirs.eval().augmenter.train()
         second.zero_grad()
         states, u = theirs.front(batch), theirs.augmenter(batch)
+        statistics = {name: tensor.clone() for name, tensor in theirs.back.named_buffers()}
+        theirs.back.train()
         gain = cross_entropy(theirs.head(embed(u)), batch.y) - 0.5 * size_gaps(u, batch, 1, 0.8)
         (3 * (embed(u) - embed(UNMASKED)).square().mean() - gain).backward()
+        theirs.back.load_state_dict(statistics, strict=False)
         second.step()
     torch.testing.assert_close([*ours.parameters()], [*theirs.parameters()], atol=1e-6, rtol=1e-5)
+
+
+def test_the_stable_parts_statistics_do_not_reward_masking_nothing():
+    network, batch = built(AIA())
+    learner, attack = learner_of(AIA(), network), constant(batch, 0.8)
+    network.eval()
+    before = learner.damage(batch, attack)
+    for name, statistic in network.back.named_buffers():
+        if name.endswith("running_var"):
+            statistic /= 16  # As after training on masks of a quarter.
+    torch.testing.assert_close(learner.damage(batch, attack), before)
+    assert not any(module.training for module in network.modules())
 
 
 def test_predictions_do_not_use_the_augmenter():
@@ -138,7 +156,7 @@ def test_its_classifier_has_the_depth_of_any_other(unmasked):
     assert network.back.backbone.hops == ARCHITECTURE.depth - min(unmasked, 2)
 
 
-def test_the_quick_preset_learns_to_mark_the_motif(store):
+def test_the_quick_preset_learns_to_mark_the_motif_and_to_attack(store):
     run = gda.run("Motif", "aia", split="base", preset="quick", epochs=8)
     graphs = encoded(gda.load("Motif-base")).take(run.split.extra["id_validation"])
     found = {
@@ -149,6 +167,9 @@ def test_the_quick_preset_learns_to_mark_the_motif(store):
     }
     assert found[8]["nodes"] > max(0.75, found[0]["nodes"])
     assert run.scores("id_validation").accuracy > 0.75
+    adversary = RunMasks(run, gda.load("Motif-base")).adversary
+    assert 0.5 < adversary.edges < 0.95
+    assert adversary.edge_deviation > 0.05
 
 
 def test_snapshots_run_from_the_untrained_to_the_last_weights():

@@ -28,6 +28,9 @@ def test_the_command_measures_trains_and_draws(store, tmp_path, capsys):
     assert [run["method"] for run in found["runs"]] == ["none", "aia"]
     assert {"id_test", "test"} <= found["runs"][0].keys()
     assert list(found["mask_auc"]) == ["stable", "adversarial", "combined"]
+    assert 0 < found["adversary"]["edges"] < 1
+    assert 0 < found["adversary"]["nodes"] < 1
+    assert found["adversary"]["collapsed"] is False
     assert [one["method"] for one in found["augmenters"] if one["damage"] > 0] == [
         "dropnode",
         "aia",
