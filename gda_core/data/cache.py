@@ -6,6 +6,7 @@ downloads/          fetched files, as they came
 """
 
 import dataclasses
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from gda_core import files
-from gda_core.data.catalog import BUILT_IN
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
 from gda_core.data.topology import Topology
 from gda_core.errors import StoreError
@@ -67,7 +67,8 @@ class DataCache:
     def put(self, graphs: GraphSet, listed: bool = True) -> str:
         """Store the graphs, mending a damaged copy. `get` then gives this name and report.
 
-        `listed=False` keeps graphs that are only to be predicted out of the listing.
+        `listed=False` keeps graphs that are only to be predicted out of the listing. A set
+        that loads by name is listed only by `remember`.
         """
         folder = self.folder_of(graphs.fingerprint)
         try:
@@ -80,9 +81,9 @@ class DataCache:
                 files.write_arrays(scratch, arrays)
             _write(folder / _CONTENT, content)
         _write(folder / _REPORT, _report(graphs))
-        is_labelled = len(graphs.classes) > 1 and NO_LABEL not in graphs.labels
-        if listed and is_labelled and graphs.origin.get("source") not in BUILT_IN:
-            _write(folder / _LISTED, dataclasses.asdict(StoredSet.of(graphs)))
+        source = graphs.origin.get("source")
+        if listed and (source is None or os.path.isabs(source)):
+            self._enlist(graphs)
         return graphs.fingerprint
 
     def get(self, fingerprint: str) -> GraphSet:
@@ -113,7 +114,9 @@ class DataCache:
 
     def remember(self, key: str, graphs: GraphSet, listed: bool) -> None:
         """Store the graphs as the result of the read that `key` stands for."""
-        self.put(graphs, listed)
+        self.put(graphs, listed=False)
+        if listed:
+            self._enlist(graphs)
         _write(self._read_path(key), _report(graphs))
 
     def remembers(self, key: str) -> bool:
@@ -138,6 +141,11 @@ class DataCache:
         with suppress(StoreError):  # A cache that cannot be written can still be read.
             _write(latest, report)
         return graphs
+
+    def _enlist(self, graphs: GraphSet) -> None:
+        if len(graphs.classes) > 1 and NO_LABEL not in graphs.labels:
+            record = dataclasses.asdict(StoredSet.of(graphs))
+            _write(self.folder_of(graphs.fingerprint) / _LISTED, record)
 
     def _absent(self, fingerprint: str) -> StoreError:
         return StoreError(f"The data set {fingerprint} is not in {self.folder}. Load it again.")

@@ -5,13 +5,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from gda_core.data.cache import DataCache
 from gda_core.data.readers.limits import MAX_BYTES
 from gda_core.data.readers.options import DETECT, ReadOptions
-
-if TYPE_CHECKING:
-    from gda_core.data.cache import DataCache
+from gda_core.files import digest
 
 REVISION = 2
 """Raise this when a reader or a generator gives another result, so that caches are read anew."""
@@ -56,15 +54,13 @@ class Entry:
 
     def key(self, options: ReadOptions = DETECT, labelled: bool = True) -> str:
         """What the cache remembers this set by."""
-        from gda_core.files import digest
-
         return digest(REVISION, self.name, options.changed(), labelled)
 
-    def offline(self, cache: "DataCache") -> bool:
+    def offline(self, cache: DataCache) -> bool:
         """Whether it loads with no download."""
         return self.generated or cache.remembers(self.key()) or self.find(cache) is not None
 
-    def find(self, cache: "DataCache") -> Path | None:
+    def find(self, cache: DataCache) -> Path | None:
         """Its file or folder: downloaded before, under GDA_DATA, or in an installed package."""
         if (fetched := cache.downloads / self.file_name).is_file():
             return fetched
@@ -192,6 +188,6 @@ def built_in(name: str) -> Entry | None:
     return next((entry for entry in _ENTRIES if entry.name.lower() == spelled), None)
 
 
-def demo_name(cache: "DataCache") -> str:
+def demo_name(cache: DataCache) -> str:
     """The data set to open on: a real one if that needs no download."""
     return "MUTAG" if BUILT_IN["MUTAG"].offline(cache) else "Motif"

@@ -89,7 +89,7 @@ def load(
             graphs = load("CMNIST-stand-in", options, cache=cache, progress=progress)
             return replace(graphs, notices=(*graphs.notices, str(error)))
         graphs = replace(graphs, origin=origin)
-        cache.remember(key, graphs, listed=labelled)
+        cache.remember(key, graphs, listed=labelled and origin["source"] not in catalog.BUILT_IN)
     return graphs
 
 
