@@ -10,7 +10,6 @@ from gda_core.data.catalog import BUILT_IN, Entry
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import members
 from gda_core.errors import DownloadFailed, GdaError
-from gda_core.files import atomic
 from gda_core.progress import Progress, Step, silent
 
 TIMEOUT = 20.0
@@ -31,14 +30,17 @@ def fetch(entry: Entry, folder: Path, progress: Progress = silent) -> Path:
         f"Downloading {entry.name}", progress, entry.most_bytes or limits.MAX_UPLOAD_BYTES
     )
     meter.update(0)
-    downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=16_384, timeout=TIMEOUT)
-    with atomic(target) as scratch, scratch.open("w+b") as file:
-        try:
-            downloader(entry.url, file, None)
-            file.close()
-            _check(scratch, entry)
-        except (OSError, ValueError) as error:
-            raise DownloadFailed(_advice(entry, target, error)) from error
+
+    def checked(url: str, scratch: str, _: object) -> None:
+        download = pooch.HTTPDownloader(progressbar=meter, chunk_size=16_384, timeout=TIMEOUT)
+        download(url, scratch, None)
+        _check(Path(scratch), entry)
+
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(entry.url, None, entry.file_name, folder, downloader=checked)
+    except (OSError, ValueError) as error:
+        raise DownloadFailed(_advice(entry, target, error)) from error
     return target
 
 
