@@ -9,7 +9,7 @@ from rdkit import Chem
 from gda_core.data import molecules
 from gda_core.data.cache import DataCache
 from gda_core.data.loading import AmbiguousColumn, ReadOptions, from_smiles, load, preview
-from gda_core.errors import BadData
+from gda_core.errors import BadData, BadSetting
 from tests.reading import labels, read, said, save, tags, zipped
 
 CLEAN = "name,smiles,label\nété,CCO,1\nb,c1ccccc1,0\nc,CC(=O)O,1\nd,CCN,0\n"
@@ -49,6 +49,22 @@ def test_a_table_as_people_save_it_equals_the_clean_one(tmp_path, content):
     graphs = read(tmp_path, "messy.csv", content)
     assert graphs.fingerprint == read(tmp_path, "clean.csv", CLEAN).fingerprint
     assert not graphs.skipped
+
+
+@pytest.mark.parametrize("word", ["€", "™", "µM", "ÄÖÜ", "°C", "Müller"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32"])
+def test_one_sign_is_enough_to_tell_the_encoding(tmp_path, word, encoding):
+    graphs = read(tmp_path, "a.csv", CLEAN.replace("été", word).encode(encoding))
+    assert graphs.columns["name"][0] == word
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("日本、薬", "shift_jis"), ("Ťažký", "cp1250")])
+def test_any_other_encoding_can_be_named(tmp_path, word, encoding):
+    content = CLEAN.replace("été", word).encode(encoding)
+    assert read(tmp_path, "a.csv", content).smiles[0] == "CCO"
+    assert read(tmp_path, "a.csv", encoding=encoding).columns["name"][0] == word
+    with pytest.raises(BadSetting, match="no encoding"):
+        read(tmp_path, "a.csv", encoding="base64")
 
 
 def test_workbooks_and_gzip(tmp_path):

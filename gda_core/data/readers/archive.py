@@ -31,6 +31,7 @@ class File:
     name: str
     """Its path inside the folder or archive, with forward slashes."""
     open: Callable[[], Any]
+    encoding: str = ""
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> "File":

@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,7 @@ _PAPERS = re.compile(r"(?i)readme|licen[cs]e|citation|changelog")
 def read(files: list[File], request: Request) -> Listing:
     """List the graphs in `files`, with the labels of a second table joined on."""
     options = request.options
+    files = [replace(file, encoding=options.encoding) for file in files]
     found, own, tables = _sort(files, options.format)
     listing = _list(found, own, request)
     if found not in _TABLES:

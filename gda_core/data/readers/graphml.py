@@ -1,4 +1,7 @@
-"""GraphML, with any number of graphs in a file. Entities are refused, and nothing is fetched."""
+"""GraphML, with any number of graphs in a file. Entities are refused, and nothing is fetched.
+
+NetworkX's reader refuses undeclared keys and empty numbers, invents unlisted nodes, gives no lines.
+"""
 
 from collections.abc import Iterator
 from typing import Any

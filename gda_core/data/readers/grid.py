@@ -21,12 +21,12 @@ _DELIMITERS = ("\t", ";", ",", "|", " ")
 _LAST_EXCEL_ROW = 1_048_576
 
 
-def sheets(file: File, wanted: str = "", size: int = -1) -> dict[str, Iterator[Row]]:
+def sheets(file: File, wanted: str = "", size: int | None = None) -> dict[str, Iterator[Row]]:
     """The rows of each visible sheet, or of the wanted one. A text file is one unnamed sheet."""
     if file.read(4) == b"PK\x03\x04":
         return _workbook(file, wanted)
     lines = text_of(file, size).split("\n")
-    if size >= 0 and len(file.read(size + 1)) > size:
+    if size and len(file.read(size + 1)) > size:
         lines.pop()  # It is cut short.
     if hint := re.fullmatch(r'(?i)"?sep=([\t;,| ])"?[\t;,]*', lines[0] if lines else ""):
         return {"": _rows(["", *lines[1:]], hint[1])}
@@ -35,6 +35,7 @@ def sheets(file: File, wanted: str = "", size: int = -1) -> dict[str, Iterator[R
 
 def _delimiter(lines: list[str]) -> str:
     """The character that cuts the most lines into one and the same number of cells."""
+    # csv.Sniffer and CleverCSV both give up on a table with notes above its header.
     sample = list(islice((line for line in lines if line.strip(BLANKS)), 200))
     sample = [line for line in sample if not line.startswith("#")] or sample
 

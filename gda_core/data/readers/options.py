@@ -41,6 +41,14 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
+def _encoding(value: Any) -> str:
+    try:
+        b"text".decode(_text(value) or "utf-8", "replace")
+    except (LookupError, ValueError) as error:
+        raise BadSetting(f"{value!r} is no encoding. Name one, such as cp1250 or gbk.") from error
+    return _text(value)
+
+
 def _named(help: str, **details: Any) -> str:
     return setting("", help=help, parse=_text, **details)
 
@@ -75,6 +83,7 @@ class ReadOptions(Settings):
         advanced=True,
         help="Motif's correlation shift: how often the base follows the motif in training",
     )
+    encoding: str = setting("", help="The text encoding, such as cp1250", parse=_encoding)
 
 
 DETECT = ReadOptions()

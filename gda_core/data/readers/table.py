@@ -4,6 +4,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 from gda_core.data.readers import grid, limits
@@ -23,7 +24,8 @@ def read_table(file: File, request: Request, sheet: str = "") -> Table:
     """The table in a file: of a workbook's sheets, the one whose header says the most."""
     options = request.options.to_dict()
     asked = {key(value) for name, value in options.items() if name.endswith("_column") and value}
-    sheets = grid.sheets(file, sheet, _QUICK_BYTES if request.quick else -1)
+    file = replace(file, encoding=request.options.encoding)
+    sheets = grid.sheets(file, sheet, _QUICK_BYTES if request.quick else None)
     heads = {title: list(islice(rows, _HEAD_ROWS)) for title, rows in sheets.items()}
     heads = {title: head for title, head in heads.items() if head}
     if not heads:

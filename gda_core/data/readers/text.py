@@ -1,24 +1,19 @@
 """Text as people save it: encodings, names, numbers and ways to say "nothing here"."""
 
-import codecs
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+import charset_normalizer
 import numpy as np
 
 from gda_core.data.readers.archive import File
 from gda_core.errors import BadData
 
 BLANKS = " \t\r\n\xa0\u200b\u202f\u2009\u3000\ufeff\x1a"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _MISSING = {"", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "?"}
 _MISSING |= {"null", "NULL", "Null", "\\N", "#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!"}
 _MISSING |= {"inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"}
@@ -29,18 +24,18 @@ _TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def text_of(file: File, size: int = -1) -> str:
-    """A file's text, or that of its first `size` bytes, with every line ended by a line feed."""
-    data = file.read(size)
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    start = data[:2000]
-    if encoding is None and start.count(0) > len(start) / 4:
-        encoding = "utf-16-be" if start[::2].count(0) > start[1::2].count(0) else "utf-16-le"
-    try:
-        decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
-        text = decoder.decode(data, final=size < 0)
-    except UnicodeDecodeError:
-        text = data.decode(encoding or "cp1252", errors="replace")
+def text_of(file: File, size: int | None = None) -> str:
+    """A file's text, or its first `size` characters, with every line ended by a line feed."""
+    data = file.read()
+    # Tables are no prose, so the library must bear much "mess", and not prefer "â‚¬" to "€".
+    matches = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=_NARROW + _WIDE if 0 in data else _NARROW,
+        threshold=2,
+        preemptive_behaviour=False,
+    )
+    best = min(matches, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
+    text = data.decode(file.encoding or (best.encoding if best else "cp1252"), "replace")[:size]
     # Fixed-width exports pad with NULs. Binary files have other control characters too.
     if "\0" in text and (text[0] == "\0" or re.search(r"[\x01-\x08]", text[:2000])):
         raise BadData(
