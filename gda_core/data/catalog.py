@@ -189,5 +189,5 @@ def built_in(name: str) -> Entry | None:
 
 
 def demo_name(cache: DataCache) -> str:
-    """The data set to open on: a real one if that needs no download."""
-    return "MUTAG" if BUILT_IN["MUTAG"].offline(cache) else "Motif"
+    """The data set to open on: real graphs that need no download."""
+    return next((name for name in ("MUTAG", "ChEMBL") if BUILT_IN[name].offline(cache)), "Motif")

@@ -130,9 +130,11 @@ def test_the_order_of_places(cache, tmp_path, monkeypatch):
     assert len(load("MUTAG", cache=cache)) == 48
 
 
-def test_the_demo_falls_back_on_motif(cache, monkeypatch):
+def test_the_demo_falls_back_on_chembl_and_then_on_motif(cache, monkeypatch):
     assert catalog.demo_name(cache) == "MUTAG"
     assert not catalog.BUILT_IN["DD"].offline(cache)
+    monkeypatch.setitem(sys.modules, "grakel", None)
+    assert catalog.demo_name(cache) == "ChEMBL"
     monkeypatch.setattr(catalog.importlib.util, "find_spec", lambda name: None)
     assert catalog.demo_name(cache) == "Motif"
     with pytest.raises(BadSetting, match="threshold does not apply"):
