@@ -8,6 +8,7 @@ downloads/          fetched files, as they came
 import dataclasses
 import os
 import re
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -105,12 +106,35 @@ class DataCache:
         return status.st_ino, status.st_mtime_ns
 
     def listing(self) -> list[StoredSet]:
-        """The user's own labelled sets, the latest first. A damaged one hides no other."""
+        """The user's own labelled sets, the latest first. A damaged line is written again."""
         found = []
         for path in self.folder.glob(f"sets/*/{_LISTED}"):
             with suppress(StoreError), files.reading(path):
+                if not self.is_listed(path.parent.name):
+                    self._enlist(self.get(path.parent.name))
                 found.append((path.stat().st_mtime, StoredSet(**files.read_record(path))))
         return [stored for _, stored in sorted(found, key=lambda pair: -pair[0])]
+
+    def is_listed(self, fingerprint: str) -> bool:
+        with suppress(StoreError), files.reading(path := self.folder_of(fingerprint) / _LISTED):
+            return StoredSet(**files.read_record(path)).fingerprint == fingerprint
+        return False
+
+    def delete(self, fingerprint: str) -> int:
+        """Remove a set, its line in the listing and every read that gave it. Return the bytes."""
+        folder = self.folder_of(fingerprint)
+        try:
+            # A read holds the skipped rows' cells, so a damaged one that names the set goes too.
+            reads = self.folder.glob("reads/*.json")
+            doomed = [path for path in reads if fingerprint.encode() in path.read_bytes()]
+            freed = sum(path.stat().st_size for path in (*doomed, *folder.glob("*")))
+            for path in doomed:
+                path.unlink()
+            if folder.exists():
+                shutil.rmtree(folder)
+        except OSError as error:
+            raise StoreError(f"Could not delete {error.filename}: {error.strerror}.") from error
+        return freed
 
     def remember(self, key: str, graphs: GraphSet, listed: bool) -> None:
         """Store the graphs as the result of the read that `key` stands for."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from gda_core.data.readers import archive, builder, detect, labels
 from gda_core.data.readers.labels import AmbiguousColumn
 from gda_core.data.readers.listing import Request, Table
 from gda_core.data.readers.options import DETECT, FILE_OPTIONS, GENERATOR_OPTIONS, ReadOptions
-from gda_core.errors import BadData, BadSetting, DownloadFailed
+from gda_core.errors import BadData, BadSetting, DownloadFailed, StoreError
 from gda_core.files import digest
 from gda_core.progress import Progress, Step, silent
 from gda_core.settings import as_text
@@ -79,6 +80,7 @@ def load(
     else:
         content = archive.content_hash(path)
         key = digest(catalog.REVISION, path.name, content, hashed.changed(), labelled)
+    listed = labelled and origin["source"] not in catalog.BUILT_IN
     if (graphs := cache.recall(key, origin)) is None:
         try:
             graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
@@ -89,7 +91,10 @@ def load(
             graphs = load("CMNIST-stand-in", options, cache=cache, progress=progress)
             return replace(graphs, notices=(*graphs.notices, str(error)))
         graphs = replace(graphs, origin=origin)
-        cache.remember(key, graphs, listed=labelled and origin["source"] not in catalog.BUILT_IN)
+        cache.remember(key, graphs, listed)
+    elif listed and not cache.is_listed(graphs.fingerprint):
+        with suppress(StoreError):  # A cache that cannot be written can still be read.
+            cache.remember(key, graphs, listed)
     return graphs
 
 

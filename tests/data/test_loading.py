@@ -191,6 +191,30 @@ def test_the_listing_has_the_users_labelled_sets(cache, tmp_path):
     assert not cache.has("../sets")
 
 
+@pytest.mark.parametrize("damage", [b"", b"[]", b'{"format": 1}', None])
+def test_a_damaged_line_of_the_listing_hides_no_set(cache, tmp_path, damage):
+    load(path := save(tmp_path, "mine.csv", TABLE), cache=cache)
+    before, victim = cache.listing(), next(cache.folder.rglob("listed.json"))
+    if damage is None:
+        victim.unlink()
+        load(path, cache=cache)
+    else:
+        victim.write_bytes(damage)
+    assert cache.listing() == before != []
+
+
+def test_deleting_a_set_leaves_nothing_of_it(cache, tmp_path):
+    kept = load(save(tmp_path, "other.csv", TABLE.replace("x", "w")), cache=cache)
+    others = stored(cache)
+    for name in ("mine.csv", "copy.csv"):
+        graphs = load(save(tmp_path, name, TABLE + "secret,a,b\n"), cache=cache)
+    size = sum(path.stat().st_size for path in stored(cache) if path not in others)
+    assert (cache.delete(graphs.fingerprint), cache.delete(graphs.fingerprint)) == (size, 0)
+    assert sorted(stored(cache)) == sorted(others)
+    assert [found.fingerprint for found in cache.listing()] == [kept.fingerprint]
+    assert len(load(tmp_path / "mine.csv", cache=cache)) == 3
+
+
 def test_a_cached_set_loads_without_the_heavy_libraries(cache, tmp_path):
     load(path := save(tmp_path, "a.csv", TABLE), cache=cache)
     script = """
