@@ -8,6 +8,7 @@ All text is literal: no markup is interpreted, and a newline breaks the line. Si
 are screen pixels; exports scale them. Layers are drawn in order, so the last one is on top.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
@@ -68,6 +69,8 @@ class Layer:
     With `keys=(Key("mutagenic", 1), Key("Test", symbol="diamond"))` on each layer of a map, the
     legend lists all the first keys, the classes, and then all the second ones.
     """
+    glides: bool = False
+    """Whether, in the app, it moves smoothly to its new place when the figure changes."""
 
     def legend(self) -> list[Key]:
         return [self._key(), *self.keys] if self.label else list(self.keys)
@@ -134,6 +137,15 @@ class Outlines(Layer):
     width: float = 1.3
     dashed: bool = False
     fill_opacity: float = 0.08
+    names: Sequence[str] = ()
+    """One for each shape. Shapes with one name are parts of one thing: they bear that name, and
+    light up together under the pointer."""
+
+    def shared_names(self) -> list[tuple[str, np.ndarray]]:
+        """The names to be written, each with the top of its shape."""
+        counts = Counter(self.names)
+        named = zip(self.names, self.shapes, strict=False)
+        return [(name, shape[shape[:, 1].argmax()]) for name, shape in named if counts[name] > 1]
 
     def _key(self) -> Key:
         return Key(self.label, self.colour, filled=False)

@@ -59,6 +59,9 @@ def draw_layers(axes: Axes, panel: Panel, scale: float, colours: ScalarMappable 
                 patch.set(edgecolor=to_rgba(colour, layer.opacity), zorder=order)
                 axes.add_artist(patch)  # `add_patch` would measure it curve by curve.
                 axes.update_datalim(path.vertices)
+                for name, top in layer.shared_names():
+                    look = style | {"ha": "center", "va": "bottom", "size": 12 * scale}
+                    axes.annotate(name, tuple(top), weight="bold", **look)
             case Segments() if len(layer.ends):
                 strokes = LineCollection(list(layer.ends), lw=layer.width * scale, **stroke)
                 strokes.set_capstyle("butt" if layer.dashed else "round")

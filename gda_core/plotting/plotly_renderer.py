@@ -60,8 +60,12 @@ def to_json(figure: Figure, font_size: float = 13) -> str:
         for layer in panel.layers:
             if isinstance(layer, Rule | Note):
                 _annotate(layout, layer, panel, x, y)
-            shared = {"xaxis": x, "yaxis": y, "opacity": layer.opacity, "hoverinfo": "skip"}
+            shared: Json = {"xaxis": x, "yaxis": y, "opacity": layer.opacity, "hoverinfo": "skip"}
             shared["meta"] = {"keys": [legend[key] for key in layer.legend()]}
+            if isinstance(layer, Outlines) and layer.names:
+                shared["meta"]["names"] = list(layer.names)
+            if layer.glides:
+                shared["meta"]["glides"] = True
             traces += [shared | trace for trace in _traces(layer, panel)]
         traces.append({"xaxis": x, "yaxis": y, "meta": {"keys": []}})  # Keeps an empty panel.
     if bar := figure.colour_bar():
@@ -133,7 +137,7 @@ def _traces(layer: Layer, panel: Panel) -> list[Json]:
             return [_stroke(band, layer) | fill | {"line": {"width": 0}}, line]
         case Outlines():
             fill = {"fill": "toself", "fillcolor": _colour(layer.colour, layer.fill_opacity)}
-            return [_stroke(_shapes(layer.shapes), layer) | fill]
+            return [_stroke(_shapes(layer.shapes), layer) | fill, *_names(layer)]
         case Segments():
             ends = np.reshape(layer.ends, (-1, 2, 2))
             broken = np.concatenate([ends, np.full((len(ends), 1, 2), np.nan)], axis=1)
@@ -181,6 +185,16 @@ def _points(layer: Points, panel: Panel) -> Json:
             trace[f"error_{name}"] = {"array": _array(above), "arrayminus": _array(below)}
             trace[f"error_{name}"] |= {"color": colour, "thickness": 1.8, "width": 4}
     return trace
+
+
+def _names(layer: Outlines) -> list[Json]:
+    if not (shared := layer.shared_names()):
+        return []
+    names, tops = zip(*shared, strict=True)
+    x, y = np.transpose(tops)
+    trace: Json = {"x": _array(x), "y": _array(y), "mode": "text", "textposition": "top center"}
+    font = {"color": _colour(layer.colour), "size": 12, "weight": 700}
+    return [trace | {"text": [_text(name) for name in names], "textfont": font}]
 
 
 def _stroke(corners: np.ndarray, layer: Line | Outlines | Segments) -> Json:

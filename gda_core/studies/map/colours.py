@@ -26,6 +26,7 @@ class Groups:
     colours: Sequence[Colour]
     names: Sequence[str] = ()
     """For the legend, where the groups have names worth listing."""
+    title: str = ""
 
     def keys(self, code: int) -> list[Key]:
         return [Key(self.names[code], self.colours[code])] if self.names and code >= 0 else []
@@ -53,18 +54,23 @@ def colouring(run: RunResult, graphs: GraphSet, colour: str) -> Groups | Shading
     samples = run.samples
     labels, nothing = np.concatenate([run.labels, samples.labels]), np.full(len(samples), np.nan)
     if colour == "class" or (colour == "component" and not run.mixtures):
-        return Groups(labels, range(len(run.classes)), run.classes)
+        return Groups(labels, range(len(run.classes)), run.class_names, label_name(graphs))
     if colour == "component":
         return _components(run, labels)
     if colour == "correctness":
         probabilities = np.vstack([run.probabilities, run.head.probabilities(samples.points)])
         wrong = probabilities.argmax(axis=1) != labels
-        return Groups(wrong.astype(np.int64), ("good", "bad"), ("Correct", "Wrong"))
+        return Groups(wrong.astype(np.int64), ("good", "bad"), ("Correct", "Wrong"), "Prediction")
     if colour == "size":
         return Shading(np.concatenate([graphs.topology.node_counts, nothing]), "Nodes")
     if colour == "influence":
         return influence_shading(HeadInfluence(run))
     return _column(graphs, colour.removeprefix(COLUMN), len(samples))
+
+
+def label_name(graphs: GraphSet) -> str:
+    """The column that the user chose as the label, or else "Class"."""
+    return graphs.origin.get("label_column") or "Class"
 
 
 def component_colour(run: RunResult, label: int, component: int | np.ndarray) -> np.ndarray:
@@ -105,4 +111,4 @@ def _column(graphs: GraphSet, name: str, samples: int) -> Groups | Shading:
         return Shading(np.concatenate([numbers, np.full(samples, np.nan)]), name)
     common = sorted(cells[cells != ""].value_counts().index[:CATEGORIES])
     codes = np.concatenate([pd.Index(common).get_indexer(cells), np.full(samples, -1)])
-    return Groups(codes, [Category(code) for code in range(len(common))], common)
+    return Groups(codes, [Category(code) for code in range(len(common))], common, name)

@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gda_core.data.graph_names import graph_names
 from gda_core.data.graphset import GraphSet
 from gda_core.plotting.description import Axis, Figure, Key, Layer, Outlines, Panel, Points, Scale
 from gda_core.plotting.palette import Category, Colour
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.colours import Groups, Shading, colouring, component_colour
-from gda_core.studies.map.ellipses import mixture_ellipses
+from gda_core.studies.map.decisions import decision_layers, decision_note
+from gda_core.studies.map.ellipses import Ellipse, mixture_ellipses
+from gda_core.studies.map.plane import Plane
 from gda_core.studies.map.projection import Projection
 from gda_core.studies.map.view import MapView
 
@@ -30,6 +33,7 @@ _MARKS = {
 _ELLIPSES = Key("Components", symbol=None, line="solid")
 LAYER_KEYS = _MARKS | {"ellipses": _ELLIPSES}
 """The legend entry of each layer that `MapView.show` can name."""
+_MARGINS = {"pca": 0.18, "umap": 0.08}  # On PCA, samples reach further out.
 
 
 class Spot(NamedTuple):
@@ -74,7 +78,7 @@ class Pane:
             {
                 "kind": ["graph"] * real + ["sample"] * len(samples),
                 "number": np.concatenate([np.arange(real), np.arange(len(samples))]),
-                "part": [*run.split.part_names(real), *["samples"] * len(samples)],
+                "part": self.parts,
                 "label": classes[np.concatenate([run.labels, samples.labels])],
                 "predicted": classes[probabilities.argmax(axis=1)],
                 "x": x,
@@ -90,13 +94,41 @@ class Pane:
         return table
 
     @cached_property
+    def parts(self) -> np.ndarray:
+        """The part of each row of the table: "train", "test", "samples" and so on."""
+        of_graphs = self.run.split.part_names(len(self.graphs))
+        return np.array([*of_graphs, *["samples"] * len(self.run.samples)], dtype=object)
+
+    @cached_property
     def shown(self) -> np.ndarray:
         """A mask over the table. Where there are too many points, every group keeps some."""
         run, samples = self.run, self.run.samples
-        parts = pd.factorize(self.table["part"][: len(self.graphs)])[0]
+        parts = pd.factorize(self.parts[: len(self.graphs)])[0]
         real = even_subset(parts * len(run.classes) + run.labels, MAX_GRAPHS_SHOWN)
         components = samples.components * len(run.classes) + samples.labels
         return np.concatenate([real, even_subset(components, MAX_SAMPLES_SHOWN)])
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """(rows, 2): the table's x and y, but without the work for samples that are not shown."""
+        shown = self.shown[len(self.graphs) :]
+        placed = np.full((len(shown), 2), np.nan)
+        placed[shown] = self.projection.place(self.run.samples.points[shown])[0]
+        return np.vstack([self.projection.coordinates, placed])
+
+    @cached_property
+    def ellipses(self) -> dict[int, list[Ellipse]]:
+        """The outlines of each class's mixture."""
+        samples, real, found = self.run.samples, len(self.graphs), {}
+        for label, mixture in self.run.mixtures.items():
+            own = self.shown[real:] & (samples.labels == label)
+            drawn = self.places[real:][own], samples.components[own]
+            found[label] = mixture_ellipses(self.projection, mixture, drawn)
+        return found
+
+    @property
+    def plane(self) -> Plane:
+        return Plane(self.projection, _MARGINS["pca"])
 
 
 def even_subset(groups: np.ndarray, most: int) -> np.ndarray:
@@ -115,81 +147,100 @@ def map_figure(panes: Sequence[Pane], view: MapView) -> Figure:
         np.array_equal(p.projection.coordinates, first.projection.coordinates) for p in panes
     )
     tables = (pane.table.assign(pane=pane.title) for pane in panes)
-    drawn = "; crosses are the new embeddings" * any(len(pane.run.samples) for pane in panes)
-    if any(pane.run.mixtures for pane in panes):
-        drawn = (
-            "; ellipses are the mixture's components, and crosses are the new embeddings drawn "
-            "from them"
-        )
+    colourings = [_colours(pane, view) for pane in panes]
     return Figure(
         "map",
         first.run.spec.title if same else first.run.spec.data.name,
-        f"Each point is a graph, and close points look alike to the model{drawn}.",
-        [_panel(pane, number, view) for number, pane in enumerate(panes)],
+        _caption(panes),
+        [_panel(pane, number, view, colourings[number]) for number, pane in enumerate(panes)],
         table=first.table if len(panes) == 1 else pd.concat(tables, ignore_index=True),
         linked="xy" if same else "",
         footnote=_footnote(panes, view),
+        legend_title=colourings[0].title if isinstance(colourings[0], Groups) else "",
     )
 
 
-def _panel(pane: Pane, number: int, view: MapView) -> Panel:
-    colours = pane.shading or colouring(pane.run, pane.graphs, view.colour)
-    layers: list[Layer] = list(_outlines(pane, view)) if "ellipses" in view.show else []
-    layers += _points(pane, number, [part for part in _MARKS if part in view.show], colours)
+def gliding_layers(pane: Pane, view: MapView) -> list[Layer]:
+    """The layers of the first pane that another mixture moves, without their hover texts."""
+    parts = ["samples"] if "samples" in view.show else []
+    layers = [*_shapes(pane, view), *_points(pane, 0, parts, _colours(pane, view))]
+    return [layer for layer in layers if layer.glides]
+
+
+def _colours(pane: Pane, view: MapView) -> Groups | Shading:
+    return pane.shading or colouring(pane.run, pane.graphs, view.colour)
+
+
+def _caption(panes: Sequence[Pane]) -> str:
+    caption = "Each point is a graph, and close points look alike to the model"
+    if any(pane.run.mixtures for pane in panes):
+        return f"{caption}; outlines show the mixtures' components, and crosses their samples."
+    if any(len(pane.run.samples) for pane in panes):
+        return f"{caption}; crosses are the new embeddings."
+    return f"{caption}."
+
+
+def _panel(pane: Pane, number: int, view: MapView, colours: Groups | Shading) -> Panel:
+    layers = _shapes(pane, view)
+    for points in _points(pane, number, [part for part in _MARKS if part in view.show], colours):
+        rows = np.asarray(points.ids) // MAX_PANES
+        layers.append(replace(points, hover=_hover(pane, rows, colours)))
     # The real points alone set the range, so that tuning the mixture never moves them.
-    coordinates = pane.projection.coordinates
-    low, high = coordinates.min(axis=0), coordinates.max(axis=0)
-    share = 0.18 if pane.projection.kind == "pca" else 0.08  # On PCA, samples reach further out.
-    margins = np.maximum(share * (high - low), 0.03 * pane.projection.diagonal)
+    box = pane.projection.box(_MARGINS[pane.projection.kind])
     x, y = (
-        Axis(label, "hidden", range=(float(start - margin), float(end + margin)))
-        for label, start, end, margin in zip(
-            pane.projection.axis_labels, low, high, margins, strict=True
-        )
+        Axis(label, "hidden", range=(float(start), float(end)))
+        for label, (start, end) in zip(pane.projection.axis_labels, box.T, strict=True)
     )
     return Panel(layers, pane.title, x=x, y=y)
 
 
+def _shapes(pane: Pane, view: MapView) -> list[Layer]:
+    layers = list(_outlines(pane, view)) if "ellipses" in view.show else []
+    if view.regions and pane.projection.kind == "pca":
+        layers += decision_layers(pane.run, pane.plane)
+    return layers
+
+
 def _outlines(pane: Pane, view: MapView) -> Iterator[Layer]:
     run, colour = pane.run, "influence" if pane.shading else view.colour
-    for label, mixture in run.mixtures.items():
-        groups: dict[Colour, list[np.ndarray]] = {}
-        for one in mixture_ellipses(pane.projection, mixture):
+    for label, ellipses in pane.ellipses.items():
+        groups: dict[Colour, list[Ellipse]] = {}
+        for one in ellipses:
             own: Colour = label if colour == "class" else "neutral"
             if colour == "component":
                 own = Category(int(component_colour(run, label, one.component)))
-            groups.setdefault(own, []).append(one.outline)
-        keys = [Key(run.classes[label], label)] if colour == "class" else []
-        for own, shapes in groups.items():
-            yield Outlines(shapes, colour=own, keys=[*keys, _ELLIPSES])
+            groups.setdefault(own, []).append(one)
+        keys = [Key(run.class_names[label], label)] if colour == "class" else []
+        for own, group in groups.items():
+            yield Outlines(
+                [one.outline for one in group],
+                names=[str(one.component) for one in group],
+                colour=own,
+                keys=[*keys, _ELLIPSES],
+                glides=True,
+            )
 
 
 def _points(
     pane: Pane, number: int, parts: Sequence[str], colours: Groups | Shading
-) -> Iterator[Layer]:
-    table = pane.table
-    x, y, part_of = (table[name].to_numpy() for name in ("x", "y", "part"))
-    copies = table["copies"].to_numpy(np.float64, na_value=1)
-    drawn = pane.shown & np.isin(part_of, parts)
-    hover = np.empty(len(table), dtype=object)
-    hover[drawn] = _hover(pane, np.flatnonzero(drawn), colours)
+) -> Iterator[Points]:
     codes = colours.codes if isinstance(colours, Groups) else np.isfinite(colours.values) - 1
     diameter = float(np.interp(np.log10(len(pane.graphs)), [2, 4.3], [9, 3.5]))
     for part in parts:
-        members, mark = drawn & (part_of == part), _MARKS[part]
+        members, mark = pane.shown & (pane.parts == part), _MARKS[part]
         for code in np.unique(codes[members]):
             rows = np.flatnonzero(members & (codes == code))
+            factor = 0.8 if part == "samples" else 1 + 0.18 * np.log2(pane.projection.copies[rows])
             points = Points(
-                x[rows],
-                y[rows],
+                *pane.places[rows].T,
                 symbol=mark.symbol or "circle",
                 filled=mark.filled,
-                size=diameter * (0.8 if part == "samples" else 1 + 0.18 * np.log2(copies[rows])),
+                size=diameter * factor,
                 opacity={"samples": 0.65, "train": 0.8}.get(part, 1.0),
-                hover=hover[rows].tolist(),
                 ids=rows * MAX_PANES + number,
                 colour="faint",
                 keys=[mark],
+                glides=part == "samples",
             )
             yield points if code < 0 else _coloured(points, colours, code, rows)
 
@@ -199,24 +250,27 @@ def _coloured(points: Points, colours: Groups | Shading, code: int, rows: np.nda
         keys = [*colours.keys(code), *points.keys]
         return replace(points, colour=colours.colours[code], keys=keys)
     scale = Scale(colours.values[rows], colours.title, colours.diverging, colours.limits)
-    return replace(points, scale=scale)
+    return replace(points, scale=scale, glides=False)
 
 
 def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading) -> list[str]:
-    own_columns = list(pane.graphs.columns.items())[:4]
-    names = ["kind", "number", "part", "label", "predicted", "nodes", "copies", "distance_to_real"]
+    own_columns, titles = list(pane.graphs.columns.items())[:4], graph_names(pane.graphs)
+    called = dict(zip(pane.run.classes, pane.run.class_names, strict=True))
+    if pane.run.classes == pane.run.class_names:
+        called = {label: f"class {label}" for label in called}
+    names = ["number", "part", "label", "predicted", "nodes", "copies", "component"]
+    columns = (pane.table[name].array[rows].tolist() for name in [*names, "distance_to_real"])
     texts = []
-    for row, kind, number, part, label, predicted, nodes, copies, distance in zip(
-        rows, *(pane.table[name].array[rows].tolist() for name in names), strict=True
+    for row, number, part, label, predicted, nodes, copies, component, distance in zip(
+        rows, *columns, strict=True
     ):
-        if kind == "sample":
-            lines = [
-                f"Sample {number}, class {label}",
-                f"{distance:.3g} from the nearest real graph",
-            ]
+        if part == "samples":
+            lines = [f"Sample {number}, {called[label]}"]
+            lines += [] if component is pd.NA else [f"From component {component}"]
+            lines.append(f"{distance:.3g} from the nearest real graph")
         else:
-            lines = [f"Graph {number} ({part}), class {label}"]
-            lines.append(f"{nodes} nodes, predicted {predicted}")
+            lines = [f"{titles[number][:40]} ({part}), {called[label]}"]
+            lines.append(f"{nodes} nodes, predicted {called[predicted]}")
             lines += [f"One of {copies} with this embedding"] if copies > 1 else []
             lines += [f"{name}: {cells[number][:40]}" for name, cells in own_columns]
         if isinstance(colours, Shading) and np.isfinite(colours.values[row]):
@@ -228,11 +282,15 @@ def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading) -> list[str]
 def _footnote(panes: Sequence[Pane], view: MapView) -> str:
     notes = [pane.projection.notice for pane in panes]
     for pane in panes:
-        if pane.run.mixtures and "ellipses" in view.show:
-            exact = pane.projection.kind == "pca"
-            notes.append(
-                f"Ellipses (2 s.d.) are {'exact on PCA' if exact else 'approximate on UMAP'}."
-            )
+        on_pca = pane.projection.kind == "pca"
+        if pane.ellipses and "ellipses" in view.show and on_pca:
+            notes.append("Ellipses (2 s.d.) are exact on PCA.")
+        elif pane.ellipses and "ellipses" in view.show:
+            notes.append("On UMAP, outlines are fitted to hold about 85% of the samples.")
+            if any(len(pane.ellipses[c]) > len(one) for c, one in pane.run.mixtures.items()):
+                notes.append("Those with one number are parts of a component that UMAP tore.")
+        if view.regions and on_pca and pane is panes[0]:
+            notes.append(decision_note(pane.run, pane.plane))
         if pane.projection.copies.max() > 1:
             notes.append("Larger markers stand for several graphs with one embedding.")
         if not pane.shown.all():

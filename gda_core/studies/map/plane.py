@@ -9,12 +9,11 @@ import numpy as np
 from gda_core.models.head import Head
 from gda_core.studies.map.projection import Projection
 
-MARGIN = 0.12
-
 
 @dataclass(frozen=True, eq=False)
 class Plane:
     projection: Projection
+    margin: float = 0.12
 
     @property
     def coordinates(self) -> np.ndarray:
@@ -23,9 +22,7 @@ class Plane:
     @cached_property
     def box(self) -> np.ndarray:
         """(2, 2): the lowest and the highest corner of the view."""
-        low, high = self.coordinates.min(axis=0), self.coordinates.max(axis=0)
-        room = np.maximum(MARGIN * (high - low), 0.03 * self.projection.diagonal)
-        return np.array([low - room, high + room])
+        return self.projection.box(self.margin)
 
     def lift(self, places: np.ndarray) -> np.ndarray:
         """The embeddings that lie in the plane itself, at these (n, 2) coordinates."""

@@ -70,6 +70,12 @@ class Projection:
         """The size of the map; 1 if it is a single spot."""
         return float(np.linalg.norm(np.ptp(self.coordinates, axis=0))) or 1.0
 
+    def box(self, margin: float) -> np.ndarray:
+        """(2, 2): the lowest and the highest corner, with that share of room around the points."""
+        low, high = self.coordinates.min(axis=0), self.coordinates.max(axis=0)
+        room = np.maximum(margin * (high - low), 0.03 * self.diagonal)
+        return np.array([low - room, high + room])
+
     def place(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Coordinates (n, 2) for new embeddings, and their distances (n,) to the nearest real one.
 

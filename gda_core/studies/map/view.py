@@ -41,6 +41,11 @@ class MapView(MapSettings):
         help=f"What the colours show; {COLUMN}NAME takes a column of the data.",
     )
     show: tuple[str, ...] = setting(LAYERS, parse=_layers, choices=LAYERS, help="What is drawn.")
+    regions: bool = setting(
+        False,
+        label="Decision regions",
+        help="On PCA: where the head predicts each class, with the samples and without them.",
+    )
 
     @property
     def umap(self) -> MapSettings:

@@ -7,7 +7,7 @@ import pytest
 import gda_core as gda
 from gda_core.data.splits import Split
 from gda_core.errors import BadSetting
-from gda_core.plotting.description import Outlines, Points
+from gda_core.plotting.description import Outlines, Points, Segments
 from gda_core.plotting.export import render
 from gda_core.plotting.plotly_renderer import to_json
 from gda_core.runs.result import Encoder
@@ -63,6 +63,36 @@ def test_tuning_moves_neither_real_points_nor_axes(pane):
         sum(len(o.shapes) for o in p.layers if isinstance(o, Outlines)) for p in both.panels
     ]
     assert ellipses == [6, 18]
+
+
+def test_the_boundaries_are_those_of_the_head_with_samples_and_of_its_control(pane):
+    run = gda.tune(pane.run, samples=5, head="converged")
+    shown = Pane(run, pane.graphs, pane.projection)
+    figure = map_figure([shown], MapView(regions=True))
+    lines = {one.dashed: one.ends for one in figure.layers() if isinstance(one, Segments)}
+    for dashed, head in ((False, run.head), (True, gda.controls(run)["head-refit"].head)):
+        assert head.probabilities(shown.plane.lift(lines[dashed][0])) == pytest.approx(0.5)
+    assert not np.allclose(lines[True], lines[False])
+    assert "slice of the embedding space" in figure.footnote
+    assert render(figure, "svg").startswith(b"<?xml")
+
+
+def test_the_legend_names_what_the_colours_stand_for(pane):
+    graphs = replace(pane.graphs, origin={"label_column": "toxic"})
+    titles = [
+        map_figure([replace(pane, graphs=data)], MapView(colour=colour)).legend_title
+        for data, colour in ((pane.graphs, "class"), (graphs, "class"), (graphs, "column:site"))
+    ]
+    assert titles == ["Class", "toxic", "site"]
+
+
+def test_only_the_parts_of_a_torn_component_bear_its_number():
+    square = np.array([[0, 0], [1, 0], [1, 1], [0, 2]])
+    layer = Outlines([square, square + 5, square + 9], names=["0", "1", "0"])
+    assert [(name, top.tolist()) for name, top in layer.shared_names()] == [
+        ("0", [0, 2]),
+        ("0", [9, 11]),
+    ]
 
 
 def test_layers_can_be_hidden(pane):
