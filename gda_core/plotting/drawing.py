@@ -91,11 +91,12 @@ def draw_graph(
     added_edges: ArrayLike = (),
     removed_nodes: ArrayLike = (),
     changed_nodes: ArrayLike = (),
+    changed_edges: ArrayLike = (),
 ) -> Panel:
     """Draw `edges`, pairs of node numbers, on a skeleton, and mark what was done to the graph.
 
-    Removed and added edges are pairs too, and need not be among `edges`. Removed and changed
-    nodes are node numbers; a removed node's edges count as removed. `weights`, one per edge and
+    Marked edges are pairs too; removed and added ones need not be among `edges`. Marked nodes
+    are node numbers; a removed node's edges count as removed. `weights`, one per edge and
     usually up to 1, set how heavy the edges look. One skeleton always gives the same ranges.
     """
     at = nodes.positions
@@ -112,15 +113,14 @@ def draw_graph(
     levels = np.ceil(5 * strength / strength.max(initial=1.0)) / 5
 
     layers: list[Layer] = []
+    if len(altered := _pairs(changed_edges)):
+        tinted = Segments(at[altered], colour="accent", opacity=0.25, width=0.7 * size)
+        layers.append(replace(tinted, label="Changed bond" if nodes.atoms else "Changed edge"))
     width = 1.5 if nodes.atoms else float(np.clip(12 / max(len(plain), 1) ** 0.5, 0.4, 1.4))
     for level in np.unique(levels[unmarked & (levels > 0)]).tolist():
-        pairs = plain[unmarked & (levels == level)]
-        strokes = at[pairs]
-        if nodes.bonds:
-            strokes = np.vstack([nodes.bonds.get((a, b), at[None, [a, b]]) for a, b in pairs])
         layers.append(
             Segments(
-                strokes,
+                _strokes(nodes, plain[unmarked & (levels == level)]),
                 colour="ink" if nodes.atoms else "neutral",
                 width=width if weights is None else width * (0.5 + 1.5 * level),
                 opacity=(1.0 if nodes.atoms else 0.7) * (0.15 + 0.85 * level),
@@ -132,7 +132,9 @@ def draw_graph(
             Segments(at[removed], colour="bad", width=bold, dashed=True, label="Removed edge")
         )
     if len(added):
-        layers.append(Segments(at[added], colour="good", width=1.3 * bold, label="Added edge"))
+        layers.append(
+            Segments(_strokes(nodes, added), colour="good", width=1.3 * bold, label="Added edge")
+        )
     layers += _node_layers(nodes, np.setdiff1d(np.arange(len(at)), gone), size)
     if len(gone):
         mark = min(size, 10)
@@ -194,6 +196,13 @@ def gallery(
     return Figure(
         "graphs", f"Graphs of {graphs.name}", caption, panels, table=table, columns=columns
     )
+
+
+def _strokes(nodes: Skeleton, pairs: np.ndarray) -> np.ndarray:
+    at = nodes.positions
+    if not nodes.bonds:
+        return at[pairs]
+    return np.vstack([nodes.bonds.get((a, b), at[None, [a, b]]) for a, b in pairs])
 
 
 def _node_layers(nodes: Skeleton, shown: np.ndarray, size: float) -> list[Layer]:
