@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from gda_core.errors import BadSetting
 
@@ -76,6 +76,9 @@ def setting(default: T, *, help: str, **details: Any) -> T:
 @dataclass(frozen=True)
 class Settings:
     """Base of every frozen group of settings. Values are checked, and converted, on creation."""
+
+    cosmetic: ClassVar[bool] = False
+    """Whether they only choose how something is shown, and change no result."""
 
     def __post_init__(self) -> None:
         for name, declared in self.declared().items():

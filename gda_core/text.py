@@ -10,6 +10,10 @@ def percent(fraction: float | None) -> str:
     return "undefined" if fraction is None else f"{fraction:.1%}"
 
 
+def plural(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"

@@ -1,25 +1,72 @@
 """Showing work that takes time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from gda_core.errors import GdaError
 from gda_core.jobs.pool import Job
+from gda_core.jobs.study import Study
 from gda_core.progress import Progress, Step
-from gda_core.text import duration
-from gda_ui import visitor
+from gda_core.text import duration, plural
+from gda_ui import services
+from gda_ui.hosting import hosting
 from gda_ui.widgets import escaped
 
-POLL_SECONDS = 0.5 if visitor.caps() is None else 1.5
+T = TypeVar("T")
+
+POLL_SECONDS = hosting().poll_seconds
+
+
+def result(study: Study[T], button: str = "", note: str = "", patience: float = 0) -> T | None:
+    """The study's result; until then, what `finish` shows.
+
+    A job that ends within `patience` seconds is waited for, which spares a flash of progress bars.
+    """
+    store = services.store()
+    if (found := study.stored(store)) is not None:
+        return found
+    finish([study], button, note, patience)
+    return study.stored(store) if patience else None
+
+
+def finish(
+    studies: Sequence[Study[Any]], button: str = "", note: str = "", patience: float = 0
+) -> None:
+    """Get studies that are not stored computed: their progress and Cancel, or why they failed.
+
+    They start at once, unless a `button` is named. The page runs again when one of them ends.
+    """
+    store, pool = services.store(), services.training_pool
+
+    def start() -> list[Job]:
+        return [study.submit(pool, store) for study in studies]
+
+    known = [job for study in studies if (job := pool.find(store, study.key)) is not None]
+    if not button and all(job.state == "done" for job in known):
+        known = start()
+        known[0].finished.wait(patience)
+    if active := [job for job in known if job.active]:
+        watch(active[0], waiting=active[1:])
+    elif stopped := [job for job in known if job.state != "done"]:
+        ended(stopped[0], start)
+    elif button:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
+            st.button(button, f"start-{button}", on_click=reporting(start), **look)
+            st.caption(note)
+    elif not patience:
+        st.rerun()
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def watch(job: Job, live: Callable[[Job], None] | None = None) -> None:
+def watch(job: Job, live: Callable[[Job], None] | None = None, waiting: Sequence[Job] = ()) -> None:
     """An active job's progress, time left and Cancel. The page runs again when the job ends.
 
-    `live` draws whatever else should follow the job, such as its curves.
+    `live` draws whatever else should follow the job, such as its curves. Cancel also gives up the
+    jobs that are `waiting` behind it.
     """
     if not job.active:
         st.rerun()
@@ -28,10 +75,17 @@ def watch(job: Job, live: Callable[[Job], None] | None = None) -> None:
     text += f", {step.done:,.0f} of {step.total:,.0f}" if step.total else ""
     text += f", about {duration(left)} left" if left is not None else ""
     if others := job.others:
-        text += f" · shared with {others} other{'s' * (others > 1)}"
+        text += f" · shared with {plural(others, 'other')}"
+    if waiting:
+        text += f" · {len(waiting)} more to come"
+
+    def cancel() -> None:
+        for one in (*waiting, job):
+            one.cancel()
+
     with st.container(horizontal=True, vertical_alignment="center"):
         st.progress(job.fraction, text)
-        st.button("Cancel", key=f"cancel-{job.key}", on_click=job.cancel, icon=":material/close:")
+        st.button("Cancel", key=f"cancel-{job.key}", on_click=cancel, icon=":material/close:")
     if live is not None:
         live(job)
 

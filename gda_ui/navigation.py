@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_ui import presenting, services, state, visitor
+from gda_ui import hosting, presenting, services, state
 
 SECTIONS = {
     "Explore": [
@@ -39,6 +39,10 @@ ASSETS = Path(__file__).with_name("assets")
 _inside = ContextVar("inside", default=False)
 
 
+class _PageEnded(BaseException):
+    """Unlike `st.stop`, it lets the frame around the page be finished."""
+
+
 def run() -> None:
     st.set_page_config(
         "GDA Explorer", str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=210
@@ -47,8 +51,8 @@ def run() -> None:
     page = st.navigation(pages, position="hidden")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "style.css")
-    visitor.arrive()
-    state.sync()
+    hosting.arrive()
+    state.sync(page.url_path or "start")
     presenting.apply()
     rail = presenting.on()
     with st.sidebar:
@@ -63,6 +67,8 @@ def run() -> None:
         if page.url_path:  # Only the Start page does without the engine.
             services.wait_for_engine()
         page.run()
+    except _PageEnded:
+        pass
     except GdaError as error:
         services.wait_for_engine()
         from gda_ui.widgets import escaped
@@ -71,6 +77,7 @@ def run() -> None:
     finally:
         _inside.reset(token)
         services.warm_up()
+    _show_changed_settings()
 
 
 def guard() -> None:
@@ -82,8 +89,23 @@ def guard() -> None:
 
 def go(page: str, choices: Mapping[str, Any]) -> None:
     """Change page, adding to the visitor's choices rather than replacing them as a link would."""
-    state.update(choices)
+    state.update(choices, page)
     st.switch_page(f"pages/{page}.py")
+
+
+def end_page() -> NoReturn:
+    raise _PageEnded
+
+
+def _show_changed_settings() -> None:
+    """Every page names the changed settings that it uses, wherever they were chosen."""
+    if not (used := state.in_use()):
+        return
+    from gda_ui.widgets import escaped
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="changed"):
+        st.caption(f"**Changed:** {escaped(' · '.join(used.values()))}")
+        st.button("Reset", type="tertiary", on_click=state.update, args=[dict.fromkeys(used)])
 
 
 def _page(name: str, icon: str) -> st.Page:

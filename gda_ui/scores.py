@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from gda_core.methods.controls.head_refit import HeadRefit
+from gda_core.methods.controls.head_refit import RefitsHead
 from gda_core.runs.cautions import run_cautions
 from gda_core.runs.result import RunResult
 from gda_core.text import percent
@@ -30,7 +30,7 @@ def show_scores(run: RunResult) -> None:
 
 def _rows(run: RunResult) -> dict[str, RunResult]:
     stage = run.spec.refit
-    if not isinstance(stage, HeadRefit):
+    if not isinstance(stage, RefitsHead):
         return {"As trained": run}
     stored = current.stored_run()
     # The controls do not change with the mixture, so they are cached by the run they start from.

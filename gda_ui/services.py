@@ -7,36 +7,20 @@ from importlib import import_module
 
 import streamlit as st
 
-from gda_core.classroom.visitors import expire
 from gda_core.jobs import warm_up as warming
-from gda_core.jobs.pool import Pool, usable_cores
+from gda_core.jobs.pool import Pool
 from gda_core.runs.store import Store
-from gda_ui import visitor
+from gda_ui.hosting import hosting, tidy
+from gda_ui.hosting import store as store
 
-MAX_WORKERS = 8
-CLASSROOM_WORKERS = (2, 4)
-"""At least two, so that one is left beside any long job; at most four, for the sake of memory."""
 TIDYING_SECONDS = 600
 
-
-def _workers() -> int:
-    if visitor.caps() is None:
-        return min(usable_cores(), MAX_WORKERS)
-    fewest, most = CLASSROOM_WORKERS
-    return min(max(usable_cores() - 1, fewest), most)
-
-
-training_pool = Pool(_workers(), warming.for_training)
-map_pool = Pool(1, warming.for_maps)
-"""UMAP has a worker of its own, so that its minute of compiling never holds up training."""
+training_pool = Pool(hosting().workers, warming.for_training, hosting().niceness)
+map_pool = Pool(1, warming.for_maps, hosting().niceness)
+"""UMAP has a worker of its own, so that its compiling never holds up training."""
 
 _engine_lock = threading.Lock()
 _engine_ready = threading.Event()
-
-
-def store() -> Store:
-    """The visitor's store. Call it during a page's run, where the visitor is known."""
-    return visitor.store()
 
 
 def warm_up() -> None:
@@ -58,7 +42,7 @@ def _load_engine() -> None:
     with _engine_lock:
         if _engine_ready.is_set():
             return
-        for module in ("gda_ui.current", "gda_core.studies.sharing"):
+        for module in ("gda_ui.trainer", "gda_core.studies.sharing"):
             import_module(module)
         # The server only multiplies small matrices, on which more threads are slower.
         import_module("threadpoolctl").threadpool_limits(1)
@@ -71,6 +55,5 @@ def _load_engine() -> None:
 
 def _keep_tidy(common: Store) -> None:
     while True:
-        expire(common)
-        common.tidy()
+        tidy(common)
         time.sleep(TIDYING_SECONDS)

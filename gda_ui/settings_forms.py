@@ -12,22 +12,22 @@ from gda_core.models.network import Architecture
 from gda_core.runs.datasets import list_datasets
 from gda_core.training.context import TrainingSettings
 from gda_core.training.device import choose_device, describe_device, device_names
-from gda_ui import current, services, state, widgets
+from gda_ui import inputs, services, state, widgets
 
 
 def data_picker(**look: Any) -> None:
-    chosen = current.source()
+    chosen = inputs.source()
     titles = {
         d["source"]: d["name"] + ("" if d["offline"] else " (download)")
         for d in list_datasets(services.store())
     }
     if chosen not in titles:
-        titles[chosen] = current.graphs().name
+        titles[chosen] = inputs.graphs().name
     counts = Counter(title.removesuffix(" (download)") for title in titles.values())
     for source, title in titles.items():
         if counts[title] > 1 and source != title:  # Two files of one name; the later is on top.
             titles[source] = f"{title} ({source[:6]})"
-    binding = widgets.binding("data", chosen, on_change=current.choose_data)
+    binding = widgets.binding("data", chosen, on_change=inputs.choose_data)
     st.selectbox("Data set", list(titles), format_func=titles.__getitem__, **binding, **look)
 
 
@@ -36,7 +36,7 @@ def backbone() -> None:
 
 
 def split(graphs: GraphSet, with_fold: bool = True) -> None:
-    kind = widgets.choice("Split", "split", current.possible_splits(), "random")
+    kind = widgets.choice("Split", "split", inputs.possible_splits(), "random")
     if kind in COLUMN_SPLITS:
         columns = {name: name for name in graphs.columns}
         if state.get("split_column") not in columns:
@@ -54,18 +54,15 @@ def device() -> None:
 
 def more_settings() -> None:
     """All of the backbone and the training that is not shown by default. It suits a popover."""
-    left, middle, right = st.columns(3)
-    with left:
-        for name in ("depth", "width", "readout", "dropout"):
-            widgets.control(Architecture(), name)
-    with middle:
-        for name in ("learning_rate", "batch_size", "weight_decay", "halving"):
-            widgets.control(TrainingSettings(), name)
-    with right:
-        for name in ("seed", "features"):
-            widgets.control(TrainingSettings(), name)
-        for name in ("label_share", "split_seed"):
-            widgets.control(SplitSettings(), name)
+    elsewhere = ("backbone", "epochs", "split", "fold", "split_column")
+    groups = Architecture(), TrainingSettings(), SplitSettings()
+    shown = [
+        (group, name) for group in groups for name in group.declared() if name not in elsewhere
+    ]
+    columns = st.columns(4)
+    for place, (group, name) in enumerate(shown):
+        with columns[place * len(columns) // len(shown)]:
+            widgets.control(group, name)
 
 
 def _likely_column(graphs: GraphSet, kind: str) -> str:

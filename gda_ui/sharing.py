@@ -1,14 +1,15 @@
 """A run's report and its bundle as downloads, and the uploader that opens a colleague's bundle."""
 
 import io
+import math
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from gda_core.classroom.caps import MB
 from gda_core.errors import GdaError
-from gda_core.jobs.training import submit_run
+from gda_core.jobs.training import Training
+from gda_core.runs.caps import MB
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import Store
 from gda_core.studies.compare import missing_control
@@ -61,7 +62,7 @@ def downloads(run: RunResult, key: str = "share", save: Callable[[], object] | N
 def importer() -> None:
     """A button that opens an uploader, and adds the bundle's run to the visitor's store."""
     session, store = st.session_state, services.store()
-    turn = session.setdefault("bundle-turn", 0)
+    most, turn = store.caps.upload_bytes, session.setdefault("bundle-turn", 0)
     if (done := session.pop("bundle-done", None)) is not None:
         st.toast(done, icon=":material/package_2:", duration="long")
     with st.popover("Import bundle", icon=":material/upload:", key=f"import-{turn}"):
@@ -69,7 +70,7 @@ def importer() -> None:
             "A colleague's run, with its data. Nothing of yours is replaced.",
             list(SUFFIXES),
             key=f"bundle-{turn}",
-            max_upload_size=store.caps.upload_bytes // MB if store.caps else None,
+            max_upload_size=int(most // MB) if math.isfinite(most) else None,
             width=400,
         )
         if given is None:
@@ -79,7 +80,7 @@ def importer() -> None:
                 with st.spinner("Checking the bundle"):
                     run, new = add_bundle(io.BytesIO(given.getvalue()), given.name, store)
             except GdaError as error:
-                session["bundle-refused"] = given.file_id, store.without_paths(str(error))
+                session["bundle-refused"] = given.file_id, str(error)
             else:
                 session["bundle-done"] = f"The run is {'now' if new else 'already'} here, as {run}."
                 session["bundle-turn"] = turn + 1
@@ -103,5 +104,5 @@ def _offer_control(run: RunResult, store: Store, key: str) -> None:
         type="tertiary",
         icon=":material/balance:",
         help=widgets.escaped(f"The report's verdict needs the run without augmentation.{failure}"),
-        on_click=jobs.reporting(lambda: submit_run(services.training_pool, store, control)),
+        on_click=jobs.reporting(lambda: Training(control).submit(services.training_pool, store)),
     )

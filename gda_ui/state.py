@@ -1,6 +1,11 @@
-"""The visitor's choices, as text by name. They follow from page to page and stand in the URL."""
+"""The visitor's choices, as text by name. Those of the page on screen stand in the URL.
+
+A plain name, such as `backbone`, follows the visitor from page to page. A name with a dot, such as
+`dropedge.rate`, belongs to the page on which it was chosen, and acts nowhere else.
+"""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -9,7 +14,7 @@ import streamlit as st
 
 from gda_core.errors import BadSetting
 from gda_core.settings import Settings, as_text
-from gda_ui import visitor
+from gda_ui import hosting
 
 S = TypeVar("S", bound=Settings)
 
@@ -22,8 +27,20 @@ _LAG_SECONDS = 1.5
 
 @dataclass
 class _Choices:
-    values: dict[str, str] = field(default_factory=dict)
+    page: str = ""
+    shared: dict[str, str] = field(default_factory=dict)
+    of_page: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    borrowed: set[str] = field(default_factory=set)
+    """Shared choices that came with a run, and go with its data."""
+    in_use: dict[str, str] = field(default_factory=dict)
     changed_at: float = -_LAG_SECONDS
+
+    def scope(self, name: str, page: str = "") -> dict[str, str]:
+        return self.of_page[page or self.page] if "." in name else self.shared
+
+    @property
+    def address(self) -> dict[str, str]:
+        return self.shared | self.of_page[self.page]
 
 
 def _choices() -> _Choices:
@@ -31,47 +48,69 @@ def _choices() -> _Choices:
     return choices
 
 
-def sync() -> None:
+def sync(page: str) -> None:
     """Take over the URL after a link or the Back button; restore it after a change of page."""
     choices, url = _choices(), st.query_params.to_dict()
-    if url and time.monotonic() > choices.changed_at + _LAG_SECONDS:
-        choices.values = url
+    is_new = url and url != choices.address
+    choices.page, choices.in_use = page, {}
+    if is_new and time.monotonic() > choices.changed_at + _LAG_SECONDS:
+        choices.shared, choices.of_page[page] = {}, {}
+        for name, text in url.items():
+            choices.scope(name)[name] = text
     _publish()
 
 
 def get(name: str, default: str = "") -> str:
-    return _choices().values.get(name, default)
+    return _choices().scope(name).get(name, default)
 
 
-def update(changes: Mapping[str, Any]) -> None:
-    """Set choices; None removes one."""
+def update(changes: Mapping[str, Any], page: str = "", borrowed: bool = False) -> None:
+    """Set choices, for this page or another; None removes one."""
     choices = _choices()
-    merged = choices.values | dict(changes)
-    values = {name: as_text(value) for name, value in merged.items() if value is not None}
-    if values != choices.values:
-        choices.values, choices.changed_at = values, time.monotonic()
+    before = choices.address
+    for name, new in changes.items():
+        if new is None:
+            choices.scope(name, page).pop(name, None)
+        else:
+            choices.scope(name, page)[name] = as_text(new)
+        (choices.borrowed.add if borrowed else choices.borrowed.discard)(name)
+    if choices.address != before:
+        choices.changed_at = time.monotonic()
         _publish()
 
 
-def replace(choices: Mapping[str, Any], keeping: tuple[str, ...] = ()) -> None:
-    """Make these the only choices, besides those whose names start with one of `keeping`."""
-    forgotten = [name for name in _choices().values if not name.startswith((PRESENT, *keeping))]
-    update(dict.fromkeys(forgotten) | dict(choices))
+def replace(choices: Mapping[str, Any], page: str, keeping: tuple[str, ...] = ()) -> None:
+    """Make these the only choices of `page`, besides those that start with one of `keeping`."""
+    known = [*_choices().shared, *_choices().of_page[page]]
+    forgotten = [name for name in known if not name.startswith((PRESENT, *keeping))]
+    update(dict.fromkeys(forgotten), page)
+    update(choices, page, borrowed=True)
+
+
+def give_back() -> None:
+    """Forget the choices that the visitor did not make, but that came with a run."""
+    update(dict.fromkeys(name for name in _choices().borrowed if "." not in name))
 
 
 def value(base: Settings, name: str, prefix: str = "") -> Any:
     """One setting as it was chosen, or else as in `base`. A bad one is reported and forgotten."""
-    if (text := _choices().values.get(prefix + name)) is not None:
-        try:
-            chosen = base.declared()[name].check(text)
-            visitor.check(prefix + name, chosen)
-            return chosen
-        except BadSetting as error:
-            from gda_core.plotting.tables import markdown_text
+    usual, key = getattr(base, name), prefix + name
+    if (text := _choices().scope(key).get(key)) is None:
+        return usual
+    declared = base.declared()[name]
+    try:
+        chosen = declared.check(text)
+        hosting.store().caps.check_value(declared, chosen, prefix)
+    except BadSetting as error:
+        from gda_core.plotting.tables import markdown_text
 
-            st.toast(f"A setting in the link was ignored. {markdown_text(str(error))}")
-            update({prefix + name: None})
-    return getattr(base, name)
+        st.toast(f"A setting in the link was ignored. {markdown_text(str(error))}")
+        update({key: None})
+        return usual
+    if chosen != usual and not base.cosmetic:
+        owner = getattr(base, "title", "") if prefix and hasattr(base, "name") else ""
+        _choices().in_use[key] = f"{owner} {declared.label} = {as_text(chosen)}".strip()
+    return chosen
 
 
 def settings(base: S, prefix: str = "") -> S:
@@ -79,12 +118,11 @@ def settings(base: S, prefix: str = "") -> S:
     return base.updated({name: value(base, name, prefix) for name in base.declared()})
 
 
-def remember(chosen: Settings, prefix: str = "") -> None:
-    """Make these the visitor's choices, in place of any earlier ones."""
-    changed = chosen.changed()
-    update({prefix + name: changed.get(name) for name in chosen.declared()})
+def in_use() -> dict[str, str]:
+    """The changed settings that this run of the page has read, each in words."""
+    return {name: words for name, words in _choices().in_use.items() if get(name)}
 
 
 def _publish() -> None:
-    if st.query_params.to_dict() != (values := _choices().values):
-        st.query_params.from_dict(values)
+    if st.query_params.to_dict() != (address := _choices().address):
+        st.query_params.from_dict(address)

@@ -9,14 +9,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.plotting.tables import markdown_text
 from gda_core.settings import Setting, Settings, as_text
-from gda_ui import state, visitor
+from gda_ui import hosting, state
 
 _WIDEST_SLIDER = 100
 
 
 def escaped(text: object) -> str:
     """Text that may hold a user's words, made safe wherever Streamlit reads Markdown."""
-    return markdown_text(visitor.without_paths(str(text)))
+    return markdown_text(hosting.without_paths(str(text)))
 
 
 def heading(title: str, purpose: str) -> None:
@@ -83,8 +83,8 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
     elif isinstance(value, str):
         st.text_input(**look)
     else:
-        look.setdefault("max_value", declared.high)
-        look["max_value"] = visitor.highest(prefix + name, look["max_value"])
+        most = hosting.store().caps.highest(declared)
+        look["max_value"] = min(look.get("max_value") or declared.high or math.inf, most)
         _number(declared, value, look)
 
 
@@ -141,5 +141,8 @@ def _number(declared: Setting, value: float, look: dict[str, Any]) -> None:
         step = declared.default
         st.number_input(min_value=float(low), max_value=float(high), step=step, format="%g", **look)
     else:
-        look.setdefault("step", 0.01 if high - low <= 2 else 0.5)
+        # The coarsest step that still reaches the default, so that a slider can return to it.
+        sizes = (0.01,) if high - low <= 2 else (0.5, 0.1, 0.05, 0.01)
+        reach = (s for s in sizes if abs(math.remainder(declared.default - low, s)) < 1e-9)
+        look.setdefault("step", next(reach, 0.001))
         st.slider(min_value=float(low), max_value=float(high), **look)

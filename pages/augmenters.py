@@ -1,6 +1,6 @@
 """What each augmenter does to a graph, and where its outputs land."""
 
-from gda_ui import current, navigation, widgets
+from gda_ui import navigation, trainer, widgets
 from gda_ui.augmenters import views as augmenter_views
 
 navigation.guard()
@@ -13,6 +13,6 @@ view = widgets.choice(
 if view == "graph":
     augmenter_views.show_example()
 elif view == "map":
-    augmenter_views.show_landing(current.run())
+    augmenter_views.show_landing(trainer.needed_run())
 else:
     augmenter_views.show_catalogue()

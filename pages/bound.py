@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gda_ui import current, navigation, widgets
+from gda_ui import current, navigation, trainer, widgets
 from gda_ui.bound import views as bound_views
 
 TITLES = {"terms": "The three terms", "complexity": "Complexity", "distances": "Distances"}
@@ -11,7 +11,7 @@ navigation.guard()
 stored = current.stored_run()
 about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored else ""
 widgets.heading("Bound", f"{about}How much harm can augmentation do, by the theorem?")
-stored = current.run()
+stored = trainer.needed_run()
 
 picture, side = (column.container(gap="xsmall") for column in st.columns([2.75, 1], gap="medium"))
 with picture:

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from gda_core.studies.compare import LABEL_SHARES
-from gda_ui import current, navigation, settings_forms, state, widgets
+from gda_ui import inputs, navigation, settings_forms, state, widgets
 from gda_ui.compare import background as comparisons
 from gda_ui.compare import forms
 from gda_ui.compare.paper_tables import show_paper_tables
@@ -39,7 +39,7 @@ else:
         buttons = st.container(horizontal=True, gap="xsmall")
         with buttons:
             button = st.container()
-            forms.more(chosen, partial(settings_forms.split, current.graphs(), with_fold=False))
+            forms.more(chosen, partial(settings_forms.split, inputs.graphs(), with_fold=False))
         with repeats:
             forms.repeats()
         draw = partial(show_comparison, key="comparison")

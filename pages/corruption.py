@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gda_ui import current, navigation, settings_forms, widgets
+from gda_ui import inputs, navigation, settings_forms, widgets
 from gda_ui.compare import background as comparisons
 from gda_ui.compare import corruption as corruption_views
 from gda_ui.compare import forms
@@ -19,7 +19,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 def folded_away() -> None:
     settings_forms.backbone()
-    settings_forms.split(current.graphs(), with_fold=False)
+    settings_forms.split(inputs.graphs(), with_fold=False)
     forms.repeats()
     forms.metric()
 

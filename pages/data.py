@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gda_ui import current, navigation, settings_forms, state, widgets
+from gda_ui import inputs, navigation, settings_forms, state, widgets
 from gda_ui.data import own_data
 from gda_ui.data import views as data_views
 
@@ -18,7 +18,7 @@ if state.get("own"):
         args=[{"own": None}],
     )
     own_data.form()
-    st.stop()
+    navigation.end_page()
 
 widgets.heading("Data", "Pick graphs to classify, and look at them before you train.")
 with (choices := st.container(horizontal=True, vertical_alignment="bottom")):
@@ -27,7 +27,7 @@ with (choices := st.container(horizontal=True, vertical_alignment="bottom")):
         "Use your own data", icon=":material/upload_file:", on_click=state.update, args=[{"own": 1}]
     )
 
-graphs = current.graphs()
+graphs = inputs.graphs()
 with choices:
     own_data.show_outcome(graphs)
 data_views.show_summary(graphs)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gda_ui import current, navigation, widgets
+from gda_ui import current, navigation, trainer, widgets
 from gda_ui.influence import controls as influence
 from gda_ui.influence import network as influence_network
 from gda_ui.influence import runs as influence_runs
@@ -30,7 +30,7 @@ navigation.guard()
 stored = current.stored_run()
 about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored else ""
 widgets.heading("Influence", f"{about}Would adding a sample lower the loss, or raise it?")
-stored = current.run()
+stored = trainer.needed_run()
 
 view = widgets.choice(
     "View", "influence", TITLES, "density", True, label_visibility="collapsed", width="stretch"
@@ -42,7 +42,7 @@ with side:
 if view == "suspects":  # Real graphs' scores do not depend on the mixture.
     with picture:
         influence_views.show_suspects(influence.scored(stored, settings), side)
-    st.stop()
+    navigation.end_page()
 
 with side:
     influence.mixture_controls(stored)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gda_core.studies.map import LAYER_KEYS, map_figure, save_with_view
-from gda_ui import current, navigation, presenting, scores, services, sharing, widgets
+from gda_ui import current, navigation, presenting, scores, services, sharing, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 from gda_ui.map import mixture
@@ -13,7 +13,7 @@ navigation.guard()
 stored = current.stored_run()
 about = f"{stored.spec.architecture.title} on {stored.spec.data.name}. " if stored else ""
 widgets.heading("Mixture", f"{about}Tune each class's mixture; nothing here retrains the encoder.")
-stored, store = current.run(), services.store()
+stored, store = trainer.needed_run(), services.store()
 
 picture, side = st.columns([2.75, 1], gap="medium")
 with side, st.container(gap="xsmall"):

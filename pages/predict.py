@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_ui import current, navigation, widgets
+from gda_ui import navigation, trainer, widgets
 from gda_ui.data.reading import in_words
 from gda_ui.map import mixture
 from gda_ui.predict import views as predicting
@@ -20,7 +20,7 @@ with form, (controls := st.container(gap="xsmall")):
 run = None
 with result:
     if source == "run":
-        run = mixture.tuned(current.run())
+        run = mixture.tuned(trainer.needed_run())
         with controls:
             model = predicting.model_of_run(run)
     if model is None:
@@ -28,7 +28,7 @@ with result:
             "Upload a file made by **Save the model** on this page, or by `gda export`.",
             icon=":material/arrow_back:",
         )
-        st.stop()
+        navigation.end_page()
 
 with form, st.container(gap="xsmall"):
     found = predicting.answers(model)

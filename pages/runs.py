@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from gda_core.runs.store import RunSummary
-from gda_core.text import settings_text
+from gda_core.text import plural, settings_text
 from gda_core.training.scores import METRICS
-from gda_ui import current, jobs, navigation, services, sharing, state, widgets
+from gda_ui import current, inputs, jobs, navigation, services, sharing, state, trainer, widgets
+from gda_ui.hosting import hosting
 
 navigation.guard()
 store = services.store()
@@ -22,22 +23,17 @@ def steady(runs: list[RunSummary]) -> list[RunSummary]:
     session = st.session_state
     seen: set[str] = session.get("runs-seen") or {run.id for run in runs}
     asked = {job.key for job in services.training_pool.jobs(store)}
-    seen |= {run.id for run in runs if run.id in asked or store.owns(run.id)}
+    seen |= {run.id for run in runs if run.id in asked or not run.shared}
     session["runs-seen"] = seen
     if newer := sum(run.id not in seen for run in runs):
-        label = f"Show {newer:,} newer run{'s' * (newer > 1)}"
+        label = f"Show {plural(newer, 'newer run')}"
         st.button(
             label, on_click=seen.clear, type="tertiary", icon=":material/refresh:", key="newer"
         )
     return [run for run in runs if run.id in seen]
 
 
-if store.caps is None:
-    widgets.heading("Runs", f"Every finished run is kept in {store.root}.")
-else:
-    widgets.heading(
-        "Runs", "The class shares its runs on built-in data. The others are only yours."
-    )
+widgets.heading("Runs", hosting().about_runs.format(root=store.root))
 
 active = [job for job in services.training_pool.jobs(store) if job.active]
 for job in active[:3]:
@@ -46,12 +42,11 @@ if len(active) > 3:
     st.caption(f"{len(active) - 3} more jobs are waiting.")
 
 runs, damaged = store.runs()
-if store.caps is not None:
-    runs = steady(runs)
+runs = steady(runs)
 for run_id, reason in damaged.items():
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(f"Run {run_id} cannot be read. {widgets.escaped(reason)}")
-        if store.owns(run_id):
+        if store.owner_of_run(run_id) == store:
             delete = jobs.reporting(partial(store.delete, run_id))
             st.button("Delete it", key=f"delete-{run_id}", on_click=delete)
 actions = st.container(horizontal=True, vertical_alignment="center")
@@ -59,8 +54,8 @@ if not runs:
     with actions:
         sharing.importer()
     if not active:
-        current.offer_training()
-    st.stop()
+        trainer.offer_training()
+    navigation.end_page()
 
 table = pd.DataFrame(
     {
@@ -75,8 +70,8 @@ table = pd.DataFrame(
     }
     for run in runs
 )
-if store.caps is not None:
-    table.insert(1, "Seen by", ["Only you" if store.owns(run.id) else "Everyone" for run in runs])
+if store != store.public:
+    table.insert(1, "Seen by", ["Everyone" if run.shared else "Only you" for run in runs])
 picked = st.dataframe(
     table,
     key=f"runs-{len(runs)}-{runs[0].id}",  # A changed list must not inherit the selected rows.
@@ -96,7 +91,7 @@ with actions:
         disabled=not (comparable and all(run.embeddings for run in chosen)),
         help="Tick one run, or two on the same data.",
     )
-    deletable = bool(chosen) and all(store.owns(run.id) for run in chosen)
+    deletable = bool(chosen) and not any(run.shared for run in chosen)
     with st.popover(
         "Delete",
         icon=":material/delete:",
@@ -104,7 +99,7 @@ with actions:
         help="The class's runs cannot be deleted." if chosen and not deletable else None,
         key=f"rm-{len(runs)}",
     ):
-        st.write(f"Delete {len(chosen)} selected run{'s' * (len(chosen) > 1)} for good?")
+        st.write(f"Delete {plural(len(chosen), 'selected run')} for good?")
         if st.button("Yes, delete", type="primary"):
             store.delete(*(run.id for run in chosen))
             state.update({n: None for n in ("run", "beside") if not store.has(state.get(n))})
@@ -118,6 +113,6 @@ with actions:
 if first is not None:
     current.show_command(first)
     if opening:
-        current.reopen(first)
+        inputs.reopen(first)
         state.update({"beside": chosen[1].id if len(chosen) == 2 else None})
         st.switch_page("pages/mixture.py")

@@ -9,7 +9,17 @@ from gda_core.methods.registry import METHODS
 from gda_core.studies.overview import training
 from gda_core.text import duration
 from gda_core.training.context import TrainingSettings
-from gda_ui import current, navigation, scores, settings_forms, sharing, state, widgets
+from gda_ui import (
+    current,
+    inputs,
+    navigation,
+    scores,
+    settings_forms,
+    sharing,
+    state,
+    trainer,
+    widgets,
+)
 from gda_ui.export import show
 
 navigation.guard()
@@ -23,13 +33,13 @@ with form:
         settings_forms.backbone()
     with right:
         widgets.control(TrainingSettings(), "epochs", step=50)
-    settings_forms.split(current.graphs())
+    settings_forms.split(inputs.graphs())
     methods = {name: kind for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)}
     titles = {name: kind.title for name, kind in methods.items()}
     name = widgets.choice("Augmentation while training", "method", titles, "none")
     widgets.controls(methods[name](), f"{name}.")
     settings_forms.device()
-    job = current.job()
+    job = trainer.job()
     with st.container(horizontal=True):
         asked = st.button(
             "Train",
@@ -43,9 +53,9 @@ with form:
             widgets.controls(methods[name](), f"{name}.", advanced=True)
 
 with result:
-    wanted = replace(current.spec(), method=state.settings(methods[name](), f"{name}."))
+    wanted = replace(inputs.spec(), method=state.settings(methods[name](), f"{name}."))
     if asked:
-        current.start(wanted)
+        trainer.start(wanted)
         st.rerun()
     if (run := current.stored_run()) is not None and run.history.curves:
         took = f"trained in {duration(run.seconds['train'])} on {run.hardware}"
@@ -61,7 +71,7 @@ with result:
                 st.switch_page("pages/mixture.py")
             sharing.downloads(run)
             current.show_command(run)
-    elif not current.show_job():
+    elif not trainer.show_job():
         st.info(
             f"Press **Train** to fit a {wanted.architecture.title} to "
             f"{widgets.escaped(wanted.data.name)}. The learning curves appear here as it goes, and "

@@ -1,31 +1,31 @@
 """A classroom visitor's store: a private folder, laid over what the whole class shares.
 
-A visitor reads both, and writes to the private folder. Only jobs that mention nothing private, and
-data that is loaded by name, go to the common store. Such a job is not given the private folder, so
-it cannot carry anything out of it.
+A visitor reads both, and writes to the private folder. Data that is loaded by name belongs to the
+common store, and so do the jobs on it. Such a job is not given the private folder, so it cannot
+carry anything out of it.
 """
 
 import hashlib
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from gda_core.classroom.caps import MB, Caps, leaves
+from gda_core.classroom.limits import CAPS, KEPT_HOURS, check_upload
 from gda_core.data.cache import DataCache, StoredSet
 from gda_core.data.catalog import BUILT_IN
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.options import FILE_OPTIONS
 from gda_core.errors import BadData, StoreError
 from gda_core.files import read_record, reading
-from gda_core.runs.store import RUN_RECORD, Store, is_id, remove
+from gda_core.runs.caps import MB, Caps
+from gda_core.runs.store import RUN_RECORD, RunSummary, Store, remove
 
-_SHELVES = ("runs", "encoders", "maps", "shared")
 _FILES = ("source", *FILE_OPTIONS)
 _FOLDERS = re.compile(r"""(?<![^\s'"])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+[/\\])+""")
 
@@ -100,7 +100,7 @@ class VisitorCache(DataCache):
 @dataclass(frozen=True)
 class VisitorStore(Store):
     common: Store
-    caps: ClassVar[Caps] = Caps()
+    caps: ClassVar[Caps] = CAPS
 
     @classmethod
     def of(cls, common: Store, secret: str) -> "VisitorStore":
@@ -123,15 +123,20 @@ class VisitorStore(Store):
     def view_file(self, run: str) -> Path:
         return self.private._entry("views", run) / "view.json"
 
-    def owns(self, run: str) -> bool:
-        return self.private.has(run) and not self._is_shared("runs", run)
+    def owner_of_data(self, fingerprint: str) -> Store:
+        return self.common if self.data.is_shared(fingerprint) else self
 
-    def home_of(self, request: Any) -> Store:
-        words = {value for _, value in leaves(request) if isinstance(value, str)}
-        return self if any(map(self._is_private, words)) else self.common
+    def owner_of_run(self, run: str) -> Store:
+        return self.common if self._is_shared("runs", run) else self
+
+    def summary(self, run: str) -> RunSummary:
+        return replace(super().summary(run), shared=self._is_shared("runs", run))
+
+    def check_upload(self, contents: Sequence[bytes]) -> None:
+        check_upload(contents, self.caps)
 
     def delete(self, *runs: str) -> None:
-        if others := [run for run in runs if self.has(run) and not self.owns(run)]:
+        if others := [run for run in runs if self._is_shared("runs", run)]:
             raise StoreError(
                 f"Run {others[0]} belongs to the whole class, so no visitor can delete it."
             )
@@ -180,20 +185,10 @@ class VisitorStore(Store):
         except StoreError:
             return False
 
-    def _is_private(self, word: str) -> bool:
-        if not is_id(word):
-            return str(self.root) in word
-        if self.private.data.has(word) and not self.data.is_shared(word):
-            return True
-        return any(
-            self.private._entry(shelf, word).is_dir() and not self._is_shared(shelf, word)
-            for shelf in _SHELVES
-        )
-
 
 def expire(common: Store) -> None:
     """Remove old uploads, and all that belongs to visitors who have stayed away."""
-    oldest = time.time() - VisitorStore.caps.kept_seconds
+    oldest = time.time() - 3600 * KEPT_HOURS
     for pattern in ("visitors/[!.]*", "visitors/*/uploads/[!.]*"):
         for folder in list(common.root.glob(pattern)):
             with suppress(OSError, StoreError):

@@ -76,11 +76,12 @@ def _check_free(address: str, port: int) -> None:
 
 def _as_classroom() -> list[str]:
     """Set the server's environment, and return its further flags."""
-    from gda_core.classroom.caps import CLASSROOM, MB, Caps
+    from gda_core.classroom.limits import CAPS, CLASSROOM
+    from gda_core.runs.caps import MB
 
-    os.environ |= {CLASSROOM: "1", "GDA_MAX_GRAPHS": str(Caps().graphs)}
+    os.environ |= {CLASSROOM: "1", "GDA_MAX_GRAPHS": str(CAPS.graphs)}
     return [
-        f"--server.maxUploadSize={Caps().upload_bytes // MB}",
+        f"--server.maxUploadSize={CAPS.upload_bytes // MB}",
         "--client.showErrorDetails=none",  # A traceback names the server's files.
         "--runner.fastReruns=false",  # Or each move of a slider would start another thread.
         "--logger.level=error",  # Late polls of a busy server would fill the terminal.

@@ -1,7 +1,7 @@
 """`gda run` and `gda methods`."""
 
-import time
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -19,14 +19,13 @@ from gda_core.cli.options import (
 )
 from gda_core.cli.output import print_json, print_table, progress_bar
 from gda_core.methods.registry import list_methods
-from gda_core.runs import api
+from gda_core.runs.api import load_and_run
 from gda_core.runs.cautions import run_cautions
 from gda_core.runs.command_line import command
 from gda_core.runs.datasets import read
 from gda_core.runs.derived import controls as controls_of
-from gda_core.runs.prepared import stored_graphs
+from gda_core.runs.prepared import graphs_of
 from gda_core.runs.result import RunResult
-from gda_core.runs.runner import execute
 from gda_core.runs.spec import GROUPS
 from gda_core.runs.store import Store
 from gda_core.text import duration, percent, settings_text
@@ -41,7 +40,7 @@ def methods(json: Json = False) -> None:
     rows = [
         (
             m["name"],
-            m["title"] + " (control)" * m["control"],
+            f"{m['title']} (control)" if m["control"] else m["title"],
             m["stage"],
             settings_text(m["settings"]),
         )
@@ -66,13 +65,10 @@ def run(
 ) -> None:
     """Train one method on one fold and store the run. A stored run is read back."""
     store, settings = Store.default(), settings | assignments(assigned)
-    api.draft(method, settings, device)  # Mistakes show before the data is loaded.
     with progress_bar() as progress:
-        start = time.perf_counter()
-        graphs = read(data, reading, store=store, progress=progress)
-        spec = api.specify(graphs, method, settings, preset, device, store)
-        result = execute(spec, store, progress, threads, time.perf_counter() - start)
-    graphs = stored_graphs(store, spec.data.fingerprint)
+        loader = partial(read, data, reading, store=store, progress=progress)
+        result = load_and_run(loader, method, settings, preset, device, threads, store, progress)
+    spec, graphs = result.spec, graphs_of(result, store)
     controls, notices = controls_of(result), run_cautions(result, graphs, with_test=True)
     if json:
         print_json(_record(result, controls, notices))

@@ -1,12 +1,13 @@
-"""Background jobs, run by a bounded number of warm worker processes, for visitors in turn."""
+"""Background jobs, run by a bounded number of warm worker processes, for users in turn."""
 
 import math
 import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from gda_core.errors import GdaError
@@ -14,6 +15,7 @@ from gda_core.jobs.turns import Turns
 from gda_core.jobs.worker_process import WorkerProcess
 from gda_core.progress import Step
 from gda_core.runs.store import Store
+from gda_core.settings import Settings
 from gda_core.text import duration
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -27,7 +29,8 @@ class _Work:
     """What a worker does, once, for all the jobs that ask for it."""
 
     key: str
-    home: Store
+    owner: Store
+    """The store in which it is computed and kept."""
     request: Mapping[str, Any]
     seconds_allowed: float
     jobs: list["Job"] = field(default_factory=list)
@@ -51,12 +54,10 @@ class _Work:
 
 @dataclass(eq=False)
 class Job:
-    """One visitor's request and what is known of it. Other threads only read it, or cancel it."""
+    """One user's request and what is known of it. Other threads only read it, or cancel it."""
 
     key: str
     title: str
-    task: str
-    """`module:function`. The function takes a store, a progress callback and `arguments`."""
     store: Store
     arguments: Mapping[str, Any]
     _pool: "Pool"
@@ -65,7 +66,7 @@ class Job:
     result: Any = None
     error: str = ""
     refused: bool = False
-    """Whether it failed without being tried, for a classroom's caps."""
+    """Whether it failed without being tried, for being over the store's caps."""
     finished: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -101,23 +102,25 @@ class Job:
 
     @property
     def others(self) -> int:
-        """How many other visitors wait for the same result."""
+        """How many other users wait for the same result."""
         return sum(job is not self for job in list(self._work.jobs))
 
     def cancel(self) -> None:
-        """Give up this request. The work goes on if another visitor wants it."""
+        """Give up this request. The work goes on if another user wants it."""
         self._pool._cancel(self)
 
     def _finish(self, state: State, error: str = "", result: Any = None) -> None:
-        self.error, self.result, self.state = self.store.without_paths(error), result, state
+        self.error, self.result, self.state = error, result, state
         self.finished.set()
 
 
 class Pool:
     """Stores take turns, each with its urgent jobs first. Workers end when this process does."""
 
-    def __init__(self, workers: int, warm_up: Callable[[], None] | None = None) -> None:
-        self._warm_up = "" if warm_up is None else task_name(warm_up)
+    def __init__(
+        self, workers: int, warm_up: Callable[[], None] | None = None, niceness: int = 0
+    ) -> None:
+        self._new_worker = partial(WorkerProcess, import_name(warm_up) if warm_up else "", niceness)
         self._jobs: dict[tuple[Store, str], Job] = {}
         self._under_way: dict[tuple[Store, str], _Work] = {}
         self._queue: Turns[Store, _Work] = Turns()
@@ -142,22 +145,25 @@ class Pool:
         key: str,
         title: str,
         urgent: bool = True,
+        owner: Store | None = None,
+        settings: Iterable[Settings] = (),
     ) -> Job:
-        """Queue a module-level function, unless a job with this key is already under way.
+        """Queue `task(store, progress, **arguments)`, unless a job with this key is under way.
 
-        Jobs that are not `urgent`, such as a sweep's, let a single run go ahead of them. In a
-        classroom, a job that is over the caps or finds the queue full comes back as failed.
+        Jobs that are not `urgent`, such as a sweep's, let a single run go ahead of them. The job is
+        the asking store's alone, unless another `owner` is named. It comes back as failed if its
+        `settings` or the queue are over the store's caps.
         """
-        name, home = task_name(task), store.home_of([key, arguments])
-        request = {"task": name, "arguments": arguments}
-        request |= {"store": str(home.root), "public": str(home.public.root)}
-        seconds = store.caps.job_seconds if store.caps else math.inf
-        refusal = _over_the_caps(store, home, arguments)
+        owner = owner or store
+        roots = [str(root) for root in dict.fromkeys([owner.root, owner.public.root])]
+        request = {"task": import_name(task), "arguments": arguments}
+        request |= {"store": import_name(type(owner)), "roots": roots}
+        refusal = _over_the_caps(store, owner, settings)
         with self._lock:
             if (job := self._jobs.get((store, key))) is not None and job.active:
                 return job
-            work = self._wanted(home, key) or _Work(key, home, request, seconds)
-            job = Job(key, title, name, store, arguments, self, work)
+            work = self._wanted(owner, key) or _Work(key, owner, request, store.caps.job_seconds)
+            job = Job(key, title, store, arguments, self, work)
             self._remember(job)
             if not work.jobs and (refusal := refusal or self._no_room(store)):
                 job.refused = True
@@ -168,11 +174,11 @@ class Pool:
         return job
 
     def find(self, store: Store, key: str) -> Job | None:
-        """The latest job with this key. A visitor who has none joins the class's, if it is on."""
+        """The latest job with this key. A user who has none joins everyone's, if it is on."""
         with self._lock:
             if (store, key) not in self._jobs and (work := self._wanted(store.public, key)):
                 like = work.jobs[0]
-                self._remember(Job(key, like.title, like.task, store, like.arguments, self, work))
+                self._remember(Job(key, like.title, store, like.arguments, self, work))
                 self._join(self._jobs[store, key], urgent=True)
             return self._jobs.get((store, key))
 
@@ -196,8 +202,8 @@ class Pool:
     def __exit__(self, *details: object) -> None:
         self.close()
 
-    def _wanted(self, home: Store, key: str) -> _Work | None:
-        work = self._under_way.get((home, key))
+    def _wanted(self, owner: Store, key: str) -> _Work | None:
+        work = self._under_way.get((owner, key))
         return None if work is None or work.unwanted else work
 
     def _remember(self, job: Job) -> None:
@@ -208,7 +214,7 @@ class Pool:
             del self._jobs[oldest.store, oldest.key]
 
     def _join(self, job: Job, urgent: bool) -> None:
-        work = self._under_way[job._work.home, job.key] = job._work
+        work = self._under_way[job._work.owner, job.key] = job._work
         work.jobs.append(job)
         if work.running:
             job.state = "running"
@@ -217,10 +223,10 @@ class Pool:
             self._lock.notify_all()
 
     def _no_room(self, store: Store) -> str:
-        if store.caps and (waiting := self._queue.waiting(store)) >= store.caps.waiting:
+        if (waiting := self._queue.waiting(store)) >= store.caps.waiting:
             return f"You have {waiting} jobs waiting, which is the limit. Wait, or cancel some."
-        if store.caps and len(self._queue) >= store.caps.waiting_in_all:
-            return "The classroom's queue is full. Try again in a minute."
+        if len(self._queue) >= store.caps.waiting_in_all:
+            return "The queue is full. Try again in a minute."
         return ""
 
     def _place(self, job: Job) -> int | None:
@@ -238,12 +244,11 @@ class Pool:
             work.jobs.remove(job)
             self._queue.remove(job.store, work)
             if not work.jobs:
-                del self._under_way[work.home, work.key]
+                del self._under_way[work.owner, work.key]
             job._finish("cancelled")
 
     def _may_start(self, store: Store) -> bool:
-        """In a classroom, nobody holds the last worker along with all the others."""
-        return store.caps is None or self._holding[store] < max(self.workers - 1, 1)
+        return self._holding[store] < max(self.workers - store.caps.spare_workers, 1)
 
     def _take(self) -> tuple[Store, _Work] | None:
         """Wait for work; None when the pool has closed."""
@@ -264,23 +269,23 @@ class Pool:
         if outcome["state"] == "cancelled" and not work.unwanted:
             error = (
                 f"It was stopped after {duration(work.seconds_allowed)}, the limit for one job in "
-                "this classroom. Choose fewer epochs, or smaller data."
+                f"{store.caps.host}. Choose fewer epochs, or smaller data."
             )
             outcome = {"state": "failed", "error": error}
         with self._lock:
             self._holding -= Counter([store])
-            if self._under_way.get((work.home, work.key)) is work:
-                del self._under_way[work.home, work.key]
+            if self._under_way.get((work.owner, work.key)) is work:
+                del self._under_way[work.owner, work.key]
             for job in work.jobs:
                 job._finish(**outcome)
             self._lock.notify_all()
 
     def _serve(self) -> None:
-        worker = WorkerProcess(self._warm_up)
+        worker = self._new_worker()
         while (taken := self._take()) is not None:
             store, work = taken
             try:
-                worker = worker if worker.alive else WorkerProcess(self._warm_up)
+                worker = worker if worker.alive else self._new_worker()
                 outcome = worker.run(work.request, work.report, work.must_stop)
             except OSError as error:  # As after a worker was killed for lack of memory.
                 outcome = {"state": "failed", "error": f"No worker could be started: {error}."}
@@ -288,18 +293,18 @@ class Pool:
         worker.stop()
 
 
-def _over_the_caps(store: Store, home: Store, arguments: Mapping[str, Any]) -> str:
+def _over_the_caps(store: Store, owner: Store, settings: Iterable[Settings]) -> str:
     try:
-        if store.caps is not None:
-            store.caps.check(arguments)
-            home.check_room()
+        store.caps.check(settings)
+        owner.check_room()
     except GdaError as error:
         return str(error)
     return ""
 
 
-def task_name(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}:{function.__name__}"
+def import_name(thing: Any) -> str:
+    """The name under which another process finds a class or a function."""
+    return f"{thing.__module__}:{thing.__qualname__}"
 
 
 def usable_cores() -> int:

@@ -1,18 +1,37 @@
-"""A run as a background job."""
+"""A run as a study, so that a worker can train it."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from gda_core.jobs.pool import Job, Pool
-from gda_core.progress import Progress
-from gda_core.runs.runner import execute
+from gda_core.jobs.study import Study
+from gda_core.progress import Progress, silent
+from gda_core.runs.prepared import stored_graphs
+from gda_core.runs.runner import check, execute
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 
 
-def submit_run(pool: Pool, store: Store, spec: RunSpec) -> Job:
-    """The job's key is the run's id, so asking twice gives one job."""
-    return pool.submit(run_task, store, {"spec": spec.to_dict()}, key=spec.id, title=spec.title)
+@dataclass(frozen=True)
+class Training(Study[str]):
+    """Its key and its result are the run's id."""
 
+    spec: RunSpec
 
-def run_task(store: Store, progress: Progress, spec: dict[str, Any]) -> str:
-    return execute(RunSpec.from_dict(spec), store, progress).id
+    @property
+    def key(self) -> str:
+        return self.spec.id
+
+    @property
+    def title(self) -> str:
+        return self.spec.title
+
+    def stored(self, store: Store) -> str | None:
+        return self.key if store.has(self.key) else None
+
+    def compute(self, store: Store, progress: Progress = silent) -> str:
+        return execute(self.spec, store, progress).id
+
+    def submit(self, pool: Pool, store: Store) -> Job:
+        """A run that cannot work is refused at once, and not after its wait for a worker."""
+        check(stored_graphs(store, self.spec.data.fingerprint), self.spec)
+        return super().submit(pool, store)

@@ -12,8 +12,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from gda_core.classroom.caps import CLASSROOM
-from gda_core.classroom.visitors import VisitorStore
 from gda_core.errors import Cancelled, GdaError
 from gda_core.progress import Step
 from gda_core.runs.store import Store
@@ -21,10 +19,10 @@ from gda_core.runs.store import Store
 Request = tuple[dict[str, Any], threading.Event]
 
 
-def main(warm_up: str) -> None:
+def main(warm_up: str, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
-    if os.environ.get(CLASSROOM) and hasattr(os, "nice"):
-        os.nice(5)  # A class's pages come before its training.
+    if hasattr(os, "nice"):
+        os.nice(niceness)
     # The pipes get descriptors of their own: what libraries print goes to standard error, and on
     # Windows a thread that waits on descriptor 0 would block the loading of extension modules.
     commands, reports = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "w")
@@ -75,8 +73,10 @@ def _perform(
 
 
 def _store(request: dict[str, Any]) -> Store:
-    store, public = Store(Path(request["store"])), Store(Path(request["public"]))
-    return store if store == public else VisitorStore(store.root, public)
+    """A store is made from its folder and from any store that it is laid over."""
+    root, *beneath = map(Path, request["roots"])
+    store: Store = pkgutil.resolve_name(request["store"])(root, *map(Store, beneath))
+    return store
 
 
 def _send(reports: TextIO, message: dict[str, Any]) -> None:
@@ -84,4 +84,4 @@ def _send(reports: TextIO, message: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], int(sys.argv[2]))

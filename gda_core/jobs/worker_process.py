@@ -23,12 +23,12 @@ GRACE_SECONDS = 2.0
 
 
 class WorkerProcess:
-    def __init__(self, warm_up: str) -> None:
+    def __init__(self, warm_up: str, niceness: int) -> None:
         # The child must find the same code as this process, installed or not.
         paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "gda_core.jobs.worker", warm_up],
+            [sys.executable, "-P", "-m", "gda_core.jobs.worker", warm_up, str(niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",

@@ -1,8 +1,9 @@
 """Training a run, tuning it, and finding it again."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from gda_core.data.graphset import GraphSet
@@ -63,8 +64,23 @@ def run(
     `quick` or `paper` for AIA's network and training.
     """
     store = store or Store.default()
+    loader = partial(load, data, store=store, progress=progress)
+    return load_and_run(loader, method, settings, preset, device, threads, store, progress)
+
+
+def load_and_run(
+    loader: Callable[[], GraphSet],
+    method: str,
+    settings: Mapping[str, Any],
+    preset: str | None,
+    device: str,
+    threads: int,
+    store: Store,
+    progress: Progress,
+) -> RunResult:
+    """`run`, for settings whose names a user has typed."""
     draft(method, settings, device)
-    start, graphs = time.perf_counter(), load(data, store=store, progress=progress)
+    start, graphs = time.perf_counter(), loader()
     spec = specify(graphs, method, settings, preset, device, store)
     return execute(spec, store, progress, threads, loading=time.perf_counter() - start)
 

@@ -9,7 +9,7 @@ from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
 from gda_core.files import digest
 from gda_core.methods.base import EmbeddingMethod
-from gda_core.methods.controls.head_refit import HeadRefit
+from gda_core.methods.controls.head_refit import RefitsHead
 from gda_core.methods.embedding.base import Density, DensityMethod
 from gda_core.methods.registry import method_named
 from gda_core.progress import Progress, Step, silent
@@ -92,7 +92,7 @@ def tune(run: RunResult, method: str | None = None, **settings: Any) -> RunResul
 def controls(run: RunResult) -> dict[str, RunResult]:
     """What a refitted run must be read beside: the `trained` model and its `head-refit`."""
     method = run.spec.refit
-    if not isinstance(method, HeadRefit):
+    if not isinstance(method, RefitsHead):
         return {}
     found = {"trained": with_refit(run, None)}
     if method != method.as_control():

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from gda_core.data.corruption import Corruption
 from gda_core.data.graphs import Graphs
 from gda_core.data.graphset import GraphSet
 from gda_core.data.recipe import FeatureRecipe
-from gda_core.data.splits import Split, environments, make_split
+from gda_core.data.splits import Split, SplitSettings, environments, make_split
 from gda_core.errors import BadSetting
 from gda_core.methods.graph.base import Augmenter, Once
 from gda_core.progress import Progress, Step, silent
@@ -17,7 +18,7 @@ from gda_core.training.context import Context, TrainingData
 from gda_core.training.device import choose_device, device_names
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prepared:
     """A data set as one run sees it: split, encoded and, if asked, corrupted."""
 
@@ -32,10 +33,25 @@ class Prepared:
 
 
 def prepare(graphs: GraphSet, spec: RunSpec) -> Prepared:
-    split = make_split(graphs, spec.split)
-    recipe = FeatureRecipe.fit(graphs, split.train, spec.training.features == "degree")
-    encoded = spec.corruption.apply(recipe.encode(graphs), split, corruption_seed(spec))
-    return Prepared(split, recipe, replace(encoded, environments=environments(graphs, spec.split)))
+    """The latest is kept, so a run's checks, its training and its damaged test share the work."""
+    clean = _encoded(graphs, spec.split, spec.training.features == "degree")
+    if not spec.corruption.corrupt:
+        return clean
+    return _corrupted(clean, spec.corruption, corruption_seed(spec))
+
+
+@lru_cache(maxsize=1)
+def _encoded(graphs: GraphSet, settings: SplitSettings, degrees: bool) -> Prepared:
+    split = make_split(graphs, settings)
+    recipe = FeatureRecipe.fit(graphs, split.train, degrees)
+    encoded = replace(recipe.encode(graphs), environments=environments(graphs, settings))
+    return Prepared(split, recipe, encoded)
+
+
+@lru_cache(maxsize=1)
+def _corrupted(clean: Prepared, corruption: Corruption, seed: int) -> Prepared:
+    damaged = corruption.apply(clean.graphs, clean.split, seed)
+    return replace(clean, graphs=replace(damaged, environments=clean.graphs.environments))
 
 
 def corruption_seed(spec: RunSpec) -> int:

@@ -43,7 +43,7 @@ def write_run(target: Path, run: RunResult) -> None:
         if run.encoder is not None:
             (folder / WEIGHTS).write_bytes(safetensors.numpy.save(dict(run.encoder.weights)))
         record = {
-            "summary": asdict(_summary(run)),
+            "summary": {n: v for n, v in asdict(_summary(run)).items() if n != "shared"},
             "files": {file.name: file.stat().st_size for file in folder.iterdir()},
             "spec": run.spec.to_dict(),
             "classes": run.classes,

@@ -16,7 +16,7 @@ from gda_core.files import atomic, digest, read_arrays, write_arrays
 from gda_core.methods.base import NetworkMethod
 from gda_core.progress import Progress, silent
 from gda_core.runs.derived import with_corrupted_test, with_refit
-from gda_core.runs.prepared import prepare, stored_graphs
+from gda_core.runs.prepared import context, prepare, stored_graphs
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.run_files import read_run, save_run, write_run
 from gda_core.runs.spec import RunSpec
@@ -51,8 +51,11 @@ def execute(
         except StoreError as error:
             raise StoreError(f"{error} Delete run {spec.id} to compute it again.") from error
     graphs = stored_graphs(store, spec.data.fingerprint)
-    check(graphs, spec)
     with computing(threads):
+        clock = context(spec).clock
+        start = clock()
+        check(graphs, spec)
+        loading += clock() - start
         result = _encoder(graphs, spec, store, progress)
         if result.spec.corruption != spec.corruption:
             result = with_corrupted_test(result, graphs, spec)
@@ -91,7 +94,6 @@ def _train(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) ->
         probabilities = model.head.probabilities(encoder.embeddings)
     else:
         probabilities = model.predict(prepared.graphs)
-    two_kinds_of_molecule = graphs.smiles is not None and len(graphs.classes) == 2
     return RunResult(
         id=spec.id,
         spec=spec,
@@ -101,13 +103,19 @@ def _train(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) ->
         labels=prepared.graphs.labels,
         probabilities=probabilities,
         history=model.history,
-        metric="roc_auc" if two_kinds_of_molecule else "accuracy",
+        metric=_metric(graphs, spec),
         seconds=seconds,
         hardware=describe_device(device),
         encoder=encoder,
         versions={"gda-explorer": __version__}
         | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},
     )
+
+
+def _metric(graphs: GraphSet, spec: RunSpec) -> str:
+    if spec.split.rare < 1:
+        return "balanced_accuracy"
+    return "roc_auc" if graphs.smiles is not None and len(graphs.classes) == 2 else "accuracy"
 
 
 def _share(

@@ -76,6 +76,11 @@ class RunSpec:
         return {"method": self.method} | ({"refit": self.refit} if self.refit else {})
 
     @property
+    def groups(self) -> list[Settings]:
+        """All of its settings."""
+        return [*(getattr(self, name) for name in GROUPS), *self.methods.values()]
+
+    @property
     def _named(self) -> list[Method]:
         stages = list(self.methods.values())
         return stages[1:] if self.refit and isinstance(self.method, NoAugmentation) else stages
@@ -174,7 +179,6 @@ class RunSpec:
                 f"Name the one that you mean, as in {self.method.name}.{key}."
             )
         if not owners:
-            groups: list[type[Settings]] = [*map(type, self.methods.values()), *GROUPS.values()]
-            known = [name for group in groups for name in group.declared()]
+            known = [name for group in reversed(self.groups) for name in group.declared()]
             raise unknown(f"{self.method_name} setting", key, known)
         return owners[0]

@@ -5,16 +5,16 @@ import re
 import shutil
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from gda_core.classroom.caps import Caps
 from gda_core.data.cache import DataCache
 from gda_core.errors import StoreError
 from gda_core.files import SCRATCH, read_record, reading
+from gda_core.runs.caps import Caps
 
 RUN_RECORD = "run.json"
 ABANDONED_SECONDS = 3600
@@ -40,17 +40,19 @@ class RunSummary:
     encoder: str
     embeddings: str | None
     """Names the run's maps; None for a method without embeddings."""
+    shared: bool = False
+    """Whether it belongs to everyone, and not to the user who lists it. This is not stored."""
 
 
 @dataclass(frozen=True)
 class Store:
     """Each entry appears by one rename when it is complete.
 
-    What speaks of visitors is for `visitors.VisitorStore`; an ordinary store has one user.
+    This store has one user, who owns all of it. A subclass may lay it over one that many share.
     """
 
     root: Path
-    caps: ClassVar[Caps | None] = None
+    caps: ClassVar[Caps] = Caps()
 
     @classmethod
     def default(cls) -> "Store":
@@ -71,27 +73,30 @@ class Store:
 
     @property
     def public(self) -> "Store":
-        """The part that every visitor can read. Put nothing there that came from a user."""
+        """The part that all users can read. Put nothing there that came from one of them."""
         return self
 
     @property
     def private(self) -> "Store":
-        """The part that no other visitor can read."""
+        """The part that no other user can read."""
         return self
 
-    def owns(self, run: str) -> bool:
-        """Whether the run is this visitor's to delete."""
-        return self.has(run)
-
-    def home_of(self, request: Any) -> "Store":
-        """Where a job is computed and kept, given its key and arguments."""
+    def owner_of_data(self, fingerprint: str) -> "Store":
+        """The store that keeps a data set, and so all that jobs make from it."""
         return self
+
+    def owner_of_run(self, run: str) -> "Store":
+        """Likewise for a run, which only its owner may delete."""
+        return self
+
+    def check_upload(self, contents: Sequence[bytes]) -> None:
+        """Raise if files of these contents are more than the user may upload."""
 
     def check_room(self, more: int = 0) -> None:
-        """Raise if the visitor may not store that many more bytes."""
+        """Raise if the user may not store that many more bytes."""
 
     def without_paths(self, text: str) -> str:
-        """A message as the visitor may read it."""
+        """A message as the user may read it."""
         return text
 
     def run_folder(self, run: str) -> Path:

@@ -1,18 +1,13 @@
 """Uploaded files, kept in the store so that a run's command still finds them later."""
 
-import gzip
 import hashlib
-import io
 import os
 import re
-import zipfile
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from gda_core.classroom.caps import MB, Caps
 from gda_core.data.readers.limits import MAX_UPLOAD_BYTES
 from gda_core.errors import BadData
 from gda_core.files import atomic, digest
@@ -24,8 +19,7 @@ _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 def keep_upload(store: Store, files: Sequence[tuple[str, bytes]]) -> Path:
     """Store names and contents under their hash. The path is the file's, or a folder of several."""
-    if store.caps is not None:
-        _check_sizes([content for _, content in files], store.caps)
+    store.check_upload([content for _, content in files])
     named: dict[str, bytes] = {}
     taken = set()
     for given, content in sorted(files):
@@ -47,7 +41,7 @@ def keep_upload(store: Store, files: Sequence[tuple[str, bytes]]) -> Path:
     inside = _common_name(list(named)) if len(named) > 1 else ""
     if folder.is_dir():
         with suppress(OSError):
-            os.utime(folder)  # In a classroom, its age decides when it expires.
+            os.utime(folder)  # Where uploads expire, they do so by their age.
     else:
         store.check_room(sum(map(len, named.values())))
         with atomic(folder) as scratch:
@@ -63,30 +57,6 @@ def safe_name(name: str) -> str:
     name = re.sub(r'[\x00-\x1f\x7f<>:"|?*]', "_", name)
     name = name.encode()[-_LONGEST_NAME:].decode(errors="ignore").lstrip(".~ ").rstrip(". ")
     return f"_{name}" if _DEVICES.match(name) else name or "upload"
-
-
-def _check_sizes(contents: Sequence[bytes], caps: Caps) -> None:
-    if (size := sum(map(len, contents))) > caps.upload_bytes:
-        raise BadData(
-            f"The upload has {size / MB:.1f} MB, and this classroom takes up to "
-            f"{caps.upload_bytes / MB:g} MB. Use a sample of the graphs."
-        )
-    left = caps.unpacked_bytes
-    for content in contents:
-        if (left := left - _unpacked_size(content, left + 1)) < 0:
-            raise BadData(
-                f"The upload unpacks to more than {caps.unpacked_bytes / MB:g} MB, the limit in "
-                "this classroom. Use a sample of the graphs."
-            )
-
-
-def _unpacked_size(content: bytes, enough: int) -> int:
-    """A damaged archive counts as it is, and its reader says what is wrong."""
-    with suppress(OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile):
-        if content.startswith(b"\x1f\x8b"):
-            return len(gzip.GzipFile(fileobj=io.BytesIO(content)).read(enough))
-        return sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
-    return len(content)
 
 
 def _common_name(names: list[str]) -> str:

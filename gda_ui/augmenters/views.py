@@ -1,7 +1,7 @@
 """The parts of the Augmenters page."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from gda_core.studies.augmenters import (
     label_agreement,
     landing_figure,
 )
-from gda_ui import current, jobs, services, settings_forms, state, widgets
+from gda_ui import inputs, jobs, settings_forms, state, widgets
 from gda_ui.export import download_table, show
 from gda_ui.map import canvas as maps
 from gda_ui.map import mixture
@@ -34,6 +34,8 @@ TITLES = {name: kind.title for name, kind in AUGMENTERS.items()}
 
 @dataclass(frozen=True)
 class Pick(Settings):
+    cosmetic = True
+
     fix_share: bool = setting(
         True, label="Set the mix by hand", help="In training, the method's settings draw it."
     )
@@ -63,7 +65,7 @@ def show_example() -> None:
     with picture, st.container(gap="xsmall"):
         with st.container(horizontal=True):
             settings_forms.data_picker()
-            graphs, spec = current.graphs(), current.spec()
+            graphs, spec = inputs.graphs(), inputs.spec()
             sources = _sources(graphs, _training(graphs, spec)[0], method.sources)
         with st.spinner(f"Running {method.title}"):
             figure = _example(graphs, spec, method, sources, pick)
@@ -95,7 +97,7 @@ def show_landing(stored: RunResult) -> None:
     if run.spec.refit is not None and len(run.samples):
         outputs[run.spec.refit.title] = run.samples
     for name in names:
-        if (made := _landed(AugmentedSet(stored, _chosen(name)))) is not None:
+        if (made := jobs.result(AugmentedSet(stored, _chosen(name)))) is not None:
             outputs[TITLES[name]] = made
     if not outputs:
         return
@@ -141,7 +143,9 @@ def _sources(graphs: GraphSet, train: np.ndarray, count: int) -> tuple[int, ...]
     """Positions in the training part. The second graph is of another class by default."""
     offered = np.sort(np.random.default_rng(0).permutation(train)[:MAX_GRAPHS_OFFERED])
     sizes, labels = graphs.topology.node_counts, graphs.labels
-    titles = {str(g): f"{g}: class {graphs.classes[labels[g]]}, {sizes[g]} nodes" for g in offered}
+    titles = {
+        str(g): f"{g}: class {graphs.class_names[labels[g]]}, {sizes[g]} nodes" for g in offered
+    }
     legible = offered[np.argsort(np.abs(sizes[offered] - 18), kind="stable")]
     chosen = [int(widgets.choice("Training graph", "first", titles, str(legible[0])))]
     if count == 2:
@@ -166,16 +170,3 @@ def _example(
         train, sources[0], sources[-1], rng, pick.share if pick.fix_share else None
     )
     return example_figure(graphs, members, example, method.title)
-
-
-def _landed(landing: AugmentedSet) -> Embedded | None:
-    """The outputs if they are ready; otherwise their job is shown, and started if need be."""
-    store, pool = services.store(), services.training_pool
-    job = pool.find(store, landing.key)
-    if (made := landing.stored(store)) is not None:
-        return made
-    if job is not None and job.state in ("failed", "cancelled"):
-        jobs.ended(job, partial(landing.submit, pool, store))
-    else:
-        jobs.watch(landing.submit(pool, store))
-    return None

@@ -1,12 +1,9 @@
 """The parts of the Bound page."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TypeVar
+from collections.abc import Sequence
 
 import streamlit as st
 
-from gda_core.jobs.pool import Job
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.runs.result import RunResult
 from gda_core.studies import bound as figures
@@ -22,21 +19,14 @@ from gda_core.studies.bound import (
     GraphMetric,
     as_in,
     compared_by_default,
-    curve_key,
     main_setting,
     own_method,
-    submit_curve,
-    submit_distances,
 )
-from gda_ui import jobs, services, state, widgets
+from gda_ui import jobs, state, widgets
 from gda_ui.export import show
 from gda_ui.map import mixture
 
-T = TypeVar("T")
-
 PREFIX = "bound."
-PATIENCE_SECONDS = 1.5
-"""A job that ends this soon is waited for, which spares the page a flash of progress bars."""
 
 _TITLES = {name: kind.title for name, kind in AUGMENTATIONS.items()}
 _FORMULAS = {
@@ -91,15 +81,8 @@ def variable_control(asked: Bound) -> str:
 
 
 def show_curve(asked: Bound, variable: str, view: str) -> None:
-    store, pool = services.store(), services.training_pool
     st.latex(_FORMULAS[view])
-    curve = _ready(
-        partial(Curve.stored, asked, variable, store),
-        curve_key(asked, variable),
-        partial(submit_curve, pool, store, asked, variable),
-        PATIENCE_SECONDS,
-    )
-    if curve is None:
+    if (curve := jobs.result(Curve(asked, variable), patience=1.5)) is None:
         return
     if view == "terms":
         figure, (word, why) = figures.terms_figure(curve), figures.verdict(curve)
@@ -126,17 +109,12 @@ def distance_controls(run: RunResult) -> list[Distances]:
 
 
 def show_distances(compared: Sequence[Distances]) -> None:
-    store, pool = services.store(), services.training_pool
     st.latex(_FORMULAS["distances"])
     if not compared:
         st.info("Choose at least one method on the right.")
         return
     picture = st.container(gap="xsmall")
-    found = [
-        _ready(partial(one.stored, store), one.key, partial(submit_distances, pool, store, one), 0)
-        for one in compared
-    ]
-    if measured := [one for one in found if one is not None]:
+    if measured := list(filter(None, map(jobs.result, compared))):
         figure = figures.distances_figure(compared[0].run, measured, compared[0].metric)
         with picture:
             view = " ".join(one.key for one in compared) + str(len(measured))
@@ -171,20 +149,3 @@ def _base(run: RunResult, name: str) -> tuple[Augmentation, str]:
 def _chosen(run: RunResult, name: str) -> Augmentation:
     tuned = mixture.method(run)
     return tuned if tuned.name == name else state.settings(*_base(run, name))
-
-
-def _ready(
-    stored: Callable[[], T | None], key: str, submit: Callable[[], Job], patience: float
-) -> T | None:
-    """The result if it is there; otherwise its job is shown, and started if need be."""
-    job = services.training_pool.find(services.store(), key)
-    if (found := stored()) is not None:
-        return found
-    if job is not None and job.state in ("failed", "cancelled"):
-        jobs.ended(job, submit)
-        return None
-    job = submit()
-    if job.finished.wait(patience) and (found := stored()) is not None:
-        return found
-    jobs.watch(job)
-    return None

@@ -14,10 +14,10 @@ from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.runs.store import Store
 from gda_core.studies.compare import Comparison, Plan
 from gda_core.text import duration
-from gda_ui import jobs, services, state, visitor, widgets
+from gda_ui import hosting, jobs, services, state, widgets
 
 POLL_SECONDS = 2 * jobs.POLL_SECONDS
-MOST_KEPT = 32 if visitor.caps() is None else 128
+MOST_KEPT = 32 * hosting.hosting().cache_factor
 """Of those that are not under way. Their runs stay in the store in any case."""
 
 
@@ -47,10 +47,9 @@ def study(
     store, key = services.store(), digest(command, data)[:12]
     if (found := _studies.pop((store, key), None)) is None:
         planned = plan()
-        if store.caps is not None:
-            repeats = planned.protocol.folds * planned.protocol.seeds
-            count = repeats * sum(len(entry.trials) for entry in planned.entries)
-            store.caps.check_count(count, store.caps.planned_runs, "runs")
+        repeats = planned.protocol.folds * planned.protocol.seeds
+        count = repeats * sum(len(entry.trials) for entry in planned.entries)
+        store.caps.check_count(count, store.caps.planned_runs, "runs")
         found = Study(key, command, planned, Sweep(store, planned.specs()), draw)
     _studies[store, key] = found
     for place, old in list(_studies.items())[:-MOST_KEPT]:
@@ -106,7 +105,7 @@ def show(wanted: Study, slot: str) -> None:
         if shown.cancelled and shown.sweep.missing():
             widgets.notices(["Cancelled. The finished runs are stored."], "cancel")
         shown.draw(Comparison.of(shown.plan, shown.sweep))
-    st.code(visitor.without_paths(shown.command), language="bash", wrap_lines=True)
+    st.code(hosting.without_paths(shown.command), language="bash", wrap_lines=True)
 
 
 def _over_the_caps(wanted: Study) -> str:

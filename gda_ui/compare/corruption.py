@@ -16,7 +16,7 @@ from gda_core.runs.result import RunResult
 from gda_core.studies.compare import damage_figure, movement, movement_figure
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
-from gda_ui import current, jobs, state, widgets
+from gda_ui import current, inputs, jobs, state, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 
@@ -68,7 +68,7 @@ def budgets() -> list[float]:
 
 def show_preview(corruption: Corruption, height: int) -> None:
     """One graph of the first fold's target part, damaged exactly as the runs will find it."""
-    graphs, spec = current.graphs(), current.spec().updated({"fold": 0})
+    graphs, spec = inputs.graphs(), inputs.spec().updated({"fold": 0})
     clean, seed = _prepared(graphs, spec), corruption_seed(spec)
     part = clean.split.parts[corruption.corrupt_target]
     # Edges are damaged graph by graph, so one is enough; nodes and labels are drawn from the part.
@@ -96,11 +96,11 @@ def next_graph_button() -> None:
 def show_movement(corruption: Corruption, height: int, summary: DeltaGenerator) -> None:
     """The current run, not trained again, on damaged test graphs. Its score goes to `summary`."""
     run = current.stored_run()
-    if run is None or run.encoder is None or run.spec.data != current.spec().data:
-        if not current.show_job():
+    if run is None or run.encoder is None or run.spec.data != inputs.spec().data:
+        if not trainer.show_job():
             st.info("Train one model, and see at once where its damaged test graphs go.")
             st.button(
-                "Train a model", on_click=jobs.reporting(partial(current.start, current.spec()))
+                "Train a model", on_click=jobs.reporting(partial(trainer.start, inputs.spec()))
             )
         return
     clean = _damaged(run, Corruption()) if run.spec.corruption.corrupt else run

@@ -19,7 +19,7 @@ from gda_core.studies.compare import (
 )
 from gda_core.training.context import TrainingSettings
 from gda_core.training.scores import METRICS
-from gda_ui import current, settings_forms, state, widgets
+from gda_ui import inputs, settings_forms, state, widgets
 from gda_ui.compare import background as comparisons
 
 DEFAULT_METHODS = ("dropedge", "gmm")
@@ -41,7 +41,7 @@ def methods() -> list[str]:
 
 
 def further_controls() -> list[str]:
-    names = ["structure-blind", "class-weights", *["forest"] * bool(current.graphs().smiles)]
+    names = ["structure-blind", "class-weights", *["forest"] * bool(inputs.graphs().smiles)]
     chosen = [name for name in state.get("controls").split(",") if name in names]
     st.pills(
         "Further controls",
@@ -57,7 +57,7 @@ def further_controls() -> list[str]:
 
 def repeats() -> None:
     """Folds or, on a fixed split, seeds."""
-    if current.split().has_folds:
+    if inputs.split().has_folds:
         widgets.control(Protocol(), "folds")
     else:
         fixed = Protocol(seeds=SEEDS_ON_A_FIXED_SPLIT)
@@ -83,7 +83,7 @@ def more(chosen: Sequence[str], first: Callable[[], object]) -> None:
                 settings_forms.device()
             with right:
                 widgets.control(Protocol(), "tune")
-                if current.split().has_folds:
+                if inputs.split().has_folds:
                     look = {"label": "Seeds per fold", "help": "Their scores are averaged."}
                     widgets.control(Protocol(seeds=1), "seeds", min_value=1, max_value=10, **look)
         with training:
@@ -104,7 +104,7 @@ def study(
     budgets: Sequence[float] = (),
 ) -> comparisons.Study:
     """The comparison of these methods under the visitor's choices, and `extra` settings."""
-    spec, protocol = current.spec(), state.settings(Protocol())
+    spec, protocol = inputs.spec(), state.settings(Protocol())
     if not spec.split.has_folds:
         protocol = replace(protocol, folds=Protocol().folds)
     settings = spec.updated({"fold": 0}).changed() | protocol.changed() | dict(extra or {})

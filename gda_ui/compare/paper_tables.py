@@ -20,7 +20,7 @@ from gda_core.studies.compare import (
     differences_figure,
     method_note,
 )
-from gda_ui import current, jobs, services, widgets
+from gda_ui import inputs, jobs, services, widgets
 from gda_ui.compare import background as comparisons
 from gda_ui.compare import views
 from gda_ui.export import show
@@ -58,7 +58,7 @@ def show_paper_tables() -> None:
         if comparison.commands:
             st.code("\n".join(comparison.commands), language="bash", wrap_lines=True)
         return
-    device = current.device()
+    device = inputs.device()
     wanted = comparisons.study(
         f"{part.command} --device {device}", "", partial(_plan, part, device), partial(_draw, part)
     )

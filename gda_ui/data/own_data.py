@@ -16,7 +16,7 @@ from gda_core.data.readers.text import counted
 from gda_core.errors import GdaError
 from gda_core.runs.datasets import read
 from gda_core.runs.prepared import stored_graphs
-from gda_ui import current, jobs, services, state, visitor, widgets
+from gda_ui import hosting, inputs, jobs, services, state, widgets
 from gda_ui.data.reading import Reading, in_words, show_preview, uploaded
 from gda_ui.export import download_table
 
@@ -78,12 +78,9 @@ def show_outcome(graphs: GraphSet) -> None:
 
 
 def _source() -> str | None:
-    """In a classroom there are only uploads, since a path or a name could be any of its files."""
-    if (caps := visitor.caps()) is not None:
-        st.caption(
-            ":material/lock: Other visitors cannot see your files, or the runs made from them. "
-            f"They are deleted {caps.kept_seconds / 3600:g} hours after your last visit."
-        )
+    """A server of many takes only uploads, since a path or a name could be any of its files."""
+    if not hosting.hosting().reads_paths:
+        st.caption(f":material/lock: {hosting.hosting().about_uploads}")
         return "Upload"
     return st.segmented_control(
         "Source",
@@ -171,7 +168,7 @@ def _load(source: str | Path, options: Mapping[str, str]) -> None:
         return
     stored_graphs.cache_clear()  # The same graphs may be in memory with another file's report.
     built_in = isinstance(source, str) and catalog.built_in(source)
-    current.choose_data(built_in.name if built_in else graphs.fingerprint)
+    inputs.choose_data(built_in.name if built_in else graphs.fingerprint)
     state.update({"own": None})
     st.session_state["loaded"] = graphs.fingerprint
     st.rerun()

@@ -11,7 +11,7 @@ from gda_core.data.splits import Split, make_split
 from gda_core.errors import GdaError
 from gda_core.plotting.drawing import gallery
 from gda_core.studies.overview import dataset_figure
-from gda_ui import current, settings_forms, state, widgets
+from gda_ui import inputs, settings_forms, state, widgets
 from gda_ui.data.reading import in_words
 from gda_ui.export import download_table, show
 
@@ -40,7 +40,7 @@ def show_summary(graphs: GraphSet) -> None:
         split = _split(graphs)
         leaks = duplicates.leaks(split.train, split.test) if split else []
         widgets.notices([*duplicates.conflicts(), *leaks], "warning")
-        if leaks and current.split().split == "random":
+        if leaks and inputs.split().split == "random":
             st.button("Keep copies together", on_click=state.update, args=[{"split": "distinct"}])
         st.page_link("pages/train.py", label="Next: train", icon=":material/arrow_forward:")
     with picture:
@@ -73,7 +73,7 @@ def show_gallery(graphs: GraphSet) -> None:
 def _split(graphs: GraphSet) -> Split | None:
     try:
         with st.spinner("Splitting"):
-            split = make_split(graphs, current.split())
+            split = make_split(graphs, inputs.split())
     except GdaError as error:
         st.error(widgets.escaped(error))
         return None

@@ -39,7 +39,7 @@ def on_controls(run: RunResult) -> InfluenceSettings:
         **_second_control("on", on if isinstance(on, str) else "graph", choices),
     )
     if isinstance(on, int):
-        last, label = len(run.labels) - 1, widgets.escaped(run.classes[run.labels[on]])
+        last, label = len(run.labels) - 1, widgets.escaped(run.class_names[run.labels[on]])
         part = run.split.part_names(last + 1)[on]
         st.number_input("Graph number", 0, last, **widgets.binding("on", on))
         st.caption(f"Class {label}, {part} part.")
@@ -82,7 +82,7 @@ def show_optimism(run: RunResult) -> None:
 
 
 def _second_control(name: str, shown: Any, choices: dict[str, Any] | None = None) -> dict[str, Any]:
-    """Like `widgets.bound`, for a choice that another widget on the page is bound to as well."""
+    """Like `widgets.binding`, for a choice that another widget on the page is bound to as well."""
     binding = widgets.binding(f"{name}-again", shown)
 
     def change() -> None:

@@ -7,54 +7,36 @@ from gda_core.studies.influence import (
     HeadInfluence,
     NetworkInfluence,
     SolverSettings,
-    network_figure,
+    augmenter_of,
+    of_network,
 )
-from gda_ui import current, jobs, services, state, widgets
+from gda_ui import jobs, state, trainer, widgets
 from gda_ui.export import show
 
 
 def show_network(scored: HeadInfluence) -> None:
-    store, pool = services.store(), services.training_pool
     with st.container(horizontal=True, gap="xsmall"):
         asked = _controls(scored)
-    if (found := asked.stored(store)) is not None:
-        figure = network_figure(asked, found, scored)
+    note = (
+        "A sample reaches only the head, but a new graph changes every weight of the network. "
+        "Scoring those takes seconds or minutes, so it runs in the background, and is kept."
+    )
+    if found := jobs.result(asked, f"Score the graphs of {asked.augmenter.title}", note):
+        figure = of_network(scored, asked, found).figure
         show(figure, key="influence-network", height=390, view=f"{asked.key} {scored.run.id}")
-        icon = "info" if found.solution.converged else "warning"
-        widgets.notices([figure.footnote], icon)
-        return
-
-    def submit() -> None:
-        asked.submit(pool, store)
-
-    job = pool.find(store, asked.key)
-    if job is not None and job.active:
-        jobs.watch(job)
-    elif job is not None and job.state != "done":
-        jobs.ended(job, submit)
-    else:
-        with st.container(border=True):
-            st.subheader("Do augmented graphs help too?", anchor=False)
-            st.write(
-                "A sample reaches only the head, but a new graph changes every weight of the "
-                "network. Scoring those takes seconds or minutes, so it runs in the background, "
-                "and the result is kept."
-            )
-            label = f"Score the graphs of {asked.augmenter.title}"
-            st.button(label, type="primary", on_click=submit, icon=":material/play_arrow:")
+        widgets.notices([figure.footnote], "info" if found.solution.converged else "warning")
 
 
 def _controls(scored: HeadInfluence) -> NetworkInfluence:
     """A network that was trained with an augmenter starts with that one."""
-    run = current.run()
+    run = trainer.needed_run()
     own = run.spec.method
     titles = {name: kind.title for name, kind in AUGMENTERS.items()}
     default = own.name if own.name in titles else "dropedge"
     name = widgets.choice(
         "Augmenter", "augmenter", titles, default, width=220, label_visibility="collapsed"
     )
-    kind = AUGMENTERS[name]
-    base = own if isinstance(own, kind) else kind()
+    base = augmenter_of(run, name)
     with st.popover("Settings", icon=":material/tune:"):
         left, right = st.columns(2)
         with left:

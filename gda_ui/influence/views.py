@@ -9,10 +9,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.plotting.drawing import gallery
-from gda_core.studies import influence as figures
-from gda_core.studies.influence import TAILS, HeadInfluence, on_text, share_helping
+from gda_core.studies.influence import CONVERGED, TAILS, HeadInfluence, of_head, on_text
 from gda_core.studies.map import influence_shading, map_figure, nearest, saved_view
-from gda_ui import current, services, state, widgets
+from gda_ui import current, services, state, trainer, widgets
 from gda_ui.export import download_table, show
 from gda_ui.map import canvas as maps
 from gda_ui.plot import plot
@@ -30,24 +29,25 @@ _COLUMNS: dict[str, Any] = {
     "nearest_label": "Its label",
     "distance": st.column_config.NumberColumn("Distance", format="%.3f"),
 }
-_refits = lru_cache(maxsize=8)(HeadInfluence.refits)
+_of_head = lru_cache(maxsize=16)(of_head)
 
 
 def show_density(scored: HeadInfluence) -> None:
-    scores = scored.samples["influence"]
+    found = _of_head(scored)
+    facts = found.summary
     st.markdown(
-        f"**{share_helping(scores):.0%} of the {len(scores):,} samples help** "
-        f"{on_text(scored.settings.on)}. Their mean influence is {scores.mean():+.2g}."
+        f"**{facts['helping']:.0%} of the {facts['count']:,} samples help** "
+        f"{on_text(facts['on'])}. Their mean influence is {facts['mean']:+.2g}."
     )
-    show(figures.influence_figure(scored), key="influence", height=420, view=_view(scored))
-    widgets.notices([f"{figures.CONVERGED} {TAILS}"])
+    show(found.figure, key="influence", height=420, view=_view(scored))
+    widgets.notices([f"{CONVERGED} {TAILS}"])
 
 
 def show_map(scored: HeadInfluence) -> None:
-    run, base = scored.run, maps.view(current.run())
+    run, base = scored.run, maps.view(trainer.needed_run())
     with st.container(horizontal=True, vertical_alignment="center"):
         kinds = {"umap": "UMAP", "pca": "PCA"}
-        own = saved_view(current.run().id, services.store()).projection
+        own = saved_view(trainer.needed_run().id, services.store()).projection
         widgets.choice("Map", "projection", kinds, own, True, label_visibility="collapsed")
         st.caption("Click a point to see the real graphs nearest to it.")
     on = maps.projection(run, base)
@@ -60,7 +60,7 @@ def show_map(scored: HeadInfluence) -> None:
     figure = replace(map_figure([pane], view), name="influence-map", caption=caption)
     coordinates = f"{run.trained.key} {on.kind} {view.umap}"
     selection = show(figure, key="influence-map", height=430, selectable=True, view=coordinates)
-    widgets.notices([f"{figures.CONVERGED} {figure.footnote}"])
+    widgets.notices([f"{CONVERGED} {figure.footnote}"])
     maps.show_selection([pane], selection)
 
 
@@ -78,7 +78,7 @@ def show_extremes(scored: HeadInfluence) -> None:
     graphs = [int(found[0]) for found, _ in closest]
     table = table.assign(
         nearest_graph=graphs,
-        nearest_label=[run.classes[label] for label in run.labels[graphs]],
+        nearest_label=[run.class_names[label] for label in run.labels[graphs]],
         distance=[float(distances[0]) for _, distances in closest],
     )
     with toolbar:
@@ -87,12 +87,12 @@ def show_extremes(scored: HeadInfluence) -> None:
     row = _picked(table, f"extremes-{side}-{_view(scored)}", 212)
     pca = maps.projection(run, maps.view(run).updated({"projection": "pca"}))
     maps.show_neighbours(maps.pane(run, pca), len(run.labels) + int(row["sample"]))
-    widgets.notices([figures.CONVERGED])
+    widgets.notices([CONVERGED])
 
 
 def show_check(scored: HeadInfluence) -> None:
     with st.spinner("Refitting the head, once for each sample"):
-        figure = figures.refits_figure(scored, _refits(scored))
+        figure = _of_head(scored, check=True).figure
     show(figure, key="influence-check", height=450, view=_view(scored))
     widgets.notices([figure.footnote])
 
@@ -105,7 +105,7 @@ def show_suspects(scored: HeadInfluence, side: DeltaGenerator) -> None:
         st.markdown(text, width="stretch")
         _download(scored.training, "suspect-labels")
     row = _picked(scored.training, f"suspects-{run.trained.key}", 212)
-    figure = figures.suspects_figure(scored)
+    figure = _of_head(scored, "training").figure
     show(figure, key="suspect-labels", height=240, view=_view(scored))
     widgets.notices([f"The loss is the trained network's. {figure.footnote}"])
     with side, st.container(border=True, gap="xsmall"):

@@ -1,11 +1,9 @@
 """The list of lessons, and the frame that each one is shown in."""
 
-from functools import partial
-
 import streamlit as st
 
 from gda_core.plotting.animation import Animation
-from gda_core.studies.lessons import MATERIALS, SIZES, Course, Material
+from gda_core.studies.lessons import MATERIALS, SIZES, Course, Material, Preparation
 from gda_ui import export, jobs, services, state, widgets
 from gda_ui.lessons import em, four_steps, game, graph_to_point, influence, real_gain, shifts
 from gda_ui.lessons.lesson import Lesson, Shown
@@ -73,12 +71,7 @@ def _course() -> Course:
 
 
 def _prepare(material: Material, course: Course) -> None:
-    pool = services.training_pool
-    job, submit = pool.find(course.store, material.key(course)), partial(material.submit, pool)
-    if job is not None and job.state in ("failed", "cancelled"):
-        jobs.ended(job, partial(submit, course))
-    else:
-        jobs.watch(submit(course))
+    jobs.finish([Preparation(material.name, course)])
     widgets.notices(
         ["This is computed once and then kept. “gda prepare” does it ahead of a class."]
     )
@@ -92,7 +85,7 @@ def _ending(lesson: Lesson, shown: Shown) -> None:
             column.markdown(f"**{widgets.escaped(point)}** {widgets.escaped(sentence)}")
         with links, st.container(gap="xxsmall"):
             if st.button("Open in the full tool", width="stretch"):
-                state.replace(shown.choices, keeping=("lesson",))
+                state.replace(shown.choices, shown.page, keeping=("lesson",))
                 st.switch_page(f"pages/{shown.page}.py")
             if (following := str(lesson.number + 1)) in LESSONS:
                 _lesson_button("Next lesson", following, primary=True)

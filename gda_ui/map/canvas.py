@@ -26,7 +26,7 @@ from gda_core.studies.map import (
     submit_umap,
     umap_key,
 )
-from gda_ui import current, jobs, services, state, visitor, widgets
+from gda_ui import current, hosting, jobs, services, state, widgets
 from gda_ui.export import download_table, show
 from gda_ui.plot import Selection
 
@@ -39,7 +39,7 @@ _COLOURINGS = {
     "size": "Colour by graph size",
     "influence": "Colour by influence",
 }
-_MAPS_KEPT = 8 if visitor.caps() is None else 40
+_MAPS_KEPT = 8 * hosting.hosting().cache_factor
 _pane = lru_cache(maxsize=2 * _MAPS_KEPT)(Pane)
 
 
@@ -58,7 +58,7 @@ def projection(run: RunResult, view: MapView) -> Projection:
     if (found := _umap(store, encoder, view.umap)) is not None:
         return found
     imported = run.id != run.spec.id
-    public = not imported and store.home_of(run.spec.data.fingerprint) == store.public
+    public = not imported and store.owner_of_data(run.spec.data.fingerprint) == store.public
     submit = partial(submit_umap, services.map_pool, store, encoder.embeddings, view.umap, public)
     job = services.map_pool.find(store, umap_key(encoder.embeddings, view.umap))
     if job is None or job.state == "done":
@@ -180,6 +180,7 @@ def _ready_umap(store: Store, encoder: Encoder, settings: MapSettings) -> Projec
 
 def _umap(store: Store, encoder: Encoder, settings: MapSettings) -> Projection | None:
     try:
-        return _ready_umap(store.home_of(encoder.key), encoder, settings)
+        shared = store.maps_folder(encoder.key) == store.public.maps_folder(encoder.key)
+        return _ready_umap(store.public if shared else store, encoder, settings)
     except LookupError:
         return None

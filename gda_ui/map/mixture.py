@@ -6,24 +6,23 @@ from functools import lru_cache, partial
 import streamlit as st
 
 from gda_core.errors import BadSetting
-from gda_core.jobs.training import submit_run
+from gda_core.jobs.training import Training
 from gda_core.methods.base import EmbeddingMethod
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures, K
 from gda_core.methods.registry import METHODS
 from gda_core.runs.derived import with_refit
 from gda_core.runs.result import RunResult
-from gda_ui import current, jobs, services, state, visitor, widgets
+from gda_ui import current, hosting, jobs, services, state, widgets
 
 DENSITIES = {name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)}
 _MAIN = ("k", "covariance")
 
 
-@lru_cache(maxsize=48 if visitor.caps() is None else 128)
+@lru_cache(maxsize=48 * hosting.hosting().cache_factor)
 def refitted(run: RunResult, stage: EmbeddingMethod | None) -> RunResult:
-    """The server does this itself, so a classroom's caps are checked here."""
-    if stage is not None and (caps := visitor.caps()) is not None:
-        caps.check(stage.to_dict())
+    """The server does this itself, so the caps are checked here."""
+    services.store().caps.check(filter(None, [stage]))
     return with_refit(run, stage, live=True)
 
 
@@ -146,21 +145,9 @@ def _set_one_k(ks: list[int], label: int, k: int) -> None:
 
 
 def _fitted_by_a_worker(run: RunResult, wanted: EmbeddingMethod) -> RunResult:
-    store, spec = services.store(), replace(run.spec, refit=wanted)
+    spec = replace(run.spec, refit=wanted)
     if (found := current.opened(spec.id)) is not None:
         return found
-    submit = partial(submit_run, services.training_pool, store, spec)
-    job = services.training_pool.find(store, spec.id)
-    if job is None or job.state == "done":
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button(f"Fit the {wanted.title}", type="primary"):
-                submit()
-                st.rerun()
-            st.caption(
-                "It takes some seconds, so it runs in the background. No samples until then."
-            )
-    elif job.active:
-        jobs.watch(job)
-    else:
-        jobs.ended(job, submit)
+    note = "It takes some seconds, so it runs in the background. No samples until then."
+    jobs.finish([Training(spec)], f"Fit the {wanted.title}", note)
     return refitted(run, GaussianMixtures().as_control())

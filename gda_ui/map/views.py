@@ -12,7 +12,7 @@ from gda_core.runs import tables
 from gda_core.runs.result import RunResult
 from gda_core.studies.map import MapView, Pane, choose_k
 from gda_core.text import percent, settings_text
-from gda_ui import current, jobs, services, state, widgets
+from gda_ui import current, jobs, services, state, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 from gda_ui.map import mixture
@@ -59,7 +59,7 @@ def show_suggestion(run: RunResult) -> None:
     if (section := widgets.section("Suggest K", "suggest", "insights")) is None:
         return
     with section:
-        stored = current.run()
+        stored = trainer.needed_run()
         # The scan does not depend on the current K, so moving K finds it in the cache.
         with st.spinner("Fitting a mixture for each K"):
             figure = _choose_k(mixture.refitted(stored, run.spec.refit.updated({"k": 1})))

@@ -210,5 +210,6 @@ def _show_row(found: Predictions, row: int) -> None:
         st.caption(":orange[:material/warning: Unlike anything in training, so do not rely on it.]")
     if notes := found.unseen.get(at):
         listed = ", ".join(note.removesuffix(" is read as unknown") for note in notes[:3])
-        widgets.notices([f"Not seen in training: {listed}{' and more' * (len(notes) > 3)}."])
+        more = " and more" if len(notes) > 3 else ""
+        widgets.notices([f"Not seen in training: {listed}{more}."])
     plot(new_graph(found, at), key="new-graph", height=MAP_HEIGHT - 100)

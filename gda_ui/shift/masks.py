@@ -35,7 +35,7 @@ def show_masks(case: Case) -> None:
         if masks is not None and not masks.auc_by_epoch.empty:
             show(auc_figure(masks, epoch), key="mask-auc", height=210, view=masks.run.id)
     with picture, st.container(gap="xsmall"):
-        compute([spec], f"Train {titles[name]}", "train-masks")
+        compute([spec], f"Train {titles[name]}")
         if masks is not None:
             figure = _figure(masks, graph, epoch)
             show(figure, key="masks", height=390, view=f"{case.graphs.fingerprint} {graph}")

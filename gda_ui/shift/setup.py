@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import streamlit as st
@@ -10,22 +10,20 @@ import streamlit as st
 from gda_core.data.catalog import BUILT_IN
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import Split, make_split
-from gda_core.jobs.pool import Job
 from gda_core.jobs.sweeps.cost import estimate
-from gda_core.jobs.training import submit_run
+from gda_core.jobs.training import Training
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.presets import BENCHMARKS
 from gda_core.runs.result import RunResult
-from gda_core.runs.runner import check
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.studies.shift import FOR_AUGMENTERS, Measured, ShiftSettings, ShiftStudy, shift_spec
 from gda_core.text import duration
-from gda_ui import current, jobs, services, settings_forms, state, widgets
+from gda_ui import current, inputs, jobs, services, settings_forms, state, widgets
 
 HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 PREFIX = "shift."
-"""Of the settings that change the quick preset, so that they leave the other pages alone."""
+"""Of the settings that change the quick preset, which belong to this page."""
 OWN = "own"
 STUDY_SECONDS = 8
 
@@ -42,7 +40,7 @@ class Case:
 
     def preset(self, method: str = "none") -> RunSpec:
         chosen = tuple(self.settings.items())
-        return _preset(self.source, method, chosen, current.device(), services.store())
+        return _preset(self.source, method, chosen, inputs.device(), services.store())
 
     def spec(self, method: str = "none") -> RunSpec:
         """The quick preset with the visitor's changes."""
@@ -69,16 +67,16 @@ def chosen() -> Case:
     cache, titles = services.store().data, {}
     for name, one in BENCHMARKS.items():
         here = BUILT_IN[one.source("quick")["source"]].offline(cache)
-        titles[name] = (
-            one.title + " (stand-in)" * (one.family == "CMNIST") + " (download)" * (not here)
-        )
+        titles[name] = f"{one.title} (stand-in)" if one.family == "CMNIST" else one.title
+        if not here:
+            titles[name] += " (download)"
     titles[OWN] = "Another data set"
     name = widgets.choice("Shift", "shift", titles, "motif-base", width=200, **HIDDEN)
     if name == OWN:
         with st.popover("Data", icon=":material/hub:"):
             settings_forms.data_picker()
-            settings_forms.split(current.graphs())
-        case = Case(current.graphs(), current.split().changed())
+            settings_forms.split(inputs.graphs())
+        case = Case(inputs.graphs(), inputs.split().changed())
     else:
         case = benchmark(name)
     with st.popover("Settings", icon=":material/tune:"):
@@ -88,7 +86,7 @@ def chosen() -> Case:
 
 def benchmark(name: str, **options: Any) -> Case:
     origin = BENCHMARKS[name].source("quick")
-    graphs = current.named(origin["source"], options)
+    graphs = inputs.named(origin["source"], options)
     return Case(graphs, BENCHMARKS[name].split, name)
 
 
@@ -100,53 +98,14 @@ def measured(study: ShiftStudy) -> Measured | None:
     return study.stored(services.store())
 
 
-def compute(wanted: Sequence[Work], label: str, key: str) -> None:
-    """Show the first of the jobs that these still need, or else a button that starts them all."""
-    store, pool = services.store(), services.training_pool
-    missing = [work for work in wanted if not _is_done(work)]
-    found = [job for work in missing if (job := pool.find(store, _key(work))) is not None]
-    if active := [job for job in found if job.active]:
-        _watch(active)
-    elif failed := [job for job in found if job.state == "failed"]:
-        jobs.ended(failed[0], partial(_start, missing))
-    elif missing:
-        runs = [work for work in missing if isinstance(work, RunSpec)]
+def compute(wanted: Sequence[Work], label: str) -> None:
+    """Show the jobs that these still need, or else a button that starts them all."""
+    store = services.store()
+    studies = [Training(work) if isinstance(work, RunSpec) else work for work in wanted]
+    if missing := [study for study in studies if study.stored(store) is None]:
+        runs = [study.spec for study in missing if isinstance(study, Training)]
         seconds = estimate(store, runs) + STUDY_SECONDS * (len(missing) - len(runs))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            start = jobs.reporting(partial(_start, missing))
-            st.button(label, key, type="primary", icon=":material/play_arrow:", on_click=start)
-            st.caption(f"Roughly {duration(seconds)}.")
-
-
-def _watch(active: Sequence[Job]) -> None:
-    jobs.watch(active[0])
-    if rest := active[1:]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"{len(rest)} more to come.")
-            st.button("Cancel all", type="tertiary", on_click=_cancel, args=[active])
-
-
-def _cancel(active: Sequence[Job]) -> None:
-    for job in active:
-        job.cancel()
-
-
-def _start(missing: Sequence[Work]) -> None:
-    store, pool = services.store(), services.training_pool
-    for work in missing:
-        if isinstance(work, ShiftStudy):
-            work.submit(pool, store)
-        else:
-            check(stored_graphs(store, work.data.fingerprint), work)
-            submit_run(pool, store, work)
-
-
-def _key(work: Work) -> str:
-    return work.key if isinstance(work, ShiftStudy) else work.id
-
-
-def _is_done(work: Work) -> bool:
-    return bool(measured(work) if isinstance(work, ShiftStudy) else services.store().has(work.id))
+        jobs.finish(missing, label, f"Roughly {duration(seconds)}.")
 
 
 def _settings(preset: RunSpec) -> None:

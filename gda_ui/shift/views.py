@@ -23,7 +23,7 @@ from gda_core.studies.map import MapView
 from gda_core.studies.shift import YIELD_GRAPHS, Measured, Shift
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
-from gda_ui import current, navigation, state, widgets
+from gda_ui import inputs, navigation, state, widgets
 from gda_ui.compare import views as comparison_views
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
@@ -45,6 +45,8 @@ _examples = lru_cache(maxsize=16)(figures.examples_figure)
 
 @dataclass(frozen=True)
 class Turn(Settings):
+    cosmetic = True
+
     shift_example: int = setting(0, low=0, high=2**31 - 1, help="Another number draws others.")
 
 
@@ -59,7 +61,7 @@ def show_shift(case: Case) -> None:
         again = {"shift_example": turn + 1}
         st.button("Other graphs", on_click=state.update, args=[again], icon=":material/casino:")
     with right, st.container(gap="xsmall"):
-        compute([spec, study], "Measure the shift", "measure")
+        compute([spec, study], "Measure the shift")
         if run is None:
             st.info(
                 "A plain network is trained on the upper kind of graph and tested on both kinds. "
@@ -80,7 +82,7 @@ def show_methods(case: Case) -> None:
     for spec in map(case.spec, names):
         specs += [control for control in [control_of(spec)] if control] + [spec]
     specs = list(dict.fromkeys(specs))
-    compute(specs, "Train them", "train-methods")
+    compute(specs, "Train them")
     if runs := [run for run in map(run_of, specs) if run is not None]:
         figure = figures.gaps_figure(runs)
         show(figure, key="gap", height=130 + 38 * len(runs), view=" ".join(r.id for r in runs))
@@ -101,7 +103,7 @@ def show_principles(case: Case) -> None:
         st.caption("Methods that act on embeddings make no graphs, and so have no place here.")
     studies = {titles[name]: case.study(name) for name in names}
     with picture, st.container(gap="xsmall"):
-        compute([case.study(), *studies.values()], "Measure the augmenters", "measure-augmenters")
+        compute([case.study(), *studies.values()], "Measure the augmenters")
         found = {title: one for title, study in studies.items() if (one := measured(study))}
         widgets.notices(dict.fromkeys(filter(None, (one.shift.notice for one in found.values()))))
         if found := {title: one for title, one in found.items() if one.shift.gcs is not None}:
@@ -136,7 +138,7 @@ def show_kinds() -> None:
         lines += [f"| {name} | {columns[0][name]} | {columns[1][name]} |" for name in columns[0]]
         with st.container(key="scores-kinds"):
             st.markdown("\n".join(lines))
-        compute(wanted, "Train on both", "train-kinds")
+        compute(wanted, "Train on both")
         st.caption(
             "The accuracies are a plain network's, from one seed. GCS counts only graphs that one "
             "side never has, so it cannot see a correlation shift, however much that costs."
@@ -194,7 +196,7 @@ def _map(run: RunResult) -> None:
         kinds = {"umap": "UMAP", "pca": "PCA"}
         widgets.choice("Map", "projection", kinds, "umap", buttons=True, **HIDDEN)
         if st.button("Open on the Mixture page", type="tertiary", icon=":material/bubble_chart:"):
-            current.reopen(run)
+            inputs.reopen(run)
             navigation.go("mixture", {})
     widgets.notices(filter(None, [figure.footnote]))
 

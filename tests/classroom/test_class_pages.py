@@ -4,11 +4,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import gda_core as gda
-from gda_core.classroom.caps import CLASSROOM
+from gda_core.classroom.limits import CLASSROOM
 from gda_core.classroom.visitors import VisitorStore
 from gda_core.data.examples import example
 from gda_core.jobs.pool import Pool
-from gda_ui import services, visitor
+from gda_ui import hosting, services
 from tests.pages import APP, press, rerun, text_of
 
 ANN, BOB = "a" * 32, "b" * 32
@@ -26,7 +26,7 @@ def idle(monkeypatch):
 
 def visit(secret, page, **url):
     app = AppTest.from_file(str(APP), default_timeout=120)
-    app.session_state[visitor.COOKIE] = secret
+    app.session_state[hosting.COOKIE] = secret
     app.query_params.update({name: str(value) for name, value in url.items()})
     return rerun(app.switch_page(f"pages/{page}.py"))
 

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from gda_core.classroom.caps import CLASSROOM
+from gda_core.classroom.limits import CLASSROOM
 from gda_core.cli import main
 
 

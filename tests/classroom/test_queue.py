@@ -4,10 +4,15 @@ import time
 
 import pytest
 
+import gda_core as gda
 from gda_core.classroom.visitors import VisitorStore
 from gda_core.jobs.pool import Pool
+from gda_core.jobs.training import Training
+from gda_core.methods.graph.dropedge import DropEdge
+from gda_core.studies.bound import Bound
 from tests.graphs import easy_set
 from tests.jobs import tasks
+from tests.sweeping import base_spec
 
 KEY = "0123456789abcdef"
 
@@ -26,7 +31,9 @@ def idle():
 
 def submit(pool, store, key, task=tasks.counting, urgent=True, **arguments):
     arguments = arguments or {"steps": 100_000}
-    return pool.submit(task, store, arguments, key=key, title=key, urgent=urgent)
+    return pool.submit(
+        task, store, arguments, key=key, title=key, urgent=urgent, owner=store.public
+    )
 
 
 def ended(job):
@@ -58,12 +65,12 @@ def test_a_shared_job_stops_only_when_nobody_wants_it(pool, store, ann, bob):
     assert ended(his) == "cancelled"
 
 
-def test_any_job_is_shared_unless_it_names_something_private(pool, store, ann, bob):
+def test_a_job_is_private_unless_it_is_given_another_owner(pool, store, ann, bob):
     assert ended(submit(pool, ann, KEY, tasks.keeping, name=KEY)) == "done"
     assert bob.shared_folder(KEY) == store.shared_folder(KEY)
 
-    own, about = KEY[::-1], {"data": [{"fingerprint": ann.data.put(easy_set())}]}
-    job = submit(pool, ann, own, tasks.keeping, name=own, about=about)
+    own = KEY[::-1]
+    job = pool.submit(tasks.keeping, ann, {"name": own}, key=own, title="")
     assert pool.find(bob, own) is None
     assert ended(job) == "done"
     assert [one.shared_folder(own).exists() for one in (ann, bob, store)] == [True, False, False]
@@ -105,7 +112,17 @@ def test_the_queue_is_bounded_but_a_job_under_way_can_be_joined(idle, store, ann
     assert submit(idle, store, "the lecturer's command line").active
 
 
+def test_a_study_belongs_to_the_owner_of_its_data_or_its_run(idle, store, ann, bob):
+    shared = gda.run("MUTAG", "none", epochs=1)
+    own = gda.run(easy_set(), "none", epochs=1, store=ann)
+    saved = gda.open_run(gda.save(gda.tune(shared, k=2), ann), ann)
+    studies = [Training(run.spec.updated({"seed": 1})) for run in (shared, own)]
+    studies += [Bound(run, DropEdge()) for run in (shared, own, saved)]
+    joined = [idle.find(bob, study.submit(idle, ann).key) is not None for study in studies]
+    assert joined == [True, False, True, False, False]
+
+
 def test_a_setting_above_its_cap_is_refused_wherever_it_lies(idle, ann):
-    job = submit(idle, ann, "deep", specs=[{"settings": {"gmm.k": [2, 99]}}])
+    job = Training(base_spec(ann).using("gmm").updated({"k": [2, 99]})).submit(idle, ann)
     assert (job.state, job.refused) == ("failed", True)
     assert job.error.startswith("gmm.k is 99, and this classroom allows up to 50.")

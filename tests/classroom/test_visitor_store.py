@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 import gda_core as gda
-from gda_core.classroom.caps import Caps
+from gda_core.classroom.limits import CAPS
 from gda_core.classroom.visitors import expire
 from gda_core.data.examples import example
 from gda_core.errors import BadData, BadSetting, StoreError
@@ -119,9 +119,9 @@ def test_a_sweep_over_the_caps_is_refused_before_any_training(ann, cap):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_the_caps_admit_every_default_and_every_trial_of_tuning(name):
-    spec = draft(name, {"depth": 4, "width": 64}, "cpu").to_dict()
-    trials = {f"{name}.{n}": setting.search for n, setting in METHODS[name].declared().items()}
-    assert Caps().check({"spec": spec, "trials": trials}) is None
+    spec, method = draft(name, {"depth": 4, "width": 64}, "cpu"), METHODS[name]()
+    trials = [method.updated({n: v}) for n, one in method.declared().items() for v in one.search]
+    assert CAPS.check([*spec.groups, *trials]) is None
 
 
 def test_old_uploads_and_absent_visitors_expire(store, ann, bob):

@@ -22,7 +22,7 @@ MOMENTS = ("training", "writing")
 # The app's own pool, without the pages. It names its task, so that it need not load torch too.
 SERVER = """
 import json, sys, time
-from gda_core.experiments.jobs import Pool, Store
+from gda_core.jobs.pool import Pool, Store
 def stalling_group(): ...
 stalling_group.__module__ = "tests.faults.stalling"
 pool = Pool(2)

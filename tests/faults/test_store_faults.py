@@ -1,6 +1,6 @@
 """A store that is full, read-only, cut short, contended or newer, and a loss that turns NaN.
 
-The plainest cases, for one run, are in tests/experiments/test_runs.py.
+The plainest cases, for one run, are in tests/runs/test_runs.py.
 """
 
 import json

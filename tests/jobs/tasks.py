@@ -31,6 +31,6 @@ def dying(store, progress):
     os._exit(7)
 
 
-def keeping(store, progress, name, about=None):
+def keeping(store, progress, name):
     """Leave a result under `name`, as any page's job might."""
     store.shared_folder(name).mkdir(parents=True)

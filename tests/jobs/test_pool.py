@@ -7,7 +7,7 @@ import pytest
 
 import gda_core as gda
 from gda_core.jobs.pool import Pool
-from gda_core.jobs.training import submit_run
+from gda_core.jobs.training import Training
 from gda_core.runs.store import Store
 from tests.graphs import easy_set
 from tests.jobs import tasks
@@ -82,7 +82,7 @@ def test_a_failure_leaves_its_reason_and_the_pool_goes_on(pool, store, task, arg
 def test_workers_end_when_their_parent_is_killed(store):
     script = (
         "import time\n"
-        "from gda_core.experiments.jobs import Pool, Store\n"
+        "from gda_core.jobs.pool import Pool, Store\n"
         "from tests.jobs import tasks\n"
         "job = Pool(1).submit(tasks.deaf, Store.default(), {}, key='', title='')\n"
         "while not job.curves: time.sleep(0.01)\n"
@@ -106,8 +106,8 @@ def test_a_worker_gives_this_process_s_result_while_another_seed_trains(store, t
     other = Store(tmp_path / "other")
     other.data.put(easy_set())
     with Pool(2) as pool:
-        rival = submit_run(pool, other, here.spec.updated({"seed": 1}))
-        job = ended(submit_run(pool, other, here.spec))
+        rival = Training(here.spec.updated({"seed": 1})).submit(pool, other)
+        job = ended(Training(here.spec).submit(pool, other))
         assert ended(rival).state == "done"
     assert job.curves == here.history.curves
     assert_same_results(gda.open_run(job.result, other), here)

@@ -64,12 +64,10 @@ class Sweep:
         return self.store.without_paths(reason)
 
     def check_caps(self) -> None:
-        """Raise if the missing runs are more than a classroom allows."""
-        if (caps := self.store.caps) is not None:
-            missing = self.missing()
-            caps.check_count(len(grouped(missing)), caps.trainings, "trainings")
-            for spec in missing:
-                caps.check(spec.to_dict())
+        """Raise if the missing runs are more than the store's user may ask for."""
+        caps, missing = self.store.caps, self.missing()
+        caps.check_count(len(grouped(missing)), caps.trainings, "trainings")
+        caps.check({group: None for spec in missing for group in spec.groups})
 
     def check(self) -> None:
         """Raise if any pairing of method, backbone and data cannot work."""

@@ -12,15 +12,8 @@ from gda_core.training.context import Context
 
 
 @dataclass(frozen=True)
-class HeadRefit(EmbeddingMethod):
-    name = "head-refit"
-    title = "Head refit"
-    summary = (
-        "The encoder is frozen and the head is trained further on the real embeddings alone. "
-        "GMM-GDA does this too, besides adding samples. "
-        "Only a gain over this control is due to the samples."
-    )
-    control = True
+class RefitsHead(EmbeddingMethod):
+    """Any method that trains the head again on frozen embeddings."""
 
     head: str = setting(
         "adam",
@@ -35,9 +28,6 @@ class HeadRefit(EmbeddingMethod):
         """The same refit without samples or weights."""
         return HeadRefit(head=self.head, head_epochs=self.head_epochs)
 
-    def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit:
-        return Refit(self.fit_head(head, data.train, run), Samples.none(head.weight.shape[1]))
-
     def fit_head(self, head: Head, on: Embedded, run: Context) -> Head:
         weights = self.weights(on.labels)
         if self.head == "adam":
@@ -47,6 +37,21 @@ class HeadRefit(EmbeddingMethod):
 
     def weights(self, labels: np.ndarray) -> np.ndarray:
         return np.ones(len(labels))
+
+
+@dataclass(frozen=True)
+class HeadRefit(RefitsHead):
+    name = "head-refit"
+    title = "Head refit"
+    summary = (
+        "The encoder is frozen and the head is trained further on the real embeddings alone. "
+        "GMM-GDA does this too, besides adding samples. "
+        "Only a gain over this control is due to the samples."
+    )
+    control = True
+
+    def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit:
+        return Refit(self.fit_head(head, data.train, run), Samples.none(head.weight.shape[1]))
 
 
 @dataclass(frozen=True)

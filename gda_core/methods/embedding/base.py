@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from gda_core.methods.base import Embedded, EmbeddedData, Refit, Samples
-from gda_core.methods.controls.head_refit import HeadRefit
+from gda_core.methods.controls.head_refit import RefitsHead
 from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead
@@ -33,9 +33,7 @@ class Density:
 
 
 @dataclass(frozen=True)
-class DensityMethod(HeadRefit):
-    control = False
-
+class DensityMethod(RefitsHead):
     samples: float = setting(
         1.0,
         low=0.0,

@@ -1,9 +1,9 @@
 """One round of an augmenter's graphs, and where a run's trained network puts them."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,22 +11,22 @@ import numpy as np
 from gda_core.data.graphs import Graphs
 from gda_core.errors import StoreError
 from gda_core.files import atomic, digest, read_arrays, reading, write_arrays
-from gda_core.jobs.pool import Job, Pool
+from gda_core.jobs.study import CachedStudy
 from gda_core.methods.base import Embedded
 from gda_core.methods.graph.base import Augmenter
-from gda_core.methods.registry import AUGMENTERS
 from gda_core.progress import Progress, silent
 from gda_core.runs.prepared import context, one_round, prepare, stored_graphs
 from gda_core.runs.result import RunResult
-from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
 from gda_core.training.context import TrainingData
 from gda_core.training.device import computing
 
 
 @dataclass(frozen=True, eq=False)
-class AugmentedSet:
+class AugmentedSet(CachedStudy[Embedded]):
     """An augmenter's graphs in a run's embedding space. A mixed graph has its larger class."""
+
+    file = "landing.npz"
 
     run: RunResult
     augmenter: Augmenter
@@ -40,24 +40,17 @@ class AugmentedSet:
         weights = (encoder.weights[name] for name in sorted(encoder.weights))
         return digest("landing", self.run.spec.encoder.id, encoder.key, made, *weights)
 
-    def stored(self, store: Store) -> Embedded | None:
-        try:
-            with reading(self._path(store)):
-                return Embedded(**read_arrays(self._path(store)))
-        except StoreError:
-            return None
+    @property
+    def title(self) -> str:
+        return self.augmenter.title
 
-    def compute(self, store: Store, progress: Progress = silent) -> Embedded:
-        """In this process. A server calls `submit` instead."""
-        made, network = (
-            self.graphs(store, progress),
-            self.run.network(context(self.run.spec).device),
-        )
-        with computing(1):
-            points = network.embed(made).astype(np.float64)
-        with atomic(self._path(store)) as scratch:
-            write_arrays(scratch, {"points": points, "labels": made.labels})
-        return Embedded(points, made.labels)
+    def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
+        made = self.graphs(store, progress)
+        points = self.run.network(context(self.run.spec).device).embed(made)
+        return {"points": points.astype(np.float64), "labels": made.labels}
+
+    def result(self, content: Mapping[str, Any]) -> Embedded:
+        return Embedded(**content)
 
     def training_data(self, store: Store) -> TrainingData:
         spec = self.run.spec
@@ -65,7 +58,7 @@ class AugmentedSet:
 
     def graphs(self, store: Store, progress: Progress = silent) -> Graphs:
         """The graphs themselves. Mixed ones are slow to make, so they are stored."""
-        path = self._path(store).with_name("graphs.npz")
+        path = self.path(store).with_name("graphs.npz")
         with suppress(StoreError), reading(path):
             return Graphs.from_arrays(read_arrays(path))
         with computing(1):
@@ -74,20 +67,3 @@ class AugmentedSet:
             with atomic(path) as scratch:
                 write_arrays(scratch, made.to_arrays())
         return made
-
-    def submit(self, pool: Pool, store: Store) -> Job:
-        """The run must be in the store. The job's key is `key`."""
-        method = self.augmenter
-        arguments = {"run": self.run.id, "augmenter": method.name, "settings": method.to_dict()}
-        return pool.submit(landing_task, store, arguments, key=self.key, title=method.title)
-
-    def _path(self, store: Store) -> Path:
-        return store.shared_folder(self.key) / "landing.npz"
-
-
-def landing_task(
-    store: Store, progress: Progress, run: str, augmenter: str, settings: dict[str, Any]
-) -> None:
-    AugmentedSet(open_run(run, store), AUGMENTERS[augmenter].from_dict(settings)).compute(
-        store, progress
-    )

@@ -27,5 +27,4 @@ from gda_core.studies.bound.figures import (
     terms_figure,
     verdict,
 )
-from gda_core.studies.bound.jobs import curve_key, submit_curve, submit_distances
 from gda_core.studies.bound.method_distances import Distances

@@ -18,7 +18,6 @@ from gda_core.studies.bound.curves import AUGMENTATIONS, Augmentation, Bound, Bo
 from gda_core.studies.bound.distances import GraphMetric
 from gda_core.studies.bound.method_distances import Distances
 from gda_core.studies.bound.terms import graphs_needed
-from gda_core.training.device import computing
 
 VIEWS = ("terms", "complexity", "distances")
 COMPARED = ("gmm", "dropedge", "dropnode", "submix", "g-mixup")
@@ -79,8 +78,7 @@ def estimate(
     chosen = {name: rest.pop(name) for name in BoundSettings.declared() if name in rest}
     (method,) = _methods(run, names or [own_method(run)], rest)
     asked = Bound(run, method, BoundSettings.from_dict(chosen))
-    with computing(1):
-        curve = Curve.compute(asked, against.strip().lower(), store, progress)
+    curve = Curve(asked, against.strip().lower()).compute(store, progress)
     figure = (figures.terms_figure if view == "terms" else figures.complexity_figure)(curve)
     return BoundResult(figure.table, _summary(curve, figure.table), figure)
 
@@ -127,8 +125,7 @@ def _distances(
     store: Store,
     progress: Progress,
 ) -> BoundResult:
-    with computing(1):
-        measured = [Distances(run, method, metric).compute(store, progress) for method in methods]
+    measured = [Distances(run, method, metric).compute(store, progress) for method in methods]
     figure = figures.distances_figure(run, measured, metric)
     summary = {"run": run.id, **metric.to_dict(), "rows": _rows(figure.table)}
     return BoundResult(figure.table, summary | {"notices": [figure.footnote]}, figure)

@@ -1,12 +1,13 @@
 """A run's bound at one choice of settings, and along one of them. Estimates are stored."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-from gda_core.errors import BadSetting, StoreError
-from gda_core.files import atomic, digest, read_record, reading, write_record
+from gda_core.errors import BadSetting
+from gda_core.files import digest
+from gda_core.jobs.study import CachedStudy, Study
 from gda_core.methods.base import Embedded
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.graph.base import Augmenter
@@ -75,15 +76,9 @@ def augmented(
 ) -> tuple[RunResult, Embedded]:
     """The run whose head goes with `method`, and the embeddings that `method` makes."""
     if isinstance(method, Augmenter):
-        landing = AugmentedSet(run, method)
-        made = landing.stored(store)
-        return run, landing.compute(store, progress) if made is None else made
+        return run, AugmentedSet(run, method).compute(store, progress)
     tuned = run if run.spec.refit == method else with_refit(run, method)
     return tuned, tuned.samples
-
-
-def entry(store: Store, key: str) -> Path:
-    return store.shared_folder(key) / "bound.json"
 
 
 def key_of(kind: str, run: RunResult, method: Augmentation, *more: Any) -> str:
@@ -92,8 +87,10 @@ def key_of(kind: str, run: RunResult, method: Augmentation, *more: Any) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Bound:
+class Bound(CachedStudy[Estimate]):
     """The bound for one augmentation of a run's training graphs."""
+
+    file = "bound.json"
 
     run: RunResult
     method: Augmentation
@@ -148,48 +145,45 @@ class Bound:
             return [replace(self, settings=self.settings.updated({variable: v})) for v in ordered]
         return [replace(self, method=self.method.updated({variable: v})) for v in ordered]
 
-    def stored(self, store: Store) -> Estimate | None:
-        path = entry(store, self.key)
-        try:
-            with reading(path):
-                return Estimate(**read_record(path))
-        except StoreError:
-            return None
+    @property
+    def title(self) -> str:
+        return f"Bound for {self.method.title}"
 
-    def compute(self, store: Store) -> Estimate:
-        """In this process, unless it is stored. A server submits a job instead."""
-        if (found := self.stored(store)) is None:
-            run, matching = _matched(self.run, self.method, store)
-            settings = self.settings
-            found = estimate(run.head, matching, self.graphs, settings.strength, settings.signs)
-            with atomic(entry(store, self.key)) as scratch:
-                write_record(scratch, asdict(found))
-        return found
+    def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
+        (run, matching), chosen = _matched(self.run, self.method, store), self.settings
+        return asdict(estimate(run.head, matching, self.graphs, chosen.strength, chosen.signs))
+
+    def result(self, content: Mapping[str, Any]) -> Estimate:
+        return Estimate(**content)
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
-    """A bound along one of its variables."""
+class Curve(Study["Curve"]):
+    """A bound along one of its variables. Its result is the same curve with its `points`."""
 
     bound: Bound
     variable: str
-    points: list[tuple[Bound, Estimate]]
+    points: Sequence[tuple[Bound, Estimate]] = ()
 
-    @classmethod
-    def stored(cls, bound: Bound, variable: str, store: Store) -> "Curve | None":
-        bounds = bound.along(variable)
+    @property
+    def key(self) -> str:
+        return digest(sorted({one.key for one in self.bound.along(self.variable)}))
+
+    @property
+    def title(self) -> str:
+        return self.bound.title
+
+    def stored(self, store: Store) -> "Curve | None":
+        bounds = self.bound.along(self.variable)
         points = [(one, found) for one in bounds if (found := one.stored(store)) is not None]
-        return cls(bound, variable, points) if len(points) == len(bounds) else None
+        return replace(self, points=points) if len(points) == len(bounds) else None
 
-    @classmethod
-    def compute(
-        cls, bound: Bound, variable: str, store: Store, progress: Progress = silent
-    ) -> "Curve":
-        bounds, points = bound.along(variable), list[tuple[Bound, Estimate]]()
+    def compute(self, store: Store, progress: Progress = silent) -> "Curve":
+        bounds, points = self.bound.along(self.variable), list[tuple[Bound, Estimate]]()
         for one in bounds:
             progress(Step("Estimating the terms", len(points), len(bounds)))
             points.append((one, one.compute(store)))
-        return cls(bound, variable, points)
+        return replace(self, points=points)
 
     @property
     def current(self) -> int:

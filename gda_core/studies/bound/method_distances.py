@@ -1,19 +1,20 @@
 """How far one method's outputs lie from a run's training graphs, by each measure that applies."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
 from gda_core.data.graphs import Graphs
-from gda_core.errors import StoreError
-from gda_core.files import atomic, read_record, reading, write_record
+from gda_core.jobs.study import CachedStudy
 from gda_core.methods.graph.base import Augmenter, EveryEpoch, KeepsSomeNodes
-from gda_core.progress import Progress, Step, silent
+from gda_core.progress import Progress, Step
 from gda_core.runs.prepared import context
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import Store
 from gda_core.studies.augmenters.augmented import AugmentedSet
-from gda_core.studies.bound.curves import Augmentation, augmented, entry, key_of
+from gda_core.studies.bound.curves import Augmentation, augmented, key_of
 from gda_core.studies.bound.distances import GraphMetric, Matching, match
 from gda_core.studies.bound.terms import lipschitz
 from gda_core.studies.compare.verdicts import judge
@@ -47,7 +48,9 @@ class Measured:
 
 
 @dataclass(frozen=True, eq=False)
-class Distances:
+class Distances(CachedStudy[Measured]):
+    file = "bound.json"
+
     run: RunResult
     method: Augmentation
     metric: GraphMetric = field(default_factory=GraphMetric)
@@ -57,24 +60,13 @@ class Distances:
         metric = self.metric.to_dict() if isinstance(self.method, Augmenter) else None
         return key_of("distances", self.run, self.method, metric)
 
-    def stored(self, store: Store) -> Measured | None:
-        path = entry(store, self.key)
-        try:
-            with reading(path):
-                record = read_record(path)
-                means = {name: Mean(**mean) for name, mean in record["means"].items()}
-                return self._measured(record["outputs"], means)
-        except StoreError:
-            return None
+    @property
+    def title(self) -> str:
+        return f"Distances of {self.method.title}"
 
-    def compute(self, store: Store, progress: Progress = silent) -> Measured:
-        """In this process, unless they are stored. A server submits a job instead."""
-        if (found := self.stored(store)) is not None:
-            return found
-        real, made = (
-            self.run.embedded("train"),
-            augmented(self.run, self.method, store, progress)[1],
-        )
+    def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
+        real = self.run.embedded("train")
+        _, made = augmented(self.run, self.method, store, progress)
         matching = match(real, made)
         means = {"matched": Mean.of(matching.distances)}
         if isinstance(method := self.method, Augmenter):
@@ -82,17 +74,15 @@ class Distances:
             copies = isinstance(method, EveryEpoch) or method.sources == 1
             if sourced := copies and len(made) == len(real):
                 means["source"] = Mean.of(np.linalg.norm(made.points - real.points, axis=1))
-            landing = AugmentedSet(self.run, method)
-            graphs = landing.training_data(store).train, landing.graphs(store, progress)
+            added = AugmentedSet(self.run, method)
+            graphs = added.training_data(store).train, added.graphs(store, progress)
             means |= self._between_graphs(*graphs, None if sourced else matching, progress)
-        record = {"outputs": len(made), "means": {n: asdict(mean) for n, mean in means.items()}}
-        with atomic(entry(store, self.key)) as scratch:
-            write_record(scratch, record)
-        return self._measured(len(made), means)
+        return {"outputs": len(made), "means": {n: asdict(mean) for n, mean in means.items()}}
 
-    def _measured(self, outputs: int, means: dict[str, Mean]) -> Measured:
+    def result(self, content: Mapping[str, Any]) -> Measured:
+        means = {name: Mean(**mean) for name, mean in content["means"].items()}
         term = 2 * float(lipschitz(self.run.head.weight)) * means["matched"].value
-        return Measured(self.method, outputs, term, means)
+        return Measured(self.method, content["outputs"], term, means)
 
     def _between_graphs(
         self, train: Graphs, made: Graphs, matching: Matching | None, progress: Progress

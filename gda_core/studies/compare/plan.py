@@ -7,7 +7,7 @@ from typing import Any
 
 from gda_core.data.splits import FOLDS
 from gda_core.errors import BadSetting
-from gda_core.methods.controls.head_refit import ClassWeights, HeadRefit
+from gda_core.methods.controls.head_refit import ClassWeights, RefitsHead
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.runs.spec import RunSpec
 from gda_core.settings import Settings, setting
@@ -144,14 +144,14 @@ def unaugmented(spec: RunSpec) -> RunSpec:
 def control_of(spec: RunSpec) -> RunSpec | None:
     if (spec.refit or spec.method).control:
         return None
-    if isinstance(spec.refit, HeadRefit):
+    if isinstance(spec.refit, RefitsHead):
         return replace(spec, refit=spec.refit.as_control())
     return unaugmented(spec)
 
 
 def weighted_control(spec: RunSpec) -> RunSpec | None:
     """Class weights, for a method that draws samples until the classes balance."""
-    if isinstance(spec.refit, HeadRefit) and getattr(spec.refit, "balance", False):
+    if isinstance(spec.refit, RefitsHead) and getattr(spec.refit, "balance", False):
         return replace(spec, refit=ClassWeights.from_dict(spec.refit.as_control().to_dict()))
     return None
 

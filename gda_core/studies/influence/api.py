@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from gda_core.errors import BadSetting
+from gda_core.methods.graph.base import Augmenter
 from gda_core.methods.registry import AUGMENTERS
 from gda_core.plotting.description import Figure
 from gda_core.progress import Progress, silent
@@ -22,7 +23,7 @@ from gda_core.studies.influence.head import (
     rank_correlation,
     share_helping,
 )
-from gda_core.studies.influence.network import NetworkInfluence
+from gda_core.studies.influence.network import GraphScores, NetworkInfluence
 from gda_core.studies.influence.solver import SolverSettings
 
 
@@ -85,7 +86,13 @@ def score(
         raise BadSetting(f"Only samples are checked against refitting, not {of!r}. Leave one out.")
     if of in AUGMENTERS:
         return _of_augmenter(run, of, settings, store, progress)
-    head = HeadInfluence(run, InfluenceSettings.from_dict(settings))
+    return of_head(HeadInfluence(run, InfluenceSettings.from_dict(settings)), of, check, progress)
+
+
+def of_head(
+    head: HeadInfluence, of: str = "samples", check: bool = False, progress: Progress = silent
+) -> Influence:
+    """The scores of the `samples` or of the `training` graphs."""
     facts: dict[str, Any] = {"covers": "head", "parameters": head.head.theta.size}
     if of == "training":
         table, figure = head.training, figures.suspects_figure(head)
@@ -108,16 +115,25 @@ def _of_augmenter(
         {n: rest.pop(n) for n in group.declared() if n in rest}
         for group in (InfluenceSettings, SolverSettings)
     )
-    head, kind = HeadInfluence(run, InfluenceSettings.from_dict(viewing)), AUGMENTERS[name]
-    method = run.spec.method if isinstance(run.spec.method, kind) else kind()
-    solver = SolverSettings.from_dict(solving)
-    asked = NetworkInfluence(run, method.updated(rest), head.settings.on, solver)
-    found = asked.compute(store, progress)
+    head = HeadInfluence(run, InfluenceSettings.from_dict(viewing))
+    method, solver = augmenter_of(run, name).updated(rest), SolverSettings.from_dict(solving)
+    asked = NetworkInfluence(run, method, head.settings.on, solver)
+    return of_network(head, asked, asked.compute(store, progress))
+
+
+def of_network(head: HeadInfluence, asked: NetworkInfluence, found: GraphScores) -> Influence:
+    """The scores of an augmenter's graphs, drawn beside those of the head's samples."""
     solution = found.solution
     facts = {"covers": "network", "parameters": solution.parameters, "steps": solution.steps}
     facts |= {"residual": solution.residual, "converged": solution.converged}
     figure = figures.network_figure(asked, found, head)
-    return Influence(found.table, _summary(head, name, found.table) | facts, figure)
+    return Influence(found.table, _summary(head, asked.augmenter.name, found.table) | facts, figure)
+
+
+def augmenter_of(run: RunResult, name: str) -> Augmenter:
+    """The named augmenter, with the run's settings if the run was trained with it."""
+    kind = AUGMENTERS[name]
+    return run.spec.method if isinstance(run.spec.method, kind) else kind()
 
 
 def _summary(head: HeadInfluence, of: str, table: pd.DataFrame) -> dict[str, Any]:

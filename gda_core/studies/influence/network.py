@@ -1,25 +1,21 @@
 """Whole-network influence of an augmenter's graphs, as a job whose result is kept in the store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gda_core.errors import StoreError
-from gda_core.files import atomic, digest, read_arrays, reading, write_arrays
-from gda_core.jobs.pool import Job, Pool
+from gda_core.files import digest
+from gda_core.jobs.study import CachedStudy
 from gda_core.methods.graph.base import Augmenter
-from gda_core.methods.registry import AUGMENTERS
-from gda_core.progress import Progress, silent
+from gda_core.progress import Progress
 from gda_core.runs.prepared import context, one_round, prepare, stored_graphs
 from gda_core.runs.result import RunResult
-from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
 from gda_core.studies.influence.head import On, evaluated, scores_table
 from gda_core.studies.influence.solver import Solution, SolverSettings, network_influence
-from gda_core.training.device import computing
 
 REVISION = 1
 """Raise it when the solver's results change, so that stored scores are not reused."""
@@ -33,8 +29,10 @@ class GraphScores:
 
 
 @dataclass(frozen=True, eq=False)
-class NetworkInfluence:
+class NetworkInfluence(CachedStudy[GraphScores]):
     """What one round of an augmenter's graphs would do to a run's trained network."""
+
+    file = "influence.npz"
 
     run: RunResult
     augmenter: Augmenter
@@ -49,59 +47,20 @@ class NetworkInfluence:
         asked = [REVISION, self.on, self.solver.to_dict()]
         return digest("influence", network, self.run.trained.key, made, asked)
 
-    def stored(self, store: Store) -> GraphScores | None:
-        """The scores, or None if they have not been computed or their file is damaged."""
-        try:
-            with reading(self._path(store)):
-                found = read_arrays(self._path(store))
-                facts = (found[name].item() for name in ("parameters", "steps", "residual"))
-                return self._result(found["labels"], Solution(found["scores"], *facts))
-        except StoreError:
-            return None
+    @property
+    def title(self) -> str:
+        return f"Influence of {self.augmenter.title}"
 
-    def compute(self, store: Store, progress: Progress = silent) -> GraphScores:
-        """The scores, computed in this process if need be. A server calls `submit` instead."""
-        if (found := self.stored(store)) is not None:
-            return found
-        spec, method, members = self.run.spec, self.augmenter, evaluated(self.run, self.on)
+    def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
+        spec, members = self.run.spec, evaluated(self.run, self.on)
         prepared = prepare(stored_graphs(store, spec.data.fingerprint), spec)
         data, on = prepared.training_data, prepared.graphs.take(members)
-        with computing(1):
-            made = one_round(method, spec, data, progress)
-            network = self.run.network(context(spec).device).network
-            solution = network_influence(network, data.train, on, made, self.solver, progress)
-        arrays = {name: np.asarray(value) for name, value in vars(solution).items()}
-        with atomic(self._path(store)) as scratch:
-            write_arrays(scratch, arrays | {"labels": made.labels})
-        return self._result(made.labels, solution)
+        made = one_round(self.augmenter, spec, data, progress)
+        network = self.run.network(context(spec).device).network
+        solution = network_influence(network, data.train, on, made, self.solver, progress)
+        return {"labels": made.labels} | {n: np.asarray(v) for n, v in vars(solution).items()}
 
-    def submit(self, pool: Pool, store: Store) -> Job:
-        """The run must be in the store. The job's key is `key`."""
-        arguments = {
-            "run": self.run.id,
-            "augmenter": self.augmenter.name,
-            "settings": self.augmenter.to_dict(),
-            "on": self.on,
-            "solver": self.solver.to_dict(),
-        }
-        title = f"Influence of {self.augmenter.title}"
-        return pool.submit(influence_task, store, arguments, key=self.key, title=title)
-
-    def _result(self, labels: np.ndarray, solution: Solution) -> GraphScores:
-        return GraphScores(scores_table(self.run, labels, solution.scores), solution)
-
-    def _path(self, store: Store) -> Path:
-        return store.shared_folder(self.key) / "influence.npz"
-
-
-def influence_task(
-    store: Store,
-    progress: Progress,
-    run: str,
-    augmenter: str,
-    settings: dict[str, Any],
-    on: On,
-    solver: dict[str, Any],
-) -> None:
-    method, solving = AUGMENTERS[augmenter].from_dict(settings), SolverSettings.from_dict(solver)
-    NetworkInfluence(open_run(run, store), method, on, solving).compute(store, progress)
+    def result(self, content: Mapping[str, Any]) -> GraphScores:
+        facts = (content[name].item() for name in ("parameters", "steps", "residual"))
+        table = scores_table(self.run, content["labels"], content["scores"])
+        return GraphScores(table, Solution(content["scores"], *facts))

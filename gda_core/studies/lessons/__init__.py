@@ -12,6 +12,7 @@ from gda_core.studies.lessons.materials import (
     REPEATS,
     SHIFTS,
     Material,
+    Preparation,
 )
 from gda_core.studies.lessons.scenes.em import STARTS, em_scene, sizes_scene
 from gda_core.studies.lessons.scenes.four_steps import steps_scene

@@ -1,15 +1,14 @@
 """The slow parts of the lessons. Each is computed once, as a job, and kept in the store."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from gda_core.errors import StoreError
-from gda_core.files import atomic, digest, read_arrays, write_arrays
-from gda_core.jobs.pool import Job, Pool
+from gda_core.files import digest, read_arrays
+from gda_core.jobs.study import CachedStudy
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
@@ -18,7 +17,6 @@ from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.game import game_arrays, game_study
 from gda_core.studies.lessons.network import snapshots
 from gda_core.studies.lessons.shifted import KINDS, kind_study, kinds_arrays
-from gda_core.training.device import computing
 
 REVISION = 1
 """Raise it when a material's arrays change, so that stored ones are not reused."""
@@ -35,43 +33,51 @@ class Material:
     runs: Callable[[Course], Sequence[RunSpec]]
     derive: Callable[[Course, Progress], Arrays] | None = None
 
-    def key(self, course: Course) -> str:
-        """Two materials of the same runs are one: without MUTAG, `NETWORK` is `MOTIF`."""
-        return digest("lesson", REVISION, [spec.id for spec in self.runs(course)])
-
     def ready(self, course: Course) -> bool:
-        stored = all(course.store.has(spec.id) for spec in self.runs(course))
-        return stored and self._derived(course)
+        return Preparation(self.name, course).stored(course.store) is not None
 
     def arrays(self, course: Course) -> Arrays:
-        return read_arrays(self._path(course))
+        return read_arrays(Preparation(self.name, course).path(course.store))
 
     def compute(self, course: Course, progress: Progress = silent) -> None:
-        """Whatever is missing, in this process. A server calls `submit` instead."""
-        specs = [spec for spec in self.runs(course) if not course.store.has(spec.id)]
+        Preparation(self.name, course).compute(course.store, progress)
+
+
+@dataclass(frozen=True)
+class Preparation(CachedStudy[Arrays]):
+    """One material for one course."""
+
+    file = "lesson.npz"
+
+    name: str
+    course: Course
+
+    @property
+    def key(self) -> str:
+        """Two materials of the same runs are one."""
+        return digest("lesson", REVISION, [s.id for s in MATERIALS[self.name].runs(self.course)])
+
+    @property
+    def title(self) -> str:
+        return MATERIALS[self.name].title
+
+    def stored(self, store: Store) -> Arrays | None:
+        if self._missing(store):
+            return None
+        return super().stored(store) if MATERIALS[self.name].derive else {}
+
+    def measure(self, store: Store, progress: Progress) -> Arrays:
+        specs, derive = self._missing(store), MATERIALS[self.name].derive
         for done, spec in enumerate(specs):
             part = partial(_one_of, progress, done, len(specs)) if len(specs) > 1 else progress
-            execute(spec, course.store, part)
-        if self.derive is not None and not self._derived(course):
-            with computing(1):
-                arrays = self.derive(course, progress)
-            with atomic(self._path(course)) as scratch:
-                write_arrays(scratch, arrays)
+            execute(spec, store, part)
+        return derive(self.course, progress) if derive else {}
 
-    def submit(self, pool: Pool, course: Course) -> Job:
-        """The job's key is `key`, so a whole class that asks at once gets one job."""
-        arguments = {"name": self.name, "size": course.size_name}
-        key = self.key(course)
-        return pool.submit(material_task, course.store, arguments, key=key, title=self.title)
+    def result(self, content: Mapping[str, Any]) -> Arrays:
+        return dict(content)
 
-    def _derived(self, course: Course) -> bool:
-        try:
-            return self.derive is None or bool(self.arrays(course))
-        except StoreError:
-            return False
-
-    def _path(self, course: Course) -> Path:
-        return course.store.shared_folder(self.key(course)) / "lesson.npz"
+    def _missing(self, store: Store) -> list[RunSpec]:
+        return [spec for spec in MATERIALS[self.name].runs(self.course) if not store.has(spec.id)]
 
 
 def _one_of(progress: Progress, done: int, total: int, step: Step) -> None:
@@ -105,7 +111,3 @@ GAME = Material(
     game_arrays,
 )
 MATERIALS = {material.name: material for material in (NETWORK, MOTIF, SHIFTS, GAME, REPEATS)}
-
-
-def material_task(store: Store, progress: Progress, name: str, size: str) -> None:
-    MATERIALS[name].compute(Course.open(store, size), progress)

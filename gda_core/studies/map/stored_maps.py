@@ -44,13 +44,15 @@ def umap_key(embeddings: np.ndarray, settings: MapSettings) -> str:
 def submit_umap(
     pool: Pool, store: Store, embeddings: np.ndarray, settings: MapSettings, public: bool = False
 ) -> Job:
-    """In a classroom, the map of `public` embeddings is fitted once for all visitors."""
-    folder = (store.public if public else store).maps_folder(digest(embeddings))
+    """The map of `public` embeddings is fitted once for all the users of a store."""
+    owner = store.public if public else store
+    folder = owner.maps_folder(digest(embeddings))
     with atomic(folder / _INPUT) as scratch:
         write_arrays(scratch, {"embeddings": embeddings})
     arguments = {"embeddings": digest(embeddings), "settings": settings.to_dict()}
+    key = umap_key(embeddings, settings)
     return pool.submit(
-        umap_task, store, arguments, key=umap_key(embeddings, settings), title="UMAP"
+        umap_task, store, arguments, key=key, title="UMAP", owner=owner, settings=[settings]
     )
 
 

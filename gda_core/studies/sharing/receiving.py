@@ -49,14 +49,13 @@ class _Contents:
 
 def add_bundle(source: IO[bytes], name: str, store: Store) -> tuple[str, bool]:
     """The run's id in the store, and whether it is new there."""
-    most = MAX_BYTES if store.caps is None else store.caps.unpacked_bytes
+    most = int(min(MAX_BYTES, store.caps.unpacked_bytes))
     with tempfile.TemporaryDirectory() as scratch:
         with _explained(name, Path(scratch)):
             unpack(source, name, Path(scratch), most)
             contents = _checked(Path(scratch))
-        if store.caps is not None:
-            store.caps.check(contents.run.spec.to_dict())
-            store.caps.check_data(contents.graphs)
+        store.caps.check(contents.run.spec.groups)
+        store.caps.check_data(contents.graphs)
         with ExitStack() as undo:
             known = [run for run in (contents.run.id, contents.id) if _holds(store, run, contents)]
             if not known:

@@ -1,8 +1,7 @@
 """The covariate shift of a split or of an augmenter's graphs, computed once and kept."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -11,14 +10,14 @@ import numpy as np
 from gda_core.data.graphs import Graphs
 from gda_core.data.graphset import GraphSet
 from gda_core.data.motif import is_motif
-from gda_core.errors import BadSetting, StoreError
-from gda_core.files import atomic, digest, read_record, reading, write_record
-from gda_core.jobs.pool import Job, Pool
+from gda_core.errors import BadSetting
+from gda_core.files import digest
+from gda_core.jobs.study import CachedStudy
 from gda_core.methods.graph.base import Augmenter
 from gda_core.methods.registry import AUGMENTERS
 from gda_core.methods.shift.aia import AIA
 from gda_core.models.stack import Masking
-from gda_core.progress import Progress, silent
+from gda_core.progress import Progress
 from gda_core.runs.prepared import Prepared, context, one_round, prepare, stored_graphs
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
@@ -27,7 +26,6 @@ from gda_core.studies.shift.damage import least_damage, tracked_damage
 from gda_core.studies.shift.gcs import Shift, ShiftSettings, covariate_shift
 from gda_core.studies.shift.masks import masked, masks_of
 from gda_core.training.context import TrainingData
-from gda_core.training.device import computing
 
 REVISION = 1
 YIELD_GRAPHS = (*AUGMENTERS, AIA.name)
@@ -46,8 +44,10 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class ShiftStudy:
+class ShiftStudy(CachedStudy[Measured]):
     """Under `none`, training against test graphs; otherwise against the method's own graphs."""
+
+    file = "shift.json"
 
     spec: RunSpec
     settings: ShiftSettings = field(default_factory=ShiftSettings)
@@ -69,34 +69,21 @@ class ShiftStudy:
         trained = isinstance(method, AIA) and spec.encoder.id
         return digest("shift", REVISION, spec.data_key, made, trained, self.settings.to_dict())
 
-    def stored(self, store: Store) -> Measured | None:
-        with suppress(StoreError), reading(path := self._path(store)):
-            record = read_record(path)
-            return Measured(Shift(**record["shift"]), record["damage"], record["searched"])
-        return None
+    @property
+    def title(self) -> str:
+        method = self.spec.method
+        return f"Shift of {self.spec.data.name if method.name == 'none' else method.title}"
 
-    def compute(self, store: Store, progress: Progress = silent) -> Measured:
-        """In this process, unless it is stored. A server calls `submit` instead."""
-        if (found := self.stored(store)) is not None:
-            return found
+    def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
         graphs = stored_graphs(store, self.spec.data.fingerprint)
         prepared = prepare(graphs, self.spec)
-        with computing(1):
-            if self.spec.method.name == "none":
-                parts = prepared.split.train, prepared.split.test
-                first, second = map(prepared.graphs.take, parts)
-                found = Measured(self._between(first, second, progress))
-            else:
-                found = self._of_augmenter(graphs, prepared, store, progress)
-        with atomic(self._path(store)) as scratch:
-            write_record(scratch, asdict(found))
-        return found
+        if self.spec.method.name != "none":
+            return asdict(self._of_augmenter(graphs, prepared, store, progress))
+        train, test = map(prepared.graphs.take, (prepared.split.train, prepared.split.test))
+        return asdict(Measured(self._between(train, test, progress)))
 
-    def submit(self, pool: Pool, store: Store) -> Job:
-        arguments = {"spec": self.spec.to_dict(), "settings": self.settings.to_dict()}
-        method = self.spec.method
-        title = f"Shift of {self.spec.data.name if method.name == 'none' else method.title}"
-        return pool.submit(shift_task, store, arguments, key=self.key, title=title)
+    def result(self, content: Mapping[str, Any]) -> Measured:
+        return Measured(Shift(**content["shift"]), content["damage"], content["searched"])
 
     def _between(self, first: Graphs, second: Graphs, progress: Progress) -> Shift:
         return covariate_shift(first, second, self.settings, context(self.spec, progress))
@@ -131,12 +118,3 @@ class ShiftStudy:
             each = [least_damage(made[g], train[0].x[0]) for g in chosen]
             found = replace(found, searched=True)
         return replace(found, damage=fmean(each))
-
-    def _path(self, store: Store) -> Path:
-        return store.shared_folder(self.key) / "shift.json"
-
-
-def shift_task(
-    store: Store, progress: Progress, spec: dict[str, Any], settings: dict[str, Any]
-) -> None:
-    ShiftStudy(RunSpec.from_dict(spec), ShiftSettings.from_dict(settings)).compute(store, progress)

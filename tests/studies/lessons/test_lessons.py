@@ -15,6 +15,7 @@ from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import common_scale
 from gda_core.plotting.export import render
 from gda_core.runs.store import Store
+from gda_core.studies.lessons import Preparation
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.dropped import COPIES, Dropped
 from gda_core.studies.lessons.flat_em import flat_fit
@@ -47,7 +48,7 @@ def course(tmp_path_factory):
 
 
 def test_preparing_again_computes_nothing_but_what_is_damaged(course, capsys):
-    (course.store.shared_folder(NETWORK.key(course)) / "lesson.npz").write_text("cut short")
+    Preparation(NETWORK.name, course).path(course.store).write_text("cut short")
     with pytest.raises(SystemExit, match="0"):
         main(PREPARE)
     report = json.loads(capsys.readouterr().out)

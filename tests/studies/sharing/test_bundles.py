@@ -177,7 +177,7 @@ def test_other_graphs_never_take_a_name_that_is_in_use(store, tmp_path):
 def test_a_visitors_bundle_stays_private_and_within_the_caps(bundle, store):
     one, other = (VisitorStore.of(store, secret) for secret in "ab")
     run, _ = add(bundle, one)
-    assert (one.owns(run), other.has(run), other.data.listing()) == (True, False, [])
+    assert (one.owner_of_run(run) == one, other.has(run), other.data.listing()) == (True, False, [])
     assert all(path.is_relative_to(one.root) for path in contents(store))
     assert saved_view(run, one).colour == "component"
     with pytest.raises(BadData, match="limit for a bundle is 30 MB"):

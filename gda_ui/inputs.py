@@ -1,0 +1,128 @@
+"""The data set, the split and the training that the visitor's choices stand for."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from gda_core.data import catalog, motif
+from gda_core.data.graphset import GraphSet
+from gda_core.data.loading import for_split
+from gda_core.data.splits import (
+    COLUMN_SPLITS,
+    ORDERED_SPLITS,
+    RECIPE_SPLITS,
+    SPLITS,
+    SplitSettings,
+    has_parts,
+)
+from gda_core.errors import StoreError
+from gda_core.methods.base import EmbeddingMethod
+from gda_core.methods.registry import METHODS
+from gda_core.models.network import Architecture
+from gda_core.runs.datasets import read
+from gda_core.runs.prepared import stored_graphs
+from gda_core.runs.result import RunResult
+from gda_core.runs.spec import DataRef, RunSpec
+from gda_core.training.context import TrainingSettings
+from gda_core.training.device import choose_device, device_names
+from gda_ui import current, jobs, services, state
+from gda_ui.hosting import hosting
+
+
+def source() -> str:
+    """A built-in data set's name, or the fingerprint of a stored one. Never a path."""
+    store = services.store()
+    chosen, cache = state.get("data"), store.data
+    if chosen in catalog.BUILT_IN or cache.has(chosen):
+        return chosen
+    if chosen:
+        st.toast(f"The data set of this link is not here. {hosting().why_absent}")
+        state.update({"data": None})
+    with suppress(StoreError):  # The pages that need the run report its damage.
+        if run := current.stored_run():
+            return _source_of(run.spec.data)
+    return catalog.demo_name(cache)
+
+
+def graphs() -> GraphSet:
+    """The chosen data set, loaded or downloaded if need be."""
+    chosen = state.get("split")
+    return named(source(), split=chosen if chosen in motif.SHIFTS else "")
+
+
+def named(name: str, options: Mapping[str, Any] | None = None, split: str = "") -> GraphSet:
+    """A data set by its name or fingerprint. On Motif, `split` may select the recipe."""
+    store, given = services.store(), dict(options or {})
+    known: dict[object, str] = st.session_state.setdefault("fingerprints", {})
+    if (asked := (store, name, frozenset(given.items()), split)) not in known:
+        with jobs.progress_bar() as progress:
+            loaded = read(name, given, store=store, progress=progress)
+            known[asked] = for_split(loaded, split, store.data).fingerprint
+    return stored_graphs(store, known[asked])
+
+
+def choose_data(chosen: str) -> None:
+    """Change the data set, and forget what belonged to the old one."""
+    state.give_back()
+    forgotten = ["run", "beside", "colour", "k", *SplitSettings.declared()]
+    state.update(dict.fromkeys(forgotten) | {"data": chosen})
+
+
+def possible_splits() -> dict[str, str]:
+    """The kinds of split that the chosen data allows, with their titles."""
+    data = graphs()
+    impossible = {"scaffold"} if data.smiles is None else set()
+    impossible |= set() if data.columns else set(COLUMN_SPLITS)
+    recipes = motif.SHIFTS if motif.is_motif(data) else ()
+    impossible |= {name for name in RECIPE_SPLITS if not (name in recipes or has_parts(data, name))}
+    return {name: title for name, title in SPLITS.items() if name not in impossible}
+
+
+def split() -> SplitSettings:
+    """The chosen split, less the choices that do not apply to its kind or to the data."""
+    if state.get("split") not in possible_splits():
+        state.update({"split": None})
+    values = {name: state.value(SplitSettings(), name) for name in SplitSettings.declared()}
+    if not SplitSettings(values["split"]).has_folds:
+        del values["fold"]
+    if values["split"] not in COLUMN_SPLITS:
+        del values["split_column"]
+    if values["split"] not in ORDERED_SPLITS:
+        del values["split_rule"]
+    return SplitSettings.from_dict(values)
+
+
+def device() -> str:
+    chosen = state.get("device")
+    return str(choose_device(chosen if chosen in device_names() else "auto"))
+
+
+def spec() -> RunSpec:
+    """Plain training on the chosen data, split, backbone, training settings and device."""
+    return RunSpec(
+        DataRef.of(graphs()),
+        split(),
+        architecture=state.settings(Architecture()),
+        training=state.settings(TrainingSettings()),
+        device=device(),
+    )
+
+
+def reopen(run: RunResult) -> None:
+    """Make a stored run the current one, with its data, and its settings while that data stays."""
+    spec, method = run.spec, run.spec.method
+    choose_data(_source_of(spec.data))
+    stages = [kind for kind in METHODS.values() if issubclass(kind, EmbeddingMethod)]
+    tuned = ["density", *(name for kind in stages for name in kind.declared())]
+    choices = dict.fromkeys(tuned) | {"method": None if method.name == "none" else method.name}
+    for group in (spec.split, spec.architecture, spec.training):
+        choices |= dict.fromkeys(group.declared()) | group.changed()
+    choices |= {f"{method.name}.{name}": method.changed().get(name) for name in method.declared()}
+    state.update(choices | {"run": run.id}, page="train", borrowed=True)
+
+
+def _source_of(data: DataRef) -> str:
+    name = data.origin.get("source", "")
+    return name if name in catalog.BUILT_IN and len(data.origin) == 1 else data.fingerprint
