@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -50,7 +51,7 @@ def run() -> None:
     pages = {section: [_page(*page) for page in listed] for section, listed in SECTIONS.items()}
     page = st.navigation(pages, position="hidden")
     st.logo(str(ASSETS / "logo.svg"), size="large")
-    st.html(ASSETS / "style.css")
+    st.html(_style())
     hosting.arrive()
     state.sync(page.url_path or "start")
     presenting.apply()
@@ -106,6 +107,14 @@ def _show_changed_settings() -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="changed"):
         st.caption(f"**Changed:** {escaped(' · '.join(used.values()))}")
         st.button("Reset", type="tertiary", on_click=state.update, args=[dict.fromkeys(used)])
+
+
+@cache
+def _style() -> str:
+    """The shared rules, and then those of single pages."""
+    sheets = sorted(ASSETS.glob("*.css"), key=lambda path: (path.stem != "style", path.stem))
+    rules = (path.read_text("utf-8") for path in sheets if path.stem != "present")
+    return f"<style>{''.join(rules)}</style>"
 
 
 def _page(name: str, icon: str) -> st.Page:
