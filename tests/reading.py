@@ -2,9 +2,12 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 from gda_core.data.cache import DataCache
 from gda_core.data.loading import ReadOptions, load
+
+CASES = Path(__file__).parent / "data" / "cases"
 
 
 def save(folder, name, content):

@@ -1,7 +1,8 @@
 """Molecules as graphs, with the atom and bond features of the Open Graph Benchmark.
 
 Hydrogens are implicit and atoms keep RDKit's order. Salts and mixtures stay whole: every fragment
-is part of the one graph, in training and in prediction alike.
+is part of the one graph, in training and in prediction alike. Chirality is R or S, since the
+benchmark's clockwise and anticlockwise follow the order in which the atoms are written.
 """
 
 import re
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from rdkit import Chem, rdBase
+from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
 
 from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
@@ -32,20 +34,22 @@ def _members(kind: Any, *names: str) -> dict[Any, str]:
 
 _NO_YES = {False: "no", True: "yes"}
 _ELEMENTS = {number: Chem.GetPeriodicTable().GetElementSymbol(number) for number in range(1, 119)}
-_CHIRALITY = _members(
-    Chem.ChiralType, "CHI_UNSPECIFIED", "CHI_TETRAHEDRAL_CW", "CHI_TETRAHEDRAL_CCW"
-)
+_CHIRALITY = {"": "unspecified", "R": "R", "S": "S", "r": "r", "s": "s"}
+_TURNS = _members(Chem.ChiralType, "CHI_UNSPECIFIED", "CHI_TETRAHEDRAL_CW", "CHI_TETRAHEDRAL_CCW")
+_TURNS[Chem.ChiralType.CHI_OTHER] = "chi_other"
+_MOST_CIP_STEPS = 1_250_000  # About a second. Only large symmetric cages need more.
 _ORBITALS = _members(Chem.HybridizationType, "SP", "SP2", "SP3", "SP3D", "SP3D2")
 _BOND_TYPES = _members(Chem.BondType, "SINGLE", "DOUBLE", "TRIPLE", "AROMATIC")
 _STEREO = _members(Chem.BondStereo, "STEREONONE", "STEREOZ", "STEREOE", "STEREOCIS", "STEREOTRANS")
 
+
+def _cip_label(atom: Any) -> str:
+    return str(atom.GetProp("_CIPCode")) if atom.HasProp("_CIPCode") else ""
+
+
 ATOM_FEATURES: dict[str, Feature] = {
     "element": (Chem.Atom.GetAtomicNum, _ELEMENTS, "other"),
-    "chirality": (
-        Chem.Atom.GetChiralTag,
-        _CHIRALITY | {Chem.ChiralType.CHI_OTHER: "chi_other"},
-        "other",
-    ),
+    "chirality": (_cip_label, _CHIRALITY, None),
     "degree": (Chem.Atom.GetTotalDegree, _integers(0, 10), "other"),
     "charge": (Chem.Atom.GetFormalCharge, _integers(-5, 5), "other"),
     "hydrogens": (Chem.Atom.GetTotalNumHs, _integers(0, 8), "other"),
@@ -94,8 +98,8 @@ def shapes(texts: Sequence[str], progress: Progress = silent, mol_blocks: bool =
             start, counts[row] = len(atoms.kinds), molecule.GetNumAtoms()
             own = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
             ends += [start + at for b in own for at in (b.GetBeginAtomIdx(), b.GetEndAtomIdx())]
-            atoms.add(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
-            bonds.add(own)
+            bonds.add(own)  # First, since labelling the atoms turns E and Z into cis and trans.
+            atoms.add(_labelled_atoms(molecule, smiles))
         all_smiles.append(smiles)
     progress(Step("Reading molecules", len(texts), len(texts)))
     found = Shapes(counts, np.array(ends, np.int64).reshape(-1, 2), smiles=all_smiles)
@@ -105,6 +109,15 @@ def shapes(texts: Sequence[str], progress: Progress = silent, mol_blocks: bool =
             f"Salts and mixtures are kept whole: {counted(salts, 'molecule')} in several parts."
         )
     return found
+
+
+def chirality_of(smiles: Iterable[str], as_written: bool) -> Tags:
+    """Every atom's chirality: R or S, or the turn as written, which older models expect."""
+    turns: Feature = (Chem.Atom.GetChiralTag, _TURNS, "other")
+    atoms = _Coder({"chirality": turns if as_written else ATOM_FEATURES["chirality"]})
+    for text in smiles:
+        atoms.add(_labelled_atoms(parse(text), text))
+    return atoms.tags()["chirality"]
 
 
 def scaffolds(smiles: Iterable[str], chirality: bool = True) -> list[str]:
@@ -150,9 +163,17 @@ class _Coder:
         kinds, found = np.array(self.kinds, np.int64), {}
         for at, (name, (_, listed, other)) in enumerate(self.features.items()):
             position = {value: code for code, value in enumerate(listed)}
-            codes = np.array([position.get(kind[at], len(listed)) for kind in self.seen], np.int32)
+            rest = len(listed) if other else 0
+            codes = np.array([position.get(kind[at], rest) for kind in self.seen], np.int32)
             found[name] = Tags((*listed.values(), *filter(None, [other])), codes[kinds])
         return found
+
+
+def _labelled_atoms(molecule: Any, smiles: str) -> list[Any]:
+    """The atoms, with their labels by the rules of Cahn, Ingold and Prelog."""
+    if "@" in smiles:
+        _attempt(AssignCIPLabels, molecule, maxRecursiveIterations=_MOST_CIP_STEPS)
+    return list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
 
 
 def _block_to_smiles(block: str) -> str:

@@ -12,6 +12,8 @@ from gda_core.errors import BadData
 
 MAX_DEGREE = 511
 MAX_TAG_VALUES = 2000
+_AS_WRITTEN = {"tetrahedral_cw", "tetrahedral_ccw", "chi_other", "other"}
+"""The values that chirality had before it was R or S. Stored sets and models may hold them."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,18 @@ class FeatureRecipe:
     def bond_width(self) -> int:
         return sum(map(len, self.edge_tags.values()))
 
+    @property
+    def notices(self) -> list[str]:
+        """What to know before trusting a model with this recipe on new graphs."""
+        tags = self.node_tags
+        if "hybridisation" not in tags or not _is_as_written(tags.get("chirality", ())):
+            return []
+        return [
+            "This older model reads chirality from the order of the atoms, so two spellings of a "
+            "chiral molecule can get different predictions. To mend that, load its training file "
+            "again and train on that."
+        ]
+
     def encode(self, graphs: GraphSet) -> Graphs:
         if self.degrees:
             nodes = degree_features(graphs.topology, self.degrees)
@@ -60,7 +74,7 @@ class FeatureRecipe:
                 (_node_values(graphs, name) - mean) / scale
                 for name, (mean, scale) in self.node_values.items()
             ]
-            tags = [(_node_tags(graphs, name), known) for name, known in self.node_tags.items()]
+            tags = [(self._tags(graphs, name), known) for name, known in self.node_tags.items()]
             nodes = _features(tags, numbers)
         bond_tags = [(_edge_tags(graphs, name), known) for name, known in self.edge_tags.items()]
         y = graphs.labels[:, None] == np.arange(len(graphs.classes))
@@ -82,7 +96,7 @@ class FeatureRecipe:
             for graph in np.unique(shape.graph_of_node[shape.degrees >= self.degrees]):
                 found[int(graph)] = [f"degrees above {self.degrees - 1} are read as that degree"]
         for vocabularies, column, owners in (
-            (self.node_tags, _node_tags, shape.graph_of_node),
+            (self.node_tags, self._tags, shape.graph_of_node),
             (self.edge_tags, _edge_tags, shape.graph_of_edge),
         ):
             for name, known in vocabularies.items():
@@ -94,6 +108,22 @@ class FeatureRecipe:
                     note = f"{name} {tags.values[code]} is read as unknown"
                     found.setdefault(int(graph), []).append(note)
         return found
+
+    def _tags(self, graphs: GraphSet, name: str) -> Tags:
+        """A node property, with chirality in the form that this recipe was fitted on."""
+        tags = _node_tags(graphs, name)
+        if name != "chirality" or graphs.smiles is None:
+            return tags
+        as_written = _is_as_written(self.node_tags[name])
+        if as_written == _is_as_written(tags.values):
+            return tags
+        from gda_core.data.molecules import chirality_of
+
+        return chirality_of(graphs.smiles, as_written)
+
+
+def _is_as_written(values: Sequence[str]) -> bool:
+    return not _AS_WRITTEN.isdisjoint(values)
 
 
 def _vocabularies(columns: Mapping[str, Tags], items: np.ndarray) -> dict[str, list[str]]:
