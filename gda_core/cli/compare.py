@@ -1,6 +1,5 @@
 """`gda compare`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -8,7 +7,6 @@ import typer
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import (
     Assignments,
-    DataArgument,
     Device,
     Json,
     Preset,
@@ -18,6 +16,7 @@ from gda_core.cli.options import (
 )
 from gda_core.cli.output import progress_bar
 from gda_core.cli.sweeping import DryRun, Outputs, Scheduler, Workers, announce_and_run, present
+from gda_core.data.catalog import built_in
 from gda_core.files import format_of
 from gda_core.jobs.sweeps.executors import open_executor
 from gda_core.jobs.sweeps.sweep import Sweep
@@ -31,9 +30,9 @@ from gda_core.studies.compare import (
     LABEL_SHARES,
     Comparison,
     Protocol,
-    compared_on,
     comparison_report,
     plan_comparison,
+    plan_on,
 )
 
 
@@ -41,7 +40,10 @@ from gda_core.studies.compare import (
 @flags("settings", "Split, corruption, backbone and training", *GROUPS.values(), without=["fold"])
 @flags("protocol", "The comparison", Protocol)
 def compare(
-    data: DataArgument,
+    data: Annotated[
+        list[str],
+        typer.Argument(metavar="DATA...", help="Names or paths. Several are pooled."),
+    ],
     methods: Annotated[str, typer.Option(help="With commas; see `gda methods`.")] = "none,gmm",
     assigned: Assignments = None,
     label_shares: Annotated[
@@ -64,17 +66,19 @@ def compare(
     reading: dict[str, str],
 ) -> None:
     """Judge methods against their controls on the same folds. Stored runs are not repeated."""
-    store, base = Store.default(), draft("none", {}, "cpu")
-    settings = protocol | settings | assignments(assigned)
-    plan_comparison(base, methods, settings, label_shares, budgets)  # Mistakes show before loading.
+    store = Store.default()
+    asked = methods, protocol | settings | assignments(assigned), label_shares, budgets
+    plan_comparison(draft("none", {}, "cpu"), *asked)  # Mistakes show before loading.
     for path in out or ():
         format_of(path, FORMATS)
+    # Among files, a built-in data set is read as always.
+    own = [source for source in data if not built_in(source)] or data
     with open_executor(workers, scheduler, threads) as executor:
-        base = replace(base, device=executor.device(device))
+        device = executor.device(device)
         with progress_bar() as progress:
-            graphs = read(data, reading, store=store, progress=progress)
-        base, settings = compared_on(base, graphs, methods, settings, preset, store)
-        plan = plan_comparison(base, methods, settings, label_shares, budgets)
+            options = {source: reading if source in own else {} for source in data}
+            sets = [read(*pair, store=store, progress=progress) for pair in options.items()]
+        plan = plan_on(sets, *asked, preset=preset, device=device, store=store)
         sweep = Sweep(store, plan.specs())
         announce_and_run(sweep, executor, dry_run, json)
     comparison = Comparison.of(plan, sweep)

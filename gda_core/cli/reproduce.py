@@ -14,12 +14,12 @@ from gda_core.jobs.sweeps.executors import open_executor
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.plotting.reports import FORMATS
 from gda_core.runs.store import Store
-from gda_core.studies.compare import EXPERIMENTS, Comparison, Protocol, Reproduction, listed
+from gda_core.studies.compare import EXPERIMENTS, GRID, Comparison, Protocol, Reproduction, listed
 
 
-@flags("repeats", "Folds and seeds", Protocol, without=["metric", "tune"])
+@flags("repeats", "Folds, seeds and findings", Protocol, without=["metric", "tune"])
 def reproduce(
-    table: Annotated[str, typer.Argument(help=f"One of {', '.join(EXPERIMENTS)}.")],
+    table: Annotated[str, typer.Argument(help=f"One of {', '.join(EXPERIMENTS)}, {GRID}.")],
     data: Annotated[str, typer.Option(help="Only these data sets, with commas.")] = "",
     methods: Annotated[str, typer.Option(help="Only these methods, and their controls.")] = "",
     split: Annotated[
@@ -45,23 +45,28 @@ def reproduce(
     *,
     repeats: dict[str, str],
 ) -> None:
-    """Run a table of either paper, and show ours beside theirs. It resumes from the store."""
+    """Run a paper's table or "When does it help?", with findings. It resumes from the store."""
     store = Store.default()
-    part = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
-    part.plan()  # Mistakes show before the data is loaded.
+    asked = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
+    parts = asked.parts()
+    for part in parts:
+        part.plan()  # Mistakes show before the data is loaded.
     for path in out or ():
         format_of(path, FORMATS)
     if precomputed:
         if stored or record or dry_run:
             raise BadSetting("--precomputed only shows scores. Leave out the other modes.")
-        return present(part.report(part.precomputed()), out, json, failed=False)
+        report = asked.report_of_parts([part.precomputed() for part in parts])
+        return present(report, out, json, failed=False)
     with open_executor(workers, scheduler, threads) as executor:
         with progress_bar() as progress:
-            plan = part.plan(store, executor.device(device), progress)
-        sweep = Sweep(store, plan.specs())
+            plans = [part.plan(store, executor.device(device), progress) for part in parts]
+        sweep = Sweep(store, [spec for plan in plans for spec in plan.specs()])
         if dry_run or not stored:
             announce_and_run(sweep, executor, dry_run, json)
-    comparison = Comparison.of(plan, sweep)
+    found = [Comparison.of(plan, sweep) for plan in plans]
     if record:
-        print(f"Recorded {part.record(comparison)} finished cells.", file=sys.stderr)
-    return present(part.report(comparison, store), out, json, bool(comparison.failures))
+        count = sum(part.record(one, store) for part, one in zip(parts, found, strict=True))
+        print(f"Recorded {count} finished cells.", file=sys.stderr)
+    failed = any(one.failures for one in found)
+    return present(asked.report_of_parts(found, store), out, json, failed)

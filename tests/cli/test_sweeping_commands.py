@@ -116,7 +116,9 @@ def test_a_bad_sweep_is_explained(gda, tmp_path, text, message):
         ("compare MUTAG --methods forest --workers 1", "needs molecules"),
         ("reproduce gmm-9", "Unknown table"),
         ("reproduce gmm-3 --data MUTAG", "Choose from: IMDB-BINARY"),
-        ("reproduce gmm-figure-2 --precomputed", "no precomputed scores"),
+        ("reproduce gmm-figure-2 --precomputed --seeds 2", "only for one seed"),
+        ("reproduce when-it-helps --split size", "grid is fixed"),
+        ("compare MUTAG --margin 2", "from 0.0 to 1.0"),
         ("sweep absent.toml", "Cannot read"),
     ],
 )

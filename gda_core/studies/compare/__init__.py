@@ -4,20 +4,25 @@ from gda_core.studies.compare.api import (
     LABEL_SHARES,
     compare,
     compare_command,
-    compared_on,
     comparison_report,
     listed,
     plan_comparison,
+    plan_on,
 )
+from gda_core.studies.compare.claims import Ruling
+from gda_core.studies.compare.conditions import CONDITIONS, GRID
 from gda_core.studies.compare.corruption_figures import damage_figure, movement, movement_figure
 from gda_core.studies.compare.figures import comparison_figure, differences_figure
+from gda_core.studies.compare.findings import Finding
 from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment
 from gda_core.studies.compare.plan import SEEDS_ON_A_FIXED_SPLIT, Plan, Protocol, control_of
 from gda_core.studies.compare.reproduction import Reproduction, reproduce
 from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.run_verdict import gains, missing_control
-from gda_core.studies.compare.scoreboard import Row
+from gda_core.studies.compare.sentences import finding_sentence, remedy
 from gda_core.studies.compare.tables import (
+    NOT_REPRODUCED,
     NOT_RUN,
     TIMES_KEY,
     grid,
@@ -25,4 +30,5 @@ from gda_core.studies.compare.tables import (
     theirs_text,
     times_texts,
 )
-from gda_core.studies.compare.wording import method_note, points
+from gda_core.studies.compare.when_it_helps import WhenItHelps
+from gda_core.studies.compare.wording import amount, interval_text, method_note, points

@@ -1,8 +1,10 @@
 """Methods against their controls, on the same folds and seeds."""
 
 import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from gda_core.data.graphset import GraphSet
@@ -21,18 +23,17 @@ from gda_core.settings import as_text
 from gda_core.studies.compare.figures import comparison_figure
 from gda_core.studies.compare.plan import Plan, Protocol, method_specs
 from gda_core.studies.compare.result import Comparison
-from gda_core.studies.compare.tables import numbers_table, text_table
+from gda_core.studies.compare.tables import pooled_numbers, text_table
 from gda_core.studies.compare.wording import method_note, subject
 
 LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
-"""Those of "When does it help?"."""
 
 Listed = str | Sequence[Any]
 """A sequence, or its items in one text with commas between them."""
 
 
 def compare(
-    data: Data,
+    data: Data | Sequence[str | Path | GraphSet],
     methods: Listed = ("none", "gmm"),
     *,
     label_shares: Listed = (),
@@ -48,35 +49,54 @@ def compare(
 ) -> Comparison:
     """Run methods and their controls on the same folds, and judge each against its control.
 
-    `settings` are `folds`, `seeds`, `metric`, `tune`, and any that `run` takes. A method's setting
-    goes to every method that has it, unless it names its own: `**{"gmm.k": 10}`. `label_shares`
-    or corruption `budgets` repeat the comparison at each value. Stored runs are not repeated.
+    `data` is one data set, or a list of names, paths or loaded sets, over which each method is
+    pooled. `settings` are `folds`, `seeds`, `metric`, `tune`, `margin`, and any that `run` takes.
+    A method's setting goes to every method that has it, unless it names its own:
+    `**{"gmm.k": 10}`. `label_shares` or corruption `budgets` repeat the comparison at each value.
+    Stored runs are not repeated.
+
+    The result has a `sentence`, `rows` and `pooled` lines with a `finding` each, and `to_dict()`.
     """
-    store, base = store or Store.default(), draft("none", {}, "cpu")
-    plan_comparison(base, methods, settings, label_shares, budgets)  # Mistakes show before loading.
+    store, asked = store or Store.default(), (methods, settings, label_shares, budgets)
+    plan_comparison(draft("none", {}, "cpu"), *asked)  # Mistakes show before loading.
     with open_executor(workers, scheduler, threads) as executor:
-        base = replace(base, device=executor.device(device))
-        graphs = load(data, store=store, progress=progress)
-        base, settings = compared_on(base, graphs, methods, settings, preset, store)
-        plan = plan_comparison(base, methods, settings, label_shares, budgets)
+        device = executor.device(device)
+        sets = [load(one, store=store, progress=progress) for one in _data_sets(data)]
+        plan = plan_on(sets, *asked, preset=preset, device=device, store=store)
         sweep = Sweep(store, plan.specs())
         sweep.run(quickest(executor, sweep), progress)
     return Comparison.of(plan, sweep)
 
 
-def compared_on(
-    base: RunSpec,
-    graphs: GraphSet,
+def plan_on(
+    sets: Sequence[GraphSet],
     methods: Listed,
     settings: Mapping[str, Any],
-    preset: str | None,
+    label_shares: Listed = (),
+    budgets: Listed = (),
+    *,
+    preset: str | None = None,
+    device: str,
     store: Store,
-) -> tuple[RunSpec, dict[str, Any]]:
-    """`base` on the data, and the settings. What a preset gives all methods can be tuned."""
-    graphs, merged = with_preset(preset, graphs, listed(methods), settings, store)
-    shared = {key: merged.pop(key) for key in [*merged] if key not in settings and "." not in key}
-    base = base.updated({**shared, "split": merged["split"]} if "split" in merged else shared)
-    return on_data(base, graphs, store), merged
+) -> Plan:
+    """What `compare` would run on these data sets. What a preset gives all methods can be tuned."""
+    plans, names = [], Counter[str]()
+    for graphs in {graphs.fingerprint: graphs for graphs in sets}.values():
+        graphs, own = with_preset(preset, graphs, listed(methods), settings, store)
+        shared = {key: own.pop(key) for key in [*own] if key not in settings and "." not in key}
+        shared |= {"split": own["split"]} if "split" in own else {}
+        base = on_data(replace(draft("none", shared, "cpu"), device=device), graphs, store)
+        names[name := base.data.name] += 1
+        if names[name] > 1:
+            base = replace(base, data=replace(base.data, name=f"{name} ({names[name]})"))
+        plans.append(plan_comparison(base, methods, own, label_shares, budgets))
+    return Plan.joined(plans)
+
+
+def _data_sets(data: Any) -> Sequence[Data]:
+    """A list of PyG or NetworkX graphs is one data set."""
+    listing = isinstance(data, list | tuple) and data
+    return data if listing and all(isinstance(d, str | Path | GraphSet) for d in data) else [data]
 
 
 def plan_comparison(
@@ -109,7 +129,7 @@ def comparison_report(comparison: Comparison) -> Report:
         subject([row.spec for row in comparison.rows]),
         text_table(comparison),
         notes,
-        numbers_table(comparison),
+        pooled_numbers(comparison),
         comparison.to_dict(),
         lambda: comparison_figure(comparison),
     )
@@ -121,13 +141,15 @@ def compare_command(
     settings: Mapping[str, Any],
     label_shares: Sequence[float] = (),
     budgets: Sequence[float] = (),
+    also_on: Sequence[str] = (),
 ) -> str:
-    """The command line for the same arguments as `plan_comparison`."""
-    words = ["gda", "compare", *data_arguments(base.data), "--methods", ",".join(methods)]
+    """The command line for the arguments of `plan_comparison`, and any further data sets."""
+    source, *reading = data_arguments(base.data)
+    words = ["gda", "compare", source, *also_on, *reading, "--methods", ",".join(methods)]
     own = {name: value for name, value in settings.items() if name in Protocol.declared()}
     rest = {name: value for name, value in settings.items() if name not in own}
     own |= {"label_shares": label_shares, "budgets": budgets}
-    words += [word for n, v in own.items() if v for word in (flag(n), as_text(v))]
+    words += [word for n, v in own.items() if v not in ((), []) for word in (flag(n), as_text(v))]
     return shlex.join([*words, *setting_arguments(rest), "--device", base.device])
 
 

@@ -1,71 +1,97 @@
 """The grid of "When does it help?". It was fixed before any of it was run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from gda_core.errors import BadSetting
+from gda_core.runs.presets import accepted
 from gda_core.runs.spec import DataRef, RunSpec
-from gda_core.studies.compare.plan import Protocol, method_specs
+from gda_core.studies.compare.paper import Experiment, limited
 
-METHODS = ("gmm", "dropedge", "dropnode", "subgraph", "submix", "m-mixup")
-SHARED = {"backbone": "gin", "epochs": 100}
-PROTOCOL = Protocol(metric="balanced_accuracy")
+GRID = "when-it-helps"
+EPOCHS = 100
 
-_FOLDED = dict.fromkeys(("MUTAG", "PROTEINS", "IMDB-BINARY", "ChEMBL"), "random")
-_SHIFTED = {"Motif-base": "base", "PROTEINS": "size", "IMDB-BINARY": "size", "ChEMBL": "scaffold"}
+_DATA = ("MUTAG", "PROTEINS", "IMDB-BINARY", "ChEMBL")
 _ON_TEST = {"corrupt": 0.2, "corrupt_target": "test"}
 
 
-@dataclass(frozen=True)
-class Condition:
-    title: str
-    description: str
-    settings: Mapping[str, Any]
-    splits: Mapping[str, str] = field(default_factory=lambda: _FOLDED)
-    """Its data sets, each with its split."""
+@dataclass(frozen=True, kw_only=True)
+class Condition(Experiment):
+    """One column of the grid."""
 
-    def specs(self) -> list[RunSpec]:
-        """With the data sets named, but not loaded."""
-        return [
-            spec
-            for name, split in self.splits.items()
-            for spec in method_specs(
-                RunSpec(DataRef(name, name, {"source": name})),
-                METHODS,
-                {**SHARED, "split": split, **self.settings},
-            )
-        ]
+    phrase: str
+    """To follow "Augmentation helps"."""
+    description: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    splits: tuple[str, ...] = ("random",) * len(_DATA)
+    """One for each data set."""
+    backbones: tuple[str, ...] = ("gin",)
+    methods: tuple[str, ...] = ("gmm", "dropedge", "dropnode", "subgraph", "submix", "m-mixup")
+    data: tuple[str, ...] = _DATA
+    subject = "conditions"
+
+    def specs(
+        self,
+        data: Sequence[str] = (),
+        methods: Sequence[str] = (),
+        split: str = "random",
+        preset: str = "quick",
+    ) -> list[RunSpec]:
+        if (split, preset) != ("random", "quick"):
+            raise BadSetting("This grid is fixed, so it takes no other split and no preset.")
+        splits = dict(zip(self.data, self.splits, strict=True))
+        found = []
+        for name in limited("data set", self.data, data):
+            settings = {"backbone": self.backbones[0], "epochs": EPOCHS, "split": splits[name]}
+            base = RunSpec(DataRef(name, name, {"source": name})).updated(settings)
+            specs = [base.using(method) for method in self._methods(methods)]
+            found += [spec.updated(accepted([spec], self.settings)) for spec in specs]
+        return found
+
+    def repeats(self, preset: str) -> dict[str, Any]:
+        return {"metric": "balanced_accuracy"}
 
 
 CONDITIONS = {
-    "clean": Condition("Clean", "The data as it is.", {}),
-    "few": Condition("Few labels", "A tenth of the training graphs.", {"label_share": 0.1}),
-    "rare": Condition(
-        "A rare class",
-        "The smaller class is thinned to a tenth of the larger, except in the test part. GMM-GDA "
-        "draws samples until the classes balance.",
-        {"rare": 0.1, "gmm.balance": True},
+    "when-clean": Condition("Clean data", phrase="on clean data", description="The data as it is."),
+    "when-few": Condition(
+        "Few labels",
+        phrase="with few labels",
+        description="A tenth of the training graphs.",
+        settings={"label_share": 0.1},
     ),
-    "train-damaged": Condition(
+    "when-rare": Condition(
+        "Rare class",
+        phrase="with a rare class",
+        description="The smaller class is thinned to a tenth of the larger, except in the test "
+        "part. GMM-GDA draws samples until the classes balance.",
+        settings={"rare": 0.1, "gmm.balance": True},
+    ),
+    "when-train-damaged": Condition(
         "Training graphs damaged",
-        "In each training graph, as many edges as a fifth of its own are removed or added.",
-        {"corrupt": 0.2},
+        phrase="with damaged training graphs",
+        description="Each training graph has edges removed or added, a fifth of its own in number.",
+        settings={"corrupt": 0.2},
     ),
-    "test-removed": Condition(
+    "when-test-removed": Condition(
         "Test edges removed",
-        "Each test graph loses a fifth of its edges.",
-        _ON_TEST | {"corrupt_mode": "remove"},
+        phrase="when test graphs lose edges",
+        description="Each test graph loses a fifth of its edges.",
+        settings=_ON_TEST | {"corrupt_mode": "remove"},
     ),
-    "test-added": Condition(
+    "when-test-added": Condition(
         "Test edges added",
-        "Each test graph gains a fifth more edges.",
-        _ON_TEST | {"corrupt_mode": "add"},
+        phrase="when test graphs gain edges",
+        description="Each test graph gains a fifth more edges.",
+        settings=_ON_TEST | {"corrupt_mode": "add"},
     ),
-    "shift": Condition(
-        "A shift",
-        "The test graphs have new bases (Motif), more nodes (PROTEINS, IMDB-BINARY) or new "
-        "scaffolds (ChEMBL).",
-        {},
-        _SHIFTED,
+    "when-shifted": Condition(
+        "Shifted test graphs",
+        phrase="under a shift",
+        description="The test graphs have new bases (Motif), more nodes (PROTEINS, IMDB-BINARY) "
+        "or new scaffolds (ChEMBL).",
+        data=("Motif-base", *_DATA[1:]),
+        splits=("base", "size", "size", "scaffold"),
     ),
 }

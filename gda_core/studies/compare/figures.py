@@ -5,22 +5,42 @@ from typing import Literal
 
 import numpy as np
 
-from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Points, Rule
+from gda_core.plotting.description import (
+    Axis,
+    Figure,
+    Key,
+    Layer,
+    Line,
+    Panel,
+    Points,
+    Rule,
+    Symbol,
+)
 from gda_core.plotting.palette import Category, Colour
 from gda_core.studies.compare import wording
+from gda_core.studies.compare.findings import Finding, FindingWord
 from gda_core.studies.compare.result import Comparison
-from gda_core.studies.compare.scoreboard import Row
-from gda_core.studies.compare.tables import numbers_table
+from gda_core.studies.compare.rows import Row
+from gda_core.studies.compare.tables import numbers_table, pooled_numbers
 from gda_core.text import percent
 
 Along = Literal["label_share", "corrupt"]
 
-_VERDICT_COLOURS: dict[str, Colour] = {"better": "good", "worse": "bad", "cannot tell": "ink"}
+COLOURS: dict[FindingWord, Colour] = {
+    "better": "good",
+    "worse": "bad",
+    "no gain": "ink",
+    "open": "neutral",
+}
 _GAIN = "Gain over the control (points)"
 
 
 def comparison_figure(comparison: Comparison) -> Figure:
-    """The figure that suits what a comparison on one data set varies."""
+    """The figure that suits what a comparison varies."""
+    if comparison.pooled:
+        return forest_figure(comparison)
+    if comparison.plan.several:
+        return differences_figure(comparison)
     for along in ("label_share", "corrupt"):
         if len({_position(row, along) for row in comparison.rows}) > 1:
             return trend_figure(comparison, along)
@@ -32,24 +52,72 @@ def differences_figure(comparison: Comparison) -> Figure:
     judged = [row for row in comparison.rows if row.versus]
     where = wording.conditions([row.spec for row in comparison.rows])
     titles = list(dict.fromkeys(row.entry.title for row in judged))
-    shown = list(dict.fromkeys(where[row.spec] for row in judged if row.verdict)) or [""]
+    shown = list(dict.fromkeys(where[row.spec] for row in judged if row.finding)) or [""]
     y = Axis(categories=titles)
     panels = []
     for condition in shown:
         rows = [row for row in judged if where[row.spec] == condition]
         layers = _differences(comparison, rows, titles)
         label = _GAIN if len(shown) < 3 else "Gain (points)"
-        panels.append(Panel([Rule("x", 0), *layers], condition, x=Axis(label), y=y))
+        panels.append(Panel([*_rules(comparison), *layers], condition, x=Axis(label), y=y))
     return Figure(
         "differences",
         _title(comparison),
-        f"A small dot is one {wording.unit(comparison)}'s difference from the control; a method is "
-        "better or worse only if its whole interval lies on one side of zero.",
+        f"A small dot is one {wording.unit(comparison)}'s difference from the control, and a "
+        f"diamond their mean. {_reading(comparison)}",
         panels,
         table=numbers_table(comparison),
         columns=len(panels) if len(panels) <= 5 else -(-len(panels) // 2),
         linked="xy",
         footnote=wording.method_note(comparison),
+    )
+
+
+def forest_figure(comparison: Comparison) -> Figure:
+    """One panel for each method: its difference on each data set, and pooled over them."""
+    where = wording.conditions([row.spec for row in comparison.rows])
+    pooled_where = {
+        entry: ", ".join(filter(None, ("Pooled", condition)))
+        for entry, condition in wording.pooled_conditions(comparison).items()
+    }
+    scored = [row for row in comparison.rows if row.finding]
+    places = [*dict.fromkeys([*(where[row.spec] for row in scored), *pooled_where.values()])]
+    methods: dict[str, list[Layer]] = {}
+    for row in scored:
+        assert row.finding is not None
+        layers = methods.setdefault(row.entry.title, _rules(comparison))
+        layers.append(mark(row.finding, places.index(where[row.spec]), _hover(row), "square", 7))
+    for line in comparison.pooled:
+        place = places.index(pooled_where[line.entry])
+        hover = f"{line.entry.title}, pooled\n{wording.amount(line.finding)}: {line.finding.word}"
+        methods[line.entry.title].append(mark(line.finding, place, hover, "diamond", 12))
+    x, y = Axis("Gain (points)"), Axis(categories=places)
+    return Figure(
+        "forest",
+        _title(comparison),
+        f"A square is one data set, and a diamond their mean. {_reading(comparison)}",
+        [Panel(layers, title, x=x, y=y) for title, layers in methods.items()],
+        table=pooled_numbers(comparison),
+        columns=len(methods) if len(methods) <= 4 else 3 if len(methods) in (5, 6, 9) else 4,
+        linked="xy",
+        footnote=wording.method_note(comparison),
+    )
+
+
+def mark(finding: Finding, place: float, hover: str, symbol: Symbol, size: float) -> Points:
+    """A difference in points with its interval, in its finding's colour."""
+    low, high = 100 * np.array(finding.interval or (np.nan, np.nan))
+    colour, filled = COLOURS[finding.word], finding.word != "open"
+    return Points(
+        [100 * finding.difference],
+        [place],
+        colour=colour,
+        filled=filled,
+        symbol=symbol,
+        size=size,
+        x_interval=([low], [high]),
+        keys=[Key(finding.word.capitalize(), colour, "diamond", filled)],
+        hover=[hover],
     )
 
 
@@ -75,14 +143,12 @@ def trend_figure(comparison: Comparison, along: Along) -> Figure:
         x = [at[_position(row, along)] + shift for row in rows]
         colour: Colour = Category(number - 1) if number else "neutral"
         means = _values(rows, lambda row: row.mean)
-        margins = _values(rows, comparison.margin_of_mean)
         hover = [f"{title}: {percent(row.mean)}" for row in rows]
-        ends = (means - margins).clip(0, 1), (means + margins).clip(0, 1)
+        ends = _ends([comparison.interval_of_mean(row.measured) for row in rows])
         scores += _series(x, means, ends, colour, title, hover, rows[0].versus is None)
         if rows[0].versus:
-            gain = 100 * _values(rows, lambda row: row.verdict.difference if row.verdict else None)
-            margins = 100 * _values(rows, lambda row: row.verdict.margin if row.verdict else None)
-            ends = gain - margins, gain + margins
+            gain = 100 * _values(rows, lambda row: row.finding.difference if row.finding else None)
+            ends = 100 * _ends([row.finding.interval if row.finding else None for row in rows])
             gains += _series(x, gain, ends, colour, title, list(map(_hover, rows)), False)
     # Around a single value, an automatic range would reach far past 100%.
     few = len({row.mean for row in comparison.rows} - {None}) < 2
@@ -93,51 +159,59 @@ def trend_figure(comparison: Comparison, along: Along) -> Figure:
     return Figure(
         "label-shares" if along == "label_share" else "corruption",
         _title(comparison),
-        "Controls are dashed; a method helps only where the interval of its gain lies wholly above "
-        "zero.",
+        "Controls are dashed, and bars are 95% intervals.",
         panels,
         table=numbers_table(comparison),
         linked="x",
-        footnote=f"Scores: 95% intervals. Gains: {wording.method_note(comparison)}",
+        footnote=wording.method_note(comparison),
     )
 
 
 def _differences(comparison: Comparison, rows: Sequence[Row], titles: list[str]) -> list[Layer]:
     layers: list[Layer] = []
     for row in rows:
-        if row.verdict is None:
+        if row.finding is None:
             continue
         place, each = titles.index(row.entry.title), 100 * np.array(row.differences)
         spread = np.linspace(-0.22, 0.22, len(each)) if len(each) > 1 else np.zeros(1)
         hover = [f"One {wording.unit(comparison)}: {wording.points(d)}" for d in row.differences]
-        low, high = 100 * np.array(row.verdict.interval or (np.nan, np.nan))
         layers += [
-            Points(each, place + spread, colour="neutral", opacity=0.55, size=6, hover=hover),
-            Points(
-                [100 * row.verdict.difference],
-                [place],
-                colour=_VERDICT_COLOURS[row.verdict.word],
-                symbol="diamond",
-                size=11,
-                x_interval=([low], [high]),
-                label=row.verdict.word.capitalize(),
-                hover=[_hover(row)],
-            ),
+            Points(each, place + spread, colour="faint", size=6, hover=hover),
+            mark(row.finding, place, _hover(row), "diamond", 11),
         ]
     return layers
+
+
+def _rules(comparison: Comparison) -> list[Layer]:
+    margin = 100 * comparison.plan.protocol.margin
+    return [Rule("x", margin, colour="faint"), Rule("x", 0, dashed=False)]
+
+
+def _reading(comparison: Comparison) -> str:
+    margin = 100 * comparison.plan.protocol.margin
+    return (
+        f"A 95% interval that ends left of the dashed line rules out a gain of {margin:g} points."
+    )
+
+
+def _ends(intervals: Sequence[tuple[float, float] | None]) -> np.ndarray:
+    """(2, intervals): the low ends and the high ends."""
+    return np.array([interval or (np.nan, np.nan) for interval in intervals]).T
 
 
 def _series(
     x: Sequence[float],
     y: np.ndarray,
-    interval: tuple[np.ndarray, np.ndarray],
+    ends: np.ndarray,
     colour: Colour,
     label: str,
     hover: Sequence[str],
     dashed: bool,
 ) -> list[Layer]:
     line = Line(x, y, colour=colour, label=label, dashed=dashed)
-    dots = Points(x, y, colour=colour, size=7, y_interval=interval, hover=hover, keys=line.legend())
+    dots = Points(
+        x, y, colour=colour, size=7, y_interval=(ends[0], ends[1]), hover=hover, keys=line.legend()
+    )
     return [line, dots]
 
 
@@ -146,13 +220,10 @@ def _values(rows: Sequence[Row], value: Callable[[Row], float | None]) -> np.nda
 
 
 def _hover(row: Row) -> str:
-    if row.verdict is None or row.versus is None:
+    if row.finding is None or row.versus is None:
         return row.entry.title
-    ends = " to ".join(map(wording.points, row.verdict.interval or ())) or "no interval"
-    gap = wording.points(row.verdict.difference)
-    return (
-        f"{row.entry.title} against {row.versus.title}\n{gap} points ({ends}): {row.verdict.word}"
-    )
+    found = f"{wording.amount(row.finding)}: {row.finding.word}"
+    return f"{row.entry.title} against {row.versus.title}\n{found}"
 
 
 def _position(row: Row, along: str) -> float:
@@ -160,8 +231,7 @@ def _position(row: Row, along: str) -> float:
 
 
 def _metric(comparison: Comparison) -> str:
-    name = comparison.metric_title
-    return name if name.isupper() else name.lower()
+    return wording.in_a_sentence(comparison.metric_title)
 
 
 def _title(comparison: Comparison) -> str:

@@ -32,6 +32,8 @@ class Measurement:
     """With tuning: the settings of the trial that won, for each fold and seed."""
     notices: Sequence[str] = ()
     metric: str = "accuracy"
+    by_seed: Sequence[Sequence[float]] = ()
+    """Where folds have several seeds: the scores behind each of `scores`, or none for a None."""
 
     @property
     def known(self) -> list[float]:
@@ -58,12 +60,14 @@ def measure(
         done = (sweep.outcome(spec) for pair in pairs for trials in pair for spec in trials)
         metric = next((outcome.metric for outcome in done if outcome), "accuracy")
     scores: list[float | None] = []
+    by_seed: list[list[float]] = []
     winners: list[tuple[RunSpec, Outcome]] = []
     undefined = 0
     for pair in pairs:
         found = [winner for trials in pair if (winner := _winner(trials, sweep, metric))]
         values = [v for _, one in found if (v := one.test.value(metric)) is not None]
-        scores.append(fmean(values) if len(values) == len(pair) else None)
+        by_seed.append(values if len(values) == len(pair) else [])
+        scores.append(fmean(values) if by_seed[-1] else None)
         if len(found) == len(pair):
             winners += found
             undefined += scores[-1] is None
@@ -85,6 +89,7 @@ def measure(
         chosen=[spec.changed() for spec, _ in winners] if len(pairs[0][0]) > 1 else (),
         notices=list(dict.fromkeys(notice for one in outcomes for notice in one.notices)),
         metric=metric,
+        by_seed=by_seed if len(pairs[0]) > 1 else (),
     )
 
 

@@ -1,5 +1,8 @@
 """Whether one model beats another on the same graphs by more than the luck of their choice."""
 
+import math
+from statistics import fmean
+
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
@@ -20,6 +23,14 @@ def accuracy_gain(ours: np.ndarray, theirs: np.ndarray) -> Verdict:
     error = np.sqrt((disagreeing - centre**2) / (graphs + 2))
     margin = ndtri((1 + level(1)) / 2) * error + abs(difference - centre)
     return Verdict(difference, graphs, float(margin))
+
+
+def balanced_gain(ours: np.ndarray, theirs: np.ndarray, labels: np.ndarray) -> Verdict:
+    """The mean of the classes' own gains, which are independent."""
+    gains = [accuracy_gain(ours[labels == c], theirs[labels == c]) for c in np.unique(labels)]
+    margins = [gain.margin for gain in gains if gain.margin is not None]
+    margin = math.hypot(*margins) / len(gains) if len(margins) == len(gains) else None
+    return Verdict(fmean(gain.difference for gain in gains), len(labels), margin)
 
 
 def area_gain(ours: np.ndarray, theirs: np.ndarray, positive: np.ndarray) -> Verdict:

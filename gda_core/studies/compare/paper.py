@@ -3,18 +3,34 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from gda_core.errors import BadSetting
 from gda_core.runs.presets import BENCHMARKS
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.settings import unknown
+from gda_core.studies.compare.claims import Claim, TimeClaim
 from gda_core.studies.compare.published import DATA, PAPER_K, SPLITS
 
 _AUGMENTERS = ("none", "dropedge", "dropnode", "submix", "g-mixup", "geomix", "gmm")
 _AGAINST_SHIFT: tuple[str, ...] = ("none", "irm", "groupdro", "vrex", "dir", "cal", "gsat")
 _AGAINST_SHIFT += ("ood-gnn", "stablegnn", "ciga", "disc")
+_SHIFT_AUGMENTERS = ("dropedge", "grea", "flag", "m-mixup", "g-mixup")
 _DENSITIES = ("gmm", "vbgmm", "kde", "copula", "gan")
+
+_RIVALS = _AUGMENTERS[1:-1]
+_AUGMENTER_CLAIMS = (
+    Claim("GMM-GDA improves on plain training.", "gmm"),
+    Claim("Its samples help, beyond the refit of the head.", "gmm", ("head-refit",)),
+    Claim("It beats the other augmenters.", "gmm", _RIVALS),
+)
+_CORRUPTION_CLAIMS = (
+    Claim("GMM-GDA makes training robust to corrupted graphs.", "gmm"),
+    Claim("It is more robust than the other augmenters.", "gmm", (*_RIVALS, "noisygnn")),
+)
+_DENSITY_CLAIMS = (
+    Claim("A mixture fitted by EM beats the other densities.", "gmm", _DENSITIES[1:]),
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +41,9 @@ class Experiment:
     data: tuple[str, ...] = DATA
     budgets: tuple[float, ...] = (0.0,)
     shows: Literal["accuracy", "times", "influence"] = "accuracy"
+    claims: tuple[Claim, ...] = ()
+    subject: ClassVar[str] = "gmm"
+    """The file of `shipped/` that holds its scores."""
 
     def specs(
         self,
@@ -43,7 +62,7 @@ class Experiment:
             )
         chosen = self._methods(methods)
         cells = itertools.product(
-            _limited("data set", self.data, data), self.backbones, self.budgets, chosen
+            limited("data set", self.data, data), self.backbones, self.budgets, chosen
         )
         found = []
         for name, backbone, budget, method in cells:
@@ -56,7 +75,7 @@ class Experiment:
             )
         return found
 
-    def repeats(self, preset: str) -> dict[str, int]:
+    def repeats(self, preset: str) -> dict[str, Any]:
         """Its folds and seeds, where they are not those of any comparison."""
         return {"folds": 1, "seeds": 1} if self.shows == "influence" else {}
 
@@ -66,12 +85,14 @@ class Experiment:
 
     def _methods(self, methods: Sequence[str]) -> list[str]:
         wanted = [name for name in methods if name.strip().lower() not in ("none", "head-refit")]
-        return _limited("method", self.methods, wanted) if wanted or not methods else ["none"]
+        return limited("method", self.methods, wanted) if wanted or not methods else ["none"]
 
 
 @dataclass(frozen=True)
 class ShiftExperiment(Experiment):
     """Its `data` are benchmarks. A data set's name stands for all of its shifts."""
+
+    subject = "aia"
 
     def specs(
         self,
@@ -90,7 +111,7 @@ class ShiftExperiment(Experiment):
             for name in data
             for column in [c for c in self.data if c.startswith(f"{name.lower()}-")] or [name]
         ]
-        cells = itertools.product(_limited("column", self.data, named), self._methods(methods))
+        cells = itertools.product(limited("column", self.data, named), self._methods(methods))
         return [BENCHMARKS[column].spec(method, preset) for column, method in cells]
 
     def repeats(self, preset: str) -> dict[str, int]:
@@ -101,24 +122,39 @@ class ShiftExperiment(Experiment):
 
 
 EXPERIMENTS = {
-    "gmm-1": Experiment("Table 1: augmenters on GCN", ("gcn",), _AUGMENTERS),
-    "gmm-2": Experiment("Table 2: augmenters on GIN", ("gin",), _AUGMENTERS),
+    "gmm-1": Experiment(
+        "Table 1: augmenters on GCN", ("gcn",), _AUGMENTERS, claims=_AUGMENTER_CLAIMS
+    ),
+    "gmm-2": Experiment(
+        "Table 2: augmenters on GIN", ("gin",), _AUGMENTERS, claims=_AUGMENTER_CLAIMS
+    ),
     "gmm-3": Experiment(
         "Table 3: corrupted training graphs, on GCN",
         ("gcn",),
         (*_AUGMENTERS[:-1], "noisygnn", "gmm"),
         ("IMDB-BINARY", "IMDB-MULTI", "PROTEINS", "DD"),
         budgets=(0.1, 0.2),
+        claims=_CORRUPTION_CLAIMS,
     ),
-    "gmm-4": Experiment("Table 4: the configuration model", ("gcn", "gin"), ("configuration",)),
-    "gmm-5": Experiment("Table 5: other densities on GCN", ("gcn",), _DENSITIES),
-    "gmm-6": Experiment("Table 6: other densities on GIN", ("gin",), _DENSITIES),
+    "gmm-4": Experiment(
+        "Table 4: the configuration model",
+        ("gcn", "gin"),
+        ("configuration",),
+        claims=(Claim("The configuration model improves on plain training.", "configuration"),),
+    ),
+    "gmm-5": Experiment(
+        "Table 5: other densities on GCN", ("gcn",), _DENSITIES, claims=_DENSITY_CLAIMS
+    ),
+    "gmm-6": Experiment(
+        "Table 6: other densities on GIN", ("gin",), _DENSITIES, claims=_DENSITY_CLAIMS
+    ),
     "gmm-7": Experiment(
         "Table 7: times, on GCN",
         ("gcn",),
         _AUGMENTERS,
         ("IMDB-BINARY", "MUTAG", "DD"),
         shows="times",
+        claims=(TimeClaim("GMM-GDA takes less time than the other augmenters.", "gmm", _RIVALS),),
     ),
     "gmm-figure-2": Experiment(
         "Figure 2: influence of the samples", ("gcn", "gin"), ("gmm",), shows="influence"
@@ -128,27 +164,21 @@ EXPERIMENTS = {
         ("gin-bn",),
         (
             *_AGAINST_SHIFT,
-            "dropedge",
-            "grea",
-            "flag",
-            "m-mixup",
-            "g-mixup",
+            *_SHIFT_AUGMENTERS,
             "aia",
             "gmm",
             "aia+gmm",
         ),
         tuple(name for name, benchmark in BENCHMARKS.items() if benchmark.published),
+        claims=(
+            Claim("AIA improves on plain training under a shift.", "aia"),
+            Claim("It beats the other methods.", "aia", (*_AGAINST_SHIFT[1:], *_SHIFT_AUGMENTERS)),
+        ),
     ),
 }
 
 
-def experiment_named(name: str) -> Experiment:
-    if (experiment := EXPERIMENTS.get(name.strip().lower())) is None:
-        raise unknown("table", name, EXPERIMENTS)
-    return experiment
-
-
-def _limited(kind: str, offered: Sequence[str], wanted: Sequence[str]) -> list[str]:
+def limited(kind: str, offered: Sequence[str], wanted: Sequence[str]) -> list[str]:
     known = {name.lower(): name for name in offered}
     for name in wanted:
         if name.strip().lower() not in known:

@@ -1,6 +1,6 @@
 """Which runs a comparison needs: each method and its control, on the same folds and seeds."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,13 +9,18 @@ from gda_core.data.splits import FOLDS
 from gda_core.errors import BadSetting
 from gda_core.methods.controls.head_refit import ClassWeights, RefitsHead
 from gda_core.methods.controls.plain import NoAugmentation
-from gda_core.runs.spec import RunSpec
+from gda_core.runs.presets import benchmark_of
+from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.settings import Settings, setting
+from gda_core.studies.compare.findings import MARGIN
 from gda_core.studies.compare.tuning import trials
 from gda_core.text import settings_text
 from gda_core.training.scores import METRICS
 
 SEEDS_ON_A_FIXED_SPLIT = 5
+
+Pair = tuple[RunSpec, RunSpec | None]
+"""A row, and the one that it is set against, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,13 @@ class Protocol(Settings):
         label="Tuning trials",
         help="Trials for every method, chosen on each fold's validation graphs. 0 does not tune.",
     )
+    margin: float = setting(
+        MARGIN,
+        low=0.0,
+        high=1.0,
+        label="Smallest gain worth having",
+        help="The finding is 'no gain' once a gain of this size is ruled out; 0.02 is 2 points.",
+    )
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class Entry:
 class Plan:
     entries: tuple[Entry, ...]
     protocol: Protocol
+    pinned: Collection[str] = ()
 
     @classmethod
     def of(
@@ -89,7 +102,18 @@ class Plan:
             for rivals in conditions.values()
             for spec in rivals
         ]
-        return cls(tuple(entries), replace(protocol, folds=folds, seeds=seeds))
+        return cls(tuple(entries), replace(protocol, folds=folds, seeds=seeds), pinned)
+
+    @classmethod
+    def joined(cls, plans: Sequence["Plan"]) -> "Plan":
+        """Plans that differ only in their data, as one."""
+        entries = {entry.spec: entry for plan in plans for entry in plan.entries}
+        return replace(plans[0], entries=tuple(entries.values()))
+
+    @property
+    def several(self) -> bool:
+        """Whether it is on several data sets."""
+        return len({data_set_of(entry.spec) for entry in self.entries}) > 1
 
     @property
     def by_folds(self) -> bool:
@@ -99,6 +123,20 @@ class Plan:
     @property
     def pairs(self) -> int:
         return self.protocol.folds if self.by_folds else self.protocol.seeds
+
+    @cached_property
+    def pools(self) -> list[list[Entry]]:
+        """The entries that have a control, by method and condition, across data and backbones."""
+        found: dict[Hashable, list[Entry]] = {}
+        for entry in self.entries:
+            if entry.control:
+                found.setdefault((entry.name, pool_of(entry.spec)), []).append(entry)
+        return list(found.values())
+
+    def repeat(self, entry: Entry, seeds: int) -> "Plan":
+        """That row alone, on all folds and on seeds that this plan has not used."""
+        spec = entry.spec.updated({"seed": entry.spec.training.seed + self.protocol.seeds})
+        return Plan.of([spec], replace(self.protocol, folds=FOLDS, seeds=seeds), self.pinned)
 
     @cached_property
     def runs(self) -> dict[Entry, list[list[list[RunSpec]]]]:
@@ -134,6 +172,22 @@ def method_specs(
             (named or specs)[-1].updated({key: value})  # Raises, with the nearest name.
     ordered = sorted(settings.items(), key=lambda pair: "." in pair[0])  # `gmm.k` overrides `k`.
     return [spec.updated({k: v for k, v in ordered if spec.accepts(k)}) for spec in specs]
+
+
+def portable(spec: RunSpec) -> RunSpec:
+    """The same on every machine: the data is known by its name, and the device is left out."""
+    return replace(spec, data=DataRef(spec.data.name, spec.data.name, {}), device="cpu")
+
+
+def data_set_of(spec: RunSpec) -> Hashable:
+    """Two shifts of the same graphs count as two."""
+    return spec.data, spec.split.split
+
+
+def pool_of(spec: RunSpec) -> Hashable:
+    """A benchmark's subsample belongs to its data set, and is no condition."""
+    share = 1.0 if benchmark_of(spec) else spec.split.label_share
+    return spec.method_name, share, spec.split.rare, spec.corruption, spec.split.has_folds
 
 
 def unaugmented(spec: RunSpec) -> RunSpec:

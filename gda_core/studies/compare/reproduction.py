@@ -1,11 +1,10 @@
-"""The tables and Figure 2 of the GMM-GDA paper, and AIA's table: ours beside theirs."""
+"""The GMM-GDA paper's tables and Figure 2, AIA's table, and our own grid of conditions."""
 
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gda_core.errors import BadSetting, TrainingFailed
 from gda_core.jobs.sweeps.cost import quickest
 from gda_core.jobs.sweeps.executors import open_executor
 from gda_core.jobs.sweeps.sweep import Sweep
@@ -14,18 +13,20 @@ from gda_core.progress import Progress, silent
 from gda_core.runs.api import on_data
 from gda_core.runs.command_line import flag
 from gda_core.runs.datasets import read
-from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
+from gda_core.settings import unknown
+from gda_core.studies.compare import figure_2, tables
 from gda_core.studies.compare import precomputed as packaged
-from gda_core.studies.compare import tables
 from gda_core.studies.compare.api import Listed, listed
-from gda_core.studies.compare.figures import differences_figure
-from gda_core.studies.compare.paper import Experiment, ShiftExperiment, experiment_named
+from gda_core.studies.compare.claims import Ruling
+from gda_core.studies.compare.conditions import CONDITIONS, GRID, Condition
+from gda_core.studies.compare.figures import differences_figure, forest_figure
+from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment, limited
 from gda_core.studies.compare.plan import Plan, Protocol
 from gda_core.studies.compare.published import AIA_CREDIT, CREDIT
 from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.when_it_helps import WhenItHelps
 from gda_core.studies.compare.wording import method_note
-from gda_core.studies.influence.api import influence_grid
 
 SIZE_SPLIT = (
     "The paper's text names a size split, but its code uses ten random folds, so its figures may "
@@ -47,23 +48,27 @@ class Reproduction:
     methods: Sequence[str] = ()
     split: str = "random"
     repeats: dict[str, Any] = field(default_factory=dict)
-    """`folds` and `seeds`, where they were given."""
+    """`folds`, `seeds` and `margin`, where they were given."""
     preset: str = "quick"
 
     @property
     def experiment(self) -> Experiment:
-        return experiment_named(self.table)
+        if (found := (EXPERIMENTS | CONDITIONS).get(self.table.strip().lower())) is None:
+            raise unknown("table", self.table, [*EXPERIMENTS, GRID, *CONDITIONS])
+        return found
 
     @property
     def command(self) -> str:
         options = {"data": ",".join(self.data), "methods": ",".join(self.methods)}
         options |= {"split": "" if self.split == "random" else self.split} | self.repeats
         options |= {"preset": "" if self.preset == "quick" else self.preset}
-        words = [word for n, v in options.items() if v for word in (flag(n), str(v))]
+        words = [word for n, v in options.items() if v != "" for word in (flag(n), str(v))]
         return shlex.join(["gda", "reproduce", self.table, *words])
 
     @property
     def credit(self) -> str:
+        if isinstance(self.experiment, Condition):
+            return ""
         return AIA_CREDIT if isinstance(self.experiment, ShiftExperiment) else CREDIT
 
     @property
@@ -88,58 +93,83 @@ class Reproduction:
 
     def precomputed(self) -> Comparison:
         """From the scores that ship with the package."""
-        return packaged.precomputed(self.plan(), self._subject)
+        return self.placed(packaged.precomputed(self.plan(), self.experiment.subject))
 
-    def record(self, comparison: Comparison) -> int:
+    def placed(self, comparison: Comparison) -> Comparison:
+        """With its findings corrected for the whole table, so that a filter cannot change them."""
+        names = CONDITIONS if isinstance(self.experiment, Condition) else [self.table]
+        wholes = [replace(self, table=name, data=(), methods=()) for name in names]
+        subject = self.experiment.subject
+        return comparison.among(packaged.precomputed(whole.plan(), subject) for whole in wholes)
+
+    def rulings(self, comparison: Comparison) -> list[Ruling]:
+        """On the paper's claims. Precomputed ones are the whole table's, whatever is shown."""
+        placed = self.placed(comparison)
+        scores = placed.beside[0] if comparison.precomputed else placed
+        return [claim.ruling(scores) for claim in self.experiment.claims]
+
+    def record(self, comparison: Comparison, store: Store | None = None) -> int:
         """Add the finished cells to the scores that ship with the package."""
-        return packaged.record(comparison, self._subject, self.command)
+        if self.experiment.shows == "influence":
+            return figure_2.record(comparison, store or Store.default(), self.command)
+        return packaged.record(comparison, self.experiment.subject, self.command)
 
     def report(self, comparison: Comparison, store: Store | None = None) -> Report:
-        experiment = self.experiment
+        experiment, comparison = self.experiment, self.placed(comparison)
         if experiment.shows == "influence":
-            return self._influence_report(comparison, store or Store.default())
+            found = figure_2.report(experiment.title, comparison, store or Store.default())
+            return replace(found, record={"table": self.table, **found.record})
+        rulings = self.rulings(comparison)
+        notes = [ruling.sentence for ruling in rulings]
         if experiment.shows == "times":
             hardware = sorted({one.hardware for one in comparison.measurements.values()})
-            table, notes = tables.times_grid(comparison), [tables.TIMES_KEY]
-            notes += [f"Ours ran on: {', '.join(hardware)}."] * bool(hardware)
+            table = tables.times_grid(comparison)
+            notes += [tables.TIMES_KEY, f"Ours ran on: {', '.join(hardware)}." if hardware else ""]
         else:
             table = tables.accuracy_grid(comparison)
-            notes = [comparison.sentence, f"{tables.GRID_KEY} {method_note(comparison)}"]
+            notes += [comparison.sentence, f"{tables.GRID_KEY} {method_note(comparison)}"]
         notes += [*comparison.notices, *self.cautions, self.credit]
         if comparison.commands:
             notes.append(f"Precomputed by: {'; '.join(comparison.commands)}")
+        record = {"table": self.table, "pooled": [], **comparison.to_dict()}
+        record |= {"claims": [one.to_dict() for one in rulings], "commands": [*comparison.commands]}
+        draw = forest_figure if comparison.pooled else differences_figure
         return Report(
             experiment.title,
             table,
-            notes,
-            tables.numbers_table(comparison),
-            {"table": self.table, **comparison.to_dict(), "commands": list(comparison.commands)},
-            lambda: replace(differences_figure(comparison), title=experiment.title),
+            [note for note in notes if note],
+            tables.pooled_numbers(comparison),
+            record,
+            lambda: replace(draw(comparison), title=experiment.title),
         )
 
-    def _influence_report(self, comparison: Comparison, store: Store) -> Report:
-        ids = [spec.id for spec in comparison.plan.specs() if spec.method_name == "gmm"]
-        if not (runs := [open_run(run, store) for run in ids if store.has(run)]):
-            raise TrainingFailed(" ".join(["No run of gmm has finished.", *comparison.failures]))
-        figure = influence_grid(runs, on="test")
-        panels = figure.table.groupby(["data", "backbone"], sort=False)["influence"]
-        summary = panels.agg(
-            samples="size", helping=lambda scores: (scores > 0).mean(), mean="mean", median="median"
-        ).reset_index()
-        notes = [
-            "Influence on the test graphs; `helping` is the share of samples above zero. The paper "
-            "reads MUTAG and PROTEINS as positive for both backbones, and DD as positive for GCN "
-            "and flat for GIN.",
-            *comparison.failures,
+    def parts(self) -> list["Reproduction"]:
+        """Itself or, for the grid, each of its conditions that has any of the data sets."""
+        if not self._is_grid:
+            return [self]
+        offered = list(dict.fromkeys(name for one in CONDITIONS.values() for name in one.data))
+        asked = limited("data set", offered, self.data)
+        own = {name: [d for d in one.data if d in asked] for name, one in CONDITIONS.items()}
+        return [
+            replace(self, table=n, data=data if self.data else ())
+            for n, data in own.items()
+            if data
         ]
-        record = {"table": self.table, "rows": summary.to_dict("records")}
-        return Report(self.experiment.title, summary, notes, figure.table, record, lambda: figure)
+
+    def report_of_parts(self, found: Sequence[Comparison], store: Store | None = None) -> Report:
+        """From one comparison for each of `parts`."""
+        return self.grid(found).report() if self._is_grid else self.report(found[0], store)
+
+    def grid(self, found: Sequence[Comparison]) -> WhenItHelps:
+        parts = self.parts()
+        family = [*parts[0].placed(found[0]).beside, *found]
+        return WhenItHelps(
+            {p.table: one.among(family) for p, one in zip(parts, found, strict=True)}
+        )
 
     @property
-    def _subject(self) -> str:
-        if self.experiment.shows == "influence":
-            raise BadSetting(f"{self.table} is drawn from runs, so it has no precomputed scores.")
-        return "aia" if isinstance(self.experiment, ShiftExperiment) else "gmm"
+    def _is_grid(self) -> bool:
+        return self.table.strip().lower() == GRID
 
 
 def reproduce(
@@ -150,6 +180,7 @@ def reproduce(
     split: str = "random",
     folds: int | None = None,
     seeds: int | None = None,
+    margin: float | None = None,
     preset: str = "quick",
     precomputed: bool = False,
     device: str = "auto",
@@ -159,17 +190,19 @@ def reproduce(
     store: Store | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Run `gmm-1` to `gmm-7`, `gmm-figure-2` or `aia-1`, or some data sets and methods of it.
+    """Run `gmm-1` to `gmm-7`, `gmm-figure-2`, `aia-1` or `when-it-helps`, or a part of it.
 
     With `precomputed`, nothing runs, and the scores are those that ship with the package.
+    The report's `record` has the `pooled` findings, and those on the paper's `claims`.
     """
-    repeats = {n: v for n, v in {"folds": folds, "seeds": seeds}.items() if v is not None}
-    part = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
+    given = {"folds": folds, "seeds": seeds, "margin": margin}
+    repeats = {name: value for name, value in given.items() if value is not None}
+    asked = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
     if precomputed:
-        return part.report(part.precomputed())
+        return asked.report_of_parts([part.precomputed() for part in asked.parts()])
     store = store or Store.default()
     with open_executor(workers, scheduler, threads) as executor:
-        plan = part.plan(store, executor.device(device), progress)
-        sweep = Sweep(store, plan.specs())
+        plans = [part.plan(store, executor.device(device), progress) for part in asked.parts()]
+        sweep = Sweep(store, [spec for plan in plans for spec in plan.specs()])
         sweep.run(quickest(executor, sweep), progress)
-    return part.report(Comparison.of(plan, sweep), store)
+    return asked.report_of_parts([Comparison.of(plan, sweep) for plan in plans], store)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gda_core.studies.compare import wording
+from gda_core.studies.compare import sentences, wording
 from gda_core.studies.compare.scoreboard import Scoreboard
 
 
@@ -12,7 +12,7 @@ class Comparison(Scoreboard):
 
     @property
     def sentence(self) -> str:
-        return wording.sentence(self)
+        return sentences.sentence(self)
 
     @property
     def notices(self) -> list[str]:
@@ -24,6 +24,8 @@ class Comparison(Scoreboard):
             "metric": self.metric,
             "level": self.level,
             "rows": [row.to_dict() for row in self.rows],
+            **({"pooled": [line.to_dict() for line in self.pooled]} if self.plan.several else {}),
+            "best": self.best[0].entry.name if self.best else None,
             "summary": self.sentence,
             "notices": self.notices,
             "failed": sum(self.failures.values()),

@@ -1,18 +1,22 @@
 """One run against its control, on the test graphs of its one split."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from gda_core.runs.derived import with_refit
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.studies.compare.paired import accuracy_gain, area_gain
+from gda_core.studies.compare.findings import Estimate, Finding, find
+from gda_core.studies.compare.paired import accuracy_gain, area_gain, balanced_gain
 from gda_core.studies.compare.plan import control_of, weighted_control
-from gda_core.studies.compare.verdicts import FEWEST_PAIRS, Verdict
-from gda_core.studies.compare.wording import points
+from gda_core.studies.compare.sentences import finding_sentence
+from gda_core.studies.compare.verdicts import ALPHA, FEWEST_PAIRS, Verdict
+from gda_core.studies.compare.wording import in_a_sentence
 from gda_core.training.device import device_names
 from gda_core.training.scores import METRICS, UNDEFINED_AUC
 
@@ -33,8 +37,11 @@ class Gain:
         test = self.run.split.test
         ours, theirs = self.run.probabilities[test], self.control.probabilities[test]
         labels = self.run.labels[test]
-        if self.run.metric != "roc_auc":
-            return accuracy_gain(ours.argmax(axis=1) == labels, theirs.argmax(axis=1) == labels)
+        hits = ours.argmax(axis=1) == labels, theirs.argmax(axis=1) == labels
+        if self.run.metric == "accuracy":
+            return accuracy_gain(*hits)
+        if self.run.metric == "balanced_accuracy":
+            return balanced_gain(*hits, labels)
         if len(np.unique(labels)) < 2:
             return None
         # As in `Scores`, the mean over both classes: saturated probabilities tie at 1, not at 0.
@@ -43,22 +50,29 @@ class Gain:
         return Verdict((one.difference + other.difference) / 2, len(test), margin)
 
     @property
-    def sentence(self) -> str:
-        ours, theirs = self.run.spec.method_title, f"its control, {self.control.spec.method_title}"
+    def finding(self) -> Finding | None:
+        """None where the metric is undefined."""
         if (verdict := self.verdict) is None:
-            return f"Cannot tell whether {ours} beats {theirs}. {UNDEFINED_AUC}"
-        metric = METRICS[self.run.metric].replace("Accuracy", "accuracy")
-        gap = f"the difference in {metric} is {points(verdict.difference)} points"
-        gap += f" on {verdict.pairs:,} test graphs"
-        if verdict.interval is None:
-            return (
-                f"Cannot tell whether {ours} beats {theirs}: {gap}, but an interval needs at "
-                f"least {FEWEST_PAIRS}{' of each class' * (self.run.metric == 'roc_auc')}."
-            )
-        gap += ", with a 95% interval from {} to {}.".format(*map(points, verdict.interval))
-        if verdict.word == "cannot tell":
-            return f"Cannot tell whether {ours} beats {theirs}: {gap}"
-        return f"In this one run, {ours} is {verdict.word} than {theirs}: {gap}"
+            return None
+        error = verdict.margin and verdict.margin / float(ndtri(1 - ALPHA / 2))
+        return find(Estimate(verdict.difference, error, math.inf))
+
+    @property
+    def sentence(self) -> str:
+        ours, theirs = self.run.spec.method_title, self.control.spec.method_title
+        if (finding := self.finding) is None:
+            return f"Whether {ours} beats {theirs} is open. {UNDEFINED_AUC}"
+        metric, graphs = METRICS[self.run.metric], len(self.run.split.test)
+        text = finding_sentence(finding, ours, theirs)
+        if finding.word == "open":
+            text += " More test graphs, or a comparison over folds, could settle it."
+        else:
+            text = f"In this one run, {text}"
+        text += f" The score is {in_a_sentence(metric)} on {graphs:,} test graphs."
+        if finding.interval is None:
+            each = "" if self.run.metric == "accuracy" else " of each class"
+            text += f" An interval needs at least {FEWEST_PAIRS}{each}."
+        return text
 
 
 def missing_control(run: RunResult, store: Store) -> RunSpec | None:

@@ -1,62 +1,36 @@
-"""A comparison's numbers, finished or not: each row beside its control, with a verdict."""
+"""A comparison's numbers, finished or not: each row beside its control, with its finding."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from statistics import fmean
+from typing import Self
+
+import numpy as np
 
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.runs.spec import RunSpec
+from gda_core.studies.compare import settling
+from gda_core.studies.compare.findings import Estimate, Finding, find
 from gda_core.studies.compare.measurement import Measurement, measure
-from gda_core.studies.compare.plan import Entry, Plan
-from gda_core.studies.compare.published import Published, credit, published_score
-from gda_core.studies.compare.verdicts import Verdict, judge, level
+from gda_core.studies.compare.plan import (
+    Entry,
+    Pair,
+    Plan,
+    data_set_of,
+    pool_of,
+    portable,
+    unaugmented,
+    weighted_control,
+)
+from gda_core.studies.compare.published import credit, published_score
+from gda_core.studies.compare.rows import Pooled, Row
+from gda_core.studies.compare.verdicts import Verdict, judge, level, standard_error
 from gda_core.training.scores import METRICS
 
-
-@dataclass(frozen=True)
-class Row:
-    entry: Entry
-    measured: Measurement | None
-    """None until one fold has finished."""
-    versus: Entry | None
-    differences: list[float]
-    verdict: Verdict | None
-    published: Published | None
-
-    @property
-    def spec(self) -> RunSpec:
-        return self.entry.spec
-
-    @property
-    def mean(self) -> float | None:
-        return self.measured.mean if self.measured else None
-
-    def to_dict(self) -> dict[str, Any]:
-        spec, measured, verdict = self.spec, self.measured, self.verdict
-        return {
-            "method": self.entry.name,
-            "scores": list(measured.scores) if measured else [],
-            "metric": measured and measured.metric,
-            "mean": self.mean,
-            "deviation": measured and measured.deviation,
-            "versus": self.versus and self.versus.name,
-            "difference": verdict and verdict.difference,
-            "interval": verdict and verdict.interval and list(verdict.interval),
-            "verdict": verdict.word if verdict else self.versus and "cannot tell",
-            "detectable": verdict and verdict.margin,
-            "seconds": measured
-            and {"train": measured.train_seconds, "augment": measured.augment_seconds},
-            "published": self.published and asdict(self.published),
-            "data": spec.data.name,
-            "split": spec.split.split,
-            "backbone": spec.architecture.backbone,
-            "label_share": spec.split.label_share,
-            "corrupt": spec.corruption.corrupt,
-            "settings": spec.changed(),
-            "chosen": list(measured.chosen) if measured else [],
-        }
+Family = Mapping[Hashable, float]
+"""The p-values of comparisons that are corrected together, under names that outlast a filter."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,14 +43,19 @@ class Scoreboard:
     commands: tuple[str, ...] = ()
     """For precomputed scores: the commands that made them."""
     precomputed: bool = False
+    beside: tuple["Scoreboard", ...] = ()
+    """What was planned with it, such as the whole table. Findings are corrected for all of it."""
 
     @classmethod
     def of(cls, plan: Plan, sweep: Sweep) -> Self:
         """From whatever the sweep has in its store by now."""
         metric = plan.protocol.metric
         found = {entry.spec: measure(runs, sweep, metric) for entry, runs in plan.runs.items()}
-        reasons = (f"{s.method_title}: {why}" for s in sweep.specs if (why := sweep.failure(s)))
+        reasons = (f"{s.method_title}: {why}" for s in plan.specs() if (why := sweep.failure(s)))
         return cls(plan, {s: m for s, m in found.items() if m}, Counter(reasons))
+
+    def among(self, others: Iterable["Scoreboard"]) -> Self:
+        return replace(self, beside=tuple(others))
 
     @cached_property
     def metric(self) -> str:
@@ -101,6 +80,7 @@ class Scoreboard:
 
     @property
     def level(self) -> float:
+        """That of the verdicts' intervals."""
         return level(self.comparisons)
 
     @property
@@ -111,34 +91,177 @@ class Scoreboard:
     def rows(self) -> list[Row]:
         entries = {entry.spec: entry for entry in self.plan.entries}
         return [
-            Row(
-                entry,
-                self.measurements.get(entry.spec),
-                entries[entry.control] if entry.control else None,
-                *self.against(entry.spec, entry.control),
-                published_score(entry.spec, self.plan.protocol.metric),
-            )
+            self._row(entry, entry.control and entries[entry.control])
             for entry in self.plan.entries
         ]
+
+    @cached_property
+    def pooled(self) -> list[Pooled]:
+        """Each method over the data sets, if it has scores on several."""
+        found = []
+        for entries in self.plan.pools:
+            rows = tuple(row for row in self.rows if row.entry in entries and row.finding)
+            if len({data_set_of(row.spec) for row in rows}) > 1:
+                finding = self.pooled_finding([(row.spec, row.entry.control) for row in rows])
+                assert finding is not None
+                weighted = [(row.spec, weighted_control(row.spec)) for row in rows]
+                found.append(Pooled(rows, finding, self.pooled_finding(weighted)))
+        return found
+
+    @cached_property
+    def best(self) -> list[Row]:
+        """The rows of the method or control with the highest mean over all settings."""
+        methods: dict[str, list[Row]] = {}
+        for row in self.rows:
+            if row.mean is not None:
+                methods.setdefault(row.entry.name, []).append(row)
+        return max(  # Of equals the first wins, and controls come before their methods.
+            methods.values(),
+            key=lambda rows: (len(rows), round(fmean(row.mean or 0.0 for row in rows), 9)),
+            default=[],
+        )
+
+    @property
+    def lead(self) -> Finding | None:
+        """The best rows against plain training."""
+        pairs = [(row.spec, unaugmented(row.spec)) for row in self.best]
+        return self.finding(*pairs[0]) if len(pairs) == 1 else self.pooled_finding(pairs)
+
+    @property
+    def planned(self) -> int:
+        """How many findings of single rows are corrected together."""
+        return len(self._families[0])
+
+    def finding(self, spec: RunSpec, other: RunSpec | None) -> Finding | None:
+        """Between any two rows. A pair that was not planned counts as one more comparison."""
+        return self._find([(spec, other)], _row_name((spec, other)), self._families[0])
+
+    def pooled_finding(self, pairs: Sequence[Pair]) -> Finding | None:
+        """Pairs on one data set are averaged within each fold, and then the data sets are."""
+        return self._find(pairs, _pool_name(pairs), self._families[1])
+
+    def estimate(self, pairs: Sequence[Pair]) -> Estimate | None:
+        """The mean difference of those pairs that have scores."""
+        sets: dict[Hashable, list[tuple[Measurement, Measurement]]] = {}
+        for spec, other in pairs:
+            if spec in self.measurements and other in self.measurements:
+                both = self.measurements[spec], self.measurements[other]
+                sets.setdefault(data_set_of(spec), []).append(both)
+        parts = [part for own in sets.values() if (part := self._on_one_data_set(own))]
+        return Estimate.pooled(parts) if parts else None
 
     def against(self, spec: RunSpec, other: RunSpec | None) -> tuple[list[float], Verdict | None]:
         """The paired differences between two rows, and the verdict on them."""
         if other is None or not {spec, other} <= self.measurements.keys():
             return [], None
-        ours, theirs = self.measurements[spec], self.measurements[other]
-        pairs = zip(ours.scores, theirs.scores, strict=True)
-        differences = [a - b for a, b in pairs if a is not None and b is not None]
-        if not differences:
+        ours = self.measurements[spec]
+        if not (differences := _differences([(ours, self.measurements[other])])):
             return [], None
-        return differences, self._judge(differences, ours, self.comparisons)
+        overlap, step = self._noise([ours])
+        return differences, judge(differences, overlap, self.comparisons, step)
 
-    def margin_of_mean(self, row: Row) -> float | None:
-        """Half the width of the 95% interval of one row's own mean."""
-        measured = row.measured
-        return self._judge(measured.known, measured).margin if measured and measured.known else None
+    def interval_of_mean(self, measured: Measurement | None) -> tuple[float, float] | None:
+        """The 95% interval of one row's own score."""
+        if measured is None or not measured.known:
+            return None
+        return self._mean(measured.known, [measured], (0.0, 1.0)).interval
 
-    def _judge(self, values: list[float], sizes: Measurement, comparisons: int = 1) -> Verdict:
-        tested, by_folds = sizes.test_graphs, self.plan.by_folds
-        step = {"accuracy": 1, "balanced_accuracy": 1 / 2, "roc_auc": 4 / tested}[sizes.metric]
+    def _row(self, entry: Entry, versus: Entry | None) -> Row:
+        spec, finding = entry.spec, self.finding(entry.spec, entry.control)
+        differences, verdict = self.against(spec, entry.control)
+        is_open = finding is not None and finding.word == "open"
+        return Row(
+            entry,
+            self.measurements.get(spec),
+            versus,
+            differences,
+            verdict,
+            finding,
+            self.finding(spec, weighted_control(spec)),
+            self._more_seeds(entry, differences) if is_open else None,
+            published_score(spec, self.plan.protocol.metric),
+        )
+
+    def _more_seeds(self, entry: Entry, differences: list[float]) -> int | None:
+        assert entry.control is not None
+        ours, theirs = self.measurements[entry.spec], self.measurements[entry.control]
+        margin, (overlap, step) = self.plan.protocol.margin, self._noise([ours])
+        if (error := standard_error(differences, 0.0, step)) is None:
+            return None
+        if not self.plan.by_folds:
+            variance = error**2 * len(differences)
+            return settling.seeds_on_one_split(fmean(differences), variance, margin)
+        seeds = zip(ours.by_seed, theirs.by_seed, strict=False)
+        each = [np.subtract(a, b) for a, b in seeds if a and b] or np.c_[differences]
+        return settling.seeds_per_fold(np.array(each), overlap, margin)
+
+    def _find(self, pairs: Sequence[Pair], name: Hashable, family: Family) -> Finding | None:
+        if (estimate := self.estimate(pairs)) is None:
+            return None
+        others = [p_value for other, p_value in family.items() if other != name]
+        return find(estimate, others, self.plan.protocol.margin)
+
+    @cached_property
+    def _families(self) -> tuple[Family, Family]:
+        """That of single rows, and that of pooled ones."""
+        rows: dict[Hashable, float] = {}
+        pools: dict[Hashable, float] = {}
+        for board in (*self.beside, self):
+            rows |= board._p_values[0]
+            pools |= board._p_values[1]
+        return rows, pools
+
+    @cached_property
+    def _p_values(self) -> tuple[Family, Family]:
+        def p_value(pairs: Sequence[Pair]) -> float:
+            return estimate.p_value if (estimate := self.estimate(pairs)) else 1.0
+
+        pools = [
+            pairs
+            for entries in self.plan.pools
+            for pairs in (
+                [(entry.spec, entry.control) for entry in entries],
+                [(entry.spec, weighted_control(entry.spec)) for entry in entries],
+            )
+            if pairs[0][1] is not None
+        ]
+        return (
+            {_row_name(pair): p_value([pair]) for pairs in pools for pair in pairs},
+            {_pool_name(pairs): p_value(pairs) for pairs in pools},
+        )
+
+    def _on_one_data_set(self, pairs: Sequence[tuple[Measurement, Measurement]]) -> Estimate | None:
+        """A gain cannot exceed what the control's score, itself uncertain, leaves to be gained."""
+        if not (differences := _differences(pairs)):
+            return None
+        controls = [self.interval_of_mean(theirs) or (0.0, 1.0) for _, theirs in pairs]
+        low, high = map(fmean, zip(*controls, strict=True))
+        return self._mean(differences, [ours for ours, _ in pairs], (-high, 1 - low))
+
+    def _mean(
+        self, values: Sequence[float], sizes: Sequence[Measurement], limits: tuple[float, float]
+    ) -> Estimate:
+        error = standard_error(values, *self._noise(sizes))
+        return Estimate(fmean(values), error, len(values) - 1, limits)
+
+    def _noise(self, sizes: Sequence[Measurement]) -> tuple[float, float]:
+        """The `overlap` and the `step` of `standard_error`."""
+        tested, by_folds = sizes[0].test_graphs, self.plan.by_folds
+        step = {"accuracy": 1, "balanced_accuracy": 1 / 2, "roc_auc": 4 / tested}[sizes[0].metric]
         step /= tested * (self.plan.protocol.seeds if by_folds else 1)
-        return judge(values, tested / sizes.training_graphs if by_folds else 0.0, comparisons, step)
+        return fmean(tested / one.training_graphs for one in sizes) if by_folds else 0.0, step
+
+
+def _differences(pairs: Sequence[tuple[Measurement, Measurement]]) -> list[float]:
+    """For each fold or seed that all of the pairs have, their mean difference."""
+    scores = np.array([(ours.scores, theirs.scores) for ours, theirs in pairs], dtype=np.float64)
+    means = (scores[:, 0] - scores[:, 1]).mean(axis=0)
+    return [float(mean) for mean in means if not np.isnan(mean)]
+
+
+def _row_name(pair: Pair) -> Hashable:
+    return tuple(spec and portable(spec) for spec in pair)
+
+
+def _pool_name(pairs: Sequence[Pair]) -> Hashable:
+    return frozenset((pool_of(spec), other and other.method_name) for spec, other in pairs)

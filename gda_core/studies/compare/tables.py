@@ -5,13 +5,24 @@ from collections.abc import Callable
 import pandas as pd
 
 from gda_core.runs.presets import data_title
+from gda_core.studies.compare.findings import Finding
+from gda_core.studies.compare.plan import Entry
 from gda_core.studies.compare.published import published_seconds
 from gda_core.studies.compare.result import Comparison
-from gda_core.studies.compare.scoreboard import Row
-from gda_core.studies.compare.wording import conditions, level_text, points, unit
+from gda_core.studies.compare.rows import Pooled, Row
+from gda_core.studies.compare.sentences import detail
+from gda_core.studies.compare.wording import (
+    conditions,
+    interval_text,
+    points,
+    pooled_conditions,
+    unit,
+)
 from gda_core.text import duration
 
 NOT_RUN = "not run"
+NOT_REPRODUCED = "†"
+POOLED = "Pooled"
 
 
 def numbers_table(comparison: Comparison) -> pd.DataFrame:
@@ -20,6 +31,7 @@ def numbers_table(comparison: Comparison) -> pd.DataFrame:
     for row in comparison.rows:
         record = row.to_dict()
         low, high = record["interval"] or (None, None)
+        low_95, high_95 = record["interval_95"] or (None, None)
         about = ("data", "split", "backbone", "label_share", "corrupt", "method")
         records.append(
             {name: record[name] for name in about}
@@ -29,35 +41,57 @@ def numbers_table(comparison: Comparison) -> pd.DataFrame:
             | {"detectable": record["detectable"]}
             | {f"{n}_seconds": (record["seconds"] or {}).get(n) for n in ("train", "augment")}
             | {f"published_{n}": (record["published"] or {}).get(n) for n in ("mean", "deviation")}
+            | {"low_95": low_95, "high_95": high_95, "finding": row.finding and row.finding.word}
             | {f"{unit(comparison)}_{n}": score for n, score in enumerate(record["scores"])}
         )
     return pd.DataFrame(records)
 
 
-def text_table(comparison: Comparison) -> pd.DataFrame:
-    """One row for each method and condition, in percent and points. Empty columns are left out."""
-    where = conditions([row.spec for row in comparison.rows])
+def pooled_numbers(comparison: Comparison) -> pd.DataFrame:
+    """`numbers_table`, and under it the pooled lines, whose `data` is "pooled"."""
     records = []
-    for row in comparison.rows:
-        verdict, measured = row.verdict, row.measured
-        interval = verdict and verdict.interval
+    for line in comparison.pooled:
+        record = line.to_dict()
+        low, high = record["interval_95"] or (None, None)
+        kept = ("label_share", "corrupt", "method", "versus", "difference", "finding")
         records.append(
-            {
-                "Setting": where[row.spec],
-                "Method": row.entry.title,
-                f"{comparison.metric_title} (%)": ours_text(row),
-                "Published": theirs_text(row),
-                "Against": row.versus.title if row.versus else "",
-                "Difference": points(verdict.difference) if verdict else "",
-                f"{level_text(comparison.level)} interval": " to ".join(
-                    map(points, interval or ())
-                ),
-                "Verdict": verdict.word if verdict else "" if row.versus else "control",
-                "Training": duration(measured.train_seconds) if measured else "",
-                "Augmenting": _seconds(measured.augment_seconds) + " s" if measured else "",
-            }
+            {n: record[n] for n in kept} | {"data": "pooled", "low_95": low, "high_95": high}
         )
-    table = pd.DataFrame(records)
+    rows = numbers_table(comparison)
+    return pd.concat([rows, pd.DataFrame(records)], ignore_index=True) if records else rows
+
+
+def text_table(comparison: Comparison) -> pd.DataFrame:
+    """Pooled lines and then rows, in percent and points. Empty columns are left out."""
+    where = conditions([row.spec for row in comparison.rows])
+    pooled_where = pooled_conditions(comparison)
+
+    def record(line: Row | Pooled, setting: str, versus: Entry | None) -> dict[str, str]:
+        finding, row = line.finding, line if isinstance(line, Row) else None
+        measured = row.measured if row else None
+        word = ": ".join(filter(None, (finding.word, detail(comparison, line)))) if finding else ""
+        return {
+            "Setting": setting,
+            "Method": line.entry.title,
+            f"{comparison.metric_title} (%)": ours_text(row) if row else "",
+            "Published": theirs_text(row) if row else "",
+            "Against": versus.title if versus else "",
+            "Difference": points(finding.difference) if finding else "",
+            "95% interval": interval_text(finding),
+            "Finding": word if versus else "control",
+            "Training": duration(measured.train_seconds) if measured else "",
+            "Augmenting": _seconds(measured.augment_seconds) + " s" if measured else "",
+        }
+
+    records = [
+        record(
+            line, ", ".join(filter(None, ("Pooled", pooled_where[line.entry]))), line.rows[0].versus
+        )
+        for line in comparison.pooled
+    ]
+    table = pd.DataFrame(
+        records + [record(row, where[row.spec], row.versus) for row in comparison.rows]
+    )
     return table.loc[:, (table != "").any()]
 
 
@@ -66,11 +100,18 @@ def accuracy_grid(comparison: Comparison) -> pd.DataFrame:
 
     def cell(row: Row) -> str:
         text = ours_text(row) + (f" ({theirs_text(row)})" if row.published else "")
-        if row.verdict is None:
+        text += f" {NOT_REPRODUCED}" if row.reproduced is False else ""
+        finding = row.finding
+        if finding is None or (comparison.pooled and finding.word not in ("better", "worse")):
             return text
-        return f"{text}; {points(row.verdict.difference)}, {row.verdict.word}"
+        return f"{text}; {finding_text(finding)}"
 
-    return grid(comparison, cell)
+    return grid(comparison, cell, finding_text)
+
+
+def finding_text(finding: Finding) -> str:
+    interval = f" ({interval_text(finding)})" if finding.interval else ""
+    return f"{finding.word}: {points(finding.difference)}{interval}"
 
 
 def times_grid(comparison: Comparison) -> pd.DataFrame:
@@ -93,9 +134,11 @@ def times_texts(row: Row) -> tuple[str, str]:
 
 
 GRID_KEY = (
-    "Each cell: our test score in % ± its standard deviation (the published one); then the "
-    "difference from the control in points, and the verdict. The control is the head refit for a "
-    "method that acts on embeddings, and otherwise no augmentation."
+    "Each cell: our test score in % ± its standard deviation (the published one). "
+    f"{NOT_REPRODUCED} marks one that does not reproduce: the two differ by more than their "
+    "deviations combined. A finding gives the difference from the control in points, with its 95% "
+    "interval. The control is the head refit for a method that acts on embeddings, and otherwise "
+    "no augmentation."
 )
 TIMES_KEY = (
     "Each cell: our seconds for one run, augmenting + training (the published ones, on an RTX "
@@ -103,16 +146,28 @@ TIMES_KEY = (
 )
 
 
-def grid(comparison: Comparison, cell: Callable[[Row], str]) -> pd.DataFrame:
-    """Data sets are the columns. Backbones and budgets, where they vary, are blocks of rows."""
+def grid(
+    comparison: Comparison,
+    cell: Callable[[Row], str],
+    pooled: Callable[[Finding], str] | None = None,
+) -> pd.DataFrame:
+    """Data sets are the columns. Backbones and budgets, where they vary, are blocks of rows.
+
+    A pooled finding stands in each of the rows that it covers.
+    """
+    covered = [(row, line) for line in comparison.pooled for row in line.rows]
+    found = {row.entry: pooled(line.finding) for row, line in covered} if pooled else {}
     lines: dict[tuple[str, ...], dict[str, str]] = {}
     for row in comparison.rows:
         spec = row.spec
         key = spec.architecture.title, f"{spec.corruption.corrupt:.0%}", row.entry.title
-        line = lines.setdefault(key, dict(zip(("Backbone", "Budget", "Method"), key, strict=True)))
+        start = dict(zip(("Backbone", "Budget", "Method", POOLED), (*key, ""), strict=True))
+        line = lines.setdefault(key, start)
+        line[POOLED] = found.get(row.entry, line[POOLED])
         line[data_title(spec)] = cell(row)
     table = pd.DataFrame(lines.values())
-    return table.drop(columns=[n for n in ("Backbone", "Budget") if table[n].nunique() == 1])
+    alike = [name for name in ("Backbone", "Budget") if table[name].nunique() == 1]
+    return table.drop(columns=alike if found else [*alike, POOLED])
 
 
 def ours_text(row: Row) -> str:

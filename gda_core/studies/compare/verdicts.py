@@ -40,10 +40,8 @@ def level(comparisons: int) -> float:
     return 1 - ALPHA / max(comparisons, 1)
 
 
-def judge(
-    differences: Sequence[float], overlap: float = 0.0, comparisons: int = 1, step: float = 0.0
-) -> Verdict:
-    """The verdict on one or more paired differences.
+def standard_error(values: Sequence[float], overlap: float, step: float) -> float | None:
+    """That of the mean of paired differences, or None if they are too few.
 
     `overlap` is n_test / n_train for folds, whose shared training graphs make their differences
     agree too well (Nadeau and Bengio, 2003), and 0 for seeds on one split.
@@ -51,10 +49,17 @@ def judge(
     `step` is the least by which a score can move. Equal differences have no variance, which would
     prove any of them real; they get the variance that one step in one pair would have given.
     """
-    values, pairs = np.asarray(differences, dtype=np.float64), len(differences)
-    if pairs < FEWEST_PAIRS:
-        return Verdict(float(values.mean()), pairs, None)
-    variance = max(float(values.var(ddof=1)), step**2 / pairs)
-    error = np.sqrt((1 / pairs + overlap) * variance)
-    quantile = stdtrit(pairs - 1, (1 + level(comparisons)) / 2)
-    return Verdict(float(values.mean()), pairs, float(quantile * error))
+    if (pairs := len(values)) < FEWEST_PAIRS:
+        return None
+    variance = max(float(np.var(values, ddof=1)), step**2 / pairs)
+    return float(np.sqrt((1 / pairs + overlap) * variance))
+
+
+def judge(
+    differences: Sequence[float], overlap: float = 0.0, comparisons: int = 1, step: float = 0.0
+) -> Verdict:
+    """The verdict on paired differences, in a table of so many `comparisons`."""
+    mean, pairs = float(np.mean(differences)), len(differences)
+    if (error := standard_error(differences, overlap, step)) is None:
+        return Verdict(mean, pairs, None)
+    return Verdict(mean, pairs, float(stdtrit(pairs - 1, (1 + level(comparisons)) / 2) * error))

@@ -1,13 +1,15 @@
-"""A comparison in plain sentences: the verdict, and what a reader must know beside it."""
+"""The words for a comparison's numbers and settings, and what a reader must know beside them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gda_core.methods.controls.head_refit import ClassWeights
 from gda_core.runs.presets import data_title
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.compare.plan import weighted_control
-from gda_core.studies.compare.scoreboard import Row, Scoreboard
-from gda_core.studies.compare.verdicts import FEWEST_PAIRS
+from gda_core.studies.compare.findings import Finding
+from gda_core.studies.compare.plan import Entry
+from gda_core.studies.compare.rows import Pooled, Row
+from gda_core.studies.compare.scoreboard import Scoreboard
 from gda_core.text import percent
 
 UNBALANCED = 0.75
@@ -20,8 +22,21 @@ def points(fraction: float) -> str:
     return f"{round(100 * fraction, 1) + 0.0:+.1f}".replace("-", "−")
 
 
-def level_text(level: float) -> str:
-    return f"{100 * level:.4g}%"
+def interval_text(finding: Finding | None) -> str:
+    return " to ".join(map(points, finding.interval or ())) if finding else ""
+
+
+def amount(finding: Finding) -> str:
+    interval = f" (95% interval {interval_text(finding)})" if finding.interval else ""
+    return f"{points(finding.difference)} points{interval}"
+
+
+def in_a_sentence(metric_title: str) -> str:
+    return metric_title if metric_title.isupper() else metric_title.lower()
+
+
+def joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def conditions(specs: Sequence[RunSpec]) -> dict[RunSpec, str]:
@@ -44,6 +59,17 @@ def conditions(specs: Sequence[RunSpec]) -> dict[RunSpec, str]:
     }
 
 
+def pooled_conditions(comparison: Scoreboard) -> dict[Entry, str]:
+    """For each pooled line's entry: its share of labels or its budget, where lines differ in it."""
+    entries = [line.entry for line in comparison.pooled]
+    if len({entry.name for entry in entries}) == len(entries):
+        return dict.fromkeys(entries, "")
+    data, architecture = entries[0].spec.data, entries[0].spec.architecture
+    alike = [replace(entry.spec, data=data, architecture=architecture) for entry in entries]
+    where = conditions(alike)
+    return {entry: where[spec] for entry, spec in zip(entries, alike, strict=True)}
+
+
 def subject(specs: Sequence[RunSpec]) -> str:
     """What all of a table's rows are about: the data, the backbone and the kind of damage."""
     damaged = [spec.corruption for spec in specs if spec.corruption.corrupt]
@@ -53,60 +79,9 @@ def subject(specs: Sequence[RunSpec]) -> str:
         {data_title(spec) for spec in specs},
         {spec.architecture.title for spec in specs},
         {f"{parts[c.corrupt_target]} {c.corrupt_kind} {verbs[c.corrupt_mode]}" for c in damaged},
+        {f"one class thinned to {spec.split.rare:.0%}" for spec in specs if spec.split.rare < 1},
     )
     return ", ".join(text for texts in shared if len(texts) == 1 for text in texts)
-
-
-def row_sentence(row: Row, unit: str) -> str:
-    assert row.versus is not None
-    verdict, ours, theirs = row.verdict, row.entry.title, f"its control, {row.versus.title}"
-    if verdict is None:
-        return f"There are no scores yet that set {ours} against {theirs}."
-    gap = f"{points(verdict.difference)} points"
-    if verdict.margin is None:
-        return (
-            f"Cannot tell whether {ours} beats {theirs}: the difference is {gap}, but an interval "
-            f"needs at least {FEWEST_PAIRS} {unit}s."
-        )
-    margin = f"{_detectable(100 * verdict.margin)} points"
-    smallest = f"the smallest gain that could have been detected is {margin}"
-    if verdict.word != "cannot tell":
-        return f"{ours} is {verdict.word} than {theirs}: the difference is {gap}, and {smallest}."
-    found = f"the difference is {gap}" if any(row.differences) else f"they tie in every {unit}"
-    return f"Cannot tell whether {ours} beats {theirs}: {found}, and {smallest}."
-
-
-def sentence(comparison: Scoreboard) -> str:
-    judged = [row for row in comparison.rows if row.versus]
-    if not judged:
-        return "Only controls were run, so there is no verdict."
-    if len(judged) == 1:
-        return row_sentence(judged[0], unit(comparison))
-    verdicts = [(row, row.verdict) for row in judged if row.verdict]
-    if not verdicts:
-        return "There are no scores yet that set a method against its control."
-    margins = sorted(100 * v.margin for _, v in verdicts if v.margin is not None)
-    if not margins:
-        return f"Cannot tell: an interval needs at least {FEWEST_PAIRS} {unit(comparison)}s."
-    parts = []
-    for word in ("better", "worse"):
-        if rows := [row for row, verdict in verdicts if verdict.word == word]:
-            verb = "is" if len(rows) == 1 else "are"
-            parts.append(f"{len(rows)} {verb} {word} ({_named(comparison, rows)})")
-    unclear = sum(verdict.word == "cannot tell" for _, verdict in verdicts)
-    if not parts:
-        found = "we cannot tell any method from its control"
-    else:
-        found = ", ".join(parts) + (f", and for {unclear} we cannot tell" if unclear else "")
-    span = " to ".join(dict.fromkeys(map(_detectable, (margins[0], margins[-1]))))
-    return (
-        f"In {len(verdicts)} comparison{'s' * (len(verdicts) > 1)}, {found}; the smallest gain "
-        f"that could have been detected is {span} points."
-    )
-
-
-def _detectable(margin: float) -> str:
-    return f"{margin:.1f}" if margin <= 100 else "over 100"
 
 
 def unit(comparison: Scoreboard) -> str:
@@ -115,16 +90,19 @@ def unit(comparison: Scoreboard) -> str:
 
 def method_note(comparison: Scoreboard) -> str:
     """How the intervals were made. It travels with every table and figure."""
-    protocol, count = comparison.plan.protocol, comparison.comparisons
-    text = f"Paired {level_text(comparison.level)} intervals"
-    every = "both" if count == 2 else f"all {count}"
-    text += f" (95% for {every} comparisons together)" if count > 1 else ""
+    protocol, count = comparison.plan.protocol, comparison.planned
+    text = "Paired 95% intervals"
     if comparison.plan.by_folds:
         text += f" over {protocol.folds} folds"
         text += f", each the mean of {protocol.seeds} seeds" if protocol.seeds > 1 else ""
         text += ", corrected for the training graphs that folds share."
     else:
         text += f" over {protocol.seeds} seeds on one split: they cover training noise only."
+    if comparison.pooled:
+        text += " A pooled difference is the mean over these data sets, and speaks for no others."
+    if count > 1:
+        text += f" “Better” and “worse” are Holm-corrected for {count} planned comparisons."
+    text += f" “No gain” rules out {100 * protocol.margin:g} points."
     if protocol.tune > 1:
         text += f" Every method had {protocol.tune} trials, chosen on validation graphs."
     return text
@@ -136,10 +114,10 @@ def notices(comparison: Scoreboard) -> list[str]:
 
 def _notices(comparison: Scoreboard) -> Iterator[str]:
     for reason, count in comparison.failures.items():
-        yield f"{count} run{'s' * (count > 1)} failed. {reason}"
+        yield f"{count} {'runs' if count > 1 else 'run'} failed. {reason}"
     measured = [(row, row.measured) for row in comparison.rows if row.measured]
     if measured and not comparison.complete and not comparison.precomputed:
-        yield "Some runs are missing, so these scores and verdicts are provisional."
+        yield "Some runs are missing, so these scores and findings are provisional."
     if undefined := max((one.undefined for _, one in measured), default=0):
         yield (
             f"ROC-AUC is undefined in {undefined} of {comparison.plan.pairs} {unit(comparison)}s, "
@@ -149,7 +127,7 @@ def _notices(comparison: Scoreboard) -> Iterator[str]:
     if weak:
         bars = sorted({percent(one.trivial) for row, one in measured if row in weak})
         bar = f" ({bars[0]})" if len(bars) == 1 else ""
-        yield f"No better than always naming the largest class{bar}: {_named(comparison, weak)}."
+        yield f"No better than always naming the largest class{bar}: {named(comparison, weak)}."
     largest = max((one.largest_class for _, one in measured), default=0.0)
     mixed = comparison.metric == "mixed"
     weighted = any(isinstance(row.spec.refit, ClassWeights) for row in comparison.rows)
@@ -158,17 +136,21 @@ def _notices(comparison: Scoreboard) -> Iterator[str]:
             f"The largest class holds {largest:.0%} of the test graphs. Add the class-weights "
             "control, and prefer balanced accuracy or ROC-AUC to accuracy."
         )
-    for row, one in measured:
+    if mixed and comparison.pooled and not comparison.precomputed:
+        yield "The data sets differ in their metric, and are pooled in points. `metric` sets one."
+    for _, one in measured:
         yield from one.notices
-        if verdict := comparison.against(row.spec, weighted_control(row.spec))[1]:
+    lines: Sequence[Row | Pooled] = comparison.pooled or comparison.rows
+    for line in lines:
+        if (finding := line.against_weights) is not None:
+            name = named(comparison, [line]) if isinstance(line, Row) else line.entry.title
             yield (
-                f"{_named(comparison, [row])} balances the classes, which class weights do without "
-                f"samples. Against them its difference is {points(verdict.difference)} points: "
-                f"{verdict.word}."
+                f"{name} balances the classes, which class weights do without samples. Against "
+                f"them its difference is {amount(finding)}: {finding.word}."
             )
 
 
-def _named(comparison: Scoreboard, rows: Sequence[Row]) -> str:
+def named(comparison: Scoreboard, rows: Sequence[Row]) -> str:
     """Each method once, with its conditions or their number."""
     where = conditions([row.spec for row in comparison.rows])
     places: dict[str, list[str]] = {}
@@ -176,6 +158,6 @@ def _named(comparison: Scoreboard, rows: Sequence[Row]) -> str:
         places.setdefault(row.entry.title, []).append(where[row.spec])
     names = []
     for title, own in places.items():
-        named = " and ".join(own) if len(own) <= MOST_NAMED else f"{len(own)} settings"
-        names.append(f"{title} with {named}" if named else title)
-    return "; ".join(names)
+        settings = " or ".join(own) if len(own) <= MOST_NAMED else f"{len(own)} settings"
+        names.append(f"{title} with {settings}" if settings else title)
+    return joined(names)

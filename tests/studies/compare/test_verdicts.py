@@ -5,9 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gda_core.studies.compare.verdicts import judge
-
-FOLDS, GRAPHS = 10, 200
-OVERLAP = 1 / 8
+from tests.comparing import FOLDS, GRAPHS, OVERLAP, cross_validated
 
 
 def test_seeds_get_the_plain_paired_interval():
@@ -49,26 +47,13 @@ def test_the_verdict_follows_the_interval_and_mirrors(counts, comparisons):
     assert verdict.margin >= judge(differences).margin
 
 
-def cross_validated(rng, advantage):
-    """Two 5-nearest-neighbour classifiers, each on its own features, on the same 8/1/1 folds.
-
-    With no advantage they are equally good. The folds share training points, so their
-    differences are correlated as real ones are.
-    """
-    labels, folds = np.arange(GRAPHS) // FOLDS % 2, np.arange(GRAPHS) % FOLDS
-    held_out = (folds[None] - folds[:, None]) % FOLDS <= 1
-    accuracies = []
-    for separation in (0.8 + advantage, 0.8):
-        x = rng.normal(size=GRAPHS) + separation * labels
-        distances = np.where(held_out, np.inf, np.abs(x[:, None] - x))
-        votes = labels[np.argpartition(distances, 5, axis=1)[:, :5]].mean(axis=1)
-        accuracies.append(np.bincount(folds, (votes > 0.5) == labels) * FOLDS / GRAPHS)
-    return accuracies[0] - accuracies[1]
+def differences_at(rng, advantage):
+    return np.subtract(*cross_validated(rng, advantage, 0.0))
 
 
 def test_equal_methods_are_rarely_told_apart_which_needs_the_correction():
     rng = np.random.default_rng(0)
-    trials = [cross_validated(rng, 0.0) for _ in range(1000)]
+    trials = [differences_at(rng, 0.0) for _ in range(1000)]
     corrected, plain = (
         np.mean([judge(d, overlap, step=FOLDS / GRAPHS).word != "cannot tell" for d in trials])
         for overlap in (OVERLAP, 0.0)
@@ -78,5 +63,5 @@ def test_equal_methods_are_rarely_told_apart_which_needs_the_correction():
 
 def test_a_large_real_difference_is_found():
     rng = np.random.default_rng(1)
-    words = [judge(cross_validated(rng, 2.0), OVERLAP).word for _ in range(200)]
+    words = [judge(differences_at(rng, 2.0), OVERLAP).word for _ in range(200)]
     assert words.count("better") >= 0.95 * len(words)

@@ -77,7 +77,8 @@ def test_a_method_that_loses_is_shown_losing(stored, metric):
     right, wrong = (replace(run, probabilities=np.eye(2)[y]) for y in (run.labels, 1 - run.labels))
     assert Gain(wrong, right).verdict.difference == wrong.test - right.test == -1
     assert "In this one run, GMM-GDA is worse" in Gain(wrong, right).sentence
-    assert Gain(right, right).sentence.startswith("Cannot tell")
+    assert Gain(right, right).verdict.word == "cannot tell"
+    assert "better" not in Gain(right, right).sentence
 
 
 def test_an_undefined_score_and_balanced_samples(stored):

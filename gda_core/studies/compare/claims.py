@@ -1,0 +1,108 @@
+"""What the papers claim, and what our scores say to it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gda_core.methods.controls.plain import NoAugmentation
+from gda_core.studies.compare.findings import Finding, FindingWord
+from gda_core.studies.compare.plan import unaugmented
+from gda_core.studies.compare.rows import Row
+from gda_core.studies.compare.scoreboard import Scoreboard
+from gda_core.studies.compare.sentences import ceiling
+from gda_core.studies.compare.wording import amount
+
+STATUS: dict[FindingWord, str] = {
+    "better": "confirmed",
+    "worse": "contradicted",
+    "no gain": "not confirmed",
+    "open": "open",
+}
+NOT_TESTED = "The cells that would test it have not been run."
+
+
+@dataclass(frozen=True)
+class Ruling:
+    claim: str
+    word: FindingWord
+    evidence: str
+    finding: Finding | None = None
+
+    @property
+    def status(self) -> str:
+        return STATUS[self.word]
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.status.capitalize()}: “{self.claim}” {self.evidence}"
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = self.finding.to_dict() if self.finding else {}
+        words = {"finding": self.word, "status": self.status, "evidence": self.evidence}
+        return {"claim": self.claim, "difference": None, "interval_95": None} | numbers | words
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That a method scores higher than each of its rivals, pooled over a table."""
+
+    text: str
+    method: str
+    rivals: tuple[str, ...] = (NoAugmentation.name,)
+
+    def ruling(self, comparison: Scoreboard) -> Ruling:
+        """By the rival that comes closest, or that it fails most clearly to beat."""
+        found = [
+            (finding, pairs[0][1].entry.title)
+            for pairs in self._pairs(comparison)
+            if (finding := comparison.pooled_finding([(a.spec, b.spec) for a, b in pairs]))
+        ]
+        if not found:
+            return Ruling(self.text, "open", NOT_TESTED)
+        order = ("worse", "no gain", "open", "better")
+        finding, rival = min(found, key=lambda one: (order.index(one[0].word), one[0].difference))
+        if finding.word == "better" and len(found) < len(self.rivals):
+            finding = replace(finding, word="open")
+        evidence = f"Against {rival}: {amount(finding)}"
+        if finding.word == "no gain":
+            evidence += f", so {ceiling(finding)}"
+        if len(found) < len(self.rivals):
+            evidence += f". Only {len(found)} of the {len(self.rivals)} rivals have scores"
+        return Ruling(self.text, finding.word, f"{evidence}.", finding)
+
+    def _pairs(self, comparison: Scoreboard) -> list[list[tuple[Row, Row]]]:
+        """For each rival: the method's row and the rival's, wherever both have scores."""
+        rows = {(unaugmented(r.spec), r.entry.name): r for r in comparison.rows if r.measured}
+        own = {setting: row for (setting, name), row in rows.items() if name == self.method}
+        found = (
+            [
+                (row, rows[setting, rival])
+                for setting, row in own.items()
+                if (setting, rival) in rows
+            ]
+            for rival in self.rivals
+        )
+        return [pairs for pairs in found if pairs]
+
+
+@dataclass(frozen=True)
+class TimeClaim(Claim):
+    """That a method takes less time than each of its rivals, summed over a table."""
+
+    def ruling(self, comparison: Scoreboard) -> Ruling:
+        totals = [
+            (*(sum(map(_seconds, side)) for side in zip(*pairs, strict=True)), pairs[0][1])
+            for pairs in self._pairs(comparison)
+        ]
+        if not totals:
+            return Ruling(self.text, "open", NOT_TESTED)
+        ours, theirs, rival = max(totals, key=lambda total: total[0] / total[1])
+        evidence = (
+            f"It takes {ours / theirs:.0%} of the time of the quickest that we ran, "
+            f"{rival.entry.title}. Times have no interval."
+        )
+        return Ruling(self.text, "better" if ours < theirs else "worse", evidence)
+
+
+def _seconds(row: Row) -> float:
+    assert row.measured is not None
+    return row.measured.train_seconds + row.measured.augment_seconds

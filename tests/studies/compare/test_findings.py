@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import gda_core as gda
+from gda_core.studies.compare import comparison_figure, remedy
+from gda_core.studies.compare.findings import Estimate, find
+from gda_core.studies.compare.reproduction import Reproduction
+from tests.comparing import invented, planned
+
+BASE = np.array([0.7, 0.75, 0.8, 0.7, 0.75, 0.8, 0.7, 0.75, 0.8, 0.75])
+NOISE = np.array([1, -1, 0, 2, -2, 1, -1, 0, 1, -1]) / 100
+
+
+def test_the_interval_is_the_plain_corrected_one_in_a_table_of_any_size():
+    scores = {"none": BASE, "dropedge": BASE + 4 * NOISE + 0.01, "dropnode": BASE - 3 * NOISE}
+    row = invented(planned("dropedge,dropnode"), **scores).to_dict()["rows"][1]
+    error = np.sqrt((1 / 10 + 19 / 150) * np.var(4 * NOISE, ddof=1))
+    assert row["interval_95"] == pytest.approx(stats.t.interval(0.95, 9, 0.01, error))
+    assert row["interval"] == pytest.approx(stats.t.interval(0.975, 9, 0.01, error))
+
+
+@given(st.lists(st.floats(-6, 6), min_size=1, max_size=8, unique_by=abs))
+def test_better_and_worse_are_the_rejections_of_holms_steps(ratios):
+    estimates = [Estimate(ratio / 100, 0.01, 9) for ratio in ratios]
+    p_values, rejected = [2 * stats.t.sf(abs(ratio), 9) for ratio in ratios], set()
+    for step, place in enumerate(np.argsort(p_values)):
+        if p_values[place] >= 0.05 / (len(ratios) - step):
+            break
+        rejected.add(place)
+    for place, one in enumerate(estimates):
+        word = find(one, np.delete(p_values, place)).word
+        unclear = "no gain" if one.interval[1] < 0.02 else "open"
+        assert word == (("better" if one.mean > 0 else "worse") if place in rejected else unclear)
+
+
+@pytest.mark.parametrize(
+    ("scores", "margin", "word", "words"),
+    [
+        (BASE + NOISE + 0.1, 0.02, "better", "above plain training: use it."),
+        (BASE + NOISE - 0.1, 0.02, "worse", "so keep plain training."),
+        (BASE + NOISE, 0.02, "no gain", "any gain is under 1.8 points"),
+        (BASE + NOISE, 0.01, "open", "at least 4 fresh seeds per fold"),
+        (BASE + 12 * NOISE, 0.02, "open", "Only more graphs can settle it."),
+    ],
+)
+def test_each_finding_ends_in_something_to_do(scores, margin, word, words):
+    found = invented(planned("dropedge", margin=margin), none=BASE, dropedge=scores)
+    assert [row["finding"] for row in found.to_dict()["rows"]] == [None, word]
+    assert words in found.sentence
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=3, max_size=5))
+def test_no_interval_reaches_beyond_what_a_score_can_be(pairs):
+    ours, theirs = zip(*pairs, strict=True)
+    found = invented(planned("dropedge", split="size", seeds=len(ours)), none=theirs, dropedge=ours)
+    finding = found.rows[1].finding
+    low, high = found.interval_of_mean(found.rows[0].measured)
+    assert 0 <= low <= high <= 1
+    assert -high - 1e-9 <= finding.interval[0] <= finding.difference
+    assert finding.difference <= finding.interval[1] <= 1 - low + 1e-9
+
+
+def test_the_sentence_names_a_control_that_leads():
+    scores = {"none": BASE, "head_refit": BASE, "gmm": BASE, "forest": BASE + NOISE + 0.14}
+    found = invented(planned("gmm,forest"), **scores)
+    assert found.to_dict()["best"] == "forest"
+    assert "forest scores best (89.0%), a clear 14.0 points above plain" in found.sentence
+    assert (
+        invented(planned("gmm"), none=BASE, head_refit=BASE, gmm=BASE).to_dict()["best"] == "none"
+    )
+
+
+def test_pooling_averages_the_data_sets_and_adds_their_variances():
+    gains = {"a": 0.03 + 2 * NOISE, "b": 0.05 - 5 * NOISE, "c": 0.01 + 3 * NOISE[::-1]}
+    scores = {name: BASE + gain for name, gain in gains.items()}
+    found = invented(planned("dropedge,dropnode", "abc"), none=BASE, dropedge=scores)
+    (pooled,) = found.to_dict()["pooled"]
+    variances = np.array([(1 / 10 + 19 / 150) * gain.var(ddof=1) for gain in gains.values()])
+    freedom = 9 * variances.sum() ** 2 / (variances**2).sum()
+    expected = stats.t.interval(0.95, freedom, 0.03, np.sqrt(variances.sum()) / 3)
+    assert pooled["interval_95"] == pytest.approx(expected)
+    assert (pooled["method"], pooled["finding"], pooled["data"]) == ("dropedge", "better", [*"abc"])
+    assert comparison_figure(found).panels[0].y.categories == [*"abc", "Pooled"]
+    report = gda.comparison_report(found)
+    assert list(report.table.iloc[0][["Setting", "Finding"]]) == ["Pooled", "better"]
+    assert report.numbers.iloc[-1]["low_95"] == pytest.approx(expected[0])
+
+
+def test_seeds_cannot_settle_what_differs_between_folds():
+    plan = planned("dropedge", seeds=2)
+
+    def with_seeds(between, within):
+        found = invented(plan, none=BASE, dropedge=BASE + between)
+        spreads = 0 * BASE, within
+        measured = {
+            spec: replace(one, by_seed=np.c_[one.scores + spread, one.scores - spread].tolist())
+            for (spec, one), spread in zip(found.measurements.items(), spreads, strict=True)
+        }
+        found = replace(found, measurements=measured)
+        return remedy(found, found.rows[1])
+
+    assert with_seeds(2 * NOISE, 0 * NOISE) == "only more graphs can settle it"
+    assert with_seeds(2 * NOISE, 2.2 * NOISE) == "it would take about 8 fresh seeds per fold"
+
+
+def test_a_repeat_has_that_row_alone_on_all_folds_and_unused_seeds():
+    plan = planned("dropedge,gmm", folds=4, seeds=2, seed=5, margin=0.03)
+    repeat = plan.repeat(plan.entries[1], 3)
+    assert [entry.name for entry in repeat.entries] == ["none", "dropedge"]
+    assert {spec.training.seed for spec in repeat.specs()} == {7, 8, 9}
+    assert (repeat.protocol.folds, repeat.protocol.margin) == (10, 0.03)
+
+
+def test_a_filter_does_not_change_a_finding():
+    """Alone, this gain would be called better."""
+    part = Reproduction("gmm-1", ["MUTAG"], ["dropedge"])
+    alone = invented(part.plan(), none=BASE, dropedge=BASE + 2 * NOISE + 0.035)
+    assert (alone.rows[1].finding.word, alone.rows[1].verdict.word) == ("better", "better")
+    row = part.report(alone).record["rows"][1]
+    assert (row["finding"], row["verdict"]) == ("open", "better")
+
+
+@pytest.mark.parametrize("limit", [{"methods": "submix"}, {"data": "MUTAG,PROTEINS"}])
+def test_a_part_of_a_shipped_table_has_the_findings_of_the_whole(limit):
+    whole, part = (gda.reproduce("gmm-2", precomputed=True, **one).record for one in ({}, limit))
+    names = ("data", "method", "finding", "interval_95")
+    rows = [[[row[name] for name in names] for row in one["rows"]] for one in (whole, part)]
+    assert all(row in rows[0] for row in rows[1])
+    assert part["claims"] == whole["claims"]
+    assert "data" in limit or all(line in whole["pooled"] for line in part["pooled"])
+
+
+def test_a_claim_needs_each_rival_beaten():
+    part = Reproduction("gmm-1", ["MUTAG"])
+    rivals = dict.fromkeys(("dropedge", "dropnode", "submix", "g_mixup", "geomix"), BASE)
+    scores = {"none": BASE, "head_refit": BASE + 0.1, "gmm": BASE + NOISE + 0.1, **rivals}
+
+    def statuses(**changed):
+        return [one.status for one in part.rulings(invented(part.plan(), **scores | changed))]
+
+    assert statuses() == ["confirmed", "not confirmed", "confirmed"]
+    assert statuses(submix=BASE + 0.19)[2] == "contradicted"
+    assert statuses(submix=None)[2] == "open"
+
+
+def test_the_shipped_table_marks_what_does_not_reproduce():
+    report = gda.reproduce("gmm-1", precomputed=True)
+    cells = report.table.set_index("Method")["MUTAG"]
+    assert [method for method, cell in cells.items() if "†" in cell] == ["G-Mixup"]
+    assert {line["finding"] for line in report.record["pooled"]} == {"no gain"}
+    assert [claim["status"] for claim in report.record["claims"]] == ["not confirmed"] * 3
