@@ -81,3 +81,15 @@ def test_long_work_can_be_cancelled_and_counts_as_augmenting(method):
         method.fit(Architecture(), data, Context(progress=cancel))
     method.fit(Architecture(), data, run)
     assert run.seconds["augment"] > 0
+
+
+@for_each([m for m in AUGMENTERS if m.sources == 2])
+def test_the_setting_that_draws_the_share_acts_only_while_none_is_given(method):
+    graphs, name = tiny("featured"), method.share_setting
+
+    def example(value, share):
+        made = method.updated({name: value}).example(graphs, 4, 5, np.random.default_rng(0), share)
+        return Graphs.of([made.graph])
+
+    assert same_graphs(example(0.05, 0.3), example(1, 0.3))
+    assert not same_graphs(example(0.05, None), example(1, None))

@@ -36,6 +36,8 @@ class Augmenter(NetworkMethod):
 
     sources: ClassVar[int] = 1
     """How many graphs one new graph is made from: 1 or 2."""
+    share_setting: ClassVar[str] = ""
+    """The setting that draws the second graph's weight. An example with a `share` ignores it."""
 
     @abstractmethod
     def augment(self, graphs: Graphs, rng: np.random.Generator) -> Graphs:

@@ -66,6 +66,7 @@ class FGWMixup(ClassMixup):
         f"{MAX_NODES} give a connected piece. In molecules, atom and bond vectors are averaged; on "
         "weighted data, edges get the median weight."
     )
+    share_setting = "alpha"
 
     alpha: float = beta_setting(0.2)
     amount: float = setting(

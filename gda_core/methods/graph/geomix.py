@@ -51,6 +51,7 @@ class GeoMix(ClassMixup):
         "authors' solver, and has no more super-nodes than the larger graph has nodes. In "
         "molecules, atom and bond vectors are averaged."
     )
+    share_setting = "mix"
 
     mix: float = setting(
         0.05,

@@ -96,6 +96,7 @@ class GMixup(ClassMixup):
         "the commonest bond; on weighted data, edges get the median weight. No self-loop is "
         f"drawn, and a graphon has at most {MAX_RESOLUTION:,} positions."
     )
+    share_setting = "mix"
 
     mix: float = setting(
         0.01,

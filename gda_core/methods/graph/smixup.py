@@ -74,6 +74,7 @@ class SMixup(EveryEpoch):
         f"A single example uses a matcher trained for only {EXAMPLE_STEPS} steps."
     )
     sources = 2
+    share_setting = "alpha"
 
     alpha: float = beta_setting(1.0)
     pairings: int = setting(

@@ -62,6 +62,7 @@ class SubMix(EveryEpoch):
         "their edges, and degree features with their nodes."
     )
     sources = 2
+    share_setting = "rate"
 
     rate: float = setting(
         0.4,
