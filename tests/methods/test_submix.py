@@ -1,19 +1,30 @@
+from unittest import mock
+
 import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.generated import sparse_set
+from gda_core.data.topology import Topology
+from gda_core.methods.graph import pagerank as module
+from gda_core.methods.graph.pagerank import PageRank
 from gda_core.methods.graph.ranks import random_roots
-from gda_core.methods.graph.submix import PageRank, SubMix
+from gda_core.methods.graph.submix import SubMix
 from tests.augmenting import assert_sound, bond_of_edge, identified, of_shapes
 from tests.graphs import random_graphs, seeds
 
 
-@given(seeds)
-def test_pagerank_equals_the_dense_formula(seed):
+def iterating(shape, chosen):
+    with mock.patch.object(module, "tangled", return_value=np.array(chosen)):
+        return PageRank(shape)
+
+
+@given(seeds, st.lists(st.booleans(), min_size=6, max_size=6))
+def test_pagerank_equals_the_dense_formula(seed, tangled):
     graphs = random_graphs(seed, weighted=True)
-    shape, pagerank = graphs.topology, PageRank(graphs.topology)
+    shape, pagerank = graphs.topology, iterating(graphs.topology, tangled)
     roots = random_roots(shape, np.random.default_rng(seed))
     scores, ranks = pagerank.scores(roots), pagerank.ranks(roots)
     for number, graph in enumerate(graphs):
@@ -26,6 +37,19 @@ def test_pagerank_equals_the_dense_formula(seed):
         assert pagerank.reach[roots[number]] == len(
             nx.node_connected_component(nx.from_numpy_array(looped), root)
         )
+
+
+def test_only_large_graphs_without_a_narrow_order_are_iterated():
+    shapes = [nx.grid_2d_graph(70, 70), nx.complete_graph(200), nx.star_graph(5000)]
+    parts = [of_shapes(shapes).topology, sparse_set(1, 300, 10).topology]
+    shape = Topology.join([*parts, sparse_set(1, 4000, 6).topology])
+    assert module.tangled(shape).tolist() == [False, False, False, False, True]
+
+
+def test_iterating_orders_far_nodes_by_distance_and_other_components_last():
+    shape = of_shapes([nx.disjoint_union(nx.path_graph(5), nx.path_graph(300))]).topology
+    ranks = iterating(shape, [True]).ranks(np.array([304]))
+    assert np.array_equal(ranks[5:][::-1], np.arange(300))
 
 
 @given(seeds, st.floats(0, 1))

@@ -4,46 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.sparse
 
 from gda_core.data.graphs import Graphs
 from gda_core.data.topology import Topology
 from gda_core.methods.graph.base import EveryEpoch, Example
-from gda_core.methods.graph.mixing import sparse_adjacency
-from gda_core.methods.graph.ranks import random_roots, ranks
+from gda_core.methods.graph.pagerank import PageRank
+from gda_core.methods.graph.ranks import random_roots
 from gda_core.settings import setting
 from gda_core.training.context import Context
-
-RESTART = 0.15
-
-
-class PageRank:
-    """Personalised PageRank in every graph at once, from one sparse factorisation."""
-
-    def __init__(self, shape: Topology) -> None:
-        from scipy.sparse.csgraph import connected_components
-        from scipy.sparse.linalg import splu
-
-        identity = scipy.sparse.eye_array(shape.n_nodes)
-        looped = sparse_adjacency(shape) + identity
-        scale = scipy.sparse.diags_array(looped.sum(axis=1) ** -0.5)
-        system = (identity - (1 - RESTART) * (scale @ looped @ scale)).tocsc()
-        # The system is positive definite, so it needs no pivoting.
-        self._factors = splu(system, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
-        components = connected_components(looped, directed=False)[1]
-        self.shape = shape
-        self.reach = np.bincount(components)[components]
-        """(nodes,): the size of each node's component."""
-
-    def scores(self, roots: np.ndarray) -> np.ndarray:
-        """(nodes,), given one root in each graph."""
-        start = np.zeros(self.shape.n_nodes)
-        start[roots] = RESTART
-        return self._factors.solve(start)
-
-    def ranks(self, roots: np.ndarray) -> np.ndarray:
-        # Scores fall exponentially with distance, so only their logarithms keep far nodes apart.
-        return ranks(self.shape, np.log(self.scores(roots).clip(1e-300, 1)) / np.log(1e-300))
 
 
 @dataclass(frozen=True)
@@ -58,8 +26,8 @@ class SubMix(EveryEpoch):
     citation = "Yoo et al., 2022."
     departures = (
         "In an epoch every graph gives a region exactly once, around the root at which it also "
-        "receives one. PageRank is exact for graphs of every size. Bonds and weights travel with "
-        "their edges, and degree features with their nodes."
+        "receives one. PageRank is exact to twelve decimals for graphs of every size. Bonds and "
+        "weights travel with their edges, and degree features with their nodes."
     )
     sources = 2
     share_setting = "rate"
