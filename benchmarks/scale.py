@@ -1,10 +1,11 @@
 """Processor time and peak memory of each stage, on ten and a hundred times the usual data.
 
-    python -m benchmarks.scale [--data 12000 120000 HIV] [--epochs 5] [--umap]
+    python -m benchmarks.scale [--data 12000 120000 HIV dense] [--epochs 5] [--umap]
     python -m benchmarks.scale --browser 50000
 
-A number stands for that many generated Motif graphs, read from TU files. Each stage runs on one
-thread, in a process of its own that is forked after the imports. Needs Linux or macOS.
+A number stands for that many generated Motif graphs, read from TU files, and `dense` for 500
+complete weighted graphs of 200 nodes. Each stage runs on one thread, in a process of its own that
+is forked after the imports. SubMix is timed last, on ever larger graphs. Needs Linux or macOS.
 """
 
 import argparse
@@ -24,7 +25,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import gda_core as gda
+from benchmarks.generated import dense_set, sparse_set
 from gda_core.data import motif
+from gda_core.data.recipe import FeatureRecipe
+from gda_core.methods.graph.submix import SubMix
 from gda_core.plotting.plotly_renderer import to_json
 from gda_core.runs.store import Store
 from gda_core.studies.map.projection import warm_umap
@@ -40,6 +44,12 @@ def generate(count: int, folder: Path) -> str:
     for name, numbers in (files | {"graph_labels": graphs.labels}).items():
         pd.DataFrame(numbers).to_csv(folder / f"Motif_{name}.txt", header=False, index=False)
     return str(folder)
+
+
+def generate_dense(store: Store) -> str:
+    graphs = dense_set(500, 200)
+    store.data.put(graphs)
+    return graphs.fingerprint
 
 
 def load(source: str, store: Store) -> str:
@@ -91,6 +101,8 @@ def stages(data: str, epochs: int, umap: bool) -> dict[str, tuple[float, float]]
         store, given = Store(Path(folder, "store")), data
         if data.isdigit():
             given = measured(generate, int(data), Path(folder, "files"))[0]
+        elif data == "dense":
+            given = measured(generate_dense, store)[0]
         for name, (stage, more) in work.items():
             given, seconds, megabytes = measured(stage, given, store, *more)
             found[name] = seconds, megabytes
@@ -112,6 +124,15 @@ def table(found: dict[str, dict[str, tuple[float, float]]]) -> str:
         if len(counts) > 1:
             rows[-1].append(f"{found[counts[-1]][stage][0] / found[counts[0]][stage][0]:.1f}×")
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def submix_seconds(nodes: int) -> float:
+    """One round on ten random graphs with a mean degree of 6, all preparation included."""
+    graphs = sparse_set(10, nodes, degree=6)
+    encoded = FeatureRecipe.fit(graphs, np.arange(len(graphs))).encode(graphs)
+    start = time.process_time()
+    SubMix().augment(encoded, np.random.default_rng(0))
+    return time.process_time() - start
 
 
 def in_browser(count: int, epochs: int) -> None:
@@ -149,7 +170,7 @@ def in_browser(count: int, epochs: int) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", nargs="+", default=["12000", "120000", "HIV"])
+    parser.add_argument("--data", nargs="+", default=["12000", "120000", "HIV", "dense"])
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--umap", action="store_true", help="Fit UMAP too; it takes minutes.")
     parser.add_argument("--browser", type=int, metavar="GRAPHS", help="Time the map in Chromium.")
@@ -165,6 +186,9 @@ def main() -> int:
         warm_umap()
     found = {data: stages(data, options.epochs, options.umap) for data in options.data}
     print(table(found))
+    submix_seconds(10)  # Loads SciPy's solvers.
+    for nodes in (1_000, 10_000, 100_000):
+        print(f"SubMix on graphs of {nodes:,} nodes: {submix_seconds(nodes):.2f} s")
     peak = max(megabytes for one in found.values() for _, megabytes in one.values())
     print(f"The limit of 4 GB is {'met' if peak <= MOST_MEGABYTES else 'MISSED'}: {peak:,.0f} MB.")
     return int(peak > MOST_MEGABYTES)

@@ -2,7 +2,8 @@
 
 - `merged`: nodes with the same neighbourhood up to a layer's depth have the same state there, so
   each state is computed once. Exact only while no node is treated randomly or masked.
-- `packed`: one state per node, and one sparse matrix for all layers.
+- `packed`: one state per node, and one sparse matrix for all layers. Large and nearly complete
+  weighted graphs, in which nothing merges, have full matrices instead.
 - `general`: gather and scatter over a list of arcs. Attention, and masks with gradients, need it.
 """
 
@@ -81,6 +82,25 @@ class MatrixHop:
 
     def own(self, states: Tensor) -> Tensor:
         return states if self.previous is None else states.index_select(0, self.previous)
+
+
+@dataclass(frozen=True)
+class BlockHop:
+    """A hop with one state per node and a full matrix for each graph. It knows no bonds."""
+
+    blocks: Tensor
+    """(graphs, most nodes, most nodes), padded with zeros."""
+    slots: Tensor
+    """(nodes,): each node's row, counted through all blocks."""
+
+    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+        count, size, _ = self.blocks.shape
+        padded = states.new_zeros(count * size, states.shape[1]).index_copy(0, self.slots, states)
+        summed = self.blocks @ padded.unflatten(0, (count, size))
+        return summed.flatten(0, 1).index_select(0, self.slots)
+
+    def own(self, states: Tensor) -> Tensor:
+        return states
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from gda_core.models.batch import (
     ArcHop,
     ArcList,
     Batch,
+    BlockHop,
     Coefficients,
     ExpandingHop,
     Hop,
@@ -28,6 +29,8 @@ from gda_core.models.upload import uploaded
 WORTH_MERGING = 0.4
 # Building a sparse matrix costs as much as one dense step with about this many cells.
 SINGLE_USE_DENSE_CELLS = 150_000
+# Full matrices are quicker and smaller from about this share of filled cells, in a large batch.
+BLOCK_FILL, BLOCK_EDGES = 0.15, 125_000
 
 
 @dataclass(frozen=True)
@@ -66,26 +69,31 @@ class Packer:
             bonds = self._floats(graphs.bonds.take(examples).dense())
 
         states = np.arange(shape.n_nodes)
+        if self.layout == "merged":
+            states, examples = numbered(nodes.kinds)
+            nodes = nodes.take(examples)
+
         hops: list[Hop] = []
+        unmerged: Hop | None = None
         if self.layout == "general":
-            hops = [ArcHop(_arcs(shape, bond_kinds, self.like), self.coefficients)] * self.hops
-        else:
-            sums = _Sums.of(_arcs(shape, bond_kinds, torch.empty(0).double()), self.coefficients)
+            unmerged = ArcHop(_arcs(shape, bond_kinds, self.like), self.coefficients)
+        elif self.hops and bond_kinds is None and _suits_blocks(shape):
+            unmerged = self._block_hop(shape)
+        elif self.hops:
+            sums = _Sums.of(shape, bond_kinds, self.coefficients)
             if self.layout == "merged":
-                kinds, examples = numbered(nodes.kinds)
-                nodes = nodes.take(examples)
                 for _ in range(self.hops if self.merged_hops is None else self.merged_hops):
-                    hop, kinds = self._hop(sums, kinds, merge=True)
+                    hop, states = self._hop(sums, states, merge=True)
                     hops.append(hop)
-            if rest := self.hops - len(hops):
-                plain = self._hop(sums, states, merge=False)[0]
-                first: Hop = plain
-                if self.layout == "merged":
-                    summing = SparseMatrix.summing(kinds, int(kinds.max()) + 1, self.like)
-                    first = ExpandingHop(summing.transposed(), plain)
-                hops += [first, *[plain] * (rest - 1)]
-            elif self.layout == "merged":
-                states = kinds
+            if len(hops) < self.hops:
+                unmerged = self._hop(sums, np.arange(shape.n_nodes), merge=False)[0]
+        if unmerged is not None:
+            if self.layout == "merged":
+                summing = SparseMatrix.summing(states, int(states.max()) + 1, self.like)
+                hops.append(ExpandingHop(summing.transposed(), unmerged))
+            hops += [unmerged] * (self.hops - len(hops))
+            states = np.arange(shape.n_nodes)
+        per_node = self.layout != "merged" or unmerged is not None
 
         places = graphs.environments
         return Batch(
@@ -93,7 +101,7 @@ class Packer:
             self._floats(nodes.dense()),
             bonds,
             hops,
-            self._pool(shape, states),
+            self._pool(shape, states, per_node),
             self._floats(graphs.y),
             None if places is None else self._indices(places),
         )
@@ -134,9 +142,23 @@ class Packer:
         )
         return MatrixHop(matrix, previous, messages, shares), after
 
-    def _pool(self, shape: Topology, states: np.ndarray) -> Pool:
+    def _block_hop(self, shape: Topology) -> BlockHop:
+        size, owners = int(shape.node_counts.max()), shape.graph_of_node
+        places = np.arange(shape.n_nodes) - shape.node_starts[owners]
+        blocks = torch.zeros(len(shape), size, size, dtype=self.like.dtype).numpy()
+        # A few graphs at a time, since their arcs take many times the room of their blocks.
+        parts = min(len(shape), len(shape.edges) // BLOCK_EDGES + 1)
+        for few in np.array_split(np.arange(len(shape)), parts):
+            nodes = slice(*shape.node_starts[[few[0], few[-1] + 1]])
+            sums = _Sums.of(shape.take(few).topology, None, self.coefficients)
+            columns = places[nodes]
+            rows = (owners[nodes] * size + columns) * size
+            blocks.ravel()[rows[sums.target] + columns[sums.source]] = sums.of_arcs
+            blocks.ravel()[rows + columns] += sums.of_nodes
+        return BlockHop(self._floats(blocks), self._indices(owners * size + places))
+
+    def _pool(self, shape: Topology, states: np.ndarray, per_node: bool) -> Pool:
         counts, owners = np.bincount(states), shape.graph_of_node
-        per_node = self.layout != "merged" or self.merged_hops not in (None, self.hops)
         if per_node:
             sums = SparseMatrix.summing(owners, len(shape), self.like)
         else:
@@ -169,12 +191,20 @@ class _Sums:
     of_nodes: np.ndarray
 
     @classmethod
-    def of(cls, arcs: ArcList, coefficients: Coefficients) -> "_Sums":
+    def of(
+        cls, shape: Topology, bond_kinds: np.ndarray | None, coefficients: Coefficients
+    ) -> "_Sums":
+        arcs = _arcs(shape, bond_kinds, torch.empty(0).double())
         of_arcs, of_nodes = coefficients(arcs)
         bond = None if arcs.bond is None else arcs.bond.numpy()
         return cls(
             arcs.source.numpy(), arcs.target.numpy(), bond, of_arcs.numpy(), of_nodes.numpy()
         )
+
+
+def _suits_blocks(shape: Topology) -> bool:
+    edges, cells = len(shape.edges), len(shape) * int(shape.node_counts.max()) ** 2
+    return shape.weights is not None and edges >= BLOCK_EDGES and 2 * edges >= BLOCK_FILL * cells
 
 
 def _terms(states: np.ndarray, factors: np.ndarray) -> np.ndarray:

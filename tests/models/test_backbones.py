@@ -9,10 +9,13 @@ from hypothesis import given, settings
 from torch.func import functional_call
 from torch_geometric import nn as pyg
 
+from benchmarks.generated import dense_set, sparse_set
 from gda_core.data.graphs import Features
+from gda_core.models import packing
 from gda_core.models.backbones import BACKBONES
+from gda_core.models.batch import BlockHop
 from gda_core.models.network import Architecture, Dimensions, Intervention, Network
-from tests.graphs import random_graphs, seeds
+from tests.graphs import encoded, random_graphs, seeds
 
 WIDTH = 8
 LAYOUTS = ["merged", "packed", "general"]
@@ -119,3 +122,29 @@ def test_a_mask_acts_as_a_weight_and_every_intervention_gets_a_gradient(backbone
     assert all(0 < gradient.abs().sum() < torch.inf for gradient in gradients)
     plain = network(network.packer().pack(weighted.keep_edges(weights > 0)))
     torch.testing.assert_close(logits, plain)
+
+
+@pytest.mark.parametrize("layout", ["merged", "packed"])
+@pytest.mark.parametrize("backbone", sorted(BACKBONES.keys() - {"gat"}))
+@pytest.mark.parametrize("seed", range(3))
+def test_full_matrices_give_what_the_arcs_give(monkeypatch, seed, backbone, layout):
+    monkeypatch.setattr(packing, "BLOCK_EDGES", 10)
+    monkeypatch.setattr(packing, "BLOCK_FILL", 0)
+    graphs = random_graphs(seed, count=12, weighted=True, loops=True)
+    network = network_for(graphs, backbone, seed)
+    blocks, arcs = (network.packer(one).pack(graphs) for one in (layout, "general"))
+    assert isinstance(getattr(blocks.hops[0], "hop", blocks.hops[0]), BlockHop)
+    torch.testing.assert_close(*(and_gradients(network, network(b)) for b in (blocks, arcs)))
+
+
+def test_only_large_dense_weighted_batches_get_full_matrices():
+    def has_blocks(graphs, weighted=True):
+        graphs = encoded(graphs)
+        weights = graphs.topology.edge_weights if weighted else None
+        graphs = replace(graphs, topology=replace(graphs.topology, weights=weights))
+        return isinstance(network_for(graphs, "gcn").packer().pack(graphs).hops[-1], BlockHop)
+
+    assert has_blocks(dense_set(8, 200))
+    assert not has_blocks(dense_set(8, 200), weighted=False)
+    assert not has_blocks(dense_set(256, 20))
+    assert not has_blocks(sparse_set(100, 300, degree=10))

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import gda_core as gda
-from benchmarks.generated import sparse_set
+from benchmarks.generated import dense_set, sparse_set
 from gda_core.data.graphset import Tags
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.errors import TrainingFailed
@@ -71,6 +71,11 @@ def assert_cuda_equals_the_cpu(graphs, backbone, layout):
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_outputs_and_gradients_on_cuda_equal_the_cpu(backbone, layout, kind):
     assert_cuda_equals_the_cpu(encoded(graph_set(kind, nodes=30)), backbone, layout)
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_so_do_those_of_dense_graphs(backbone):
+    assert_cuda_equals_the_cpu(encoded(dense_set(8, 200)), backbone, "merged")
 
 
 @pytest.mark.parametrize("method", ["gmm", "dropedge"])
