@@ -14,14 +14,26 @@ def prepare(
         str, typer.Option(help="full, or small for a quick trial on undertrained networks.")
     ] = "full",
     umap: Annotated[bool, typer.Option(help="Compile UMAP and fit the lessons' maps.")] = True,
+    record: Annotated[
+        bool, typer.Option("--record", help="For maintainers: renew the results that ship.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Compute everything that the lessons need, so that nothing waits in the lecture.
+    """Compute all that the lessons and their links need, so that nothing waits in the lecture.
 
     It needs no network. What is already in the store is not computed again.
     """
     from gda_core.cli.sweeping import resumable
-    from gda_core.studies.lessons import prepare_lessons
+    from gda_core.studies.lessons import package_lessons, prepare_lessons
+
+    if record:
+        with resumable() as progress:
+            renewed = package_lessons(progress)
+        if json:
+            print_json({"renewed": renewed})
+        else:
+            print(f"Renewed: {', '.join(renewed) or 'nothing'}.")
+        return
 
     with resumable() as progress:
         report = prepare_lessons(size, with_umap=umap, progress=progress)

@@ -12,6 +12,8 @@ _PARTS = {"steps": "The steps", "sizes": "Few or many"}
 
 @dataclass(frozen=True)
 class Fit(Settings):
+    cosmetic = True
+
     k: int = setting(5, low=1, high=12, label="Components K", help="Gaussians in the mixture.")
     start: int = setting(1, low=1, high=STARTS, help="Another number is another first guess.")
 
@@ -31,6 +33,6 @@ LESSON = Lesson(
     "EM, step by step",
     "How does a mixture find its shape?",
     "EM takes turns: share the points among K Gaussians, then fit each Gaussian to its share.",
-    [NETWORK],
+    lambda prefix: [NETWORK],
     _controls,
 )

@@ -11,6 +11,8 @@ from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
 
 @dataclass(frozen=True)
 class Draw(Settings):
+    cosmetic = True
+
     k: int = setting(5, low=1, high=12, label="Components K", help="Gaussians for each class.")
     samples: int = setting(
         1, low=0, high=5, label="Samples per graph", help="With none, only the refit is left."
@@ -30,6 +32,6 @@ LESSON = Lesson(
     "What does GMM-GDA change?",
     "It never edits a graph. It draws new points where the real ones lie, and trains the last "
     "layer again on both.",
-    [NETWORK],
+    lambda prefix: [NETWORK],
     _controls,
 )

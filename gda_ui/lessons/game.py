@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from gda_core.studies.lessons import GAME, Course, game_scene, game_study
+from gda_core.studies.lessons import GAME, Course, game_scene
 from gda_ui import state, widgets
-from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown
+from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, shift_choices
 
 
 def _controls(course: Course, prefix: str) -> Shown:
@@ -13,14 +13,11 @@ def _controls(course: Course, prefix: str) -> Shown:
     st.select_slider(
         "Price of transport, γ (gamma)",
         list(gammas),
-        help="AIA was trained once for each of these values.",
+        help="What the adversary pays for moving a graph's embedding.",
         width=CONTROL_WIDTH * 3 // 2,
         **widgets.binding(name, chosen),
     )
-    data, graph = game_study(course, gammas[chosen]).spec.data, int(GAME.arrays(course)["example"])
-    choices = {f"shift.{n}": v for n, v in {**course.size.game, "aia.gamma": chosen}.items()}
-    choices |= {"shift": "own", "data": data.fingerprint, "split": "base"}
-    choices |= {"shift_view": "masks", "shift_graph": graph}
+    choices = shift_choices(course, "masks") | {"shift_graph": int(GAME.arrays(course)["example"])}
     return Shown(game_scene(course, gammas[chosen]), "shift", choices)
 
 
@@ -30,6 +27,6 @@ LESSON = Lesson(
     "Can an adversary invent environments?",
     "AIA's adversary masks a graph to raise the loss, and pays for how far that moves the "
     "embedding. A second network shields the part that it takes to be stable.",
-    [GAME],
+    lambda prefix: [GAME],
     _controls,
 )

@@ -15,19 +15,21 @@ _PARTS = {"graph": "One graph", "epochs": "The epochs"}
 
 
 def _controls(course: Course, prefix: str) -> Shown:
+    view: dict[str, object] = {"show": "train,validation"}
     if state.get(f"{prefix}part") == "epochs":
         names = {"Motif": "Motif", course.data.name: course.data.name}
         on_motif = widgets.choice("Data", f"{prefix}data", names, "Motif", buttons=True) == "Motif"
         scene, spec = epochs_scene(course, on_motif), (course.on_motif if on_motif else course).spec
     else:
-        scene, spec = passing_scene(course, _graph(course, prefix)), course.spec
+        view["map.graph"] = graph = _graph(course, prefix)
+        scene, spec = passing_scene(course, graph), course.spec
     part = widgets.choice("Watch", f"{prefix}part", _PARTS, "graph", buttons=True)
-    return Shown(scene, "mixture", choices_of(spec) | {"show": "train,validation"}, part)
+    return Shown(scene, "mixture", choices_of(spec) | view, part)
 
 
 def _graph(course: Course, prefix: str) -> int:
     run = course.run
-    titles = {str(g): f"{g}, class {run.classes[run.labels[g]]}" for g in small_graphs(course)}
+    titles = {str(g): f"{g}, {run.class_names[run.labels[g]]}" for g in small_graphs(course)}
     first = next(iter(titles))
     return int(widgets.choice("Graph", f"{prefix}graph", titles, first, width=CONTROL_WIDTH))
 
@@ -38,6 +40,6 @@ LESSON = Lesson(
     "How does a graph become a point?",
     "Nodes swap messages with their neighbours, and the mean of their states is the graph's "
     "embedding. Training then moves these points.",
-    [NETWORK, MOTIF],
+    lambda prefix: [NETWORK, MOTIF] if state.get(f"{prefix}part") == "epochs" else [NETWORK],
     _controls,
 )

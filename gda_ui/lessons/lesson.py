@@ -30,7 +30,8 @@ class Lesson:
     title: str
     question: str
     lead: str
-    materials: Sequence[Material]
+    materials: Callable[[str], Sequence[Material]]
+    """What the choices under this prefix need."""
     controls: Callable[[Course, str], Shown]
     """Draws the controls in a row. Their names in the address start with the given prefix."""
 
@@ -38,3 +39,8 @@ class Lesson:
 def choices_of(spec: RunSpec) -> dict[str, Any]:
     """The choices that make this plain run the current one, on any page."""
     return {"data": spec.data.name, **spec.changed(), "run": spec.id}
+
+
+def shift_choices(course: Course, view: str) -> dict[str, Any]:
+    """Those that open a view of the Shift page on the course's runs."""
+    return {"shift_view": view} | {f"shift.{n}": value for n, value in course.size.shift.items()}

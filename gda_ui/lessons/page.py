@@ -14,7 +14,7 @@ LESSONS: dict[str, Lesson] = {str(one.LESSON.number): one.LESSON for one in _MOD
 
 
 def show_contents() -> None:
-    widgets.heading("Lessons", "Seven questions, each answered by a live computation.")
+    widgets.heading("Lessons", "Seven questions, each answered by a computation that you steer.")
     course = _course()
     waiting = not all(material.ready(course) for material in MATERIALS.values())
     cards = [*st.columns(4), *st.columns(4)]
@@ -30,8 +30,8 @@ def show_contents() -> None:
         st.caption("**Present**, in the sidebar, gives large type. No lesson needs a network.")
         if waiting:
             st.caption(
-                "A lesson trains what it needs when it is first opened. Run `gda prepare` before "
-                "the class, and nothing waits."
+                "Some lessons train for a few seconds when first opened. After `gda prepare` "
+                "nothing waits, not even their links into the full tool."
             )
         else:
             st.caption(f":material/check_circle: All are prepared, on {course.data.name}.")
@@ -48,7 +48,7 @@ def show_lesson(lesson: Lesson) -> None:
         horizontal=True, vertical_alignment="center", gap="medium", key="lesson-lead"
     )
     row.markdown(lesson.lead, width="stretch")
-    if missing := [material for material in lesson.materials if not material.ready(course)]:
+    if missing := [material for material in lesson.materials(prefix) if not material.ready(course)]:
         _prepare(missing[0], course)
         return
     with row:

@@ -12,18 +12,23 @@ _OVER = {"folds": "Folds", "seeds": "Seeds"}
 
 @dataclass(frozen=True)
 class Repeats(Settings):
+    cosmetic = True
+
     count: int = setting(10, low=1, high=10, label="How many", help="The first so many are used.")
 
 
+def _over(prefix: str) -> Over:
+    return "seeds" if state.get(f"{prefix}over") == "seeds" else "folds"
+
+
 def _controls(course: Course, prefix: str) -> Shown:
-    chosen = widgets.choice("Repeat over", f"{prefix}over", _OVER, "folds", buttons=True)
-    over: Over = "folds" if chosen == "folds" else "seeds"
-    most = course.size.repeats
+    widgets.choice("Repeat over", f"{prefix}over", _OVER, "folds", buttons=True)
+    over, most = _over(prefix), course.size.repeats
     widgets.control(Repeats(most), "count", prefix, max_value=most, width=CONTROL_WIDTH)
     count = min(state.value(Repeats(most), "count", prefix), most)
     protocol = course.plan(over, count).protocol.to_dict()
     study = {"methods": "gmm", "folds": protocol["folds"], "seeds": protocol["seeds"]}
-    return Shown(gain_scene(course, over, count), "compare", choices_of(course.spec) | study)
+    return Shown(gain_scene(course, over, count), "compare", choices_of(course.repeated) | study)
 
 
 LESSON = Lesson(
@@ -32,6 +37,6 @@ LESSON = Lesson(
     "Is the gain real?",
     "Repeat the comparison on other folds, or with other seeds. Then take away what refitting the "
     "head does with no samples at all.",
-    [REPEATS],
+    lambda prefix: [REPEATS[_over(prefix)]],
     _controls,
 )

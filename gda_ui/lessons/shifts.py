@@ -3,16 +3,26 @@
 from dataclasses import dataclass
 
 from gda_core.settings import Settings, setting
-from gda_core.studies.lessons import RATES, SHIFTS, Course, dropping_scene, kind_scene
+from gda_core.studies.lessons import (
+    RATES,
+    RIVALS,
+    SHIFTS,
+    Course,
+    dropping_scene,
+    kind_scene,
+    rivals_scene,
+)
 from gda_ui import state, widgets
-from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown
+from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, shift_choices
 
-_PARTS = {"kinds": "Two shifts", "dropping": "Dropping edges"}
+_PARTS = {"kinds": "Two shifts", "dropping": "Dropping edges", "helps": "When it helps"}
 _KINDS = {"correlation": "Correlation", "covariate": "Covariate"}
 
 
 @dataclass(frozen=True)
 class Dropping(Settings):
+    cosmetic = True
+
     rate: float = setting(
         0.2, low=0.0, high=RATES[-1], label="Edges dropped", help="Each edge's chance of going."
     )
@@ -25,10 +35,13 @@ def _controls(course: Course, prefix: str) -> Shown:
         step = round(state.value(Dropping(), "rate", prefix) / RATES[1])
         scene, page = dropping_scene(course, step), "augmenters"
         choices = {"data": "Motif", "augmenter": "dropedge", "dropedge.rate": f"{RATES[step]:.2f}"}
+    elif state.get(f"{prefix}part") == "helps":
+        scene, page = rivals_scene(course), "shift"
+        choices = shift_choices(course, "methods") | {"shift_methods": "dropedge"}
     else:
         kind = widgets.choice("Shift", f"{prefix}kind", _KINDS, "correlation", buttons=True)
         scene, page = kind_scene(course, kind), "shift"
-        choices = {"shift_view": "kinds"} | {f"shift.{n}": v for n, v in course.size.shift.items()}
+        choices = shift_choices(course, "kinds")
     part = widgets.choice("Watch", f"{prefix}part", _PARTS, "kinds", buttons=True)
     return Shown(scene, page, choices, part)
 
@@ -38,6 +51,6 @@ LESSON = Lesson(
     "Two kinds of shift",
     "What if the test graphs are different?",
     "A stable part decides a graph's label. The rest is its environment, and that can change.",
-    [SHIFTS],
+    lambda prefix: [RIVALS if state.get(f"{prefix}part") == "helps" else SHIFTS],
     _controls,
 )

@@ -101,6 +101,8 @@ def test_a_lecture_walks_through_every_lesson(app):
     app.nudge("Edges dropped")
     app.sees("At 25%, only")
     expect(arrive(app, 5, "-dropping")).to_contain_text("Now a cycle!")
+    choose(app, "When it helps")
+    expect(arrive(app, 5, "-helps")).to_contain_text("A new base")
     app.press("Next lesson")
 
     arrive(app, 6)
@@ -109,7 +111,7 @@ def test_a_lecture_walks_through_every_lesson(app):
     app.press("Next lesson")
 
     arrive(app, 7)
-    app.sees("could not have been detected")
+    app.sees("The samples add")
     app.nudge("How many", "ArrowLeft")
     app.sees("With 2 folds there is no interval")
     app.press("Open in the full tool")

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from gda_core.data import catalog, loading
 from gda_core.data.graphset import GraphSet
-from gda_core.data.readers.options import ReadOptions
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
@@ -29,16 +28,17 @@ class Size:
     """The folds, and also the seeds, of the comparison."""
     shift: Mapping[str, Any]
     """Changes to the Shift page's quick preset, and to its estimate of the shift."""
-    game: Mapping[str, Any]
-    """The same for AIA, which is trained once for each of `gammas`, on `game_graphs` graphs."""
     gammas: tuple[float, ...]
-    game_graphs: int
+    """The prices of transport in AIA's game."""
+    search_steps: int
 
 
+_SMALL_SET = 300
+"""Up to so many graphs train in a second."""
 _TINY = {"epochs": 2, "repeats": 1, "most_graphs": 60, "draws": 500}
 SIZES = {
-    "full": Size(300, 10, {}, {"epochs": 40, "batch_size": 64}, (0.0, 0.2, 0.5, 1.0, 25.0), 900),
-    "small": Size(20, 3, _TINY, _TINY, (0.0, 25.0), 150),
+    "full": Size(300, 10, {}, (0.0, 2.0, 3.0, 5.0, 10.0, 25.0), 80),
+    "small": Size(20, 3, _TINY, (0.0, 25.0), 4),
 }
 """The small course is for trying the pages out; its networks have hardly begun to learn."""
 
@@ -54,7 +54,7 @@ class Course:
 
     @classmethod
     def open(cls, store: Store, size: str = "full") -> "Course":
-        """On MUTAG if that needs no download, and otherwise on generated Motif graphs."""
+        """On the data that the app opens on, which needs no download."""
         if size not in SIZES:
             raise unknown("size", size, SIZES)
         return cls(
@@ -77,7 +77,20 @@ class Course:
         if self.data.name == "Motif":  # Two rounds cannot tell a house from a crane.
             settings = {"backbone": "gin-bn", "depth": 4, "epochs": self.size.epochs // 5}
             settings |= {"dropout": 0, "batch_size": 128, "schedule": "cosine"}
+        elif self._is_large:
+            settings["epochs"] = self.size.epochs // 3
         return RunSpec(self.data, device=self.device).updated(settings)
+
+    @property
+    def repeated(self) -> RunSpec:
+        """A shorter run, of which ten folds take a few seconds."""
+        if self._is_large:
+            return self.spec.updated({"epochs": min(self.size.epochs, 40), "label_share": 0.2})
+        return self.spec.updated({"epochs": min(self.size.epochs, 100)})
+
+    @property
+    def _is_large(self) -> bool:
+        return len(self.graphs) > _SMALL_SET
 
     @property
     def graphs(self) -> GraphSet:
@@ -85,23 +98,28 @@ class Course:
 
     @property
     def run(self) -> RunResult:
-        return _trained(self)[0]
+        return _trained(self)
 
     @property
     def plane(self) -> Plane:
-        return _trained(self)[1]
+        return plane_of(self.run)
 
     def plan(self, over: Over, count: int) -> Plan:
         """GMM-GDA and its two controls, on the first folds or on the first fold with more seeds."""
-        return Plan.of([self.spec.using("gmm")], Protocol(folds=1, seeds=1).updated({over: count}))
+        protocol = Protocol(folds=1, seeds=1).updated({over: count})
+        return Plan.of([self.repeated.using("gmm")], protocol)
 
 
 @lru_cache(maxsize=256)
-def built_in(store: Store, name: str, graphs: int = 0) -> DataRef:
-    return DataRef.of(loading.load(name, ReadOptions(graphs=graphs), cache=store.data))
+def built_in(store: Store, name: str) -> DataRef:
+    return DataRef.of(loading.load(name, cache=store.data))
 
 
 @lru_cache(maxsize=4)
-def _trained(course: Course) -> tuple[RunResult, Plane]:
-    run = open_run(course.spec.id, course.store)
-    return run, Plane(fit_pca(run.embeddings))
+def plane_of(run: RunResult) -> Plane:
+    return Plane(fit_pca(run.embeddings))
+
+
+@lru_cache(maxsize=4)
+def _trained(course: Course) -> RunResult:
+    return open_run(course.spec.id, course.store)

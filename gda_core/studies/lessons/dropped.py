@@ -6,8 +6,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from gda_core.models.influence import ConvergedHead
+from gda_core.runs.result import RunResult
 from gda_core.studies.influence.head import HeadInfluence
-from gda_core.studies.lessons.course import Course
+from gda_core.studies.lessons.course import plane_of
 
 COPIES = (0.0, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0)
 """The weights that the sample is tried with, in training graphs."""
@@ -17,40 +18,40 @@ COPIES = (0.0, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0)
 class Dropped:
     """Changes are those of the mean validation loss, so a negative one is a help."""
 
-    course: Course
+    run: RunResult
     label: int
     place: np.ndarray
 
     @property
     def before(self) -> ConvergedHead:
-        return _converged(self.course)
+        return _converged(self.run)
 
     def predicted(self, places: np.ndarray) -> np.ndarray:
         """The change from a sample that weighs as much as one graph, at each of these places."""
-        run, points = self.course.run, self.course.plane.lift(places)
+        run, points = self.run, plane_of(self.run).lift(places)
         on, labels = run.embedded("validation"), np.full(len(places), self.label)
         return -self.before.influence(points, labels, on.points, on.labels) / len(run.split.train)
 
     @cached_property
     def after(self) -> list[ConvergedHead]:
         """The head fitted again, for each of `COPIES`."""
-        point, graphs = self.course.plane.lift(self.place[None]), len(self.course.run.split.train)
+        point, graphs = plane_of(self.run).lift(self.place[None]), len(self.run.split.train)
         return [self.before.with_added(point, np.array([self.label]), n / graphs) for n in COPIES]
 
     @property
     def real(self) -> np.ndarray:
-        on = self.course.run.embedded("validation")
+        on = self.run.embedded("validation")
         losses = np.array([head.losses(on.points, on.labels).mean() for head in self.after])
         return losses - self.before.losses(on.points, on.labels).mean()
 
 
-def hardest_place(course: Course, label: int) -> np.ndarray:
+def hardest_place(run: RunResult, label: int) -> np.ndarray:
     """Where the validation graph of this class with the highest loss is drawn."""
-    on, members = course.run.embedded("validation"), course.run.split.validation
-    losses = _converged(course).losses(on.points, on.labels)
-    return np.asarray(course.plane.coordinates[members[(losses * (on.labels == label)).argmax()]])
+    on, members = run.embedded("validation"), run.split.validation
+    losses = _converged(run).losses(on.points, on.labels)
+    return np.asarray(plane_of(run).coordinates[members[(losses * (on.labels == label)).argmax()]])
 
 
 @lru_cache(maxsize=4)
-def _converged(course: Course) -> ConvergedHead:
-    return HeadInfluence(course.run).head
+def _converged(run: RunResult) -> ConvergedHead:
+    return HeadInfluence(run).head

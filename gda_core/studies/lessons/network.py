@@ -9,11 +9,13 @@ from gda_core.models.network import Dimensions, Network
 from gda_core.progress import Progress, Step
 from gda_core.runs.prepared import context, prepare
 from gda_core.studies.lessons.course import Course
+from gda_core.studies.map.figure import even_subset
 from gda_core.studies.map.projection import fit_pca
 from gda_core.training.fitted import FittedNetwork
 from gda_core.training.loop import train
 
 MOST_SNAPSHOTS = 36
+MOST_GRAPHS_SHOWN = 240
 
 
 @torch.no_grad()
@@ -32,7 +34,8 @@ def node_states(course: Course, graph: int) -> list[np.ndarray]:
 def snapshots(course: Course, progress: Progress) -> dict[str, np.ndarray]:
     """Repeat the run's training, on the same random streams, and watch it.
 
-    Gives some `epochs` up to the kept one, and for each the graphs' `places` and `separation`.
+    Gives some `epochs` up to the kept one, and for each the `places` of some training `graphs`
+    and the classes' `separation`. `validation` counts the graphs that end up right, and all.
     """
     spec, run, method = course.spec, course.run, NoAugmentation()
     kept, prepared = run.history.best_epoch, prepare(course.graphs, spec)
@@ -52,7 +55,15 @@ def snapshots(course: Course, progress: Progress) -> dict[str, np.ndarray]:
         train(method.learner(network, work), batches, data.validation, work, record)
     parts = (run.split.train, run.split.validation)
     apart = [[separation(one[part], run.labels[part]) for part in parts] for one in embeddings]
-    return {"epochs": wanted, "places": _aligned(embeddings), "separation": np.array(apart)}
+    shown = run.split.train[even_subset(run.labels[run.split.train], MOST_GRAPHS_SHOWN)]
+    scores = run.scores("validation")
+    return {
+        "epochs": wanted,
+        "graphs": shown,
+        "places": _aligned(embeddings)[:, shown].astype(np.float32),
+        "separation": np.array(apart),
+        "validation": np.array([scores.correct, scores.total]),
+    }
 
 
 def separation(points: np.ndarray, labels: np.ndarray) -> float:

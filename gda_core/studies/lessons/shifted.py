@@ -1,37 +1,69 @@
 """Motif under the two kinds of shift, and under edge dropping. The Shift page opens these runs."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from gda_core.data.graphs import Graph
+from gda_core.data.graphs import Graph, Graphs
 from gda_core.data.motif import MOTIF_NODES, MOTIFS, motif_nodes
 from gda_core.progress import Progress, Step
 from gda_core.runs.prepared import prepare, stored_graphs
 from gda_core.runs.presets import BENCHMARKS, accepted
 from gda_core.runs.run_files import open_run
+from gda_core.runs.spec import RunSpec
 from gda_core.studies.lessons.course import Course, built_in
 from gda_core.studies.shift.gcs import ShiftSettings
 from gda_core.studies.shift.measurements import ShiftStudy
 
 KINDS = {"correlation": "motif-correlation", "covariate": "motif-base"}
 RATES = np.linspace(0, 0.5, 11)
+DAMAGE = 0.2
+"""The share of edges that a damaged test graph has lost, which is DropEdge's own rate."""
+
+
+def motif_study(course: Course, benchmark: str, method: str, estimate: ShiftSettings) -> ShiftStudy:
+    """As on the Shift page, with the changes that the course's size asks for."""
+    spec, changes = BENCHMARKS[benchmark].spec(method), course.size.shift
+    spec = replace(spec, data=built_in(course.store, spec.data.name), device=course.device)
+    own = {name: value for name, value in changes.items() if name in estimate.declared()}
+    return ShiftStudy(spec.updated(accepted([spec], changes)), estimate.updated(own))
 
 
 def kind_study(course: Course, kind: str) -> ShiftStudy:
     """A plain network under one kind of shift, and the shift between training and test."""
-    return motif_study(course, KINDS[kind], "none", 0, course.size.shift, ShiftSettings())
+    return motif_study(course, KINDS[kind], "none", ShiftSettings())
 
 
 def kinds_arrays(course: Course, progress: Progress) -> dict[str, np.ndarray]:
-    """For each kind its GCS and the shift-free reading, and what dropping edges does."""
-    shifts = {kind: kind_study(course, kind).compute(course.store, progress) for kind in KINDS}
-    found = {
-        k: np.array([m.shift.gcs, m.shift.gcs_without_shift], float) for k, m in shifts.items()
-    }
-    return found | {"dropping": _dropping(course, progress)}
+    """For each kind: the accuracy in distribution and shifted, the GCS and the shift-free reading.
+    And what dropping edges does."""
+    found = {"dropping": _dropping(course, progress)}
+    for kind in KINDS:
+        study = kind_study(course, kind)
+        run, shift = open_run(study.spec.id, course.store), study.compute(course.store).shift
+        scores = [run.scores(part).accuracy for part in ("id_test", "test")]
+        found[kind] = np.array([*scores, shift.gcs, shift.gcs_without_shift], dtype=np.float64)
+    return found
+
+
+def rival_specs(course: Course) -> list[RunSpec]:
+    """Plain training and then DropEdge, each with every seed."""
+    studies = [motif_study(course, "motif-base", m, ShiftSettings()) for m in ("none", "dropedge")]
+    seeds = range(course.size.repeats)
+    return [study.spec.updated({"seed": seed}) for study in studies for seed in seeds]
+
+
+def rivals_arrays(course: Course, progress: Progress) -> dict[str, np.ndarray]:
+    """`accuracy` is (test graphs, method, seed). They are whole, damaged, or on a new base."""
+    specs = rival_specs(course)
+    whole, shifted = (_part(course, specs[0], part) for part in ("id_test", "test"))
+    luck = np.random.default_rng(0).random(len(whole.topology.edges))
+    tests, rows = [whole, whole.keep_edges(luck >= DAMAGE), shifted], []
+    for done, spec in enumerate(specs):
+        progress(Step("Testing", done, len(specs)))
+        network = open_run(spec.id, course.store).network()
+        rows.append([np.mean(network.predict(t).argmax(axis=1) == t.labels) for t in tests])
+    return {"accuracy": np.array(rows).T.reshape(len(tests), 2, -1), "graphs": np.array(len(whole))}
 
 
 def motif_left(graph: Graph) -> str:
@@ -46,8 +78,7 @@ def _dropping(course: Course, progress: Progress) -> np.ndarray:
     and that become another, and the accuracy when any edge can go and when the motif is spared."""
     spec = kind_study(course, "covariate").spec
     run = open_run(spec.id, course.store)
-    whole = prepare(stored_graphs(course.store, spec.data.fingerprint), spec).graphs
-    graphs, network = whole.take(run.split.parts["id_validation"]), run.network()
+    graphs, network = _part(course, spec, "id_validation"), run.network()
     shape, before = graphs.topology, np.array([motif_left(graph) for graph in graphs])
     luck = np.random.default_rng(0).random(len(shape.edges))
     in_motif, rows = motif_nodes(shape)[shape.edges].all(axis=1), []
@@ -60,16 +91,6 @@ def _dropping(course: Course, progress: Progress) -> np.ndarray:
     return np.array(rows)
 
 
-def motif_study(
-    course: Course,
-    benchmark: str,
-    method: str,
-    graphs: int,
-    changes: Mapping[str, Any],
-    estimate: ShiftSettings,
-) -> ShiftStudy:
-    """Under the quick preset with `changes`, on so many graphs or, with 0, on the usual number."""
-    spec = BENCHMARKS[benchmark].spec(method)
-    spec = replace(spec, data=built_in(course.store, spec.data.name, graphs), device=course.device)
-    own = {name: value for name, value in changes.items() if name in estimate.declared()}
-    return ShiftStudy(spec.updated(accepted([spec], changes)), estimate.updated(own))
+def _part(course: Course, spec: RunSpec, part: str) -> Graphs:
+    prepared = prepare(stored_graphs(course.store, spec.data.fingerprint), spec)
+    return prepared.graphs.take(prepared.split.parts[part])

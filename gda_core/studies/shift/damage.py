@@ -16,6 +16,11 @@ def tracked_damage(source: Graph, made: Graph, from_source: np.ndarray) -> float
     return float(np.square(edges).sum() + np.square(source.x[first:] - chosen @ made.x).sum())
 
 
+def masked_damage(source: Graph, made: Graph) -> float:
+    """For a graph that has its source's nodes, under weights."""
+    return tracked_damage(source, made, np.arange(len(made.x)))
+
+
 def least_damage(made: Graph, features: np.ndarray) -> float:
     """For a graph with nodes of its own: the change on the five that best show its label's motif.
 

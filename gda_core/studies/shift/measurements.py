@@ -22,7 +22,7 @@ from gda_core.runs.prepared import Prepared, context, one_round, prepare, stored
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.studies.shift.damage import least_damage, tracked_damage
+from gda_core.studies.shift.damage import least_damage, masked_damage, tracked_damage
 from gda_core.studies.shift.gcs import Shift, ShiftSettings, covariate_shift
 from gda_core.studies.shift.masks import masked, masks_of
 from gda_core.training.context import TrainingData
@@ -109,7 +109,7 @@ class ShiftStudy(CachedStudy[Measured]):
             return found
         judged = range(min(len(made), len(train), MOST_JUDGED))
         if not isinstance(method, Augmenter):
-            each = [tracked_damage(train[g], made[g], np.arange(len(made[g].x))) for g in judged]
+            each = [masked_damage(train[g], made[g]) for g in judged]
         elif method.sources == 1:
             examples = ((train[g], method.example(train, g, None, rng)) for g in judged)
             each = [tracked_damage(s, e.graph, np.asarray(e.from_first)) for s, e in examples]

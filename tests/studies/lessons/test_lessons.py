@@ -15,11 +15,12 @@ from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import common_scale
 from gda_core.plotting.export import render
 from gda_core.runs.store import Store
+from gda_core.studies.compare import amount
 from gda_core.studies.lessons import Preparation
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.dropped import COPIES, Dropped
 from gda_core.studies.lessons.flat_em import flat_fit
-from gda_core.studies.lessons.materials import MATERIALS, NETWORK, SHIFTS
+from gda_core.studies.lessons.materials import MATERIALS, NETWORK, REPEATS, SHIFTS
 from gda_core.studies.lessons.network import node_states, separation
 from gda_core.studies.lessons.scenes.four_steps import steps_scene
 from gda_core.studies.lessons.scenes.influence import influence_scene
@@ -75,7 +76,8 @@ def test_the_epochs_end_at_the_stored_run(course):
     assert found["epochs"][[0, -1]].tolist() == [0, run.history.best_epoch]
     places = fit_pca(run.embeddings).coordinates
     places -= places.mean(axis=0)
-    np.testing.assert_allclose(found["places"][-1], places / np.sqrt(places.var(axis=0).sum()))
+    places /= np.sqrt(places.var(axis=0).sum())
+    np.testing.assert_allclose(found["places"][-1], places[found["graphs"]], atol=1e-6)
 
 
 def test_separation_is_the_variance_that_the_labels_explain():
@@ -100,13 +102,13 @@ def test_the_steps_of_em_end_where_the_engine_does(course, k):
 def test_the_predicted_effect_is_the_slope_of_the_real_one(course, monkeypatch):
     monkeypatch.setattr("gda_core.studies.lessons.dropped.COPIES", (0.0, 1e-4))
     for label in (0, 1):
-        dropped = Dropped(course, label, course.plane.box.mean(axis=0))
+        dropped = Dropped(course.run, label, course.plane.box.mean(axis=0))
         slope = dropped.predicted(dropped.place[None])[0]
         assert dropped.real / 1e-4 == pytest.approx([0, slope], rel=0.02, abs=1e-7)
 
 
 def test_the_real_effect_is_shown_only_on_request_and_exports(course):
-    hidden, shown = (influence_scene(course, 1, 0.0, 0.0, asked).picture for asked in (False, True))
+    hidden, shown = (influence_scene(course.run, 1, 0.0, 0.0, a).picture for a in (False, True))
     assert list(hidden.table) == ["weight", "predicted_change"]
     assert shown.table["real_change"].count() == len(COPIES)
     assert b"<image" in render(shown, "svg")
@@ -120,12 +122,12 @@ def test_without_samples_the_fourth_step_is_its_control(course):
 
 
 @pytest.mark.parametrize("over", ["folds", "seeds"])
-def test_the_verdict_is_that_of_the_compare_command(course, over):
+def test_the_finding_is_that_of_the_compare_command(course, over):
     repeats = {"folds": 1, "seeds": 1} | {over: 3}
-    verdict = gda.compare("MUTAG", "gmm", backbone="gin", epochs=20, **repeats).rows[-1].verdict
+    finding = gda.compare("MUTAG", "gmm", backbone="gin", epochs=20, **repeats).rows[-1].finding
     notices = gain_scene(course, over, 3).notices
-    assert f"under {100 * verdict.margin:.1f} " in notices[f"The verdict: {verdict.word}"]
-    assert "no interval" in gain_scene(course, over, 2).notices["The verdict: cannot tell"]
+    assert amount(finding) in notices[f"The finding: {finding.word}"]
+    assert "no interval" in gain_scene(course, over, 2).notices["The finding: open"]
 
 
 @pytest.mark.parametrize("number", LESSONS)
@@ -159,14 +161,15 @@ def test_a_motif_survives_dropping_as_often_as_chance_says(course):
     assert ["Now a cycle!"] in texts
 
 
-def test_without_mutag_the_lessons_are_taught_on_motif(course, monkeypatch, tmp_path):
+def test_without_mutag_the_lessons_are_taught_on_chembl(course, monkeypatch, tmp_path):
     monkeypatch.setitem(BUILT_IN, "MUTAG", replace(BUILT_IN["MUTAG"], packaged=""))
     monkeypatch.setenv("GDA_HOME", str(tmp_path))
-    NETWORK.compute(motif := Course.open(Store.default(), "small"))
-    states = node_states(motif, 0)
-    np.testing.assert_allclose(states[-1].mean(axis=0), motif.run.embeddings[0], atol=1e-4)
-    for number in "1234":
+    NETWORK.compute(chembl := Course.open(Store.default(), "small"))
+    REPEATS["folds"].compute(chembl)
+    states = node_states(chembl, 0)
+    np.testing.assert_allclose(states[-1].mean(axis=0), chembl.run.embeddings[0], atol=1e-4)
+    for number in "12347":
         app = open_page("lessons", lesson=number, **SMALL)
         assert not app.error
         assert "What to notice" in text_of(app)
-    assert [run.data for run in Store.default().runs()[0]] == ["Motif"]
+    assert {run.data for run in Store.default().runs()[0]} == {"ChEMBL"}

@@ -37,7 +37,7 @@ def em_scene(course: Course, k: int, start: int) -> Scene:
     def figure(owners: int | None, at: int) -> Figure:
         so_far = np.minimum(np.arange(last + 1), at)
         curve = [Line(so_far, values[so_far], width=2.5), Points([at], [values[at]], size=10)]
-        title = f"The {len(fit.train)} training graphs of class {course.run.classes[fit.label]}"
+        title = f"{len(fit.train)} training graphs: {course.run.class_names[fit.label]}"
         return Figure(
             "em",
             f"EM with K = {len(fit.mixtures[0])} on {course.data.name}, iteration {at}",

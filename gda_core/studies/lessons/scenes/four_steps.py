@@ -134,7 +134,7 @@ def _table_panel(run: RunResult) -> Panel:
     sides = [
         Segments(np.array([[[-1.5, low], [-1.5, high]]]), colour=at, width=9, keys=[key])
         for at, low, high in zip(reversed(range(len(edges) - 1)), edges, edges[1:], strict=False)
-        for key in [class_key(run.classes, at)]
+        for key in [class_key(run.class_names, at)]
     ]
     return Panel(
         [Field(np.arange(width), np.arange(rows), scale), *sides[::-1]],
@@ -148,7 +148,7 @@ def _components(run: RunResult, plane: Plane) -> list[Layer]:
     layers: list[Layer] = []
     for label, fit in run.mixtures.items():
         found = mixture_ellipses(plane.projection, fit)
-        keys = [class_key(run.classes, label)]
+        keys = [class_key(run.class_names, label)]
         layers.append(Outlines([one.outline for one in found], colour=label, width=1.6, keys=keys))
     return layers
 
@@ -157,7 +157,7 @@ def _samples(run: RunResult, plane: Plane) -> list[Layer]:
     shown = run.samples.take(even_subset(run.samples.labels, MOST_SAMPLES_SHOWN))
     places, mark = plane.projection.place(shown.points)[0], Key("Samples", symbol="cross")
     return by_class(
-        run.classes, places, shown.labels, symbol="cross", size=7, opacity=0.75, keys=[mark]
+        run.class_names, places, shown.labels, symbol="cross", size=7, opacity=0.75, keys=[mark]
     )
 
 

@@ -9,29 +9,28 @@ from gda_core.plotting.description import Axis, Figure, Layer, Line, Note, Panel
 from gda_core.plotting.layouts import layout
 from gda_core.plotting.palette import Colour
 from gda_core.studies.lessons.course import Course
-from gda_core.studies.lessons.game import game_masks
+from gda_core.studies.lessons.game import shielded
 from gda_core.studies.lessons.materials import GAME
-from gda_core.studies.lessons.scenes.scene import Scene, padded, signed
-from gda_core.studies.lessons.scenes.shifts import fitted, motif_layers
-from gda_core.studies.shift.snapshots import RunMasks
+from gda_core.studies.lessons.scenes.scene import Scene, padded, words
+from gda_core.studies.lessons.scenes.shifts import fitted, motif_data, motif_layers
+from gda_core.studies.shift.masks import Mask
 
-_MOVES: dict[str, tuple[str, Colour]] = {
-    "adversarial": ("What the adversary masks", "bad"),
-    "stable": ("What the shield protects", "good"),
-    "combined": ("What is masked in the end", "bad"),
-}
+_COLUMNS = (
+    "transport_cost",
+    "extra_loss",
+    "gcs",
+    "gcs_without_shift",
+    "motif_damage",
+    "damage_without_shield",
+)
 
 
 @lru_cache(maxsize=16)
 def game_scene(course: Course, gamma: float) -> Scene:
-    masks, found, gammas = game_masks(course, gamma), GAME.arrays(course), course.size.gammas
-    names = ["gamma", "transport_cost", "extra_loss", "gcs", "gcs_without_shift", "motif_damage"]
-    table = pd.DataFrame(
-        np.column_stack([gammas, found["attacks"], found["principles"][:-1]]), columns=names
-    )
-    at, (rival_gcs, _, rival_damage) = gammas.index(gamma), found["principles"][-1]
-    _, cost, extra, gcs, free, damage = table.iloc[at]
-    panels = [_moves(masks, int(found["example"]))]
+    found, gammas = GAME.arrays(course), course.size.gammas
+    table = pd.DataFrame(found["scores"], pd.Index(gammas, name="gamma"), _COLUMNS).reset_index()
+    at, (rival_gcs, rival_damage) = gammas.index(gamma), found["rival"]
+    cost, extra, gcs, free, damage, unshielded = found["scores"][at]
 
     def path(x: str, y: str) -> list[Layer]:
         hover = [f"γ = {one:g}" for one in gammas]
@@ -42,8 +41,9 @@ def game_scene(course: Course, gamma: float) -> Scene:
     rival = Points(
         [rival_gcs], [rival_damage], colour="bad", symbol="square", size=10, label="DropEdge"
     )
-    highest = padded(np.append(found["principles"][:, 2], 0))
-    panels += [
+    highest = padded(np.array([0, rival_damage, *table["motif_damage"]]))
+    panels = [
+        _moves(course, at),
         Panel(
             path("transport_cost", "extra_loss"),
             "The game",
@@ -57,39 +57,49 @@ def game_scene(course: Course, gamma: float) -> Scene:
             y=Axis("Damage to the motif", range=highest),
         ),
     ]
-    auc = masks.auc()["stable"]
-    note = f"One seed for each γ, on {len(masks.run.split.train)} training graphs."
+    note = (
+        f"Every γ attacks one frozen network on {found['graphs']} held-out graphs. "
+        "The masks are searched for; in training, a network proposes them."
+    )
     figure = Figure(
         "aia-game",
         f"AIA on Motif with γ = {gamma:g}",
-        f"Masks are soft: a wider halo covers more. This small graph is attacked most. {note}",
+        f"A wider halo masks more. {note}",
         panels,
         table=table,
         footnote=note,
     )
+    other = 0 if at == len(gammas) - 1 else -1
+    other_cost, other_extra = found["scores"][other, :2]
     notices = {
-        "γ sets the adversary's budget": f"At γ = {gamma:g} it spends {cost:.2f} on transport, and "
-        f"the loss changes by {signed(extra, plus=True)}. At γ = {gammas[-1]:g} it spends "
-        f"{table['transport_cost'].iloc[-1]:.2f}.",
+        "A higher price, a gentler attack": f"At γ = {gamma:g} it spends {cost:.2g} on transport "
+        f"and adds {extra:.2f} to the loss. At γ = {gammas[other]:g} it spends "
+        f"{other_cost:.2g} and adds {other_extra:.2f}.",
         "Principle 1: a new environment": f"Its graphs have a GCS of {gcs:.2f} ({free:.2f} with no "
         "shift). Soft masks alone can raise that.",
-        "Principle 2: the same stable part": f"Damage {damage:.2f}, against DropEdge's "
-        f"{rival_damage:.2f}. The shield finds the motif's edges with AUC {auc['edges']:.2f}; "
-        "0.5 is chance.",
+        "Principle 2: the same stable part": f"The shield cuts the damage from {unshielded:.2f} to "
+        f"{damage:.2f}; DropEdge does {rival_damage:.2f}. It finds the motif's edges with AUC "
+        f"{found['auc']:.2f}.",
     }
     return Scene(figure, notices)
 
 
-def _moves(masks: RunMasks, graph: int) -> Panel:
+def _moves(course: Course, price: int) -> Panel:
     """One graph three times: what is attacked, what is shielded, and what is lost in the end."""
-    found, edges = masks.of(np.array([graph])), masks.edges(graph)
-    shape = fitted(layout(masks.graphs.topology.node_counts[graph], edges), (0.9, 0.52))
-    label = masks.graphs.classes.index(masks.graphs.columns["motif"][graph])
+    found, (graphs, _) = GAME.arrays(course), motif_data(course, "covariate")
+    shield, attack = (Mask(found["nodes"][row], found["edges"][row]) for row in (0, 1 + price))
+    moves: dict[str, tuple[Mask, Colour]] = {
+        "What the adversary masks": (attack, "bad"),
+        "What the shield protects": (shield, "good"),
+        "What is masked in the end": (shielded(shield, attack), "bad"),
+    }
+    graph = int(found["example"])
+    edges = graphs.topology.local_edges(graph)
+    shape = fitted(layout(graphs.topology.node_counts[graph], edges), (0.9, 0.52))
     layers: list[Layer] = []
-    for row, (name, (title, colour)) in enumerate(_MOVES.items()):
-        at = shape - (0, row)
-        parts = (np.asarray(found[name].nodes), np.asarray(found[name].edges))
-        nodes, links = (part if name == "stable" else 1 - part for part in parts)
+    for row, (title, (mask, colour)) in enumerate(moves.items()):
+        at, parts = shape - (0, row), (np.asarray(mask.nodes), np.asarray(mask.edges))
+        nodes, links = (part if mask is shield else 1 - part.clip(max=1) for part in parts)
         widths = np.round(14 * links)
         for width in np.unique(widths[widths > 0]).tolist():
             layers.append(
@@ -99,7 +109,7 @@ def _moves(masks: RunMasks, graph: int) -> Panel:
         layers.append(
             Points(*at.T, colour=colour, size=1 + 30 * nodes**0.5, opacity=0.4, hover=hover)
         )
-        layers += motif_layers(at, edges, label, 7, 1.4)
-        layers.append(Points([0], [0.33 - row], size=0.1, opacity=0.0, text=[title]))
+        layers += motif_layers(at, edges, int(graphs.labels[graph]), 7, 1.4)
+        layers.append(words(0, 0.33 - row, title))
     x, y = Axis(ticks="hidden", range=(-0.55, 0.55)), Axis(ticks="hidden", range=(-2.42, 0.55))
     return Panel(layers, x=x, y=y)

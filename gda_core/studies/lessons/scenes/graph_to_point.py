@@ -21,12 +21,9 @@ from gda_core.studies.lessons.scenes.scene import (
     on_plane,
     padded,
     part_points,
-    places_table,
 )
-from gda_core.studies.map.figure import even_subset
 
 OFFERED_PER_CLASS = 3
-MOST_GRAPHS_SHOWN = 240
 
 
 @lru_cache(maxsize=4)
@@ -80,18 +77,20 @@ def passing_scene(course: Course, graph: int) -> Scene:
 
 @lru_cache(maxsize=16)
 def epochs_scene(course: Course, on_motif: bool) -> Scene:
-    run = course.on_motif.run if on_motif else course.run
+    taught = course.on_motif if on_motif else course
     found = (MOTIF if on_motif else NETWORK).arrays(course)
-    shown = run.split.train[even_subset(run.labels[run.split.train], MOST_GRAPHS_SHOWN)]
+    graphs, shown = taught.graphs, found["graphs"]
+    labels = graphs.labels[shown]
+    table = pd.DataFrame({"graph": shown, "label": np.array(graphs.classes)[labels]})
     epochs, places, apart = found["epochs"], found["places"], found["separation"]
-    low, high = (end(places[:, shown], axis=1, keepdims=True) for end in (np.min, np.max))
+    low, high = (end(places, axis=1, keepdims=True) for end in (np.min, np.max))
     places, box = (places - low) / np.maximum(high - low, 1e-9), np.array([[-0.05] * 2, [1.05] * 2])
     x = Axis("Epoch", "integer", range=padded(epochs, 0.03))
     y = Axis("Variance between classes", "percent", range=(0, padded(apart)[1]))
     parts: dict[str, Colour] = {"Training graphs": "accent", "Validation graphs": "neutral"}
     frames = []
     for at, epoch in enumerate(epochs):
-        points = by_class(run.classes, places[at, shown], run.labels[shown], opacity=0.8)
+        points = by_class(graphs.class_names, places[at], labels, opacity=0.8)
         so_far = np.minimum(np.arange(len(epochs)), at)
         curves: list[Layer] = []
         for column, (name, colour) in enumerate(parts.items()):
@@ -107,25 +106,25 @@ def epochs_scene(course: Course, on_motif: bool) -> Scene:
             curves.append(Points([epoch], [apart[at, column]], colour=colour))
         figure = Figure(
             "epochs",
-            f"{run.spec.title}, after epoch {epoch}",
+            f"{taught.spec.title}, after epoch {epoch}",
             "Each dot is a graph. Every frame has its own PCA map, stretched to fit; the curves "
             "are measured in all dimensions.",
             [
                 framed(points, f"The embeddings of {len(shown)} training graphs", box),
                 Panel(curves, "How far the classes stand apart", x=x, y=y),
             ],
-            table=places_table(run, places[at]),
+            table=table.assign(x=places[at, :, 0], y=places[at, :, 1]),
         )
         detail = {0: "random weights", epochs[-1]: "the one that is kept"}.get(epoch, "")
         frames.append(Frame(figure, f"Epoch {epoch}", detail))
-    scores = run.scores("validation")
+    correct, total = found["validation"]
     notices = {
         "Training moves the points": f"The classes explain {apart[0, 0]:.0%} of the variance with "
         f"random weights, and {apart[-1, 0]:.0%} after {counted(epochs[-1], 'epoch')}.",
         "Unseen graphs are the check": f"For the validation graphs, which move no weight, it goes "
         f"from {apart[0, 1]:.0%} to {apart[-1, 1]:.0%}.",
-        "The head only draws a boundary": f"One linear layer on these points gets {scores.correct} "
-        f"of the {scores.total} validation graphs right.",
+        "The head only draws a boundary": f"One linear layer on these points gets {correct} "
+        f"of the {total} validation graphs right.",
     }
     return Scene(Animation(frames), notices)
 

@@ -18,7 +18,8 @@ from gda_core.plotting.description import (
     Scale,
     Segments,
 )
-from gda_core.studies.lessons.course import Course
+from gda_core.runs.result import RunResult
+from gda_core.studies.lessons.course import plane_of
 from gda_core.studies.lessons.dropped import COPIES, Dropped
 from gda_core.studies.lessons.scenes.scene import Scene, on_plane, part_points, signed
 
@@ -27,9 +28,9 @@ _ONE = COPIES.index(1.0)
 
 
 @lru_cache(maxsize=64)
-def influence_scene(course: Course, label: int, x: float, y: float, refitted: bool) -> Scene:
-    run, plane = course.run, course.plane
-    dropped = Dropped(course, label, np.clip([x, y], *plane.box))
+def influence_scene(run: RunResult, label: int, x: float, y: float, refitted: bool) -> Scene:
+    plane = plane_of(run)
+    dropped = Dropped(run, label, np.clip([x, y], *plane.box))
     across, up = map(np.linspace, plane.box[0], plane.box[1], _CELLS)
     grid = np.stack(np.meshgrid(across, up), axis=-1)
     helps = -dropped.predicted(grid.reshape(-1, 2)).reshape(grid.shape[:2])
@@ -61,7 +62,7 @@ def influence_scene(course: Course, label: int, x: float, y: float, refitted: bo
     note = "It lies in the PCA plane; the head is at its optimum."
     figure = Figure(
         "dropped-sample",
-        f"One sample of class {run.classes[label]}, added to {course.data.name}",
+        f"One sample labelled “{run.class_names[label]}”, added to {run.spec.data.name}",
         f"A sample should lower the loss of the {len(run.split.validation)} validation graphs in "
         f"green places, and raise it in red. {note}",
         [

@@ -9,8 +9,9 @@ from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.plotting.description import Axis, Figure, Layer, Panel, Points, Rule, Segments, Symbol
 from gda_core.plotting.palette import Category, Colour
 from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.sentences import ceiling, remedy
 from gda_core.studies.compare.tables import numbers_table
-from gda_core.studies.compare.wording import method_note, points
+from gda_core.studies.compare.wording import amount, method_note, points
 from gda_core.studies.lessons.course import Course, Over
 from gda_core.studies.lessons.scenes.scene import Scene, counted
 
@@ -43,23 +44,24 @@ def gain_scene(course: Course, over: Over, count: int) -> Scene:
             )
         )
     gaps: list[Layer] = [Rule("x", 0)]
-    verdicts = []
+    findings = []
     for place, (ours, theirs) in enumerate(_GAPS.values()):
-        differences, verdict = comparison.against(rows[ours].spec, rows[theirs].spec)
-        assert verdict is not None  # Every run is there.
-        verdicts.append(verdict)
-        low, high = 100 * np.array(verdict.interval or (np.nan, np.nan))
+        pair = rows[ours].spec, rows[theirs].spec
+        differences, finding = comparison.against(*pair)[0], comparison.finding(*pair)
+        assert finding is not None  # Every run is there.
+        findings.append(finding)
+        low, high = 100 * np.array(finding.interval or (np.nan, np.nan))
         spread = np.linspace(0.16, 0.34, count)
         gaps += [
             Points(100 * np.array(differences), place + spread, colour="faint", size=6),
             Points(
-                [100 * verdict.difference],
+                [100 * finding.difference],
                 [place],
                 colour="accent" if theirs else "neutral",
                 symbol="diamond",
                 size=12,
                 x_interval=([low], [high]),
-                text=[points(verdict.difference)],
+                text=[points(finding.difference)],
             ),
         ]
     names = list(map(str, range(course.size.repeats)))
@@ -68,39 +70,41 @@ def gain_scene(course: Course, over: Over, count: int) -> Scene:
         "real-gain",
         f"Is the gain real? {course.spec.architecture.title} on {course.data.name}",
         f"A small dot is one {unit}'s difference, and a diamond their mean. "
-        + (method_note(comparison) if verdicts[0].interval else "An interval needs three."),
+        + (method_note(comparison) if findings[0].interval else "An interval needs three."),
         [
             Panel(
                 each,
-                f"Test accuracy, {by}",
+                f"{comparison.metric_title} on the test graphs, {by}",
                 x=Axis(unit.capitalize(), categories=names),
                 y=Axis("", "percent"),
             ),
             Panel(
                 gaps,
                 "What GMM-GDA's gain is made of",
-                x=Axis("Points of accuracy"),
+                x=Axis("Difference, in points"),
                 y=Axis(categories=list(_GAPS)),
             ),
         ],
         table=numbers_table(comparison),
         footnote=method_note(comparison),
     )
-    total, refit, samples = (points(verdict.difference) for verdict in verdicts)
-    gains, verdict = scores[2] - scores[0], verdicts[2]
-    tested = len(course.run.split.test)
+    total, refit, samples = (points(finding.difference) for finding in findings)
+    gains, finding, measured = scores[2] - scores[0], findings[2], rows[2].measured
+    assert measured is not None
     span = " to ".join(dict.fromkeys(map(points, (gains.min(), gains.max()))))
-    decided = f"With {counted(count, unit)} there is no interval, so there is no verdict."
-    if verdict.interval is not None:
-        decided = (
-            f"The samples add {' to '.join(map(points, verdict.interval))} points. A gain under "
-            f"{100 * (verdict.margin or 0):.1f} could not have been detected."
-        )
+    decided = f"The samples add {amount(finding)}"
+    if finding.interval is None:
+        decided = f"With {counted(count, unit)} there is no interval"
+    elif finding.word == "no gain":
+        decided += f", so {ceiling(finding)}"
+    elif finding.word == "open":
+        decided += f"; {remedy(comparison, rows[2])}"
+    worth = f" One test graph is worth {100 / measured.test_graphs:.1f}."
     notices = {
+        f"The finding: {finding.word}": f"{decided}.",
         "One run proves little": f"Over plain training, GMM-GDA gains {span} points in "
-        f"{counted(count, unit)}. One test graph is worth {100 / tested:.1f}.",
+        f"{counted(count, unit)}.{worth if comparison.metric == 'accuracy' else ''}",
         "Ask for the control": f"Of a mean change of {total} points, the refit alone gives "
         f"{refit}. That leaves {samples} for the samples.",
-        f"The verdict: {verdict.word}": decided,
     }
     return Scene(figure, notices)

@@ -19,9 +19,16 @@ class Scene:
     notices: dict[str, str]
     """What to notice: a few words, and the sentence that backs them with this scene's numbers."""
 
+    @property
+    def figure(self) -> Figure:
+        """The picture or, of an animation, its last frame."""
+        if isinstance(self.picture, Animation):
+            return self.picture.frames[-1].figure
+        return self.picture
+
 
 def class_key(classes: Sequence[str], label: int) -> Key:
-    return Key(f"Class {classes[label]}", label)
+    return Key(classes[label], label)
 
 
 def by_class(
@@ -39,7 +46,7 @@ def part_points(run: RunResult, places: np.ndarray, part: str, **look: Any) -> l
         mark = Key("Validation", symbol="diamond", filled=False)
         look = {"symbol": "diamond", "filled": False, "keys": [mark]} | look
     look = {"size": 8 if len(places) < 400 else 6, "opacity": 0.85} | look
-    return by_class(run.classes, places[members], run.labels[members], **look)
+    return by_class(run.class_names, places[members], run.labels[members], **look)
 
 
 def on_plane(plane: Plane, layers: Sequence[Layer], title: str = "") -> Panel:
@@ -53,6 +60,11 @@ def framed(
     """A map that shows `box`, which is its lowest and its highest corner."""
     x, y = (Axis(names[at], "hidden", range=(box[0, at], box[1, at])) for at in (0, 1))
     return Panel(layers, title, x=x, y=y)
+
+
+def words(x: float, y: float, text: str) -> Layer:
+    """Written just above a place."""
+    return Points([x], [y], size=0.1, opacity=0.0, text=[text])
 
 
 def padded(values: np.ndarray, share: float = 0.08) -> tuple[float, float]:
@@ -69,7 +81,8 @@ def places_table(run: RunResult, places: np.ndarray) -> pd.DataFrame:
 
 
 def signed(value: float, digits: int = 2, plus: bool = False) -> str:
-    return f"{round(value, digits) + 0.0:{'+' * plus}.{digits}f}".replace("-", "−")
+    sign = "+" if plus else ""
+    return f"{round(value, digits) + 0.0:{sign}.{digits}f}".replace("-", "−")
 
 
 def counted(count: int, noun: str) -> str:

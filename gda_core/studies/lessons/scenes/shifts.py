@@ -9,6 +9,7 @@ import pandas as pd
 from gda_core.data.graphs import Graph
 from gda_core.data.graphset import GraphSet
 from gda_core.data.motif import BASES, MOTIF_NODES, MOTIFS
+from gda_core.data.splits import Split, make_split
 from gda_core.plotting.description import (
     Axis,
     Figure,
@@ -23,11 +24,9 @@ from gda_core.plotting.description import (
 )
 from gda_core.plotting.layouts import layout
 from gda_core.runs.prepared import stored_graphs
-from gda_core.runs.result import RunResult
-from gda_core.runs.run_files import open_run
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.materials import SHIFTS
-from gda_core.studies.lessons.scenes.scene import Scene, padded
+from gda_core.studies.lessons.scenes.scene import Scene, padded, words
 from gda_core.studies.lessons.shifted import RATES, kind_study, motif_left
 
 COPIES = 6
@@ -39,11 +38,11 @@ _CELL = 0.47 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 @lru_cache(maxsize=8)
 def kind_scene(course: Course, kind: str) -> Scene:
-    run, graphs = _trained(course, kind)
+    graphs, split = motif_data(course, kind)
     table = pd.DataFrame({name: graphs.columns[name] for name in ("motif", "base")})
-    table = table.assign(part=run.split.part_names(len(graphs)), nodes=graphs.topology.node_counts)
+    table = table.assign(part=split.part_names(len(graphs)), nodes=graphs.topology.node_counts)
     train, test = (table[table["part"] == part] for part in ("train", "test"))
-    inside, outside = (run.scores(part).accuracy for part in ("id_test", "test"))
+    inside, outside, gcs, free = SHIFTS.arrays(course)[kind]
     figure = Figure(
         f"{kind}-shift",
         f"{kind.capitalize()} shift on Motif",
@@ -59,7 +58,6 @@ def kind_scene(course: Course, kind: str) -> Scene:
     usual = train.groupby("base")["motif"].agg(lambda own: own.mode()[0])
     seen, later = ((part["motif"] == part["base"].map(usual)).mean() for part in (train, test))
     unseen = (~test["base"].isin(train["base"])).mean()
-    gcs, free = SHIFTS.arrays(course)[kind]
     measured = f"The shift estimate, GCS, is {gcs:.2f}, against {free:.2f} with no shift."
     if kind == "correlation":
         first = {
@@ -83,7 +81,7 @@ def kind_scene(course: Course, kind: str) -> Scene:
 @lru_cache(maxsize=32)
 def dropping_scene(course: Course, step: int) -> Scene:
     """At the rate `RATES[step]`."""
-    (run, graphs), rate = _trained(course, "covariate"), RATES[step]
+    (graphs, split), rate = motif_data(course, "covariate"), RATES[step]
     names = ["intact", "another_motif", "accuracy", "accuracy_motif_spared"]
     table = pd.DataFrame(SHIFTS.arrays(course)["dropping"], columns=names)
     intact, other, right, spared = table.iloc[step]
@@ -93,14 +91,14 @@ def dropping_scene(course: Course, step: int) -> Scene:
         Line(RATES, table["accuracy_motif_spared"], colour="good", label="With the motif spared"),
         Rule("x", rate),
     ]
-    count = len(run.split.parts["id_validation"])
+    count = len(split.parts["id_validation"])
     x, y = Axis("Share of edges dropped", "percent"), Axis("", "percent", range=(0, 1.03))
     figure = Figure(
         "edge-dropping",
         f"Dropping {rate:.0%} of the edges of Motif graphs",
         "Every copy keeps the label “house”, whatever is left of it. Accuracy is that of a network "
         "trained on whole graphs.",
-        [_copies(graphs, run, rate), Panel(curves, f"On {count} held-out graphs", x=x, y=y)],
+        [_copies(graphs, split, rate), Panel(curves, f"On {count} held-out graphs", x=x, y=y)],
         table=table.assign(rate=RATES),
     )
     edges = len(MOTIFS["house"])
@@ -115,9 +113,10 @@ def dropping_scene(course: Course, step: int) -> Scene:
     return Scene(figure, notices)
 
 
-def _trained(course: Course, kind: str) -> tuple[RunResult, GraphSet]:
+def motif_data(course: Course, kind: str) -> tuple[GraphSet, Split]:
     spec = kind_study(course, kind).spec
-    return open_run(spec.id, course.store), stored_graphs(course.store, spec.data.fingerprint)
+    graphs = stored_graphs(course.store, spec.data.fingerprint)
+    return graphs, make_split(graphs, spec.split)
 
 
 def _matrix(graphs: GraphSet, part: pd.DataFrame, title: str) -> Panel:
@@ -134,16 +133,13 @@ def _matrix(graphs: GraphSet, part: pd.DataFrame, title: str) -> Panel:
                 edges = graphs.topology.local_edges(graph)
                 at = fitted(layout(own["nodes"].min(), edges), (0.78, 0.5)) + centre + (0, 0.13)
                 layers += motif_layers(at, edges, row, 5, 1.3)
-                text = [f"{share:.0%}" if share >= 0.01 else "<1%"]
-                layers.append(Points([column], [row - 0.17], size=0.1, opacity=0.0, text=text))
+                layers.append(words(column, row - 0.17, f"{share:.0%}" if share >= 0.01 else "<1%"))
     return Panel(layers, title, x=Axis(categories=BASES), y=Axis(categories=list(MOTIFS)))
 
 
-def _copies(graphs: GraphSet, run: RunResult, rate: float) -> Panel:
+def _copies(graphs: GraphSet, split: Split, rate: float) -> Panel:
     """The same draws at every rate, so that a higher rate only removes more."""
-    members, houses = run.split.train, np.array(graphs.columns["motif"]) == "house"
-    members = members[houses[members] & (np.array(graphs.columns["base"])[members] == "wheel")]
-    graph = int(members[graphs.topology.node_counts[members].argmin()])
+    graph = smallest_house(graphs, split.train, "wheel")
     edges, nodes = graphs.topology.local_edges(graph), graphs.topology.node_counts[graph]
     shape = fitted(layout(nodes, edges), (0.8, 0.52))
     layers: list[Layer] = []
@@ -156,13 +152,17 @@ def _copies(graphs: GraphSet, run: RunResult, rate: float) -> Panel:
         layers += motif_layers(at, edges[kept], 0, 9, 2.2)
         left = motif_left(Graph(np.ones((nodes, 1)), edges[kept], np.ones(1)))
         verdict = {"house": "Still a house", "": "No motif left"}.get(left, f"Now a {left}!")
-        layers.append(
-            Points(*np.add(centre, (0, 0.3))[:, None], size=0.1, opacity=0.0, text=[verdict])
-        )
+        layers.append(words(centre[0], centre[1] + 0.3, verdict))
     x, y = Axis(ticks="hidden", range=(-0.5, 2.5)), Axis(ticks="hidden", range=(-1.35, 0.55))
     return Panel(
         layers, f"A house on a wheel: {COPIES - 1} random copies, and an unlucky one", x=x, y=y
     )
+
+
+def smallest_house(graphs: GraphSet, members: np.ndarray, base: str) -> int:
+    motifs, bases = (np.array(graphs.columns[name])[members] for name in ("motif", "base"))
+    members = members[(motifs == "house") & (bases == base)]
+    return int(members[graphs.topology.node_counts[members].argmin()])
 
 
 def fitted(positions: np.ndarray, size: tuple[float, float]) -> np.ndarray:
