@@ -26,6 +26,7 @@ _EXPORTS = {
     "jobs.sweeps.api": ["sweep"],
     "studies.bound": ["bound"],
     "studies.compare": ["compare", "comparison_report", "reproduce"],
+    "studies.decode": ["decode"],
     "studies.influence": ["influence"],
     "studies.predict": ["predict", "export_model", "load_model"],
     "studies.sharing": ["figure", "save_report", "export_bundle", "import_bundle"],

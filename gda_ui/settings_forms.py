@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 import streamlit as st
+import torch
 
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import COLUMN_SPLITS, SplitSettings
@@ -11,7 +12,7 @@ from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture
 from gda_core.runs.datasets import list_datasets
 from gda_core.training.context import TrainingSettings
-from gda_core.training.device import choose_device, describe_device, device_names
+from gda_core.training.device import choose_device, describe_device, device_names, unused_gpu_notice
 from gda_ui import inputs, services, state, widgets
 
 
@@ -47,9 +48,10 @@ def split(graphs: GraphSet, with_fold: bool = True) -> None:
 
 
 def device() -> None:
-    titles = {name: describe_device(choose_device(name)) for name in device_names()}
+    titles = {name: describe_device(torch.device(name)) for name in device_names()}
     automatic = f"Automatic: {describe_device(choose_device())}"
     widgets.choice("Device", "device", {"auto": automatic} | titles, "auto")
+    widgets.notices(filter(None, [unused_gpu_notice()]), "warning")
 
 
 def more_settings() -> None:

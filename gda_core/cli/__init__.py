@@ -23,6 +23,7 @@ COMMANDS = {
     "influence": ("influence:influence", "Score which samples and graphs help or hurt."),
     "shift": ("shift:shift", "Measure the covariate shift between the parts of a split."),
     "bound": ("bound:bound", "Estimate the terms of the generalisation bound for a run."),
+    "decode": ("decode:decode", "Turn a run's samples into graphs."),
     "figure": ("figure:figure", "Export a figure of a run."),
     "predict": ("predict:predict", "Predict new graphs with a run or a model file."),
     "export": ("predict:export", "Write a run's model as one file."),

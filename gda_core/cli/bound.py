@@ -25,6 +25,7 @@ _COLUMNS = {
 }
 
 
+@flags("options", "Export", export.ExportOptions)
 @flags("metric", "Distances between graphs", GraphMetric)
 @flags("settings", "Terms and complexity", BoundSettings)
 def bound(
@@ -38,17 +39,19 @@ def bound(
     assigned: Assignments = None,
     json: Json = False,
     *,
+    options: dict[str, str],
     settings: dict[str, str],
     metric: dict[str, str],
 ) -> None:
     """Estimate the generalisation bound for a run, and compare augmenters by their distances."""
     if out is not None:
         format_of(out, export.FORMATS)
+    page = export.ExportOptions.from_dict(options)
     store, chosen = Store.default(), settings | metric | assignments(assigned)
     with progress_bar() as progress:
         found = estimate(open_run(run, store), view, of, against, chosen, store, progress)
     if out is not None:
-        export.save(found.figure, out)
+        export.save(found.figure, out, page)
     facts = found.summary
     if json:
         print_json(facts | {"out": out and str(out)})

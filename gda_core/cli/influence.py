@@ -8,11 +8,11 @@ import typer
 
 from gda_core.cli.options import Assignments, Json, RunArgument, assignments, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
+from gda_core.files import format_of
 from gda_core.methods.registry import AUGMENTERS
 from gda_core.plotting import export
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
-from gda_core.settings import unknown
 from gda_core.studies.influence import (
     CONVERGED,
     Influence,
@@ -31,6 +31,7 @@ _OF = (
 )
 
 
+@flags("options", "Export", export.ExportOptions)
 @flags("solver", "Whole network", SolverSettings)
 @flags("settings", "Scores", InfluenceSettings)
 def influence(
@@ -45,17 +46,19 @@ def influence(
     assigned: Assignments = None,
     json: Json = False,
     *,
+    options: dict[str, str],
     settings: dict[str, str],
     solver: dict[str, str],
 ) -> None:
     """Score what helps. A positive influence lowers the loss of the evaluated graphs."""
-    if out is not None and (suffix := out.suffix.lower()[1:]) not in export.FORMATS:
-        raise unknown("file suffix", suffix, export.FORMATS)
+    if out is not None:
+        format_of(out, export.FORMATS)
+    page = export.ExportOptions.from_dict(options)
     store, chosen = Store.default(), settings | solver | assignments(assigned)
     with progress_bar() as progress:
         found = score(open_run(run, store), of, check, chosen, store, progress)
     if out is not None:
-        export.save(replace(found.figure, table=found.table), out)
+        export.save(replace(found.figure, table=found.table), out, page)
     if json:
         print_json(found.summary | {"out": out and str(out)})
         return

@@ -55,7 +55,7 @@ def _flag(setting: Setting, panel: str) -> inspect.Parameter:
     option = typer.Option(
         "--" + setting.name.replace("_", "-"),
         help=setting.help.rstrip(".") + (f": {choices}." if choices else "."),
-        metavar="TEXT" if isinstance(setting.default, str) else "NUMBER",
+        metavar="NUMBER" if type(setting.default) in (int, float) else "TEXT",
         show_default=as_text(setting.default) or False,
         rich_help_panel=panel,
     )

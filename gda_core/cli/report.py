@@ -28,6 +28,7 @@ def report(
         print(*sentences(found, judged), f"Wrote {out}", sep="\n")
         return
     verdict = judged[0].verdict if judged else None
+    finding = judged[0].finding if judged else None
     print_json(
         {
             "run": found.id,
@@ -36,5 +37,6 @@ def report(
             "difference": verdict and verdict.difference,
             "interval": verdict and verdict.interval,
             "verdict": verdict and verdict.word,
+            **(finding.to_dict() if finding else {"interval_95": None, "finding": None}),
         }
     )

@@ -26,7 +26,6 @@ class Head:
         labels: np.ndarray,
         weights: np.ndarray,
         epochs: int,
-        device: torch.device,
     ) -> "Head":
         """Continue from this head with full-batch Adam on the weighted mean cross-entropy.
 
@@ -34,7 +33,7 @@ class Head:
         """
 
         def tensor(array: np.ndarray) -> torch.Tensor:
-            return torch.tensor(array, dtype=torch.float64, device=device)
+            return torch.tensor(array, dtype=torch.float64)
 
         # Samples run along the columns, which makes the softmax over a few classes fast.
         inputs = tensor(np.vstack([embeddings.T, np.ones(len(embeddings))]))

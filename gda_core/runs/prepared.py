@@ -15,7 +15,7 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.training.context import Context, TrainingData
-from gda_core.training.device import choose_device, device_names
+from gda_core.training.device import device_or_cpu
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ def corruption_seed(spec: RunSpec) -> int:
 
 def context(spec: RunSpec, progress: Progress = silent) -> Context:
     """The seeds and the device of a run. A run from a GPU that is not here works on the CPU."""
-    device = choose_device(spec.device if spec.device in device_names() else "cpu")
+    device = device_or_cpu(spec.device)
     return Context(spec.training, spec.split.fold, device, progress)
 
 

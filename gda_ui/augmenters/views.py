@@ -55,7 +55,10 @@ def show_example() -> None:
         if method.sources == 2:
             widgets.control(Pick(), "fix_share")
             widgets.control(Pick(), "share", disabled=not pick.fix_share)
-        widgets.controls(AUGMENTERS[name](), f"{name}.")
+        idle = method.share_setting if pick.fix_share else ""
+        for own, declared in method.declared().items():
+            if not declared.advanced:
+                widgets.control(AUGMENTERS[name](), own, f"{name}.", disabled=own == idle)
         with st.container(horizontal=True, gap="xsmall"):
             again = {"example": pick.example + 1}
             st.button("Redraw", on_click=state.update, args=[again], icon=":material/casino:")
@@ -143,9 +146,7 @@ def _sources(graphs: GraphSet, train: np.ndarray, count: int) -> tuple[int, ...]
     """Positions in the training part. The second graph is of another class by default."""
     offered = np.sort(np.random.default_rng(0).permutation(train)[:MAX_GRAPHS_OFFERED])
     sizes, labels = graphs.topology.node_counts, graphs.labels
-    titles = {
-        str(g): f"{g}: class {graphs.class_names[labels[g]]}, {sizes[g]} nodes" for g in offered
-    }
+    titles = {str(g): f"{g}: {graphs.class_names[labels[g]]}, {sizes[g]} nodes" for g in offered}
     legible = offered[np.argsort(np.abs(sizes[offered] - 18), kind="stable")]
     chosen = [int(widgets.choice("Training graph", "first", titles, str(legible[0])))]
     if count == 2:

@@ -30,11 +30,19 @@ PREFIX = "bound."
 
 _TITLES = {name: kind.title for name, kind in AUGMENTATIONS.items()}
 _FORMULAS = {
-    "terms": r"\text{excess risk} \le 2\,\mathcal R(\ell_\text{aug}) + 5\sqrt{2\ln(4/\delta)/N}"
-    r" + 2L\;\mathbb E\,\lVert G' - G\rVert",
-    "complexity": r"\mathcal R(\ell_\text{aug}) \le \mathcal R(\ell)"
-    r" + L\,\max\nolimits_n \mathbb E\,\lVert G'_n - G_n\rVert",
-    "distances": r"\lVert G' - G\rVert = \alpha\,\lVert A - A'\rVert + \beta\,\lVert X - X'\rVert",
+    "terms": (
+        r"\text{excess risk} \le 2\,\mathcal R(\ell_\text{aug})",
+        r"{} + 5\sqrt{2\ln(4/\delta)/N}",
+        r"{} + 2L\;\mathbb E\,\lVert G' - G\rVert",
+    ),
+    "complexity": (
+        r"\mathcal R(\ell_\text{aug}) \le \mathcal R(\ell)",
+        r"{} + L\,\max\nolimits_n \mathbb E\,\lVert G'_n - G_n\rVert",
+    ),
+    "distances": (
+        r"\lVert G' - G\rVert = \alpha\,\lVert A - A'\rVert",
+        r"{} + \beta\,\lVert X - X'\rVert",
+    ),
 }
 
 
@@ -81,12 +89,14 @@ def variable_control(asked: Bound) -> str:
 
 
 def show_curve(asked: Bound, variable: str, view: str) -> None:
-    st.latex(_FORMULAS[view])
+    _formula(view)
     if (curve := jobs.result(Curve(asked, variable), patience=1.5)) is None:
         return
     if view == "terms":
         figure, (word, why) = figures.terms_figure(curve), figures.verdict(curve)
-        sentence = f"**{word}.** {widgets.escaped(why)}"
+        terms = curve.estimate.terms(asked.settings.delta)
+        added = " + ".join(f"{name} **{size:.2f}**" for name, size in terms.items())
+        sentence = f"**{word}.** {widgets.escaped(why)}  \nThe three terms: {added}."
     else:
         figure, sentence = (
             figures.complexity_figure(curve),
@@ -109,7 +119,7 @@ def distance_controls(run: RunResult) -> list[Distances]:
 
 
 def show_distances(compared: Sequence[Distances]) -> None:
-    st.latex(_FORMULAS["distances"])
+    _formula("distances")
     if not compared:
         st.info("Choose at least one method on the right.")
         return
@@ -132,6 +142,11 @@ def show_limits() -> None:
         "it within its class."
     )
     st.page_link("pages/compare.py", label="Is a gain real? Compare", icon=":material/balance:")
+
+
+def _formula(view: str) -> None:
+    """In pieces, so that it wraps on a narrow screen."""
+    st.markdown(" ".join(f"${piece}$" for piece in _FORMULAS[view]), text_alignment="center")
 
 
 def _default(run: RunResult) -> str:

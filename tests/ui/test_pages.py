@@ -44,12 +44,12 @@ def test_a_mangled_link_breaks_no_page(page, run):
     assert not open_page(page, run=run.id, projection="pca", **url).error
 
 
-def test_without_mutag_the_app_opens_on_motif(monkeypatch):
+def test_without_mutag_the_app_opens_on_chembl(monkeypatch):
     monkeypatch.setenv("GDA_DATA", "")
     assert open_page("data").metric[0].value == "188"
     monkeypatch.setenv("GDA_HOME", str(services.store().root / "elsewhere"))
     monkeypatch.setitem(BUILT_IN, "MUTAG", replace(BUILT_IN["MUTAG"], packaged=""))
-    assert widget(open_page("data"), "data").value == "Motif"
+    assert widget(open_page("data"), "data").value == "ChEMBL"
 
 
 def test_a_failed_download_says_where_the_file_goes_and_leaves_a_way_back(monkeypatch):

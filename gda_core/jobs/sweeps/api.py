@@ -39,7 +39,7 @@ def sweep(
 ) -> Report:
     """Run a sweep, from a TOML file or a dictionary like it. `numbers` has a row for each run."""
     chosen = Grid.from_dict(grid) if isinstance(grid, Mapping) else Grid.read(Path(grid))
-    with open_executor(workers, scheduler, threads) as executor:
+    with open_executor(workers, scheduler, threads, device) as executor:
         runs = plan_sweep(chosen, store or Store.default(), executor.device(device), progress)
         runs.run(quickest(executor, runs), progress)
     return sweep_report(runs)

@@ -28,10 +28,10 @@ class RefitsHead(EmbeddingMethod):
         """The same refit without samples or weights."""
         return HeadRefit(head=self.head, head_epochs=self.head_epochs)
 
-    def fit_head(self, head: Head, on: Embedded, run: Context) -> Head:
+    def fit_head(self, head: Head, on: Embedded) -> Head:
         weights = self.weights(on.labels)
         if self.head == "adam":
-            return head.fine_tuned(on.points, on.labels, weights, self.head_epochs, run.device)
+            return head.fine_tuned(on.points, on.labels, weights, self.head_epochs)
         start = ConvergedHead.fit(on.points, on.labels, len(head.bias))
         return start.refitted(on.points, on.labels, weights / weights.sum()).head
 
@@ -51,7 +51,7 @@ class HeadRefit(RefitsHead):
     control = True
 
     def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit:
-        return Refit(self.fit_head(head, data.train, run), Samples.none(head.weight.shape[1]))
+        return Refit(self.fit_head(head, data.train), Samples.none(head.weight.shape[1]))
 
 
 @dataclass(frozen=True)

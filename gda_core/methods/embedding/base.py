@@ -80,7 +80,7 @@ class DensityMethod(RefitsHead):
             np.vstack([data.train.points, samples.points]),
             np.concatenate([data.train.labels, samples.labels]),
         )
-        return Refit(self.fit_head(head, both, run), samples, density.mixtures, notices)
+        return Refit(self.fit_head(head, both), samples, density.mixtures, notices)
 
     def _draw(self, density: Density, train: Embedded, run: Context) -> Samples:
         labels, sizes = np.unique(train.labels, return_counts=True)

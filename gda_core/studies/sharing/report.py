@@ -75,7 +75,7 @@ def report_bytes(run: RunResult, store: Store) -> bytes:
     return document(
         spec.title,
         element("p", about, kind="quiet"),
-        section("Verdict", *_verdict(run, spec, gains(run, store), graphs)),
+        section("Finding", *_verdict(run, spec, gains(run, store), graphs)),
         section("Figures", *_figures(run, graphs, store)),
         section("Settings", *_settings(run, spec, graphs)),
         section("Methods and citations", *_citations(run.spec)),
