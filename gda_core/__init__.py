@@ -19,6 +19,7 @@ _EXPORTS = {
     "runs.api": ["run"],
     "runs.datasets": ["load", "inspect", "list_datasets"],
     "runs.derived": ["tune", "controls"],
+    "runs.removal": ["delete_dataset", "clean"],
     "runs.run_files": ["save", "open_run"],
     "runs.store": ["Store"],
     "runs.tables": ["embeddings_table", "samples_table", "mixture_parameters"],

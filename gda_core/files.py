@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gda_core.errors import BadSetting, StoreError
+from gda_core.outputs import spare_inputs
 
 FORMAT_VERSION = 1
 SCRATCH = ".partial-"
@@ -104,7 +105,8 @@ def digest(*parts: Any) -> str:
 
 
 def format_of(path: str | Path, formats: Collection[str]) -> str:
-    """What the suffix names. Ask before the work, so that a wrong one costs no time."""
+    """What an output's suffix names. Ask before the work, so that a wrong name costs no time."""
+    spare_inputs(path)
     if (format := Path(path).suffix.lower()[1:]) not in formats:
         raise BadSetting(
             f"Cannot write {Path(path).name!r}, with the suffix {format!r}. "

@@ -8,7 +8,17 @@ import streamlit as st
 from gda_core.runs.store import RunSummary
 from gda_core.text import plural, settings_text
 from gda_core.training.scores import METRICS
-from gda_ui import current, inputs, jobs, navigation, services, sharing, state, trainer, widgets
+from gda_ui import (
+    current,
+    inputs,
+    jobs,
+    navigation,
+    services,
+    sharing,
+    state,
+    storage,
+    widgets,
+)
 from gda_ui.hosting import hosting
 
 navigation.guard()
@@ -53,8 +63,10 @@ actions = st.container(horizontal=True, vertical_alignment="center")
 if not runs:
     with actions:
         sharing.importer()
+        storage.storage_menu()
     if not active:
-        trainer.offer_training()
+        st.info("No run is stored yet. Train a model, or import a colleague's bundle.")
+        st.page_link("pages/train.py", label="Train a model", icon=":material/model_training:")
     navigation.end_page()
 
 table = pd.DataFrame(
@@ -76,7 +88,6 @@ picked = st.dataframe(
     table,
     key=f"runs-{len(runs)}-{runs[0].id}",  # A changed list must not inherit the selected rows.
     on_select="rerun",
-    selection_default={"selection": {"rows": [0]}},
     hide_index=True,
     column_config={"Validation": st.column_config.NumberColumn(format="percent")},
 )
@@ -99,17 +110,23 @@ with actions:
         help="The class's runs cannot be deleted." if chosen and not deletable else None,
         key=f"rm-{len(runs)}",
     ):
-        st.write(f"Delete {plural(len(chosen), 'selected run')} for good?")
-        if st.button("Yes, delete", type="primary"):
+        st.write(f"Delete {plural(len(chosen), 'run')} for good?")
+        named = (f"{run.id}: {run.data}, {run.backbone.upper()}, {run.method}" for run in chosen)
+        with st.container(height=200 if len(chosen) > 6 else "content", border=False):
+            st.markdown("\n".join(f"- {widgets.escaped(name)}" for name in named))
+        if st.button("Yes, delete", type="primary", disabled=not deletable):
             store.delete(*(run.id for run in chosen))
-            state.update({n: None for n in ("run", "beside") if not store.has(state.get(n))})
+            storage.forget_deleted()
             st.rerun()
 
 first = current.opened(chosen[0].id) if chosen else None
 with actions:
-    if first is not None:
+    if first is not None and len(chosen) == 1:
         sharing.downloads(first)
     sharing.importer()
+    storage.storage_menu()
+    if not chosen:
+        st.caption("Tick a run to open, download or delete it.")
 if first is not None:
     current.show_command(first)
     if opening:

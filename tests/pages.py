@@ -28,6 +28,12 @@ def press(app, label):
     return rerun(app)
 
 
+def tick(app, *rows):
+    """Tick rows of the page's first table, for its next run."""
+    app.session_state[app.dataframe[0].key] = {"selection": {"rows": list(rows), "columns": []}}
+    return app
+
+
 def after_jobs(app):
     """Wait for the training workers, and run the page again."""
     deadline = time.monotonic() + 120

@@ -1,5 +1,6 @@
 """The `gda` command. Only the command that is asked for is imported, so that help is instant."""
 
+import io
 import pkgutil
 import sys
 from collections.abc import Collection, Sequence
@@ -9,12 +10,14 @@ import typer
 
 from gda_core import __version__
 from gda_core.errors import GdaError
+from gda_core.outputs import command_inputs
 
 COMMANDS = {
     "app": ("app:app", "Start the app in a browser."),
-    "datasets": ("data:datasets", "List the data sets."),
+    "datasets": ("storage:datasets", "List the data sets, or delete one."),
     "methods": ("run:methods", "List the methods and their settings."),
     "runs": ("runs:runs", "List the stored runs, or delete some."),
+    "clean": ("storage:clean", "Remove from the store what can be computed again."),
     "inspect": ("data:inspect", "Read a data set and report what it holds."),
     "run": ("run:run", "Train one method on one fold."),
     "compare": ("compare:compare", "Judge methods against their controls, over folds."),
@@ -37,8 +40,12 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a file would get a code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        application(words[:1])(words, prog_name="gda")
+        with command_inputs(words):
+            application(words[:1])(words, prog_name="gda")
     except GdaError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None

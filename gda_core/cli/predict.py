@@ -1,6 +1,5 @@
 """`gda predict` and `gda export`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +11,7 @@ from gda_core.cli.output import print_json, progress_bar
 from gda_core.data.readers.options import ReadOptions
 from gda_core.errors import BadSetting
 from gda_core.files import atomic
+from gda_core.outputs import spare_inputs
 from gda_core.plotting.tables import to_csv
 from gda_core.runs.store import Store
 from gda_core.studies.predict import export_model, load_model, predictions, summary_text
@@ -35,11 +35,12 @@ def predict(
     if out is not None:
         if out.suffix.lower() != ".csv":
             raise BadSetting(f"Predictions are written as CSV, so {out} must end in .csv.")
-        _spare_inputs(out, data, reading.get("labels_file", ""), reading.get("nodes_file", ""))
+        spare_inputs(out)
     store = Store.default()
     with progress_bar() as progress:
         found = predictions(load_model(model, store), data, reading, store, progress)
     if out is not None:
+        spare_inputs(out)  # Now the model's own data and the files in a folder are known too.
         with atomic(out) as scratch:
             scratch.write_bytes(to_csv(found.table))
     if json:
@@ -65,8 +66,3 @@ def export(
         print_json({"run": model.run, "out": str(out)})
     else:
         print(f"Wrote {out}")
-
-
-def _spare_inputs(out: Path, *inputs: str) -> None:
-    if os.path.exists(out) and any(os.path.exists(path) and out.samefile(path) for path in inputs):
-        raise BadSetting(f"{out} is the input, and would be overwritten. Give --out another name.")

@@ -85,6 +85,8 @@ class CachedStudy(Study[T]):
             content = self.measure(store, progress)
         with atomic(self.path(store)) as scratch:
             (write_arrays if scratch.suffix == ".npz" else write_record)(scratch, content)
+        sources = (p.spec.data if isinstance(p, RunResult) else p for p in _parts(self))
+        store.mark(self.key, {data.fingerprint for data in sources if isinstance(data, DataRef)})
         return self.result(content)
 
 

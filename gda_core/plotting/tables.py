@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?", re.ASCII)
+_HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?|[+\-/]+", re.ASCII)
+"""A number, or signs alone, as in an assay's + and +/-."""
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -62,7 +63,7 @@ def markdown_text(text: str) -> str:
 
 
 def _inert(value: Any) -> Any:
-    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
     return f"'{value}" if risky else value
 
 

@@ -10,14 +10,9 @@ def run_cautions(run: RunResult, graphs: GraphSet, with_test: bool) -> list[str]
     """The run's notices and the weaknesses of its scores; of the test score only if asked."""
     found = list(run.notices)
     for part in ("validation", "test") if with_test else ("validation",):
-        scores = run.scores(part)
-        if scores.value(run.metric) is None:
+        if run.scores(part).value(run.metric) is None:
             found.append(f"{part.capitalize()}: {UNDEFINED_AUC}")
-        if scores.accuracy <= scores.majority:
-            found.append(
-                f"The {part} accuracy ({scores.accuracy:.1%}) is no better than always naming "
-                f"the largest class ({scores.majority:.1%})."
-            )
     if with_test:
+        found += run.weaknesses("test")
         found += find_duplicates(graphs).leaks(run.split.train, run.split.test)
     return found

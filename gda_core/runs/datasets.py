@@ -9,6 +9,7 @@ from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.options import ReadOptions
 from gda_core.errors import BadSetting
+from gda_core.outputs import protect
 from gda_core.progress import Progress, silent
 from gda_core.runs.store import Store
 
@@ -54,8 +55,11 @@ def read(
     """`load` for a name, a path or a fingerprint."""
     cache, reading = (store or Store.default()).data, ReadOptions.from_dict(options)
     if isinstance(source, str) and cache.has(source) and not reading.changed():
-        return cache.get(source)
-    return loading.load(source, reading, cache=cache, labelled=labelled, progress=progress)
+        graphs = cache.get(source)
+    else:
+        graphs = loading.load(source, reading, cache=cache, labelled=labelled, progress=progress)
+    protect(graphs.origin.values())
+    return graphs
 
 
 def inspect(graphs: GraphSet) -> dict[str, Any]:

@@ -85,12 +85,44 @@ class RunResult:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return self.split.notices + (self.refit.notices if self.refit else ())
+        of_refit = self.refit.notices if self.refit else ()
+        return self.split.notices + of_refit + self.weaknesses("validation")
 
     def scores(self, part: str) -> Scores:
-        members = self.split.parts[part]
+        return self._scores(part, self.probabilities[self.split.parts[part]])
+
+    def weaknesses(self, part: str) -> tuple[str, ...]:
+        """Signs, in this part's scores, that the model should not be used."""
+        after, found = self.scores(part), []
+        if self.metric == "balanced_accuracy":
+            name, score, trivial = (
+                "balanced accuracy",
+                after.balanced_accuracy,
+                1 / len(self.classes),
+            )
+        else:
+            name, score, trivial = "accuracy", after.accuracy, after.majority
+        if score <= trivial:
+            found.append(
+                f"The {part} {name} ({score:.1%}) is no better than always naming the largest "
+                f"class ({trivial:.1%})."
+            )
+        if self.refit is not None:
+            members = self.split.parts[part]
+            before = self._scores(part, self.trained.head.probabilities(self.embeddings[members]))
+            much_worse = before.correct - after.correct >= max(0.1 * after.total, 4)
+            # Rescuing a rare class rightly costs accuracy.
+            if much_worse and after.balanced_accuracy < before.balanced_accuracy + 0.05:
+                found.append(
+                    f"Refitting the head made the model much worse: {after.correct:,} of "
+                    f"{after.total:,} {part} graphs are right, against {before.correct:,} before. "
+                    "Use the model as trained, or the converged head."
+                )
+        return tuple(found)
+
+    def _scores(self, part: str, probabilities: np.ndarray) -> Scores:
         largest = int(np.bincount(self.labels[self.split.train]).argmax())
-        return Scores.of(self.probabilities[members], self.labels[members], largest)
+        return Scores.of(probabilities, self.labels[self.split.parts[part]], largest)
 
     @property
     def trained(self) -> Encoder:

@@ -12,6 +12,7 @@ from gda_core.files import atomic, read_arrays, read_record, reading, write_arra
 from gda_core.methods.base import Refit, Samples
 from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.head import Head
+from gda_core.outputs import protect
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import RUN_RECORD, RunSummary, Store
@@ -61,6 +62,7 @@ def read_run(folder: Path) -> RunResult:
     record, arrays = read_record(folder / RUN_RECORD), read_arrays(folder / ARRAYS)
     with reading(folder):
         summary, notices, classes = record["summary"], record["notices"], tuple(record["classes"])
+        protect(record["spec"]["data"]["origin"].values())
         parts = _under("part", arrays)
         train, validation, test = (parts.pop(name) for name in PARTS)
         encoder = refit = None

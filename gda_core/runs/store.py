@@ -5,7 +5,7 @@ import re
 import shutil
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from gda_core.files import SCRATCH, read_record, reading
 from gda_core.runs.caps import Caps
 
 RUN_RECORD = "run.json"
+MADE_FROM = "from-"
 ABANDONED_SECONDS = 3600
 """A scratch file that has not changed for this long has lost its writer."""
 
@@ -116,6 +117,12 @@ class Store:
     def shared_folder(self, key: str) -> Path:
         """Anything else that is slow to compute and safe to lose, such as an augmented set."""
         return self._entry("shared", key)
+
+    def mark(self, key: str, fingerprints: Iterable[str]) -> None:
+        """Note which data sets a `shared_folder` was made from, so that it goes with them."""
+        for fingerprint in fingerprints:
+            with suppress(OSError):
+                (self.shared_folder(key) / f"{MADE_FROM}{fingerprint}").touch()
 
     def has(self, run: str) -> bool:
         return is_id(run) and self.run_folder(run).is_dir()

@@ -12,6 +12,7 @@ from gda_core.data.readers.text import counted
 from gda_core.errors import GdaError
 from gda_core.plotting.tables import to_csv
 from gda_core.runs.result import RunResult
+from gda_core.runs.store import is_id
 from gda_core.studies.predict import (
     Predictions,
     Predictor,
@@ -62,7 +63,13 @@ def model_of_run(run: RunResult) -> Predictor:
 
 
 def model_of_file() -> Predictor | None:
-    if (path := uploaded("Model file", "model", label_visibility="collapsed")) is None:
+    """The address names the upload, so that a reload finds it again."""
+    session, linked = st.session_state, state.get("predict.model")
+    if is_id(linked) and "uploads-model" not in session:
+        session["kept-model"] = next((services.store().uploads / linked).glob("*"), None)
+    path = uploaded("Model file", "model", label_visibility="collapsed")
+    state.update({"predict.model": path and path.parent.name})
+    if path is None:
         return None
     model = _of_file(path)
     st.markdown(f"**{widgets.escaped(model.title)}**")
@@ -115,13 +122,15 @@ def show_results(model: Predictor, run: RunResult | None, found: Predictions | N
             type="primary",
             icon=":material/download:",
         )
+    for warning in found.warnings:
+        st.warning(in_words(warning), icon=":material/warning:")
     picture, detail = st.columns([1.7, 1])
     with picture:
         clicked = _show_map(model, run, found, MAP_HEIGHT)
     row = _latest(found, None if clicked is None else int(found.places[clicked]), _table(found))
     with detail, st.container(border=True, gap="xsmall", key="detail", height="stretch"):
         _show_row(found, row)
-    for notice in found.notices:
+    for notice in found.notices[len(found.warnings) :]:
         st.caption(f":material/info: {in_words(notice)}")
 
 

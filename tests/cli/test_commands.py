@@ -1,4 +1,3 @@
-import json
 import shlex
 import subprocess
 import sys
@@ -7,24 +6,12 @@ import pandas as pd
 import pytest
 
 import gda_core as gda
-from gda_core.cli import COMMANDS, main
+from gda_core.cli import COMMANDS
 from gda_core.data.examples import example
 from gda_core.runs.command_line import command
 from gda_core.studies.map.saved_views import save_with_view
 from gda_core.studies.map.view import MapView
 from tests.graphs import easy_set
-
-
-@pytest.fixture
-def cli(store, capsys):
-    def call(*words, status=0):
-        with pytest.raises(SystemExit) as exit:
-            main([str(word) for word in words])
-        output = capsys.readouterr()
-        assert exit.value.code == status, output.err
-        return json.loads(output.out) if "--json" in words and not status else output
-
-    return call
 
 
 def test_the_lists_name_their_entries(cli):

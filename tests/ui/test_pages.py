@@ -8,7 +8,7 @@ import gda_core as gda
 from gda_core.data.catalog import BUILT_IN
 from gda_ui import navigation, services
 from tests.graphs import easy_set
-from tests.pages import after_jobs, open_page, press, rerun, text_of
+from tests.pages import after_jobs, open_page, press, rerun, text_of, tick
 
 pytestmark = pytest.mark.usefixtures("store")
 PAGES = [name for section in navigation.SECTIONS.values() for name, _ in section]
@@ -120,9 +120,14 @@ def test_pin_keeps_a_state_while_the_live_one_moves(run):
 
 def test_the_runs_page_reopens_and_deletes(run, store):
     newest = gda.run("MUTAG", epochs=2, backbone="gin", k=7)
-    app = press(open_page("runs", k=3, projection="pca"), "Open")
+    app = press(tick(rerun(tick(open_page("runs", k=3, projection="pca"), 0)), 0), "Open")
     assert (app.query_params["run"], widget(app, "k").value) == (newest.id, 7)
-    press(open_page("runs"), "Yes, delete")
+    app = open_page("runs")
+    assert not app.get("download_button")  # Nothing is ticked in advance.
+    assert not rerun(tick(app, 0, 1)).get("download_button")
+    assert f"- {newest.id}: MUTAG, GIN, gmm" in text_of(rerun(tick(app, 0)))
+    assert run.id not in text_of(app)
+    press(tick(app, 0), "Yes, delete")
     assert [summary.id for summary in store.runs()[0]] == [run.id]
     assert "not in the store" in text_of(open_page("mixture", run=newest.id))
 

@@ -4,7 +4,7 @@ import pytest
 
 import gda_core as gda
 from gda_core.runs.spec import GROUPS
-from tests.pages import open_page, press, rerun, text_of
+from tests.pages import open_page, press, rerun, text_of, tick
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -44,9 +44,7 @@ def test_a_page_that_ends_early_names_its_settings_too():
 
 def test_a_reopened_runs_settings_go_with_its_data_and_the_visitors_own_stay():
     run = gda.run("Motif", "none", epochs=1, schedule="cosine", waiting=0.5, label_share=0.05)
-    app = open_page("runs")
-    app.session_state[app.dataframe[0].key] = {"selection": {"rows": [0], "columns": []}}
-    press(app, "Open")
+    app = press(tick(rerun(tick(open_page("runs"), 0)), 0), "Open")
     assert "--schedule cosine" in command(go(app, "compare"))
     app.slider(key="choice-depth").set_value(3)
     rerun(app).selectbox(key="choice-data").set_value("MUTAG")

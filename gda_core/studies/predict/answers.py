@@ -28,12 +28,15 @@ class Predictions:
     unseen: dict[int, list[str]]
     problems: dict[int, str]
     notices: tuple[str, ...]
+    warnings: tuple[str, ...]
+    """Those of the notices that make the answers doubtful."""
 
     @classmethod
     def of(cls, model: Predictor, graphs: GraphSet) -> "Predictions":
         if not len(graphs) + len(graphs.skipped):
             raise BadData(f"{graphs.name} holds no graph to predict. Check the input.")
-        notices = (*graphs.notices, *_check_kind(model, graphs))
+        warnings = (*model.cautions, *model.recipe.notices, *_other_weights(model, graphs))
+        notices = (*warnings, *graphs.notices, *_check_kind(model, graphs))
         embeddings = np.full((len(graphs), model.head.weight.shape[1]), np.nan)
         unseen: dict[int, list[str]] = {}
         problems: dict[int, str] = {}
@@ -48,7 +51,9 @@ class Predictions:
         probabilities = model.head.probabilities(finite).round(_DECIMALS)
         probabilities[~scored] = np.nan
         unusual = model.novelty.unusual(finite) & scored
-        return cls(model, graphs, embeddings, probabilities, unusual, unseen, problems, notices)
+        return cls(
+            model, graphs, embeddings, probabilities, unusual, unseen, problems, notices, warnings
+        )
 
     @cached_property
     def scored(self) -> np.ndarray:
@@ -126,10 +131,26 @@ def _check_kind(model: Predictor, graphs: GraphSet) -> list[str]:
             "molecules. Give it graphs like its training graphs, or train a model on molecules."
         )
     used = {*model.recipe.node_tags, *model.recipe.node_values}
-    unused = [name for name in (*graphs.node_tags, *graphs.node_values) if name not in used]
+    given = (*graphs.node_tags, *graphs.node_values)
+    unused = [name for name in given if not {name, f"{name}_1"} & used]  # Or a vector's first.
     if unused and not model.molecules:
         return [f"The model was trained without the node properties {quoted(unused)}: not used."]
     return []
+
+
+def _other_weights(model: Predictor, graphs: GraphSet) -> list[str]:
+    weighted = graphs.topology.weights is not None
+    if model.weighted in (None, weighted) or not len(graphs.topology.edges):
+        return []
+    if weighted:
+        return [
+            "These graphs have edge weights, and the model was trained without any. "
+            "Leave them out with --weight-column none, or the predictions may be far off."
+        ]
+    return [
+        "The model was trained on edge weights, and these graphs have none, so every edge counts "
+        "as 1 and the predictions may be far off. Name their column with --weight-column."
+    ]
 
 
 def _conformed(model: Predictor, graphs: GraphSet) -> tuple[GraphSet, dict[int, str]]:

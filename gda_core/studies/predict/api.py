@@ -13,8 +13,9 @@ from gda_core.data import catalog
 from gda_core.data.convert import is_graph
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import from_smiles
-from gda_core.errors import BadData
+from gda_core.errors import BadData, BadSetting
 from gda_core.files import atomic
+from gda_core.outputs import spare_inputs
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.datasets import Data, load, read
 from gda_core.runs.result import RunResult
@@ -26,6 +27,11 @@ from gda_core.studies.predict.predictor import Predictor
 
 Model = Predictor | RunResult | str | Path
 """A loaded model, a run, a run's id, or the path of a model file."""
+
+_OTHER_FORMATS = re.compile(
+    r"\.(csv|tsv|txt|md|tex|json|toml|xml|html|xlsx?|pdf|svg|png|zip|gz"
+    r"|smi|sdf|mol|gml|graphml|np[yz])"
+)
 
 
 def predict(
@@ -50,6 +56,9 @@ def predict(
 def export_model(model: Model, path: str | Path, store: Store | None = None) -> None:
     """Write a run's model as one safetensors file, which predicts alike on any machine."""
     content = model_bytes(load_model(model, store))
+    spare_inputs(path)
+    if _OTHER_FORMATS.fullmatch(suffix := Path(path).suffix.lower()):
+        raise BadSetting(f"A model is not a {suffix} file. End its name with .safetensors.")
     with atomic(Path(os.path.abspath(os.path.expanduser(path)))) as scratch:
         scratch.write_bytes(content)
 
@@ -108,14 +117,16 @@ def _read(
     if not os.path.exists(os.path.expanduser(source)):
         return _typed(source) if model.molecules and isinstance(source, str) else attempt({})
     # The training file's columns are tried first, and given up where this file is different.
-    unweighted = {n: v for n, v in model.reading.items() if n == "weight_column" and v == "none"}
-    ends = {n: v for n, v in model.reading.items() if n != "weight_column"} | unweighted
+    weights = {n: v for n, v in model.reading.items() if n in ("negative", "cut")}
+    if model.reading.get("weight_column") == "none":
+        weights["weight_column"] = "none"
+    ends = {n: v for n, v in model.reading.items() if n != "weight_column"} | weights
     for hints in (model.reading, ends):
-        if hints != unweighted:
+        if hints != weights:
             with suppress(BadData):
                 if len(graphs := attempt(hints)):
                     return graphs
-    return attempt(unweighted)
+    return attempt(weights)
 
 
 def _typed(text: str) -> GraphSet:

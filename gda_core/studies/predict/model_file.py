@@ -21,7 +21,7 @@ from gda_core.methods.registry import method_named
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture
 from gda_core.studies.predict.novelty import Novelty
-from gda_core.studies.predict.predictor import COLUMN_OPTIONS, Predictor
+from gda_core.studies.predict.predictor import COLUMN_OPTIONS, Predictor, fits
 
 FORMAT = 1
 KEY = "gda_model"
@@ -55,6 +55,8 @@ def model_bytes(model: Predictor) -> bytes:
         "method": model.method.name,
         "method_settings": model.method.to_dict(),
         "novelty_threshold": model.novelty.threshold,
+        "weighted": model.weighted,
+        "cautions": model.cautions,
     }
     record["checksum"] = checksum(record, tensors)
     return safetensors.numpy.save(tensors, {KEY: json.dumps(record)})
@@ -146,6 +148,8 @@ def _restored(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> P
             {label: Mixture(**found) for label, found in fitted.items() if found},
             float(record["novelty_threshold"]),
         ),
+        record.get("weighted"),
+        tuple(map(str, record.get("cautions", ()))),
     )
     _check_inside(model)
     return model
@@ -153,11 +157,10 @@ def _restored(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> P
 
 def _check_inside(model: Predictor) -> None:
     """The sizes come first, so that a small file cannot ask for a huge network."""
-    recipe, stored = model.recipe, sum(array.size for array in model.weights.values())
+    recipe = model.recipe
     if not 2 <= len(set(model.classes)) == len(model.classes) <= MAX_CLASSES:
         raise ValueError(f"it must name 2 to {MAX_CLASSES} different classes")
-    inputs = recipe.width + recipe.bond_width
-    if recipe.degrees > MAX_DEGREE + 1 or not 0 < inputs * model.architecture.width <= stored:
+    if recipe.degrees > MAX_DEGREE + 1 or not fits(recipe, model.architecture, model.weights):
         raise ValueError("its features do not fit its weights")
     if not all(math.isfinite(mean / scale) for mean, scale in recipe.node_values.values()):
         raise ValueError("its features have no finite scale")

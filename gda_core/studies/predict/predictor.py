@@ -1,6 +1,7 @@
 """All of a run that new graphs need, with none of its data."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 
 from gda_core.data.recipe import FeatureRecipe
+from gda_core.errors import StoreError
 from gda_core.methods.base import Embedded, NetworkMethod
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures
@@ -25,6 +27,8 @@ COLUMN_OPTIONS = (
     "source_column",
     "target_column",
     "weight_column",
+    "negative",
+    "cut",
 )
 """The reading options that may suit another file too."""
 
@@ -46,6 +50,10 @@ class Predictor:
     head: Head
     """The final head, which replaces the one among `weights`."""
     novelty: Novelty
+    weighted: bool | None = None
+    """Whether its training graphs had edge weights; None if that is not known."""
+    cautions: tuple[str, ...] = ()
+    """What its validation graphs showed to be wrong with it."""
 
     @classmethod
     def of(cls, run: RunResult, store: Store) -> "Predictor":
@@ -63,6 +71,8 @@ class Predictor:
             weights,
             run.head,
             _novelty(run),
+            _has_weights(run, store),
+            run.weaknesses("validation"),
         )
 
     def __repr__(self) -> str:
@@ -79,6 +89,20 @@ def _has_molecules(run: RunResult, store: Store) -> bool:
     if run.spec.training.features == "degree":  # The recipe then says nothing of the data.
         return stored_graphs(store, run.spec.data.fingerprint).smiles is not None
     return {"element", "hybridisation", "radicals"} <= run.recipe.node_tags.keys()
+
+
+def _has_weights(run: RunResult, store: Store) -> bool | None:
+    with suppress(StoreError):
+        return stored_graphs(store, run.spec.data.fingerprint).topology.weights is not None
+    return None
+
+
+def fits(
+    recipe: FeatureRecipe, architecture: Architecture, weights: Mapping[str, np.ndarray]
+) -> bool:
+    """Whether a file's network is small, or no larger than its weights. Ask before building it."""
+    inputs, stored = recipe.width + recipe.bond_width, sum(one.size for one in weights.values())
+    return 0 < inputs * architecture.width <= max(stored, 100_000)
 
 
 def _novelty(run: RunResult) -> Novelty:

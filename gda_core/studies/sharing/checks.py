@@ -13,6 +13,7 @@ from gda_core.data.recipe import MAX_DEGREE, MAX_TAG_VALUES
 from gda_core.methods.base import NetworkMethod
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.projection import Projection
+from gda_core.studies.predict.predictor import fits
 from gda_core.training.scores import METRICS
 
 MAX_LONE_NODES = 10_000_000
@@ -98,9 +99,8 @@ def _check_network(run: RunResult, graphs: GraphSet) -> None:
             _need(len(values) <= MAX_TAG_VALUES and {*values} <= {*given[name].values}, "its tags")
     for name, (mean, scale) in recipe.node_values.items():
         _need(name in graphs.node_values and math.isfinite(mean / scale), "its features")
-    inputs, stored = recipe.width + recipe.bond_width, sum(one.size for one in weights.values())
     _need(isinstance(recipe.degrees, int) and 0 <= recipe.degrees <= MAX_DEGREE + 1, "its features")
-    _need(0 < inputs * run.spec.architecture.width <= stored, "its weights")
+    _need(fits(recipe, run.spec.architecture, weights), "its weights")
     shapes = {name: one.shape for name, one in weights.items()}
     for state in (weights, *run.trained.snapshots.values()):
         _need({name: one.shape for name, one in state.items()} == shapes, "its snapshots")

@@ -1,0 +1,43 @@
+"""`gda datasets` and `gda clean`."""
+
+from typing import Annotated
+
+import typer
+
+from gda_core.cli.options import Json
+from gda_core.cli.output import print_json, print_table
+from gda_core.runs import removal
+from gda_core.runs.datasets import list_datasets
+from gda_core.text import file_size, plural
+
+
+def datasets(
+    delete: Annotated[
+        str | None,
+        typer.Option(metavar="DATA", help="Remove it from the store, with all made from it."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the data sets. Any other set of the TU collection loads by its name too."""
+    gone = None if delete is None else removal.delete_dataset(delete)
+    found = list_datasets()
+    if json:
+        print_json({"datasets": found} | ({"deleted": gone} if gone else {}))
+    elif gone:
+        runs, size = plural(len(gone["runs"]), "run"), file_size(gone["bytes"])
+        print(f"Deleted {delete} and {runs} from the store, which freed {size}.")
+    else:
+        rows = [
+            (d["name"], d["source"], "yes" if d["offline"] else "no", d["description"])
+            for d in found
+        ]
+        print_table(("Name", "Load as", "On this machine", "What"), rows)
+
+
+def clean(json: Json = False) -> None:
+    """Remove what can be computed again. Runs and your labelled data sets stay."""
+    gone = removal.clean()
+    if json:
+        print_json(gone)
+    else:
+        print(f"Freed {file_size(gone['bytes'])}. Runs and your data sets are still there.")
