@@ -112,10 +112,11 @@ def draw_graph(
     strength = np.ones(len(plain)) if weights is None else np.asarray(weights, dtype=float)
     levels = np.ceil(5 * strength / strength.max(initial=1.0)) / 5
 
+    node, edge = ("atom", "bond") if nodes.atoms else ("node", "edge")
     layers: list[Layer] = []
     if len(altered := _pairs(changed_edges)):
         tinted = Segments(at[altered], colour="accent", opacity=0.25, width=0.7 * size)
-        layers.append(replace(tinted, label="Changed bond" if nodes.atoms else "Changed edge"))
+        layers.append(replace(tinted, label=f"Changed {edge}"))
     width = 1.5 if nodes.atoms else float(np.clip(12 / max(len(plain), 1) ** 0.5, 0.4, 1.4))
     for level in np.unique(levels[unmarked & (levels > 0)]).tolist():
         layers.append(
@@ -129,21 +130,21 @@ def draw_graph(
     bold = max(1.4 * width, 1.0)
     if len(removed):
         layers.append(
-            Segments(at[removed], colour="bad", width=bold, dashed=True, label="Removed edge")
+            Segments(at[removed], colour="bad", width=bold, dashed=True, label=f"Removed {edge}")
         )
     if len(added):
         layers.append(
-            Segments(_strokes(nodes, added), colour="good", width=1.3 * bold, label="Added edge")
+            Segments(_strokes(nodes, added), colour="good", width=1.3 * bold, label=f"Added {edge}")
         )
     layers += _node_layers(nodes, np.setdiff1d(np.arange(len(at)), gone), size)
     if len(gone):
         mark = min(size, 10)
         layers.append(
-            Points(*at[gone].T, symbol="cross", colour="bad", size=mark, label="Removed node")
+            Points(*at[gone].T, symbol="cross", colour="bad", size=mark, label=f"Removed {node}")
         )
     if len(changed):
         ring = Points(
-            *at[changed].T, filled=False, colour="ink", size=size + 6, label="Changed node"
+            *at[changed].T, filled=False, colour="ink", size=size + 6, label=f"Changed {node}"
         )
         # Among a formula's strokes and letters, a tint is easier to read than a ring.
         tint = replace(ring, filled=True, colour="accent", opacity=0.25, size=size + 2)
@@ -229,20 +230,27 @@ def _node_layers(nodes: Skeleton, shown: np.ndarray, size: float) -> list[Layer]
 def _molecule(smiles: str, n_nodes: int) -> Skeleton | None:
     """None if the SMILES does not describe these nodes."""
     from rdkit import Chem, rdBase
-    from rdkit.Chem import rdDepictor
 
     with rdBase.BlockLogs():
         molecule = Chem.MolFromSmiles(smiles)
     if molecule is None or molecule.GetNumAtoms() != n_nodes:
         return None
     Chem.Kekulize(molecule)
+    return formula(molecule, atom_positions(molecule))
+
+
+def atom_positions(molecule: Any) -> np.ndarray:
+    """(atoms, 2) for an RDKit molecule, with bonds 1 long."""
+    from rdkit import Chem
+    from rdkit.Chem import rdDepictor
+
     rdDepictor.Compute2DCoords(molecule)
     at = molecule.GetConformer().GetPositions()[:, :2] / 1.5  # RDKit's bonds are 1.5 long.
     left = 0.0
     for part in map(list, Chem.GetMolFrags(molecule)):  # RDKit leaves ions no room for letters.
         at[part] -= at[part, 0].min() - left, at[part, 1].mean()
         left = at[part, 0].max() + 2
-    return formula(molecule, at)
+    return np.asarray(at)
 
 
 def formula(molecule: Any, at: np.ndarray) -> Skeleton:

@@ -79,11 +79,14 @@ class Decoding:
                 one.graph,
                 f"Sample {one.sample}, {run.class_names[run.samples.labels[one.sample]]}\n"
                 f"from {short_name(graphs, one.graph.source)}\n"
-                f"distance {one.nearest_distance:.2g} → {one.distance:.2g}",
+                f"d = {one.distance:.2g}, real {one.nearest_distance:.2g}",
             )
             for one in self.found[:MOST_DRAWN]
         ]
-        footnote = ONE_OF_MANY
+        footnote = (
+            'd is the distance to the sample, and "real" that of the nearest training graph of its '
+            f"class. {ONE_OF_MANY}"
+        )
         if len(self.found) > MOST_DRAWN:
             footnote += f" Showing {MOST_DRAWN} of {len(self.found):,} samples."
         return Figure(

@@ -102,6 +102,11 @@ class EditedGraph:
         points = real @ (1, 1j)
         for anchor in self.anchors:
             spots = points[anchor] + around
+            joined = [sum(pair) - anchor for pair in self.edges if anchor in pair]
+            if len(placed := [node for node in joined if node < len(points)]) == 1:
+                # A chain zigzags, or a formula would hide the carbon between two bonds.
+                heading = np.angle(points[anchor] - points[placed[0]])
+                spots = points[anchor] + np.exp(1j * (heading + np.array([1, -1]) * np.pi / 3))
             crowding = (1 / (np.abs(spots[:, None] - points) + 1e-6) ** 4).sum(axis=1)
             points = np.append(points, spots[crowding.argmin()])
         return np.column_stack([points.real, points.imag])
@@ -136,7 +141,7 @@ class EditRules(ABC):
 
     @abstractmethod
     def skeleton(self, graph: EditedGraph) -> Skeleton:
-        """Every node that it has or had. The real ones stand where they stood."""
+        """Every node that it has or had. The real ones stand where they stood, if they can."""
 
     def smiles(self, graph: EditedGraph) -> str | None:
         """For a molecule, its SMILES. Raises `BadSetting` if the edits left no molecule."""

@@ -37,6 +37,8 @@ def map_marks(
     if path is not None:
         places = projection.place(path)[0]
         trail = np.stack([places[:-1], places[1:]], axis=1)
-        star = Points(*places[-1:].T, colour="ink", symbol="star", size=15, label="Edited graph")
+        star = Points(
+            *places[-1:].T, colour="ink", symbol="star", size=15, label="Edited graph", glides=True
+        )
         marks += [Segments(trail, colour="ink", width=1.6), star]
     return marks

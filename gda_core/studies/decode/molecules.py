@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import from_smiles
 from gda_core.data.molecules import parse
 from gda_core.errors import BadSetting
-from gda_core.plotting.drawing import Skeleton, formula, skeleton
+from gda_core.plotting.drawing import Skeleton, atom_positions, formula, skeleton
 from gda_core.studies.decode.edits import Edit, EditedGraph, EditRules, by_frequency
 
 VALENCES = {"C": 4, "N": 3, "O": 2, "S": 2, "F": 1, "Cl": 1, "Br": 1, "I": 1}
@@ -104,8 +105,16 @@ class MoleculeRules(EditRules):
         return from_smiles(map(self.smiles, edited), self.graphs.name)
 
     def skeleton(self, graph: EditedGraph) -> Skeleton:
-        at = graph.positions(skeleton(self.graphs, graph.source).positions)
-        return formula(_built(self._smiles[graph.source], graph), at)
+        molecule, before = _built(self._smiles[graph.source], graph), graph.original
+        stalks = set(zip(graph.anchors, count(len(before.types)), strict=False))
+        if not graph.edges.keys() - before.edges.keys() - stalks:
+            return formula(molecule, graph.positions(skeleton(self.graphs, graph.source).positions))
+        # A new ring would be a stroke across the old drawing, so all is drawn again.
+        whole = Chem.RWMol(molecule)
+        for pair in sorted((before.edges.keys() | stalks) - graph.edges.keys()):
+            whole.AddBond(*pair, _ORDERS[1])
+        Chem.GetSymmSSSR(whole)
+        return formula(molecule, atom_positions(whole))
 
 
 def _is_ordinary(atom: Any) -> bool:

@@ -140,8 +140,15 @@ def test_every_change_is_marked_and_no_real_atom_moves():
     }
     assert marks == {
         "Changed bond": at[[1, 2]].tolist(),
-        "Removed edge": at[[0, 1]].tolist(),
-        "Added edge": at[[3, 5]].tolist(),
-        "Removed node": at[[0]].tolist(),
-        "Changed node": at[[4]].tolist(),
+        "Removed bond": at[[0, 1]].tolist(),
+        "Added bond": at[[3, 5]].tolist(),
+        "Removed atom": at[[0]].tolist(),
+        "Changed atom": at[[4]].tolist(),
     }
+
+
+def test_a_new_ring_is_drawn_as_a_ring():
+    rules = molecule_rules("CCCCCCO")
+    graph = edited(rules, Edit("set edge", 0, 5), Edit("remove node", 6))
+    ends = rules.skeleton(graph).positions[np.array([*graph.edges, (5, 6)])]
+    np.testing.assert_allclose(np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1), 1, rtol=1e-3)
