@@ -2,15 +2,15 @@
 
 import io
 import textwrap
-import threading
-from dataclasses import dataclass, replace
-from functools import cache
+import unicodedata
+import warnings
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import matplotlib.figure
 import matplotlib.style
 import numpy as np
-from matplotlib import font_manager, ticker
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
@@ -19,33 +19,37 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 
-from gda_core.plotting.description import Axis, Figure, Key
+from gda_core.errors import BadSetting
+from gda_core.plotting import fonts
+from gda_core.plotting.description import Axis, Figure, Panel
 from gda_core.plotting.matplotlib_layers import draw_layers, legend_handle
+from gda_core.plotting.page import Page
 from gda_core.plotting.palette import LIGHT
 
-# Matplotlib's settings and fonts belong to the whole process, and Streamlit has many threads.
-_LOCK = threading.Lock()
 _DPI = 288  # For measuring: at a low resolution, text widths are rounded.
 _LETTER = 0.6  # The width of an average letter, in units of the font size.
+_MOST_PIXELS = 40e6
 
 
-@dataclass(frozen=True)
-class Page:
-    title: str
-    width: float
-    height: float | None
-    """None lets the content decide. A given height grows only if the content cannot fit."""
-    font_size: float
-    scale: float
-    """Points for each screen pixel of a marker or a line."""
+def missing_glyphs(figure: Figure, page: Page) -> str:
+    """The characters that no installed font can draw."""
+    return _fonts(figure, page).missing
 
 
 def to_bytes(figure: Figure, format: str, page: Page) -> bytes:
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(format)
     buffer = io.BytesIO()
-    with _LOCK, matplotlib.style.context(["default", _style(page)]):
-        dpi = max(300, 1500 * 72 / page.width) if page.height is None else 192
-        _draw(figure, page).savefig(buffer, format=format, dpi=dpi, metadata=undated)
+    style = _style(page, _fonts(figure, page))
+    with fonts.quietly(), matplotlib.style.context(["default", style]):
+        if page.exact:
+            warnings.filterwarnings("error", "constrained_layout not applied")
+        try:
+            sheet = _draw(figure, page)
+        except UserWarning:
+            raise _too_small(page) from None
+        dpi = max(300, 1500 * 72 / page.width) if page.height is None or page.exact else 192
+        dpi = min(dpi, (_MOST_PIXELS / sheet.get_size_inches().prod()) ** 0.5)
+        sheet.savefig(buffer, format=format, dpi=dpi, metadata=undated)
     return buffer.getvalue()
 
 
@@ -54,6 +58,8 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
     bare = all(panel.bare for panel in figure.panels)
     longest = max((len(name) for one in figure.panels for name in one.y.categories), default=0)
     narrowest = (9 if bare else 12 + _LETTER * min(longest, 24) / 2) * em
+    if not bare and all(map(_is_map, figure.panels)) and (page.height or np.inf) > page.width:
+        narrowest = 18 * em  # Hundreds of points need more room than a curve does.
     figure = _narrowed(figure, max(1, int(page.width / narrowest)), bare)
     rows, columns = figure.grid
     cell = page.width / columns
@@ -65,7 +71,7 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
     note = _paragraph(
         sheet, figure.footnote, room, size=0.85 * em, color=LIGHT.neutral, va="bottom"
     )
-    legend = _legend(sheet, figure.legend(), room, em)
+    legend = _legend(sheet, figure, room, em)
     above, between, below = (_height(part) for part in (title, legend, note))
     above, below = above + 2 * pad * bool(above), below + pad * bool(below)
 
@@ -78,7 +84,15 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
         else min((0.95 if square else 0.78) * cell, 0.62 * room + 40)
     )
     body = rows * tall if page.height is None else page.height - above - between - below
-    height = max(body, rows * least) + above + between + below
+    if page.exact and body < 4 * em * rows:
+        raise _too_small(page)
+    body = body if page.exact else max(body, rows * least)
+    height = body + above + between + below
+    side = cell if page.height is None else min(cell, 2.2 * body / rows)
+    # Markers shrink more slowly than their panel, and so stay visible. A drawing shrinks whole.
+    scale = page.scale * (side / page.width) ** 0.5
+    if bare:
+        scale = min(1.5 * page.scale, cell / 200, body / rows / 150)
     sheet.set_size_inches(page.width / 72, height / 72)
     title.set_position((pad / page.width, 1 - pad / height))
     note.set_position((pad / page.width, pad / height))
@@ -93,13 +107,13 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
     grid = sheet.add_gridspec(rows, columns)
     every = [sheet.add_subplot(grid[number]) for number in range(len(figure.panels))]
     for number, (axes, panel) in enumerate(zip(every, figure.panels, strict=True)):
-        draw_layers(axes, panel, min(page.scale, cell / 200) if bare else page.scale, colours)
+        draw_layers(axes, panel, scale, colours)
         letters = 0.85 * em if bare else em
         heading = _wrapped(panel.title, cell if bare else cell - 4 * em, letters)
         axes.set_title(heading, size=letters, weight="normal" if bare else "bold", pad=em / 2)
         for name, length in (
             ("x", cell - 4 * em),
-            ("y", (height - above - between - below) / rows - 3 * em),
+            ("y", body / rows - 3 * em),
         ):
             _axis(axes, name, getattr(panel, name), cell, em)
             axes.set(**{f"{name}label": _wrapped(figure.axis_label(number, name), length, em)})
@@ -107,20 +121,32 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
             axes.set_axis_off()
     if bar and bar[0].bar and colours:
         strip = sheet.colorbar(colours, ax=every, shrink=0.75, aspect=28, pad=0.02)
-        strip.set_label(_wrapped(bar[0].title, 0.8 * rows * max(tall, least), em))
+        strip.set_label(_wrapped(bar[0].title, 0.8 * body, em))
         strip.ax.spines["outline"].set_visible(False)
         if strip.solids is not None:
             strip.solids.set(rasterized=False, edgecolor="face")
 
-    body_share = 1 - (above + between + below) / height
     engine = ConstrainedLayoutEngine(
-        w_pad=pad / 72, h_pad=pad / 72, rect=(0, below / height, 1, body_share)
+        w_pad=pad / 72, h_pad=pad / 72, rect=(0, below / height, 1, body / height)
     )
     sheet.set_layout_engine(engine)
     if every:
         _fit_ranges(sheet, engine, every, figure)
+    if page.exact and any(axes.bbox.size.min() * 72 / _DPI < 2.5 * em for axes in every):
+        raise _too_small(page)
     sheet.set_layout_engine("none")
     return sheet
+
+
+def _is_map(panel: Panel) -> bool:
+    return panel.x.ticks == panel.y.ticks == "hidden"
+
+
+def _too_small(page: Page) -> BadSetting:
+    return BadSetting(
+        f"At {page.font_size:g} pt, the figure's text leaves no room for its panels. "
+        "Choose a larger width or height, or a smaller font size."
+    )
 
 
 def _fit_ranges(
@@ -161,8 +187,8 @@ def _axis(axes: Axes, name: str, axis: Axis, cell: float, em: float) -> None:
         axes.set(**{f"{name}lim": limits[::-1] if name == "y" and len(axis.categories) else limits})
     if count := len(axis.categories):
         room = (cell - 4 * em) / count if name == "x" else 0.42 * cell
-        words = [len(word) for category in axis.categories for word in category.split()]
-        upright = name == "x" and max(words, default=0) * _LETTER * em > room
+        words = [len(w) * _letter(w) for category in axis.categories for w in category.split()]
+        upright = name == "x" and max(words, default=0) * em > room
         shown = range(0, count, int(np.ceil(1.1 * em / room)) if upright else 1)
         labels = [
             _clipped(axis.categories[at], 16)
@@ -194,15 +220,25 @@ def _axis(axes: Axes, name: str, axis: Axis, cell: float, em: float) -> None:
 
 
 def _legend(
-    sheet: matplotlib.figure.Figure, keys: list[Key], room: float, em: float
+    sheet: matplotlib.figure.Figure, figure: Figure, room: float, em: float
 ) -> Legend | None:
     """The legend in as few rows as fit, to be read along the rows."""
-    labels = [_clipped(key.label, int(room / (_LETTER * em)) - 4) for key in keys]
+    keys = figure.legend()
+    labels = [_clipped(key.label, int(room / (_letter(key.label) * em)) - 4) for key in keys]
+    heading = _wrapped(figure.legend_title, room - em, em) or None
     for columns in range(min(len(keys), int(room / (3 * em)) or 1), 0, -1):
         order = sorted(range(len(keys)), key=lambda at: at % columns)
         handles = [legend_handle(keys[at], em) for at in order]
         length = 1.6 if any(key.line for key in keys) else 0.8
-        legend = sheet.legend(handles, [" "] * len(keys), ncols=columns, handlelength=length)
+        legend = sheet.legend(
+            handles,
+            [" "] * len(keys),
+            ncols=columns,
+            handlelength=length,
+            title=heading,
+            title_fontproperties={"weight": "bold"},
+            alignment="left",
+        )
         for text, at in zip(legend.get_texts(), order, strict=True):
             text.set_text(labels[at])  # Given as a label, "_a" can count as private.
         if columns == 1 or legend.get_window_extent().width * 72 / _DPI <= room:
@@ -238,28 +274,48 @@ def _height(part: Text | Legend | None) -> float:
 
 
 def _wrapped(text: str, room: float, em: float) -> str:
-    letters = max(4, int(room / (_LETTER * em)))
-    return "\n".join(textwrap.fill(line, letters) for line in text.splitlines())
+    return "\n".join(
+        textwrap.fill(line, max(4, int(room / (_letter(line) * em)))) for line in text.splitlines()
+    )
+
+
+def _letter(text: str) -> float:
+    """The mean width of its letters, in units of the font size. Chinese ones are square."""
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return _LETTER + (1 - _LETTER) * wide / max(len(text), 1)
 
 
 def _clipped(text: str, letters: int) -> str:
     return text if len(text) <= letters else text[: max(letters, 2) - 1] + "…"
 
 
-@cache
-def _fonts() -> list[str]:
-    """Matplotlib's own font, then any installed ones for the scripts that it lacks."""
-    wider = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
-    installed = set(font_manager.get_font_names())
-    return ["DejaVu Sans", *(name for name in wider if name in installed)]
+def _fonts(figure: Figure, page: Page) -> fonts.Cover:
+    shown = replace(figure, title=page.title)
+    return fonts.covering(page.font, frozenset(_characters(shown) | set("−…")))
 
 
-def _style(page: Page) -> dict[str, Any]:
+def _characters(part: object) -> set[str]:
+    """Every character of a figure's description, or of a part of it, that a picture may show."""
+    if isinstance(part, str):
+        return set(part)
+    if is_dataclass(part):
+        unseen = ("hover", "caption", "table")
+        inner = [getattr(part, field.name) for field in fields(part) if field.name not in unseen]
+    elif isinstance(part, list | tuple) or (
+        isinstance(part, np.ndarray) and part.dtype.kind in "OU"
+    ):
+        inner = list(part)
+    else:
+        return set()
+    return set().union(*map(_characters, inner))
+
+
+def _style(page: Page, cover: fonts.Cover) -> dict[str, Any]:
     em = page.font_size
     style: dict[str, Any] = {
-        "font.family": _fonts(),
+        "font.family": list(cover.families),
         "font.size": em,
-        "pdf.fonttype": 42,
+        "pdf.fonttype": 42 if cover.truetype else 3,
         "svg.hashsalt": "gda",
         "text.parse_math": False,
         "text.color": LIGHT.ink,

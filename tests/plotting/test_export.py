@@ -9,10 +9,13 @@ import matplotlib
 import matplotlib.style
 import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib import font_manager
 from matplotlib.image import imread
 
 from gda_core.errors import BadSetting
-from gda_core.plotting import matplotlib_renderer
+from gda_core.plotting import fonts, matplotlib_renderer
 from gda_core.plotting.description import (
     Axis,
     Bars,
@@ -25,7 +28,7 @@ from gda_core.plotting.description import (
     Scale,
     Segments,
 )
-from gda_core.plotting.export import SIZES, ExportOptions, render, save
+from gda_core.plotting.export import SIZES, ExportOptions, notice, render, save, save_figure
 from gda_core.plotting.palette import DARK, LIGHT, Category
 from gda_core.plotting.plotly_renderer import to_json
 from tests.figure_examples import AWKWARD, charts, map_figure
@@ -37,7 +40,7 @@ def sheet_of():
 
     def lay_out(figure, size="column"):
         page = matplotlib_renderer.Page(figure.title, *SIZES[size][1:5])
-        matplotlib.style.use(matplotlib_renderer._style(page))
+        matplotlib.style.use(matplotlib_renderer._style(page, fonts.Cover()))
         return matplotlib_renderer._draw(figure, page)
 
     with matplotlib.rc_context():
@@ -154,7 +157,20 @@ def test_the_suffix_picks_the_format(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["new"]
 
 
-@pytest.mark.parametrize("values", [{"size": "poster"}, {"font_size": 0}, {"font_size": "big"}])
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"size": "poster"},
+        {"font_size": 0},
+        {"font_size": "big"},
+        {"width": "85"},
+        {"width": "8 furlongs"},
+        {"height": -2},
+        {"height": "nan"},
+        {"font": "No Such Grotesk"},
+        {"footnote": "maybe"},
+    ],
+)
 def test_bad_options_are_refused(values):
     with pytest.raises(BadSetting, match=next(iter(values))):
         ExportOptions.from_dict(values)
@@ -166,3 +182,117 @@ def test_a_grid_too_wide_for_the_page_is_turned_and_keeps_its_pairs(sheet_of):
     titles = [axes.get_title("left") or axes.get_title() for axes in sheet.axes]
     assert titles == [f"{data}{backbone}" for data in "abcde" for backbone in "xy"]
     assert sheet.axes[0].get_gridspec().get_geometry() == (5, 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "points"),
+    [
+        ({"width": "8.89cm", "height": "50.8 mm"}, (252, 144)),
+        ({"size": "column", "height": 2.5}, (237.6, 180)),
+        ({"size": "slide", "width": "480pt", "font_size": 9}, (480, 270)),
+    ],
+)
+def test_a_pdf_has_exactly_the_size_that_was_asked_for(options, points):
+    pdf = render(map_figure(panels=2), "pdf", ExportOptions(**options))
+    box = re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", pdf).groups()
+    assert tuple(map(float, box)) == pytest.approx(points)
+
+
+@pytest.mark.parametrize("height", [1, 2.6])
+def test_a_size_that_leaves_no_room_is_refused_and_not_drawn_in_a_heap(height):
+    with pytest.raises(BadSetting, match="smaller font size"):
+        render(charts(), "pdf", ExportOptions(height=height))
+
+
+def test_the_headings_the_footnote_and_the_font_are_the_users(tmp_path):
+    def svg(**options):
+        save_figure(replace(map_figure(panels=2), legend_title="Outcome"), path, **options)
+        return path.read_text("utf-8")
+
+    path = tmp_path / "map.svg"
+    own, changed = svg(), svg(headings="(a) few|(b) $many$", footnote=False, font="SERIF")
+    assert all(f"<!-- {text} -->" in own for text in ("K = 20", "Outcome"))
+    assert "approximate" in own
+    assert "<!-- (b) $many$ -->" in changed
+    assert "DejaVuSerif" in changed
+    assert not re.search("K = 2|approximate|DejaVuSans", changed)
+    assert "K = 2" not in svg(headings="")
+    with pytest.raises(BadSetting, match="2 for this figure, not 1"):
+        svg(headings=["(a)"])
+
+
+def test_a_pair_of_maps_is_stacked_in_one_column_and_markers_follow_their_panel(sheet_of):
+    def diameter(sheet):
+        return sheet.axes[0].collections[0].get_sizes()[0] ** 0.5
+
+    stacked, alone = sheet_of(map_figure(panels=2)), sheet_of(map_figure())
+    assert stacked.axes[0].get_gridspec().get_geometry() == (2, 1)
+    assert diameter(stacked) == diameter(alone)
+    halves, whole = (sheet_of(map_figure(panels=count), "two-columns") for count in (2, 1))
+    assert diameter(halves) < 0.75 * diameter(whole)
+    assert diameter(halves) == pytest.approx(diameter(alone), rel=0.1)
+
+
+UNHEARD_OF = "\U00030ede"
+"""A Chinese character of the newest block, which no usual font has."""
+
+
+@pytest.fixture
+def install_font(tmp_path, monkeypatch):
+    """Hide the machine's fonts. The function installs one, as if after Matplotlib listed them."""
+    manager, found = font_manager.fontManager, []
+    own = [entry for entry in manager.ttflist if matplotlib.get_data_path() in entry.fname]
+    monkeypatch.setattr(manager, "ttflist", own)
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: found)
+
+    def forget():
+        fonts._files.cache_clear()
+        fonts.covering.cache_clear()
+        manager._findfont_cached.cache_clear()
+
+    def install():
+        pen, builder = TTGlyphPen(None), FontBuilder(1000)
+        pen.moveTo((0, 0))
+        pen.lineTo((500, 800))
+        pen.lineTo((900, 0))
+        pen.closePath()
+        glyphs = dict.fromkeys([".notdef", "noodle"], pen.glyph())
+        builder.setupGlyphOrder(list(glyphs))
+        builder.setupCharacterMap({ord(UNHEARD_OF): "noodle"})
+        builder.setupGlyf(glyphs)
+        builder.setupHorizontalMetrics(dict.fromkeys(glyphs, (1000, 0)))
+        builder.setupHorizontalHeader(ascent=800, descent=-200)
+        builder.setupNameTable({"familyName": "Noodle", "styleName": "Regular", "psName": "Noodle"})
+        builder.setupOS2()
+        builder.setupPost()
+        builder.save(tmp_path / "noodle.ttf")
+        found.append(str(tmp_path / "noodle.ttf"))
+        forget()
+
+    forget()
+    yield install
+    forget()
+
+
+def test_any_installed_font_draws_chinese_and_without_one_there_is_one_notice(
+    install_font, tmp_path, caplog, recwarn
+):
+    figure = map_figure((UNHEARD_OF, "b"))
+    save(figure, tmp_path / "boxes.pdf")
+    assert len(caplog.messages) == 1
+    assert f"such as {UNHEARD_OF}, so they are drawn as boxes" in caplog.text
+    assert not notice(figure, "html")
+    assert not notice(replace(map_figure(), caption=UNHEARD_OF), "png")
+
+    install_font()
+    caplog.clear()
+    pdf = save(figure, tmp_path / "letters.pdf").read_bytes()
+    assert b"+Noodle" in pdf
+    assert b"LastResort" not in pdf
+    assert caplog.messages == []
+    assert not recwarn.list
+
+
+def test_a_chinese_title_wraps_within_one_column(sheet_of, recwarn):
+    sheet = sheet_of(replace(map_figure(), title="中文" * 30))
+    assert sheet.texts[0].get_window_extent().x1 <= sheet.bbox.x1
