@@ -1,0 +1,5 @@
+"""The panel beside the map: a graph to find, look at and edit, or a sample turned into one."""
+
+from gda_ui.graph_panel.views import active, show
+
+__all__ = ["active", "show"]

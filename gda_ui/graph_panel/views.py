@@ -1,0 +1,223 @@
+"""The panel itself: the search box, what was chosen, and its prediction."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import streamlit as st
+
+from gda_core.data.graph_names import find_graphs, graph_names
+from gda_core.plotting.description import Layer
+from gda_core.plotting.drawing import gallery, short_name
+from gda_core.plotting.palette import LIGHT
+from gda_core.runs.result import RunResult
+from gda_core.studies.decode import ONE_OF_MANY, Editor, decode_sample, map_marks
+from gda_core.studies.map import Pane, nearest
+from gda_core.text import plural
+from gda_ui import widgets
+from gda_ui.graph_panel.editing import show_drawing
+from gda_ui.graph_panel.focus import Focus
+from gda_ui.plot import plot
+
+NEIGHBOURS = 3
+MOST_MATCHES = 200
+
+_FOCUS, _CLICK, _QUERY, _MATCH = (f"graph-{name}" for name in ("focus", "click", "query", "match"))
+_PARTS = {"train": "training", "id_validation": "validation", "id_test": "test"}
+_editor = lru_cache(maxsize=8)(Editor)
+_decoded = lru_cache(maxsize=64)(decode_sample)
+_matches = lru_cache(maxsize=16)(find_graphs)
+
+
+def active() -> bool:
+    """Whether a graph or a sample is shown, as of the last call of `show`."""
+    return _FOCUS in st.session_state
+
+
+def show(pane: Pane, row: int | None, on_close: Callable[[], None] = lambda: None) -> list[Layer]:
+    """Draw the panel, and return its marks for the pane's map.
+
+    `row` is the clicked row of the pane's table. What it chose stays until another click, a search
+    or the close button, so a map that is replaced by a better one loses no edits.
+    """
+
+    def close() -> None:
+        st.session_state.pop(_FOCUS, None)
+        st.session_state[_QUERY] = ""
+        on_close()
+
+    with st.container(gap="xsmall", key="graph-panel"):
+        top = st.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False)
+        below = st.container(gap="xsmall")
+        _follow(pane, row, close)
+        with top:
+            _search_box(pane, on_close)
+            if active():
+                st.button(
+                    "",
+                    on_click=close,
+                    icon=":material/close:",
+                    type="tertiary",
+                    help="Close",
+                    key="graph-close",
+                )
+        with below:
+            _other_matches(pane)
+        if (focus := st.session_state.get(_FOCUS)) is None:
+            return []
+        title = _show_heading(pane.run, focus)
+        _show_prediction(pane.run, focus)
+        show_drawing(focus, title)
+        _show_details(focus)
+        _show_neighbours(pane, focus)
+    return _marks(pane, focus)
+
+
+def _follow(pane: Pane, row: int | None, close: Callable[[], None]) -> None:
+    """Take up a new click, or drop what no longer is on the map."""
+    click = None if row is None else (pane.run.trained.key, row)
+    is_new, st.session_state[_CLICK] = click != st.session_state.get(_CLICK), click
+    if row is not None and is_new:
+        st.session_state[_QUERY] = ""
+        if row < len(pane.graphs):
+            _choose(pane, row)
+        else:
+            editor = _editor(pane.run, pane.graphs)
+            with st.spinner("Searching for a graph near the sample"):
+                found = _decoded(editor, row - len(pane.graphs))
+            st.session_state[_FOCUS] = Focus.on_sample(editor, found)
+    elif active() and not _still_there(pane.run, st.session_state[_FOCUS]):
+        close()
+
+
+def _still_there(run: RunResult, focus: Focus) -> bool:
+    """Another K keeps the real graphs where they are, but draws other samples."""
+    before = focus.editor.run
+    if focus.decoded is not None:
+        own = slice(focus.decoded.sample, focus.decoded.sample + 1)
+        return np.array_equal(run.samples.points[own], before.samples.points[own])
+    return run.trained.key == before.trained.key
+
+
+def _choose(pane: Pane, graph: int) -> None:
+    st.session_state[_FOCUS] = Focus.on_graph(_editor(pane.run, pane.graphs), graph)
+
+
+def _search_box(pane: Pane, forget_click: Callable[[], None]) -> None:
+    def search() -> None:
+        st.session_state.pop(_MATCH, None)
+        if found := _matches(pane.graphs, st.session_state[_QUERY]):
+            _choose(pane, found[0])
+            forget_click()
+
+    ways = "name or id" if pane.graphs.smiles is None else "name, id or SMILES"
+    st.text_input(
+        "Find a graph",
+        key=_QUERY,
+        on_change=search,
+        placeholder=f"Find by {ways}",
+        icon=":material/search:",
+        label_visibility="collapsed",
+    )
+
+
+def _other_matches(pane: Pane) -> None:
+    if not (query := st.session_state[_QUERY].strip()):
+        return
+    found, names = _matches(pane.graphs, query), graph_names(pane.graphs)
+    if not found:
+        st.caption(f"No graph matches. The first one is called {widgets.escaped(names[0])}.")
+    elif len(found) > 1:
+        st.selectbox(
+            f"{len(found):,} graphs match",
+            found[:MOST_MATCHES],
+            format_func=names.__getitem__,
+            key=_MATCH,
+            on_change=lambda: _choose(pane, st.session_state[_MATCH]),
+        )
+
+
+def _show_heading(run: RunResult, focus: Focus) -> str:
+    """Returns the same words as a title for an exported drawing."""
+    source = focus.graph.source
+    name = graph_names(focus.editor.graphs)[source]
+    if focus.decoded is None:
+        part = run.split.part_names(len(run.labels))[source]
+        label, about = run.labels[source], f"{_PARTS.get(part, part)} graph"
+    else:
+        label, name = run.samples.labels[focus.decoded.sample], f"Sample {focus.decoded.sample}"
+        about = "as a graph"
+    words = map(widgets.escaped, (name, run.class_names[label], about))
+    st.markdown("**{}** · {} :gray[· {}]".format(*words))
+    title = f"{name}, {run.class_names[label]}"
+    return f"{title}, edited" if focus.edited else title
+
+
+def _show_prediction(run: RunResult, focus: Focus) -> None:
+    before, now = run.head.probabilities(
+        np.array([focus.stops[n].embedding for n in (focus.kept - 1, -1)])
+    )
+    best = int(now.argmax())
+    text = f"Predicted **{widgets.escaped(run.class_names[best])}**, {now[best]:.0%}"
+    st.markdown(f"{text} :gray[(was {before[best]:.0%})]" if focus.edited else text)
+    shares = "".join(
+        f'<i style="flex-grow:{share:.4f};background:{LIGHT.colour(label)}"></i>'
+        for label, share in enumerate(now)
+    )
+    st.html(f'<div class="gda-shares">{shares}</div>')
+
+
+def _show_details(focus: Focus) -> None:
+    editor, graph = focus.editor, focus.graph
+    changes = editor.rules.describe(graph)
+    if (found := focus.decoded) is not None:
+        target = editor.run.samples.points[found.sample]
+        distance = np.linalg.norm(focus.stops[-1].embedding - target)
+        source = widgets.escaped(short_name(editor.graphs, graph.source))
+        st.caption(
+            f"{source} with {plural(len(changes), 'edit')} lands **{distance:.2g}** from the "
+            f"sample. The nearest training graph of its class is {found.nearest_distance:.2g} "
+            f"away. {ONE_OF_MANY}"
+        )
+    elif editor.run.spec.corruption.corrupt and editor.run.spec.corruption.corrupt_kind != "labels":
+        st.caption("This is the undamaged graph. The star shows where it lies.")
+    if (smiles := editor.rules.smiles(graph)) is not None:
+        st.code(smiles, language=None, wrap_lines=True)
+    if changes:
+        st.caption(widgets.escaped(f"Edits: {'; '.join(changes)}."))
+
+
+def _show_neighbours(pane: Pane, focus: Focus) -> None:
+    section = st.expander("Nearest real graphs", key="graph-neighbours", on_change="rerun")
+    if not section.open:
+        return
+    rows, distances = nearest(focus.editor.real, focus.stops[-1].embedding, NEIGHBOURS + 1)
+    own = -1 if focus.graph.changes() else focus.graph.source
+    near = [(int(row), gap) for row, gap in zip(rows, distances, strict=True) if row != own]
+    run = pane.run
+    with section:
+        for place, (graph, distance) in enumerate(near[:NEIGHBOURS]):
+            words = f"{short_name(pane.graphs, graph)} · {run.class_names[run.labels[graph]]}"
+            st.button(
+                f"{widgets.escaped(words)} :gray[· {distance:.2g} away]",
+                on_click=_choose,
+                args=[pane, graph],
+                type="tertiary",
+                key=f"graph-neighbour-{place}",
+            )
+            plot(
+                gallery(pane.graphs, [graph], [""]),
+                key=f"neighbour-{place}",
+                height=150,
+                view=str(graph),
+            )
+
+
+def _marks(pane: Pane, focus: Focus) -> list[Layer]:
+    path = np.array([stop.embedding for stop in focus.stops])
+    if focus.decoded is not None:
+        sample = pane.run.samples.points[focus.decoded.sample]
+        return map_marks(pane.projection, pane.projection.place(sample)[0][0], path)
+    source = focus.graph.source
+    moved = focus.edited or not np.array_equal(path[0], pane.run.embeddings[source])
+    return map_marks(pane.projection, pane.projection.coordinates[source], path if moved else None)
