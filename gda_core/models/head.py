@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
+from gda_core.errors import BadData
 from gda_core.models.optimiser import Adam
 
 FINE_TUNING_RATE = 0.01
@@ -18,6 +19,13 @@ class Head:
     bias: np.ndarray
 
     def probabilities(self, embeddings: np.ndarray) -> np.ndarray:
+        """(graphs, classes). An embedding that overflowed is refused: NaN would name a class."""
+        if not (finite := np.isfinite(embeddings).all(axis=-1)).all():
+            raise BadData(
+                f"The network's numbers overflow on {(~finite).sum():,} of {finite.size:,} graphs, "
+                f"first on graph {finite.argmin()} (counted from 0). Its edge weights or node "
+                "features are too large. Correct them, or scale them down."
+            )
         return np.asarray(softmax(embeddings @ self.weight.T + self.bias, axis=1))
 
     def fine_tuned(

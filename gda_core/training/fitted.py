@@ -63,7 +63,7 @@ class FittedNetwork:
         embeddings = np.empty((len(graphs), network.head.in_features), dtype=np.float32)
         for batch in np.unique(batch_of_graph):
             members = np.flatnonzero(batch_of_graph == batch)
-            embeddings[members] = network.embed(packer.pack(graphs.take(members))).cpu().numpy()
+            embeddings[members] = network.embed(packer.pack(graphs.take(members))).float().cpu()
         return embeddings
 
     def predict(self, graphs: Graphs) -> np.ndarray:

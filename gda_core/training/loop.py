@@ -21,6 +21,7 @@ from gda_core.training.context import Context
 from gda_core.training.scores import roc_area
 
 PACKINGS = 4
+TOO_LARGE = "Lower the learning rate, or check the data for huge features or weights."
 
 Epochs = Callable[[int], Iterable[Batch]]
 """Gives the batches of an epoch, counted from 0."""
@@ -98,8 +99,7 @@ def train(
         for name, value in values.items():
             if not math.isfinite(value):
                 raise TrainingFailed(
-                    f"The {name.replace('_', ' ')} became {value} in epoch {epoch}. Lower the "
-                    "learning rate, or check the data for huge features or weights."
+                    f"The {name.replace('_', ' ')} became {value} in epoch {epoch}. {TOO_LARGE}"
                 )
             curves[name].append(value)
         badness = values[judge] if settings.select == "loss" else -values[judge]
@@ -111,6 +111,9 @@ def train(
         run.progress(Step("Training", epoch, settings.epochs, values))
     for tensor, kept in zip(weights, best_weights, strict=True):
         tensor.copy_(kept)
+    # A batch norm's variance can overflow while every loss stays finite.
+    if not all(tensor.isfinite().all() for tensor in weights):
+        raise TrainingFailed(f"The network's numbers overflowed. {TOO_LARGE}")
     network.eval()
     return History(dict(curves), best_epoch)
 

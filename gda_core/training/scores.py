@@ -25,7 +25,12 @@ class Scores:
 
     @classmethod
     def of(cls, probabilities: np.ndarray, labels: np.ndarray, largest_class: int) -> "Scores":
-        hits, present = probabilities.argmax(axis=1) == labels, np.unique(labels)
+        """A graph without finite probabilities, as an older run may hold, counts as wrong."""
+        lost, present = ~np.isfinite(probabilities).all(axis=1), np.unique(labels)
+        # It gets less than any probability for its own class, and more than any for the others.
+        worst = np.where(labels[:, None] == np.arange(probabilities.shape[1]), -1, 2)
+        probabilities = np.where(lost[:, None], worst.astype(probabilities.dtype), probabilities)
+        hits = probabilities.argmax(axis=1) == labels
         areas = [roc_area(probabilities[:, c], labels == c) for c in present if len(present) > 1]
         own = probabilities[np.arange(len(labels)), labels]
         return cls(

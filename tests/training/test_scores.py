@@ -26,3 +26,11 @@ def test_scores_equal_scikit_learn(seed):
 
 def test_roc_auc_is_undefined_on_one_class():
     assert Scores.of(np.array([[0.2, 0.8], [0.6, 0.4]]), np.array([1, 1]), 0).roc_auc is None
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_a_graph_without_probabilities_is_wrong_in_every_score(label):
+    p = np.array([[0.9, 0.1], [0.0, 1.0], [np.nan, np.nan]])
+    scores = Scores.of(p, np.array([0, 1, label]), 0)
+    assert (scores.correct, scores.balanced_accuracy, scores.roc_auc) == (2, 0.75, 0.5)
+    assert scores.loss == pytest.approx(-np.log(0.9 * 1e-12) / 3)
