@@ -21,7 +21,6 @@ from gda_core.data.loading import load
 from gda_core.data.splits import FOLDS
 from gda_core.runs.command_line import command
 from gda_core.runs.prepared import context, prepare
-from gda_core.runs.runner import execute
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.runs.store import Store
 from gda_core.training.context import TrainingData
@@ -97,6 +96,8 @@ def speed(spec: RunSpec, store: Store, seconds: float) -> dict[str, float]:
 
 
 def accuracy(spec: RunSpec, store: Store) -> None:
+    from gda_core.runs.runner import execute  # The GPU benchmark does without its packages.
+
     ours, theirs, device = [], [], torch.device(spec.device)
     for fold in range(FOLDS):
         run = execute(spec.updated({"fold": fold}), store)

@@ -14,20 +14,41 @@ from benchmarks.generated import dense_set, sparse_set
 from gda_core.data.graphset import Tags
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.errors import TrainingFailed
-from gda_core.methods.base import NetworkMethod
+from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod
 from gda_core.methods.registry import METHODS
 from gda_core.models import streaming
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions, Network
+from gda_core.runs.prepared import context, prepare
+from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.training.context import Context, TrainingData
+from gda_core.training.device import computing
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 NETWORK_METHODS = [name for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)]
 
 
-@pytest.fixture(autouse=True)
-def empty_store(tmp_path, monkeypatch):
-    monkeypatch.setenv("GDA_HOME", str(tmp_path))
+@pytest.fixture
+def store(tmp_path):
+    pytest.importorskip("safetensors")
+    return gda.Store(tmp_path)
+
+
+def probabilities(graphs, method, device="cuda", **settings):
+    """Of the training graphs, after both stages. It keeps nothing, and so needs no store."""
+    spec = RunSpec(DataRef.of(graphs), device=device).using(method).updated(settings)
+    data, run = prepare(graphs, spec).training_data, context(spec)
+    with computing(threads=1):
+        model = spec.method.fit(spec.architecture, data, run)
+        assert model.network.head.weight.device.type == device
+        if spec.refit is None:
+            return model.predict(data.train)
+        train, validation = (
+            Embedded(model.embed(part).astype(float), part.labels)
+            for part in (data.train, data.validation)
+        )
+        refit = spec.refit.refit(model.head, EmbeddedData(train, validation, graphs.classes), run)
+    return refit.head.probabilities(train.points)
 
 
 def graph_set(kind, count=40, nodes=12):
@@ -83,24 +104,23 @@ def test_so_do_those_of_dense_graphs(backbone):
 def test_a_run_on_cuda_equals_the_cpu(backbone, method):
     settings = {"backbone": backbone, "epochs": 5, "dropout": 0}
     settings |= {"k": 1} if method == "gmm" else {}
-    cpu, gpu = (gda.run(graph_set("plain"), method, device=d, **settings) for d in ("cpu", "auto"))
+    cpu, gpu = (probabilities(graph_set("plain"), method, d, **settings) for d in ("cpu", "cuda"))
+    np.testing.assert_allclose(gpu, cpu, atol=0.02)
+
+
+def test_a_run_chooses_the_gpu_and_reopens_on_the_cpu(store):
+    graphs = graph_set("bonds")
+    cpu, gpu = (gda.run(graphs, epochs=5, device=d, store=store) for d in ("cpu", "auto"))
     assert gpu.hardware.startswith("GPU")
     assert cpu.id != gpu.id
-    np.testing.assert_allclose(gpu.probabilities, cpu.probabilities, atol=0.02)
-
-
-def test_a_network_from_the_gpu_embeds_alike_on_the_cpu():
-    graphs = graph_set("bonds")
-    run = gda.open_run(gda.run(graphs, "none", backbone="gin", epochs=5, device="cuda").id)
-    on_cpu = run.network("cpu").embed(run.recipe.encode(graphs))
-    np.testing.assert_allclose(on_cpu, run.embeddings, rtol=1e-6, atol=1e-7)
+    on_cpu = gda.open_run(gpu.id, store).network("cpu").embed(gpu.recipe.encode(graphs))
+    np.testing.assert_allclose(on_cpu, gpu.embeddings, rtol=1e-6, atol=1e-7)
 
 
 def assert_it_runs(method, kind, backbone="gcn"):
     if method == "fgw-mixup":
         pytest.importorskip("ot")
-    run = gda.run(graph_set(kind), method, backbone=backbone, device="cuda", epochs=2)
-    assert np.isfinite(run.probabilities).all()
+    assert np.isfinite(probabilities(graph_set(kind), method, backbone=backbone, epochs=2)).all()
 
 
 @pytest.mark.parametrize("kind", ["plain", "weighted", "edgeless"])
@@ -133,15 +153,15 @@ def test_packing_and_steps_never_wait_for_the_gpu(name, backbone):
 
 
 @pytest.mark.parametrize("method", ["none", "aia"])
-def test_streamed_batches_give_the_same_run(tmp_path, monkeypatch, method):
-    graphs, settings = graph_set("plain"), {"epochs": 5, "batch_size": 16, "device": "cuda"}
-    resident = gda.run(graphs, method, store=gda.Store(tmp_path / "a"), **settings)
+def test_streamed_batches_give_the_same_run(monkeypatch, method):
+    graphs, settings = graph_set("plain"), {"epochs": 5, "batch_size": 16}
+    resident = probabilities(graphs, method, **settings)
     trips, move, room = [], streaming.moved, iter([True, True])
     monkeypatch.setattr(streaming, "has_room", lambda device: next(room, False))
     monkeypatch.setattr(streaming, "moved", lambda *trip: trips.append(trip) or move(*trip))
-    streamed = gda.run(graphs, method, store=gda.Store(tmp_path / "b"), **settings)
+    streamed = probabilities(graphs, method, **settings)
     assert len(trips) > settings["epochs"]
-    np.testing.assert_allclose(streamed.probabilities, resident.probabilities, 0, 0.02)
+    np.testing.assert_allclose(streamed, resident, 0, 0.02)
 
 
 def test_running_out_of_memory_gives_advice_and_the_next_run_works():
@@ -150,7 +170,7 @@ def test_running_out_of_memory_gives_advice_and_the_next_run_works():
     torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 2**28) / total)
     try:
         with pytest.raises(TrainingFailed, match="The GPU ran out of memory"):
-            gda.run(graphs, "none", width=512, depth=4, epochs=1, device="cuda")
-        assert gda.run(graphs, "none", width=8, batch_size=16, epochs=1, device="cuda").test >= 0
+            probabilities(graphs, "none", width=512, depth=4, epochs=1)
+        assert np.isfinite(probabilities(graphs, "none", width=8, batch_size=16, epochs=1)).all()
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)

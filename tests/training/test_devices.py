@@ -1,4 +1,6 @@
 import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,3 +150,21 @@ def test_room_counts_what_other_programs_hold(monkeypatch, allocated, room):
     monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 500)
     monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: allocated)
     assert streaming.has_room(torch.device("cuda")) == room
+
+
+BARE_MACHINE = """
+import sys
+absent = "defusedxml grakel hypothesis matplotlib openpyxl ot platformdirs plotly pooch rdkit rich"
+sys.modules.update(dict.fromkeys([*absent.split(), "safetensors", "skimage", "streamlit", "typer"]))
+from benchmarks import gpu
+from tests.training.test_cuda import graph_set, probabilities
+probabilities(graph_set("bonds"), "dropedge+gmm", "cpu", epochs=1)
+print(*gpu.row((20, 8), "none", {"epochs": 2}, "cpu", 0.01), sep=",")
+"""
+
+
+def test_the_cuda_tests_and_the_gpu_benchmark_need_few_packages():
+    root = Path(__file__).parents[2]
+    done = subprocess.run([sys.executable, "-c", BARE_MACHINE], cwd=root, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    assert all(float(time) > 0 for time in done.stdout.split(b",")[3:7])
