@@ -14,7 +14,7 @@ from gda_core.jobs.sweeps.executors import Executor
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.plotting.reports import Report
 from gda_core.progress import Progress
-from gda_core.text import duration
+from gda_core.text import duration, plural
 
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Local processes.", show_default="all cores")
@@ -49,7 +49,7 @@ def announce_and_run(sweep: Sweep, executor: Executor, dry_run: bool, json: bool
     seconds = estimate(sweep.store, missing, workers)
     text = f"{len(sweep):,} runs, of which {len(sweep) - len(missing):,} are in the store."
     if missing:
-        text += f" Estimated time: {duration(seconds)} on {workers} worker{'s' * (workers > 1)}."
+        text += f" Estimated time: {duration(seconds)} on {plural(workers, 'worker')}."
     print(text, file=sys.stdout if dry_run and not json else sys.stderr, flush=True)
     if dry_run:
         sweep.check()
@@ -61,15 +61,15 @@ def announce_and_run(sweep: Sweep, executor: Executor, dry_run: bool, json: bool
 
 
 def present(report: Report, outputs: Sequence[Path] | None, json: bool, failed: bool) -> None:
-    """Print the report and write its files. The exit status is 1 if any run failed."""
+    """Write the report's files, and print it. The exit status is 1 if any run failed."""
+    for path in outputs or ():
+        report.save(path)
+        print(f"Wrote {path}", file=sys.stderr)
     if json:
         print_json(report.record)
     else:
         cells = report.table.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else cell)
         print_table(list(cells.columns), cells.to_numpy().tolist(), report.title)
         print("\n".join(report.notes))
-    for path in outputs or ():
-        report.save(path)
-        print(f"Wrote {path}", file=sys.stderr)
     if failed:
         raise typer.Exit(1)
