@@ -29,7 +29,7 @@ with form, st.container(gap="xsmall"):
     settings_forms.data_picker()
     corruption = corruption_views.controls()
     st.space("xxsmall")
-    chosen, budgets = forms.methods(), corruption_views.budgets()
+    chosen, budgets = forms.methods(), corruption_views.budgets(corruption.corrupt)
     with st.container(horizontal=True, gap="xsmall"):
         button = st.container()
         forms.more(chosen, folded_away)

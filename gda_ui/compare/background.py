@@ -68,7 +68,7 @@ def run_button(wanted: Study, slot: str, **look: Any) -> None:
         icon=":material/play_arrow:",
         disabled=busy or not missing or bool(_over_the_caps(wanted)),
         key=f"start-{slot}",
-        on_click=_start,
+        on_click=start,
         args=[wanted, slot],
         **look,
     )
@@ -120,7 +120,7 @@ def _started(slot: str) -> Study | None:
     return _studies.get((services.store(), state.get(slot)))
 
 
-def _start(wanted: Study, slot: str) -> None:
+def start(wanted: Study, slot: str) -> None:
     try:
         wanted.sweep.start(Local(services.training_pool))
     except GdaError as error:
@@ -141,5 +141,7 @@ def _follow(shown: Study) -> None:
         if (place := sweep.place) is not None:
             text += f" · {jobs.in_the_queue(place)}"
         st.progress(done / len(sweep), text)
-        st.button("Cancel", key="cancel-study", on_click=shown.cancel, icon=":material/close:")
+        st.button(
+            "Cancel", key=f"cancel-{shown.key}", on_click=shown.cancel, icon=":material/close:"
+        )
     shown.draw(Comparison.of(shown.plan, sweep))

@@ -13,6 +13,8 @@ from gda_core.plotting.drawing import skeleton
 from gda_core.runs.derived import with_corrupted_test
 from gda_core.runs.prepared import corruption_seed, prepare
 from gda_core.runs.result import RunResult
+from gda_core.runs.spec import RunSpec
+from gda_core.settings import as_text
 from gda_core.studies.compare import damage_figure, movement, movement_figure
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
@@ -33,11 +35,12 @@ def controls() -> Corruption:
     look: dict[str, Any] = {"buttons": True, "width": "stretch", "label_visibility": "collapsed"}
     budget = state.value(_FIRST, "corrupt")
     st.slider(
-        "Budget",
+        "Budget to preview",
         0,
         max(50, round(100 * budget)),
         format="%d%%",
-        help="The share of edges, nodes or labels that is changed. The paper uses 10% and 20%.",
+        help="The share of edges, nodes or labels that is changed in the pictures. To run it, tick "
+        "it below.",
         **widgets.binding("corrupt", round(100 * budget), lambda new: new / 100),
     )
     kinds = {"edges": "Edges", "features": "Features", "labels": "Labels"}
@@ -52,17 +55,20 @@ def controls() -> Corruption:
     return Corruption(budget, kind, mode, target)
 
 
-def budgets() -> list[float]:
-    """Those of the sweep. Clean data is always among them."""
-    asked = state.get("budgets", ",".join(map(str, PAPER_BUDGETS))).split(",")
-    chosen = [budget for budget in BUDGETS if str(budget) in asked] or list(PAPER_BUDGETS)
+def budgets(previewed: float) -> list[float]:
+    """Those that Run covers. Clean data is always among them, and the previewed one is offered."""
+    asked = state.get("budgets", as_text(PAPER_BUDGETS)).split(",")
+    chosen = [budget for step in range(1, 101) if str(budget := step / 100) in asked]
     st.pills(
-        "Budgets, besides 0%",
-        BUDGETS,
+        "Budgets to run, besides 0%",
+        sorted({*BUDGETS, *chosen, round(previewed, 2)} - {0}),
         selection_mode="multi",
         format_func="{:.0%}".format,
-        **widgets.binding("budgets", chosen, lambda new: sorted(new) or None),
+        help="The paper uses 10% and 20%.",
+        **widgets.binding("budgets", chosen, lambda new: sorted(new) or 0),
     )
+    if not chosen:
+        widgets.notices(["With no budget ticked, only clean graphs are run."], "warning")
     return [0.0, *chosen]
 
 
@@ -95,13 +101,15 @@ def next_graph_button() -> None:
 
 def show_movement(corruption: Corruption, height: int, summary: DeltaGenerator) -> None:
     """The current run, not trained again, on damaged test graphs. Its score goes to `summary`."""
-    run = current.stored_run()
-    if run is None or run.encoder is None or run.spec.data != inputs.spec().data:
+    wanted, run = inputs.spec(), current.stored_run()
+    if run is None or not _fits(run, wanted):
+        run = current.opened(wanted.id)
+    if run is None:
         if not trainer.show_job():
-            st.info("Train one model, and see at once where its damaged test graphs go.")
-            st.button(
-                "Train a model", on_click=jobs.reporting(partial(trainer.start, inputs.spec()))
+            st.info(
+                f"Train one {wanted.architecture.title}, and see where its damaged test graphs go."
             )
+            st.button("Train a model", on_click=jobs.reporting(partial(trainer.start, wanted)))
         return
     clean = _damaged(run, Corruption()) if run.spec.corruption.corrupt else run
     damaged, view = _damaged(run, corruption), maps.view(run)
@@ -111,15 +119,24 @@ def show_movement(corruption: Corruption, height: int, summary: DeltaGenerator) 
     show(figure, key="movement", height=height, view=f"{run.id} {projection.kind}")
     with summary.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
+            f"**{run.spec.architecture.title}, {run.spec.method_title}.** "
             f"{METRICS[run.metric]} on {len(run.split.test):,} test graphs: "
             f"**{percent(clean.test)} → {percent(damaged.test)}**. They move by "
             f"**{np.mean(movement(clean, damaged)):.0%}** of the data's spread.",
-            help=f"{widgets.escaped(run.spec.title)}, on one fold. The spread is the root mean "
+            help="On one fold. The spread is the root mean "
             "square distance of the training embeddings from their centre.",
             width="stretch",
         )
         kinds = {"pca": "PCA", "umap": "UMAP"}
         widgets.choice("Map", "movement_map", kinds, "pca", True, label_visibility="collapsed")
+
+
+def _fits(run: RunResult, wanted: RunSpec) -> bool:
+    """Whether the run is a network with this data and backbone, and with every chosen setting."""
+    own, chosen = (spec.to_dict()["settings"] for spec in (run.spec, wanted))
+    names = {"backbone", "split", *wanted.changed()}
+    alike = all(own[name] == chosen[name] for name in names)
+    return alike and run.encoder is not None and run.spec.data == wanted.data
 
 
 def _damaged(run: RunResult, corruption: Corruption) -> RunResult:

@@ -9,17 +9,17 @@ import streamlit as st
 
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.registry import METHODS
-from gda_core.runs.spec import RunSpec
+from gda_core.runs.datasets import list_datasets
 from gda_core.studies.compare import (
     SEEDS_ON_A_FIXED_SPLIT,
     Comparison,
     Protocol,
     compare_command,
-    plan_comparison,
+    plan_on,
 )
 from gda_core.training.context import TrainingSettings
 from gda_core.training.scores import METRICS
-from gda_ui import inputs, settings_forms, state, widgets
+from gda_ui import inputs, services, settings_forms, state, widgets
 from gda_ui.compare import background as comparisons
 
 DEFAULT_METHODS = ("dropedge", "gmm")
@@ -40,8 +40,22 @@ def methods() -> list[str]:
     )
 
 
+def further_data() -> list[str]:
+    """The sources of other data sets, over which each method is pooled."""
+    chosen = inputs.source()
+    titles = {
+        one["source"]: one["name"] + ("" if one["offline"] else " (download)")
+        for one in list_datasets(services.store())
+        if one["source"] != chosen
+    }
+    look = {"placeholder": "Pool with other data sets", "label_visibility": "collapsed"}
+    return widgets.choices("Pool with", "compare.also", titles, (), **look)
+
+
 def further_controls() -> list[str]:
-    names = ["structure-blind", "class-weights", *["forest"] * bool(inputs.graphs().smiles)]
+    names = ["structure-blind", "class-weights"]
+    if inputs.graphs().smiles:
+        names.append("forest")
     chosen = [name for name in state.get("controls").split(",") if name in names]
     st.pills(
         "Further controls",
@@ -83,6 +97,7 @@ def more(chosen: Sequence[str], first: Callable[[], object]) -> None:
                 settings_forms.device()
             with right:
                 widgets.control(Protocol(), "tune")
+                widgets.control(Protocol(), "margin", max_value=0.1, step=0.005, format="percent")
                 if inputs.split().has_folds:
                     look = {"label": "Seeds per fold", "help": "Their scores are averaged."}
                     widgets.control(Protocol(seeds=1), "seeds", min_value=1, max_value=10, **look)
@@ -102,6 +117,7 @@ def study(
     extra: Mapping[str, Any] | None = None,
     label_shares: Sequence[float] = (),
     budgets: Sequence[float] = (),
+    also_on: Sequence[str] = (),
 ) -> comparisons.Study:
     """The comparison of these methods under the visitor's choices, and `extra` settings."""
     spec, protocol = inputs.spec(), state.settings(Protocol())
@@ -111,10 +127,11 @@ def study(
     for name in _stages(chosen):
         own = state.settings(METHODS[name](), f"{name}.").changed()
         settings |= {f"{name}.{setting}": value for setting, value in own.items()}
-    base = RunSpec(spec.data, device=spec.device)
-    request = base, ["none", *chosen], settings, label_shares, budgets
-    plan = partial(plan_comparison, *request)
-    return comparisons.study(compare_command(*request), spec.data.fingerprint, plan, draw)
+    asked = ["none", *chosen], settings, label_shares, budgets
+    sets = [inputs.graphs(), *map(inputs.named, also_on)]
+    plan = partial(plan_on, sets, *asked, device=spec.device, store=services.store())
+    command = compare_command(spec, *asked, also_on)
+    return comparisons.study(command, spec.data.fingerprint, plan, draw)
 
 
 def _stages(chosen: Sequence[str]) -> list[str]:

@@ -1,13 +1,15 @@
 """The papers' tables on the Compare page: precomputed, or run on this machine."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from html import escape
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.data import catalog
+from gda_core.errors import BadSetting
 from gda_core.methods.registry import METHODS
 from gda_core.studies.compare import (
     EXPERIMENTS,
@@ -16,8 +18,8 @@ from gda_core.studies.compare import (
     Experiment,
     Plan,
     Reproduction,
+    Ruling,
     ShiftExperiment,
-    differences_figure,
     method_note,
 )
 from gda_ui import inputs, jobs, services, widgets
@@ -29,8 +31,9 @@ _SLOT = "paper_job"
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 _KEY = (
     "Test score in % ± its standard deviation. A badge is the difference from the control in "
-    "points, and “?” means that we cannot tell. The control is the head refit for a method that "
-    "acts on embeddings, and otherwise no augmentation."
+    "points: grey is no gain, and outlined is open. The control is the head refit for a method "
+    "that acts on embeddings, and otherwise no augmentation. † marks a cell that does not "
+    "reproduce: ours and the paper's differ by more than their deviations combined."
 )
 
 
@@ -39,13 +42,11 @@ def show_paper_tables() -> None:
     with toolbar:
         titles = {name: experiment.title for name, experiment in EXPERIMENTS.items()}
         table = widgets.choice("Table", "table", titles, "gmm-1", width=310, **_HIDDEN)
-        experiment, source, split = EXPERIMENTS[table], "here", "random"
+        experiment, split = EXPERIMENTS[table], "random"
         if not isinstance(experiment, ShiftExperiment):
             splits = {"random": "Ten folds", "size": "Size split"}
             split = widgets.choice("Split", "paper_split", splits, split, buttons=True, **_HIDDEN)
-        if experiment.shows != "influence":
-            sources = {"precomputed": "Precomputed", "here": "Run it here"}
-            source = widgets.choice("Scores", "scores", sources, "precomputed", True, **_HIDDEN)
+        source = choose_source()
         with st.popover("Limit", icon=":material/filter_list:"):
             data, methods = _limits(experiment, source == "here")
     if data is None:
@@ -58,10 +59,20 @@ def show_paper_tables() -> None:
         if comparison.commands:
             st.code("\n".join(comparison.commands), language="bash", wrap_lines=True)
         return
+    run_here(part, toolbar, partial(_draw, part))
+
+
+def choose_source() -> str:
+    sources = {"precomputed": "Precomputed", "here": "Run it here"}
+    return widgets.choice("Scores", "scores", sources, "precomputed", True, **_HIDDEN)
+
+
+def run_here(
+    part: Reproduction, toolbar: DeltaGenerator, draw: Callable[[Comparison], None]
+) -> None:
     device = inputs.device()
-    wanted = comparisons.study(
-        f"{part.command} --device {device}", "", partial(_plan, part, device), partial(_draw, part)
-    )
+    command = f"{part.command} --device {device}"
+    wanted = comparisons.study(command, "", partial(_plan, part, device), draw)
     with toolbar:
         comparisons.run_button(wanted, _SLOT)
     st.caption(comparisons.effort(wanted))
@@ -100,7 +111,9 @@ def _draw(part: Reproduction, comparison: Comparison) -> None:
     if experiment.shows == "influence":
         _draw_influence(part, comparison)
         return
-    times = experiment.shows == "times"
+    times, comparison = experiment.shows == "times", part.placed(comparison)
+    if comparison.measurements:
+        views.show_rulings(part.rulings(comparison))
     origin = "Precomputed" if comparison.precomputed else "On this machine"
     if comparison.measurements and not times:
         views.show_verdict(comparison, origin)
@@ -110,23 +123,30 @@ def _draw(part: Reproduction, comparison: Comparison) -> None:
     views.show_grid(comparison, times)
     widgets.notices([*comparison.notices, *part.cautions], "warning")
     notes = [TIMES_KEY] if times else [_KEY, method_note(comparison)]
-    views.show_notes(part.report(comparison), part.table, [*notes, part.credit])
-    if not times and any(row.verdict for row in comparison.rows):
-        figure = replace(differences_figure(comparison), title=experiment.title)
-        height = 60 + figure.grid[0] * (80 + 36 * len(figure.panels[0].y.categories))
-        show(figure, key="paper", height=height, view=part.command)
+    report = part.report(comparison)
+    views.show_notes(report, part.table, [*notes, part.credit])
+    if not times and report.figure and any(row.finding for row in comparison.rows):
+        figure = report.figure()
+        show(figure, key="paper", height=views.height_of(figure), view=part.command)
 
 
 def _draw_influence(part: Reproduction, comparison: Comparison) -> None:
-    if not (comparison.measurements and (comparison.complete or comparison.failures)):
+    finished = comparison.measurements and (comparison.complete or comparison.failures)
+    if not (finished or comparison.precomputed):
         st.info(
             "The densities appear here once all runs have finished.", icon=":material/insights:"
         )
         widgets.notices(comparison.notices, "warning")
         return
-    report = part.report(comparison, services.store())
+    try:
+        report = part.report(comparison, services.store())
+    except BadSetting as error:
+        st.info(f"{widgets.escaped(error)} Choose “Run it here” to measure it on this machine.")
+        return
     assert report.figure is not None
+    claims = report.record["claims"]
+    views.show_rulings([Ruling(one["claim"], one["finding"], one["evidence"]) for one in claims])
     show(report.figure(), key="paper", height=430, view=part.command)
     cells = report.table.map(lambda v: f"{v:.3g}" if isinstance(v, float) else escape(str(v)))
     views.show_table(cells.rename(columns=str.capitalize))
-    views.show_notes(report, part.table, report.notes)
+    views.show_notes(report, part.table, report.notes[1:])

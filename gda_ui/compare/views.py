@@ -1,4 +1,4 @@
-"""A comparison on screen: its verdict, its figure, its table and its downloads."""
+"""A comparison on screen: its findings, its figure, its table and its downloads."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,18 +7,23 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from gda_core.plotting.description import Points
+from gda_core.plotting.description import Figure, Points
 from gda_core.plotting.reports import Report
 from gda_core.studies import compare as tables
 from gda_core.studies.compare import (
     Comparison,
+    Finding,
     Row,
+    Ruling,
+    amount,
     comparison_figure,
     comparison_report,
+    interval_text,
     method_note,
     points,
 )
 from gda_ui import widgets
+from gda_ui.compare.repeats import show_repeats
 from gda_ui.export import show
 
 _DOWNLOADS = {
@@ -30,21 +35,20 @@ _DOWNLOADS = {
 
 
 def show_comparison(comparison: Comparison, key: str, height: int = 0) -> None:
-    """A comparison on one data set. Without `height`, the figure is as high as it needs."""
+    """Without `height`, the figure is as high as it needs."""
     report = comparison_report(comparison)
+    title = report.title or "Several data sets"
     if comparison.measurements:
-        show_verdict(comparison, report.title)
+        show_verdict(comparison, title)
+        show_repeats(comparison, key)
         figure = comparison_figure(comparison)
         if any(isinstance(layer, Points) for layer in figure.layers()):
-            lines = len(figure.panels[0].y.categories)
-            needed = 130 + 42 * lines if lines else 320
-            show(figure, key=key, height=height or needed, view=figure.name + figure.title)
+            show(
+                figure, key=key, height=height or height_of(figure), view=figure.name + figure.title
+            )
     else:
-        st.info(
-            f"{widgets.escaped(report.title)}: the scores and the verdict appear here as the runs "
-            "finish.",
-            icon=":material/balance:",
-        )
+        text = f"{widgets.escaped(title)}: the scores and findings appear here as the runs finish."
+        st.info(text, icon=":material/balance:")
     show_rows(report.table)
     widgets.notices(comparison.notices, "warning")
     credit = comparison.credits
@@ -54,18 +58,42 @@ def show_comparison(comparison: Comparison, key: str, height: int = 0) -> None:
         widgets.notices(credit)
 
 
+def height_of(figure: Figure) -> int:
+    if not (lines := len(figure.panels[0].y.categories)):
+        return 320
+    rows = figure.grid[0]
+    return 70 + rows * (60 + lines * (42 if len(figure.panels) == 1 else 24))
+
+
 def show_rows(texts: pd.DataFrame) -> None:
     table = texts.map(escape)
-    if "Verdict" in table:
-        table["Verdict"] = table["Verdict"].map(_badge)
+    if "Finding" in table:
+        table["Finding"] = table["Finding"].map(_explained)
+    if "Setting" in table:
+        pooled = table["Setting"].str.match(rf"{tables.POOLED}(,|$)")
+        table.loc[pooled, "Setting"] = table["Setting"].map('<b class="pooled">{}</b>'.format)
     show_table(table)
 
 
 def show_verdict(comparison: Comparison, title: str) -> None:
     settled = comparison.complete or comparison.precomputed
-    lead = title if settled else f"{title}, so far"
+    show_sentence(title if settled else f"{title}, so far", comparison.sentence)
+
+
+def show_sentence(lead: str, sentence: str) -> None:
     with st.container(border=True, key="verdict"):
-        st.markdown(f"**{widgets.escaped(lead)}.** {widgets.escaped(comparison.sentence)}")
+        st.markdown(f"**{widgets.escaped(lead)}.** {widgets.escaped(sentence)}")
+
+
+def show_rulings(rulings: Sequence[Ruling]) -> None:
+    """What our scores say to a paper's claims."""
+    rows = [
+        (_badge(one.word, one.status), f"<p><b>{escape(one.claim)}</b> {escape(one.evidence)}</p>")
+        for one in rulings
+    ]
+    if rows:
+        with st.container(key="claims"):
+            show_table(pd.DataFrame(rows, columns=["Our finding", "The paper's claim"]))
 
 
 def show_grid(comparison: Comparison, times: bool) -> None:
@@ -76,11 +104,18 @@ def show_grid(comparison: Comparison, times: bool) -> None:
         if times:
             ours, theirs = tables.times_texts(row)
         text = f"<b>{ours}</b>" if row.measured else f"<i>{ours}</i>"
-        if row.verdict and not times:
-            text += " " + _badge(row.verdict.word, points(row.verdict.difference))
+        if row.finding and not times:
+            hint = f"{row.finding.word}: {amount(row.finding)}"
+            text += " " + _badge(row.finding.word, points(row.finding.difference), hint)
+        if row.reproduced is False and not times:
+            theirs += f' <mark title="Not reproduced">{tables.NOT_REPRODUCED} differs</mark>'
         return text + (f"<small>paper {theirs}</small>" if theirs else "")
 
-    show_table(tables.grid(comparison, cell))
+    def pooled(finding: Finding) -> str:
+        badge = _badge(finding.word, f"{points(finding.difference)} {finding.word}")
+        return f"{badge}<small>{interval_text(finding)}</small>"
+
+    show_table(tables.grid(comparison, cell, None if times else pooled))
 
 
 def show_table(table: pd.DataFrame) -> None:
@@ -107,9 +142,12 @@ def show_notes(report: Report, name: str, notes: Sequence[str]) -> None:
             )
 
 
-def _badge(word: str, difference: str = "") -> str:
+def _explained(text: str) -> str:
+    word, _, detail = text.partition(": ")
     if word in ("", "control"):
         return f"<i>{word}</i>"
-    kind = word if word in ("better", "worse") else "unclear"
-    text = f"{difference} {'?' if kind == 'unclear' else word}" if difference else word
-    return f'<span class="{kind}" title="{word}">{text}</span>'
+    return _badge(word, word) + (f"<small>{detail}</small>" if detail else "")
+
+
+def _badge(word: str, text: str, hint: str = "") -> str:
+    return f'<span class="{word.replace(" ", "-")}" title="{hint or word}">{text}</span>'

@@ -1,12 +1,12 @@
 import pandas as pd
 
 
-def test_compare_gives_a_verdict_and_its_downloads(app, tmp_path):
+def test_compare_gives_findings_and_its_downloads(app, tmp_path):
     app.open("compare?data=MUTAG&epochs=5&folds=3")
     app.press("Run")
     app.sees("All 12 runs are in the store")
     app.page.reload()
-    app.sees("the smallest gain that could have been detected")
+    app.sees("scores best")
     figure = app.figure("comparison").bounding_box()
     assert figure["y"] + figure["height"] < 720
     table = pd.read_csv(app.download(app.page.locator(".st-key-table-csv button"), tmp_path))
@@ -16,6 +16,18 @@ def test_compare_gives_a_verdict_and_its_downloads(app, tmp_path):
     app.page.keyboard.press("Escape")
     app.page.get_by_text("The paper's tables").click()
     app.sees("paper 73.9 ± 5.1")
+    app.settle()
+
+
+def test_a_click_on_the_grid_shows_that_cells_runs(app):
+    app.open("compare?compare=when")
+    box = app.figure("when").locator(".nsewdrag").first.bounding_box()
+    middle = box["x"] + box["width"] * 1.6 / 7.2, box["y"] + box["height"] * 6.6 / 7.2
+    app.page.mouse.move(*middle, steps=3)
+    app.page.locator(".hovertext", has_text="M-Mixup").wait_for()
+    app.page.mouse.click(*middle)
+    app.sees("gda reproduce when-few --methods m-mixup")
+    app.figure("cell")
     app.settle()
 
 

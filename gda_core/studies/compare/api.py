@@ -24,9 +24,11 @@ from gda_core.studies.compare.figures import comparison_figure
 from gda_core.studies.compare.plan import Plan, Protocol, method_specs
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.tables import pooled_numbers, text_table
-from gda_core.studies.compare.wording import method_note, subject
+from gda_core.studies.compare.wording import method_note, named, subject
 
 LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
+MOST_REPEATS = 3
+"""A report spells out the repeats of so many open rows."""
 
 Listed = str | Sequence[Any]
 """A sequence, or its items in one text with commas between them."""
@@ -59,7 +61,7 @@ def compare(
     """
     store, asked = store or Store.default(), (methods, settings, label_shares, budgets)
     plan_comparison(draft("none", {}, "cpu"), *asked)  # Mistakes show before loading.
-    with open_executor(workers, scheduler, threads) as executor:
+    with open_executor(workers, scheduler, threads, device) as executor:
         device = executor.device(device)
         sets = [load(one, store=store, progress=progress) for one in _data_sets(data)]
         plan = plan_on(sets, *asked, preset=preset, device=device, store=store)
@@ -124,9 +126,14 @@ def plan_comparison(
 def comparison_report(comparison: Comparison) -> Report:
     """A comparison as a table and a figure: `comparison_report(c).save("table.tex")`."""
     notes = [comparison.sentence, method_note(comparison), *comparison.notices]
+    repeats = [(row, row.more_seeds) for row in comparison.rows if row.more_seeds]
+    if len(repeats) <= MOST_REPEATS and comparison.complete and not comparison.precomputed:
+        for row, seeds in repeats:
+            command = repeat_command(comparison.plan.repeat(row.entry, seeds))
+            notes.append(f"To settle {named(comparison, [row])}: {command}")
     notes += comparison.credits
     return Report(
-        subject([row.spec for row in comparison.rows]),
+        subject(comparison),
         text_table(comparison),
         notes,
         pooled_numbers(comparison),
@@ -151,6 +158,13 @@ def compare_command(
     own |= {"label_shares": label_shares, "budgets": budgets}
     words += [word for n, v in own.items() if v not in ((), []) for word in (flag(n), as_text(v))]
     return shlex.join([*words, *setting_arguments(rest), "--device", base.device])
+
+
+def repeat_command(repeat: Plan) -> str:
+    """The command line for what `Plan.repeat` gives."""
+    spec, protocol = repeat.entries[-1].spec, repeat.protocol.changed()
+    protocol.pop("folds", None)
+    return compare_command(spec, [spec.method_name], spec.changed() | protocol)
 
 
 def listed(items: Listed) -> list[Any]:

@@ -30,18 +30,18 @@ def damage_figure(
     elif len(changed):
         title = f"After: {len(changed)} of {len(nodes.positions)} nodes changed"
     elif label != new_label:
-        title = f"After: class {graphs.classes[new_label]}"
+        title = f"After: class {graphs.class_names[new_label]}"
         if not (graphs.node_tags or nodes.atoms):
             count = len(nodes.positions)
             now = replace(
-                nodes, colours=[new_label] * count, labels=[graphs.classes[new_label]] * count
+                nodes, colours=[new_label] * count, labels=[graphs.class_names[new_label]] * count
             )
     plain = replace(nodes, labels=()), replace(now, labels=())
     panels = [
         draw_graph(
             plain[0],
             before,
-            title=f"Before: class {graphs.classes[label]}",
+            title=f"Before: class {graphs.class_names[label]}",
         ),
         draw_graph(
             plain[1],
@@ -81,10 +81,12 @@ def movement_figure(clean: RunResult, damaged: RunResult, projection: Projection
         table[name] = names[run.probabilities[test].argmax(axis=1)]
     table = table.assign(moved=moved, x_before=start[:, 0], y_before=start[:, 1])
     table = table.assign(x_after=end[:, 0], y_after=end[:, 1])
+    shown = dict(zip(clean.classes, clean.class_names, strict=True))
     hover = np.array(
         [
-            f"Graph {row.graph}, class {row.label}\nPredicted {row.predicted_before}, then "
-            f"{row.predicted_after}\nMoved by {row.moved:.0%} of the spread"
+            f"Graph {row.graph}, class {shown[row.label]}\nPredicted "
+            f"{shown[row.predicted_before]}, then {shown[row.predicted_after]}\n"
+            f"Moved by {row.moved:.0%} of the spread"
             for row in table.itertuples()
         ]
     )
@@ -101,7 +103,7 @@ def movement_figure(clean: RunResult, damaged: RunResult, projection: Projection
     for label in map(int, np.unique(clean.labels[test])):
         own = clean.labels[test] == label
         after = Points(
-            *end[own].T, colour=label, label=clean.classes[label], hover=hover[own].tolist()
+            *end[own].T, colour=label, label=clean.class_names[label], hover=hover[own].tolist()
         )
         layers += [
             Points(*start[own].T, colour=label, filled=False, size=6, keys=after.legend()),

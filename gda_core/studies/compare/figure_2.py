@@ -60,7 +60,7 @@ def _measured(comparison: Comparison, store: Store) -> Figure:
 
 def _shipped(plan: Plan) -> Figure:
     if not (cells := precomputed.read(plan, SUBJECT)):
-        raise BadSetting("Figure 2 has precomputed scores only for one seed on fold 0.")
+        raise BadSetting("Figure 2 is precomputed only for one seed on fold 0 of the ten.")
     panels, tables = [], []
     for spec in sorted(cells, key=lambda spec: spec.architecture.backbone):
         scores, model = np.array(cells[spec]["influence"]), spec.architecture

@@ -235,5 +235,5 @@ def _metric(comparison: Comparison) -> str:
 
 
 def _title(comparison: Comparison) -> str:
-    subject = wording.subject([row.spec for row in comparison.rows])
+    subject = wording.subject(comparison)
     return ": ".join(filter(None, (subject, f"test {_metric(comparison)}")))

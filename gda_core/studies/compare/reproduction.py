@@ -93,14 +93,16 @@ class Reproduction:
 
     def precomputed(self) -> Comparison:
         """From the scores that ship with the package."""
-        return self.placed(packaged.precomputed(self.plan(), self.experiment.subject))
+        return self.placed(self.shipped()[0])
+
+    def shipped(self) -> list[Comparison]:
+        """The scores that ship, for each of `parts`."""
+        return [packaged.precomputed(one.plan(), one.experiment.subject) for one in self.parts()]
 
     def placed(self, comparison: Comparison) -> Comparison:
         """With its findings corrected for the whole table, so that a filter cannot change them."""
-        names = CONDITIONS if isinstance(self.experiment, Condition) else [self.table]
-        wholes = [replace(self, table=name, data=(), methods=()) for name in names]
-        subject = self.experiment.subject
-        return comparison.among(packaged.precomputed(whole.plan(), subject) for whole in wholes)
+        table = GRID if isinstance(self.experiment, Condition) else self.table
+        return comparison.among(replace(self, table=table, data=(), methods=()).shipped())
 
     def rulings(self, comparison: Comparison) -> list[Ruling]:
         """On the paper's claims. Precomputed ones are the whole table's, whatever is shown."""
@@ -199,9 +201,9 @@ def reproduce(
     repeats = {name: value for name, value in given.items() if value is not None}
     asked = Reproduction(table, listed(data), listed(methods), split, repeats, preset)
     if precomputed:
-        return asked.report_of_parts([part.precomputed() for part in asked.parts()])
+        return asked.report_of_parts(asked.shipped())
     store = store or Store.default()
-    with open_executor(workers, scheduler, threads) as executor:
+    with open_executor(workers, scheduler, threads, device) as executor:
         plans = [part.plan(store, executor.device(device), progress) for part in asked.parts()]
         sweep = Sweep(store, [spec for plan in plans for spec in plan.specs()])
         sweep.run(quickest(executor, sweep), progress)

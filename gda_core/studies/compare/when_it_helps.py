@@ -19,7 +19,7 @@ from gda_core.studies.compare.wording import amount, interval_text, joined, poin
 
 TITLE = "When does it help?"
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.48, 0.46)
-_FILLS = {"better": 0.3, "worse": 0.3, "no gain": 0.07, "open": 0.0}
+_FILLS = {"better": 0.28, "worse": 0.28, "no gain": 0.22, "open": 0.0}
 
 
 @dataclass(frozen=True)
@@ -93,16 +93,21 @@ class WhenItHelps:
             colour = COLOURS[word] if word in ("better", "worse") else "faint"
             keys = [Key(word.capitalize(), colour, "square", word != "open")]
             hover = [f"{cell.title}\n{amount(cell.finding)}: {word}" for cell in cells]
-            texts = [
-                f"{points(cell.finding.difference)} {word}\n{interval_text(cell.finding)}"
-                for cell in cells
-            ]
+            leads = [f"{points(cell.finding.difference)} {word}" for cell in cells]
+            ends = [interval_text(cell.finding) for cell in cells]
+            x, y = at.T
+            # The tint lies over the text, and so over the blank disc that comes with it.
             layers += [
+                Points(
+                    x, y - 0.17, colour="ink", size=15, text=leads, text_at="instead", keys=keys
+                ),
+                Points(
+                    x, y + 0.22, colour="neutral", size=12, text=ends, text_at="instead", keys=keys
+                ),
                 Outlines(
                     at[:, None] + _SQUARE, colour=colour, fill_opacity=_FILLS[word], keys=keys
                 ),
-                Points(*at.T, colour="ink", size=0, text=texts, text_at="instead", keys=keys),
-                Points(*at.T, symbol="square", size=40, opacity=0, hover=hover, ids=ids, keys=keys),
+                Points(x, y, symbol="square", size=40, opacity=0, hover=hover, ids=ids, keys=keys),
             ]
         titles = ["\n".join(CONDITIONS[name].title.rsplit(" ", 1)) for name in columns]
         return Figure(

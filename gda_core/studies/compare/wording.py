@@ -10,7 +10,7 @@ from gda_core.studies.compare.findings import Finding
 from gda_core.studies.compare.plan import Entry
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
-from gda_core.text import percent
+from gda_core.text import percent, plural
 
 UNBALANCED = 0.75
 """The share of the largest class from which accuracy flatters."""
@@ -70,15 +70,20 @@ def pooled_conditions(comparison: Scoreboard) -> dict[Entry, str]:
     return {entry: where[spec] for entry, spec in zip(entries, alike, strict=True)}
 
 
-def subject(specs: Sequence[RunSpec]) -> str:
-    """What all of a table's rows are about: the data, the backbone and the kind of damage."""
-    damaged = [spec.corruption for spec in specs if spec.corruption.corrupt]
+def subject(comparison: Scoreboard) -> str:
+    """What all of a table's scores are about: the data, the backbone and the kind of damage."""
+    specs = [entry.spec for entry in comparison.plan.entries]
+    damaged = [
+        spec.corruption for spec in comparison.measurements or specs if spec.corruption.corrupt
+    ]
+    clean_only = not damaged and any(spec.corruption.corrupt for spec in specs)
     verbs = {"both": "corrupted", "remove": "removed", "add": "added"}
     parts = {"train": "training", "test": "test"}
     shared = (
         {data_title(spec) for spec in specs},
         {spec.architecture.title for spec in specs},
         {f"{parts[c.corrupt_target]} {c.corrupt_kind} {verbs[c.corrupt_mode]}" for c in damaged},
+        {"clean graphs only"} if clean_only else set(),
         {f"one class thinned to {spec.split.rare:.0%}" for spec in specs if spec.split.rare < 1},
     )
     return ", ".join(text for texts in shared if len(texts) == 1 for text in texts)
@@ -114,7 +119,7 @@ def notices(comparison: Scoreboard) -> list[str]:
 
 def _notices(comparison: Scoreboard) -> Iterator[str]:
     for reason, count in comparison.failures.items():
-        yield f"{count} {'runs' if count > 1 else 'run'} failed. {reason}"
+        yield f"{plural(count, 'run')} failed. {reason}"
     measured = [(row, row.measured) for row in comparison.rows if row.measured]
     if measured and not comparison.complete and not comparison.precomputed:
         yield "Some runs are missing, so these scores and findings are provisional."
