@@ -8,6 +8,39 @@ from gda_core.data.cache import DataCache
 from gda_core.data.loading import ReadOptions, load
 
 CASES = Path(__file__).parent / "data" / "cases"
+_SUBJECTS = {"graphs": 24, "nodes": 144, "edges": 132, "classes": {"control": 12, "patient": 12}}
+_SIGNED = "signed-weights/correlations.csv"
+RIGHT_VALUES = [
+    (
+        "relation-column/activities.csv",
+        {"label_column": "Standard Value", "threshold": "1000"},
+        {"classes": {"below 1000": 15, "1000 or more": 12}, "skipped": 3},
+        "bounds in 'Standard Relation' were applied",
+    ),
+    (
+        "bounds/bindingdb.tsv",
+        {"label_column": "IC50 (nM)", "threshold": "1000"},
+        {"classes": {"below 1000": 15, "1000 or more": 15}, "skipped": 0},
+        "",
+    ),
+    ("editor-ids/nets", {}, {"duplicates": 23, "node_properties": []}, "'SUID', 'selected'"),
+    ("zero-weights/long.csv", {}, _SUBJECTS, "228 listed edges of weight 0"),
+    ("zero-weights/sparse.csv", {}, _SUBJECTS, ""),
+    (_SIGNED, {"negative": "drop"}, _SUBJECTS, "228 listed edges of negative weight"),
+    (_SIGNED, {"negative": "absolute"}, _SUBJECTS | {"edges": 360}, "sign off 228"),
+    (_SIGNED, {"cut": "0.1"}, _SUBJECTS, ""),
+    ("edge-lists/data", {}, _SUBJECTS, ""),
+    ("edge-lists/by-class", {}, _SUBJECTS, ""),
+    ("matrices/data", {}, _SUBJECTS, ""),
+    (
+        "vector-cells/data",
+        {},
+        {"node_properties": ["feat_1", "feat_2", "feat_3"], "duplicates": 0},
+        "",
+    ),
+    ("ogb-folder/ogbg_toy", {}, {"graphs": 30, "nodes": 252, "edges": 252}, "mapping/mol.csv"),
+]
+"""A path under `CASES`, its options, what `gda inspect` must report, and a part of a notice."""
 
 
 def save(folder, name, content):
@@ -30,6 +63,11 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return data.getvalue()
+
+
+def files_of(folder):
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder.parent).as_posix(): path.read_bytes() for path in paths}
 
 
 def edges(graphs):

@@ -22,7 +22,7 @@ def datasets(json: Json = False) -> None:
 @reading_flags
 def inspect(data: DataArgument, json: Json = False, *, reading: dict[str, str]) -> None:
     with progress_bar() as progress:
-        report = api.inspect(api.read(data, reading, progress=progress))
+        report = api.inspect(graphs := api.read(data, reading, progress=progress))
     if json:
         print_json(report)
         return
@@ -34,5 +34,6 @@ def inspect(data: DataArgument, json: Json = False, *, reading: dict[str, str]) 
     if report["skipped"]:
         rows = [(skip["row"], skip["reason"]) for skip in report["skipped"]]
         print_table(("Skipped row", "Reason"), rows)
+    print(api.features_text(graphs))
     for notice in report["notices"]:
         print(notice)

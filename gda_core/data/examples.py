@@ -90,6 +90,29 @@ def _edges() -> str:
     return _lines(["graph,source,target,label", *rows])
 
 
+def _by_class(write: Callable[[Any], Iterable[str]]) -> bytes:
+    return _zipped({f"{g.graph['label']}/{g.name}.csv": _lines(write(g)) for g in _graphs()})
+
+
+def _edge_lists() -> bytes:
+    return _by_class(lambda graph: ["source,target", *(f"{u},{v}" for u, v in graph.edges)])
+
+
+def _matrices() -> bytes:
+    return _by_class(lambda g: (",".join(str(int(v in g[u])) for v in g) for u in g))
+
+
+def _ogb() -> bytes:
+    graphs = _graphs()
+    parts = {
+        "edge": [f"{u},{v}" for graph in graphs for u, v in graph.edges],
+        "num-node-list": [str(len(graph)) for graph in graphs],
+        "num-edge-list": [str(len(graph.edges)) for graph in graphs],
+        "graph-label": [graph.graph["label"] for graph in graphs],
+    }
+    return _zipped({f"cycles/raw/{part}.csv": _lines(lines) for part, lines in parts.items()})
+
+
 def _graphml() -> bytes:
     import networkx as nx
 
@@ -134,10 +157,13 @@ _WRITERS: dict[str, tuple[str, Callable[[], str | bytes]]] = {
     "smi": ("acids.smi", lambda: _smiles(" ")),
     "sdf": ("acids.sdf", _sdf),
     "edges": ("cycles.csv", _edges),
+    "edgelist": ("cycles-edge-lists.zip", _edge_lists),
+    "matrix": ("cycles-matrices.zip", _matrices),
     "graphml": ("cycles-graphml.zip", _graphml),
     "gml": ("cycles-gml.zip", _gml),
     "json": ("cycles.json", lambda: "[\n" + ",\n".join(_node_link()) + "\n]\n"),
     "jsonl": ("cycles.jsonl", lambda: _lines(_node_link())),
     "tu": ("CYCLES.zip", _tu),
+    "ogb": ("cycles-ogb.zip", _ogb),
     "dgcnn": ("cycles.txt", _dgcnn),
 }

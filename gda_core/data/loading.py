@@ -2,18 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gda_core.data import catalog, motif
 from gda_core.data.cache import DataCache
 from gda_core.data.graphset import GraphSet
-from gda_core.data.readers import archive, builder, detect, labels
+from gda_core.data.readers import archive, builder, detect, keep, labels
 from gda_core.data.readers.labels import AmbiguousColumn
 from gda_core.data.readers.listing import Request, Table
 from gda_core.data.readers.options import DETECT, FILE_OPTIONS, GENERATOR_OPTIONS, ReadOptions
+from gda_core.data.readers.text import in_order
 from gda_core.errors import BadData, BadSetting, DownloadFailed, StoreError
 from gda_core.files import digest
 from gda_core.progress import Progress, Step, silent
@@ -30,7 +31,7 @@ __all__ = [
 ]
 
 GENERATED, FEWEST_GENERATED = 3000, 50
-_PREVIEW_ROWS = 8
+_PREVIEW_ROWS, _FEW_VALUES = 8, 12
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ class Preview:
     """The candidates that hold measurements, and so need a threshold."""
     question: str = ""
     """What the user must still settle before the file loads with labels, if anything."""
+    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns with a few different values, by which `keep` may choose rows."""
+    can_cut: bool = False
+    """Whether the label holds more than two numbers, so that a threshold has a use."""
 
 
 def load(
@@ -110,16 +115,21 @@ def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
     """Guess how to read a file from its start, and build no graph."""
     from gda_core.data.readers.columns import ColumnNotFound
 
+    request = Request(_with_full_paths(options), quick=True)
     with archive.opened(_full(path)) as files:
         try:
-            listing = detect.read(files, Request(_with_full_paths(options), quick=True))
+            listing = detect.read(files, request)
         except ColumnNotFound as error:
             shown = error.table
             return Preview(options.format, options, *_top(shown), question=str(error))
     guessed, question = dict(listing.guessed), ""
+    values = _few_values(listing.table) | _few_values(listing.shown or listing.table)
+    roles = {*guessed.values(), *listing.hidden}
     try:
+        listing = keep.kept(listing, request)
         column = guessed["label_column"] = labels.choose(listing, options)
-        labels.read(listing.table.columns[column], column, options.threshold)
+        texts = labels.cells(listing.table, column, options.threshold)
+        labels.read(texts, column, options.threshold)
     except BadData as error:
         question = str(error)
     kinds = labels.candidates(listing)
@@ -131,6 +141,8 @@ def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
         tuple(name for name in listing.table.columns if name not in listing.hidden),
         tuple(name for name, kind in kinds.items() if kind == "numbers"),
         question,
+        {name: found for name, found in values.items() if name not in roles},
+        labels.can_cut(listing.table.columns.get(guessed.get("label_column", ""), ())),
     )
 
 
@@ -217,7 +229,7 @@ def _read(path: Path, request: Request) -> GraphSet:
         if listing.guessed["format"] == "tu":
             edges = next(file for file in files if file.name.lower().endswith("_a.txt"))
             name = edges.stem[:-2] or name
-        return builder.finish(listing, request, name)
+        return builder.finish(keep.kept(listing, request), request, name)
 
 
 def _full(path: str | Path) -> Path:
@@ -226,6 +238,12 @@ def _full(path: str | Path) -> Path:
 
 def _with_full_paths(options: ReadOptions) -> ReadOptions:
     return options.updated({n: _full(at) for n in FILE_OPTIONS if (at := getattr(options, n))})
+
+
+def _few_values(table: Table) -> dict[str, tuple[str, ...]]:
+    found = {name: set(cells) - {""} for name, cells in table.columns.items()}
+    few = range(2, min(_FEW_VALUES, len(table) // 2) + 1)
+    return {name: tuple(in_order(own)) for name, own in found.items() if len(own) in few}
 
 
 def _top(table: Table) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:

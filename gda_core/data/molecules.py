@@ -7,6 +7,7 @@ benchmark's clockwise and anticlockwise follow the order in which the atoms are 
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
 from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
 from gda_core.data.readers.listing import Shapes
+from gda_core.data.readers.molblock import has_loose_property, retyped
 from gda_core.data.readers.text import counted, quoted
 from gda_core.errors import BadData
 from gda_core.progress import Progress, Step, silent
@@ -82,15 +84,21 @@ def parse(smiles: str) -> Any:
     return molecule
 
 
-def shapes(texts: Sequence[str], progress: Progress = silent, mol_blocks: bool = False) -> Shapes:
-    """One graph for each SMILES string or MOL block, or the reason why there is none."""
+def shapes(
+    texts: Sequence[str], progress: Progress = silent, block_lines: Sequence[int] = ()
+) -> Shapes:
+    """One graph for each SMILES string or MOL block, or the reason why there is none.
+
+    MOL blocks come with `block_lines`, the line on which each starts.
+    """
+    mended: list[int] = []
     atoms, bonds = _Coder(ATOM_FEATURES), _Coder(BOND_FEATURES)
     counts, ends, all_smiles, problems = np.zeros(len(texts), np.int64), [], [], {}
     for row, text in enumerate(texts):
         if row % 250 == 0:
             progress(Step("Reading molecules", row, len(texts)))
         try:
-            smiles = _block_to_smiles(text) if mol_blocks else text
+            smiles = _read_block(text, block_lines[row], mended) if block_lines else text
             molecule = parse(smiles)
         except BadData as error:
             smiles, problems[row] = "", str(error)
@@ -104,6 +112,11 @@ def shapes(texts: Sequence[str], progress: Progress = silent, mol_blocks: bool =
     progress(Step("Reading molecules", len(texts), len(texts)))
     found = Shapes(counts, np.array(ends, np.int64).reshape(-1, 2), smiles=all_smiles)
     found.node_tags, found.edge_tags, found.problems = atoms.tags(), bonds.tags(), problems
+    if mended:
+        found.notices.append(
+            f"Read {counted(len(mended), 'record')} with a faulty layout but a clear meaning, "
+            f"first line {mended[0]}."
+        )
     if salts := sum("." in smiles.partition(" ")[0] for smiles in all_smiles):
         found.notices.append(
             f"Salts and mixtures are kept whole: {counted(salts, 'molecule')} in several parts."
@@ -174,6 +187,16 @@ def _labelled_atoms(molecule: Any, smiles: str) -> list[Any]:
     if "@" in smiles:
         _attempt(AssignCIPLabels, molecule, maxRecursiveIterations=_MOST_CIP_STEPS)
     return list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+
+
+def _read_block(block: str, line: int, mended: list[int]) -> str:
+    """Its SMILES. If the block must be set again for that, its line joins `mended`."""
+    with suppress(BadData):
+        if not has_loose_property(block):
+            return _block_to_smiles(block)
+    smiles = _block_to_smiles(retyped(block, line))
+    mended.append(line)
+    return smiles
 
 
 def _block_to_smiles(block: str) -> str:

@@ -8,13 +8,14 @@ from gda_core.data import catalog, loading
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.options import ReadOptions
+from gda_core.data.readers.text import quoted
 from gda_core.errors import BadSetting
 from gda_core.outputs import protect
 from gda_core.progress import Progress, silent
 from gda_core.runs.store import Store
 
 Data = str | Path | GraphSet | Iterable[Any]
-"""A name, a path, a loaded set, or PyG or NetworkX graphs."""
+"""A name, a path, a loaded set, or PyG graphs, NetworkX graphs or adjacency matrices."""
 
 
 def load(
@@ -26,22 +27,24 @@ def load(
     progress: Progress = silent,
     **options: Any,
 ) -> GraphSet:
-    """Load graphs by name, by path, by fingerprint, or from a list of PyG or NetworkX graphs.
+    """Load graphs by name, by path, by fingerprint, or from a list of graphs or matrices.
 
-    `labels` goes with a list whose graphs carry none. `options` say how to read a file, as in
+    `labels` goes with a list whose graphs carry none. `options` say how to read them, as in
     `label_column="activity"`. With `labelled=False`, graphs need no label.
     """
     if isinstance(data, str | Path):
         if labels is not None:
             raise BadSetting("`labels` goes with a list of graphs. For a file, use `label_column`.")
         return read(data, options, labelled=labelled, store=store, progress=progress)
-    if options:
-        raise BadSetting(f"{', '.join(options)} says how to read a file, and no file was given.")
     if isinstance(data, GraphSet):
+        if options:
+            raise BadSetting(
+                f"{', '.join(options)} says how to read a file, and no file was given."
+            )
         return data
     from gda_core.data.convert import from_graphs
 
-    return from_graphs(data, labels, labelled=labelled)
+    return from_graphs(data, labels, labelled=labelled, options=ReadOptions.from_dict(options))
 
 
 def read(
@@ -78,6 +81,18 @@ def inspect(graphs: GraphSet) -> dict[str, Any]:
         "duplicates": duplicates.repeats,
         "notices": [*graphs.notices, *duplicates.conflicts()],
     }
+
+
+def features_text(graphs: GraphSet) -> str:
+    """What a model will see of these graphs, beside their edges."""
+    kinds = {"categories": list(graphs.node_tags), "numbers": list(graphs.node_values)}
+    parts = [f"{quoted(names, 12)} as {kind}" for kind, names in kinds.items() if names]
+    text = f"Node features: {'; '.join(parts) or 'the degrees'}."
+    if graphs.edge_tags:
+        text += f" Edge features: {quoted(graphs.edge_tags)}."
+    if (weights := graphs.topology.weights) is not None:
+        text += f" Edge weights: from {weights.min():g} to {weights.max():g}."
+    return text
 
 
 def list_datasets(store: Store | None = None) -> list[dict[str, Any]]:

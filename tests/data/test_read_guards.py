@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import random
 import zipfile
 
@@ -8,7 +9,7 @@ import openpyxl
 import pytest
 
 from gda_core.data.examples import example
-from gda_core.data.loading import preview
+from gda_core.data.loading import ReadOptions, preview
 from gda_core.data.readers import limits
 from gda_core.data.readers.options import FORMATS
 from gda_core.errors import BadData
@@ -39,10 +40,12 @@ def test_an_archive_is_never_unpacked_to_disk(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("escaped*"))
 
 
-@pytest.mark.parametrize("name", ["a.zip", "a.csv.gz", "a.xlsx"])
+@pytest.mark.parametrize("name", ["a.zip", "a.csv.gz", "a.xlsx", "inner.zip"])
 def test_sizes_are_checked_before_unpacking(tmp_path, monkeypatch, name):
     filler = b"0" * 200_000
     content = zipped({"xl/workbook.xml" if name == "a.xlsx" else "a.csv": filler})
+    if name == "inner.zip":
+        content = zipped({"a.csv.gz": gzip.compress(filler)})
     save(tmp_path, name, gzip.compress(filler) if name.endswith("gz") else content)
     monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 1000)
     with pytest.raises(BadData, match="200 times its size"):
@@ -128,9 +131,37 @@ def mutated(data, rng):
     return bytes(data)
 
 
-@pytest.mark.parametrize("format", [*FORMATS, "xlsx", "several tables"])
+def samples():
+    """Small files for the readers that the examples do not reach, with their options."""
+    np.save(array := io.BytesIO(), np.ones((3, 4, 4)))
+    labels, named = (
+        {"labels.csv": "id,group\ns-1,a\ns-2,b\n"},
+        ",a,b,c\na,1,-2,\nb,-2,1,3\nc,,3,1\n",
+    )
+    lists = {"s-1_x.edgelist": "a b {'weight': 0.5}\nb c {}\n", "s-2_x.edgelist": "# x\n1 2 3\n"}
+    vectors = {"nodes.csv": 'graph,node,x\n1,a,"[1, 2]"\n2,a,"[3, 4.5]"\n'}
+    assay = "<a>\nsmiles;rel;ki;units\nC;=;1;nM\nN;>;5;nM\nO;;<2;uM\nCC;;7;nM\n</a>"
+    elements = {"nodes": [{"data": {"id": 1}}], "edges": [{"data": {"source": 1, "target": 1}}]}
+    cytoscape = json.dumps([{"data": {"label": at}, "elements": elements} for at in range(2)])
+    records = b"$$$$".join(example("sdf").data.split(b"$$$$")[3:6]).lstrip()
+    return {
+        "npy": ("a.npy", array.getvalue(), {}),
+        "named": ("a.zip", zipped({"s-1.csv": named, "s-2.csv": named} | labels), {"cut": 1}),
+        "lists": ("a.zip", zipped(lists | labels), {}),
+        "gz": ("a.zip", zipped({"a.csv.gz": gzip.compress(TABLE.encode(), mtime=0)}), {}),
+        "vectors": ("a.zip", zipped({"e.csv": "graph,u,v,y\n1,a,b,0\n2,a,b,1"} | vectors), {}),
+        "assay": ("a.txt", assay.encode(), {"threshold": 3, "keep": "units=nM"}),
+        "cytoscape": ("a.cyjs", cytoscape.encode(), {}),
+        "blemished": ("a.sdf", records.replace(b"M  END\n", b""), {}),
+    }
+
+
+@pytest.mark.parametrize("format", [*FORMATS, "xlsx", "several tables", *samples()])
 def test_any_damage_gives_a_data_set_or_our_own_error(tmp_path, format):
-    if format == "xlsx":
+    options = {}
+    if format in samples():
+        name, data, options = samples()[format]
+    elif format == "xlsx":
         name, data = "a.xlsx", workbook()
     elif format == "several tables":
         files = {
@@ -150,8 +181,8 @@ def test_any_damage_gives_a_data_set_or_our_own_error(tmp_path, format):
             save(tmp_path, name, mutated(data, rng))
         try:
             if attempt % 5 == 0:
-                preview(tmp_path / name)
-            graphs = read(tmp_path, name, labelled=bool(attempt % 3))
+                preview(tmp_path / name, ReadOptions(**options))
+            graphs = read(tmp_path, name, labelled=bool(attempt % 3), **options)
         except BadData:
             continue
         loaded += 1

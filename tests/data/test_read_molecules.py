@@ -176,10 +176,10 @@ def test_the_label_is_guessed_only_without_a_rival(tmp_path, columns, chosen):
 def test_a_measurement_needs_a_threshold(tmp_path):
     values = [f"{value:.1f}".replace(".", ",") for value in WEIGHTS]
     with pytest.raises(BadData, match=r"--threshold; its median is 140.65"):
-        read(tmp_path, "a.csv", table(ic50=[*values, ">1000"]))
+        read(tmp_path, "a.csv", table(ic50=[*values, ">100", ">1000"]))
     graphs = read(tmp_path, "a.csv", threshold="115,1")
-    assert labels(graphs) == ["below 115.1"] * 2 + ["115.1 or more"] * 10
-    assert "'>1000'" in graphs.skipped[0].reason
+    assert labels(graphs) == ["below 115.1"] * 2 + ["115.1 or more"] * 11
+    assert "'>100'" in graphs.skipped[0].reason
     with pytest.raises(BadData, match="another --threshold"):
         read(tmp_path, "a.csv", threshold=0)
 

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import lzma
 import os
 import re
@@ -19,6 +20,7 @@ from gda_core.errors import BadData
 
 _FAULTS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile)
 _CHUNK = 1024**2
+_PACKED = re.compile(r"(?i)(?<!\.tar)(?<!\.nii)\.gz$")
 TU_PART = re.compile(
     r"(.*)_(a|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt", re.IGNORECASE
 )
@@ -60,7 +62,7 @@ def opened(path: Path) -> Iterator[list[File]]:
         if len(files) == 1 and not path.is_dir():
             start = files[0].read(4)
             if start.startswith(b"\x1f\x8b"):
-                files = [_gunzipped(path)]
+                files = [_gunzipped(files[0], {})]
             elif start in (b"PK\x03\x04", b"PK\x05\x06") or files[0].suffix == ".zip":
                 with _readable(path.name):
                     archive = stack.enter_context(zipfile.ZipFile(path))
@@ -68,7 +70,10 @@ def opened(path: Path) -> Iterator[list[File]]:
                     files = members(archive, path.name)
         if not files:
             raise BadData(f"{path.name} holds no files. Check that it is the right one.")
-        yield files
+        sizes: dict[str, int] = {}
+        twins = {f"{file.name}.gz" for file in files}
+        files = [file for file in files if file.name not in twins]
+        yield [_gunzipped(file, sizes) if _PACKED.search(file.name) else file for file in files]
 
 
 def members(archive: zipfile.ZipFile, name: str) -> list[File]:
@@ -80,7 +85,7 @@ def members(archive: zipfile.ZipFile, name: str) -> list[File]:
     if any(entry.flag_bits & 1 for entry in entries):
         raise BadData(f"{name} is protected by a password. Pack it again without one.")
     files = [File(e.filename.replace("\\", "/"), partial(archive.open, e)) for e in entries]
-    return sorted((file for file in files if not _is_litter(file.name)), key=_natural)
+    return sorted((file for file in files if not is_litter(file.name)), key=_natural)
 
 
 def content_hash(path: Path) -> str:
@@ -101,8 +106,8 @@ def _on_disk(path: Path) -> list[File]:
             raise BadData(f"There is no file or folder {path}. Check the path.")
         files, size = [], 0
         for folder, subfolders, names in os.walk(path):
-            subfolders[:] = [name for name in subfolders if not _is_litter(name)]
-            for found in (Path(folder, name) for name in names if not _is_litter(name)):
+            subfolders[:] = [name for name in subfolders if not is_litter(name)]
+            for found in (Path(folder, name) for name in names if not is_litter(name)):
                 if found.is_file():
                     files.append(File.at(found, found.relative_to(path).as_posix()))
                     size += found.stat().st_size
@@ -120,17 +125,28 @@ def _with_siblings(path: Path) -> list[Path]:
     return list(parts.values()) if "graph_indicator" in parts else [path]
 
 
-def _gunzipped(path: Path) -> File:
-    # A gzip header gives no size that can be trusted, so unpack once just to count.
-    with _readable(path.name), gzip.open(path) as stream:
-        size, packed = 0, path.stat().st_size
-        while chunk := stream.read(_CHUNK):
-            size += len(chunk)
-            limits.check_bytes(size, path.name, packed)
-    return File(re.sub(r"(?i)\.gz$", "", File.at(path).name), partial(gzip.open, path))
+def _gunzipped(file: File, sizes: dict[str, int]) -> File:
+    """`sizes` collects the unpacked sizes of a data set's files, as each is first opened."""
+
+    def unpack() -> Any:
+        packed = file.read()
+        if not packed.startswith(b"\x1f\x8b"):  # Browsers unpack a download and keep its name.
+            return io.BytesIO(packed)
+        # A gzip header gives no size that can be trusted, so unpack once just to count.
+        if file.name not in sizes:
+            size, others = 0, sum(sizes.values())
+            with gzip.open(io.BytesIO(packed)) as stream:
+                while chunk := stream.read(_CHUNK):
+                    size += len(chunk)
+                    limits.check_bytes(size, file.name, len(packed))
+                    limits.check_bytes(size + others, "The data")
+            sizes[file.name] = size
+        return gzip.open(io.BytesIO(packed))
+
+    return File(re.sub(r"(?i)\.gz$", "", file.name), unpack)
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     parts = [part.lower() for part in name.split("/") if part not in (".", "..")]
     return any(
         part.startswith((".", "~$")) or part in ("__macosx", "thumbs.db", "desktop.ini")

@@ -1,13 +1,11 @@
 """From any reader's listing to a `GraphSet`: labels, skipped rows, simple graphs and notices."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
-from gda_core.data.readers import labels, limits
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
-from gda_core.data.readers.text import counted, key, quoted
+from gda_core.data.readers import labels, limits, properties, weights
+from gda_core.data.readers.listing import Listing, Request, Shapes, Table, taken
+from gda_core.data.readers.text import counted, key
 from gda_core.data.topology import Topology
 from gda_core.errors import BadData
 
@@ -15,13 +13,14 @@ from gda_core.errors import BadData
 def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     table, options = listing.table, request.options
     limits.check_graphs(len(table))
-    column = _label_column(listing, request)
+    column, texts = _label_column(listing, request)
     shapes = listing.build()
-    _leave_out(shapes, request)
+    properties.leave_out(shapes, request)
+    weights.settle(shapes, request)
 
     empty = np.flatnonzero(shapes.node_counts == 0).tolist()
     problems = dict.fromkeys(empty, "The graph has no nodes.") | shapes.problems | table.problems
-    found = _labels(table, column, problems, request)
+    found = _labels(table, column, texts, problems, request)
     if request.labelled:
         problems = found.problems | table.clashes.get(column or "", {}) | problems
     keep = np.ones(len(table), bool)
@@ -30,7 +29,7 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     skipped = [Skipped(table.lines[row], why, table.cells(row)) for row, why in problems.items()]
 
     hidden = [*listing.hidden, *([] if options.threshold else [column])] if request.labelled else []
-    shapes = _restricted(shapes, keep)
+    shapes = shapes.take(keep)
     topology, edge_tags = _simple(shapes)
     if request.labelled and not len(topology.edges):
         shapes.notices.append("No graph has an edge.")
@@ -45,7 +44,7 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
         shapes.node_values,
         edge_tags,
         {n: tuple(v[row] for row in kept) for n, v in table.columns.items() if n not in hidden},
-        None if shapes.smiles is None else tuple(shapes.smiles[row] for row in kept),
+        None if shapes.smiles is None else tuple(shapes.smiles),
         rows=np.array(table.lines, np.int64)[keep],
         skipped=tuple(sorted(skipped + listing.skipped, key=lambda skip: skip.row)),
         notices=tuple(dict.fromkeys(table.notices + found.notices + shapes.notices)),
@@ -55,69 +54,36 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     return graphs
 
 
-def _label_column(listing: Listing, request: Request) -> str | None:
+def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[str]]:
     """Settle the column, and any fault in it, before the graphs are built."""
     table, options = listing.table, request.options
     if not len(table):
-        return None
+        return None, []
     try:
         column = labels.choose(listing, options)
-        usable = [t for row, t in enumerate(table.columns[column]) if row not in table.problems]
+        texts = labels.cells(table, column, options.threshold)
+        usable = [text for row, text in enumerate(texts) if row not in table.problems]
         labels.read(usable, column, options.threshold)
     except BadData:
-        if not request.labelled:
-            return None
-        if len(table.problems) < len(table):
+        # That no row can be read is the more useful message.
+        if request.labelled and len(table.problems) < len(table):
             raise
-        return None  # That no row can be read is the more useful message.
+        return None, []
     is_plain = options.label_column or key(column) in ("label", "labels")
     if request.labelled and not is_plain:
         table.notices.append(f"The labels are those of column {column!r}.")
-    return column
+    return column, texts
 
 
 def _labels(
-    table: Table, column: str | None, problems: dict[int, str], request: Request
+    table: Table, column: str | None, texts: list[str], problems: dict[int, str], request: Request
 ) -> labels.Labels:
     """The labels of the usable rows only, so that a bad row adds no class."""
     if column is None:
         return labels.Labels(np.full(len(table), NO_LABEL, np.int64))
     unusable = problems.keys() | table.clashes.get(column, {}).keys()
-    texts = ["" if row in unusable else text for row, text in enumerate(table.columns[column])]
+    texts = ["" if row in unusable else text for row, text in enumerate(texts)]
     return labels.read(texts, column, request.options.threshold)
-
-
-def _leave_out(shapes: Shapes, request: Request) -> None:
-    names = [*shapes.node_tags, *shapes.node_values]
-    for unwanted in filter(None, map(str.strip, request.options.leave_out.split(","))):
-        # The name of a list stands for all its entries: `attribute` for `attribute_1` and so on.
-        found = [n for n in names if key(unwanted) in (key(n), key(n.rstrip("0123456789")))]
-        if not found and request.labelled:
-            raise BadData(
-                f"The nodes have no property {unwanted!r} for --leave-out. "
-                f"They have: {quoted(names, 30) or 'none'}."
-            )
-        for name in found:
-            shapes.node_tags.pop(name, None)
-            shapes.node_values.pop(name, None)
-
-
-def _restricted(shapes: Shapes, keep: np.ndarray) -> Shapes:
-    nodes = np.repeat(keep, shapes.node_counts)
-    arcs = np.flatnonzero(nodes[shapes.arcs[:, 0]])
-    return replace(
-        shapes,
-        node_counts=shapes.node_counts[keep].astype(np.int64),
-        arcs=shapes.arcs if keep.all() else (np.cumsum(nodes) - 1)[shapes.arcs[arcs]],
-        weights=None if shapes.weights is None else shapes.weights[arcs],
-        node_tags=_taken(shapes.node_tags, nodes),
-        node_values={n: v[nodes].astype(np.float32) for n, v in shapes.node_values.items()},
-        edge_tags=_taken(shapes.edge_tags, arcs),
-    )
-
-
-def _taken(group: dict[str, Tags], items: np.ndarray) -> dict[str, Tags]:
-    return {n: Tags(tags.values, tags.codes[items].astype(np.int32)) for n, tags in group.items()}
 
 
 def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags]]:
@@ -155,7 +121,7 @@ def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags]]:
             shapes.notices.append("An edge listed with different weights got their mean.")
         weights = None if (mean == 1).all() else mean.astype(np.float32)
     edges = np.column_stack(np.divmod(pairs, size))
-    return Topology(shapes.node_counts, edges, weights), _taken(shapes.edge_tags, proper[first])
+    return Topology(shapes.node_counts, edges, weights), taken(shapes.edge_tags, proper[first])
 
 
 def _check_trainable(graphs: GraphSet, column: str | None, threshold: str) -> None:

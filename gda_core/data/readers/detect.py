@@ -6,19 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gda_core.data.readers import limits
+from gda_core.data.readers import limits, loose_tables, ogb
 from gda_core.data.readers.archive import TU_PART, File
 from gda_core.data.readers.listing import Listing, Request
-from gda_core.data.readers.options import FORMATS
+from gda_core.data.readers.options import FORMATS, ReadOptions
 from gda_core.data.readers.text import quoted, text_of
 from gda_core.errors import BadData
 
 _BY_SUFFIX = {".smi": "smi", ".smiles": "smi", ".ism": "smi", ".sdf": "sdf", ".sd": "sdf"}
 _BY_SUFFIX |= {".mol": "sdf", ".graphml": "graphml", ".xml": "graphml", ".gml": "gml"}
-_BY_SUFFIX |= {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_BY_SUFFIX |= dict.fromkeys((".csv", ".tsv", ".tab", ".xlsx", ".xlsm"), "table")
+_BY_SUFFIX |= {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".cyjs": "json"}
+_BY_SUFFIX |= dict.fromkeys((".edgelist", ".edges", ".el", ".ncol"), "edgelist") | {
+    ".npy": "matrix"
+}
+_BY_SUFFIX |= dict.fromkeys((".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".dwar"), "table")
 _BY_START = {
-    "graphml": r"\s*<",
+    "graphml": r"(?i)\s*<([?!]|(\w+:)?graph)",
     "json": r'\s*(\[\s*)?\{\s*"',
     "sdf": r"(.*\n){3}.*V[23]000",
     "gml": r"(?i)((#|creator|version).*\n|[ \t]*\n)*+\s*graph\s*\[",
@@ -26,11 +29,13 @@ _BY_START = {
 }
 _REFUSED = dict.fromkeys((".xls", ".ods", ".numbers", ".parquet"), "Save it as CSV or xlsx.")
 _REFUSED |= dict.fromkeys((".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz"), "Pack it as a zip.")
+_REFUSED[".mat"] = "Save each matrix as CSV with writematrix, or as .npy."
 _REFUSED |= dict.fromkeys(
     (".pt", ".pth", ".pkl", ".pickle", ".gpickle"),
     "Opening a pickle can run any code. Load it yourself and pass the graphs to the Python API, "
     "or save them as node-link JSON.",
 )
+_BARE = {"matrix", "edgelist"}
 _TABLES = ("table", "smiles", "edges")
 _PARSERS = {"graphml": "graphml", "gml": "gml", "json": "nodelink", "jsonl": "nodelink"}
 _PARSERS |= {"dgcnn": "dgcnn"}
@@ -44,7 +49,7 @@ def read(files: list[File], request: Request) -> Listing:
     """List the graphs in `files`, with the labels of a second table joined on."""
     options = request.options
     files = [replace(file, encoding=options.encoding) for file in files]
-    found, own, tables = _sort(files, options.format)
+    found, own, tables = _sort(files, options)
     listing = _list(found, own, request)
     if found not in _TABLES:
         listing.guessed["format"] = found
@@ -55,7 +60,7 @@ def read(files: list[File], request: Request) -> Listing:
     if options.labels_file:
         listing.labels_file = File.at(Path(options.labels_file).expanduser())
     elif tables:
-        listing.labels_file = min(tables, key=lambda file: "label" not in file.stem.lower())
+        listing.labels_file = min(tables, key=_unlike_labels)
     if listing.labels_file:
         from gda_core.data.readers.join import join_labels
 
@@ -63,7 +68,13 @@ def read(files: list[File], request: Request) -> Listing:
     used = {file.name for file in (*own, listing.labels_file) if file}
     if unused := [f.name for f in files if f.name not in used and not _PAPERS.match(f.stem)]:
         listing.table.notices.append(f"These files were not read: {quoted(unused)}.")
+    if found == "ogb" and (mapping := [file.name for file in files if file.stem == "mol"]):
+        listing.table.notices.append(f"To read them as molecules, with bonds, give {mapping[0]}.")
     return listing
+
+
+def _unlike_labels(file: File) -> tuple[bool, bool]:
+    return "label" not in file.stem.lower(), not loose_tables.is_about_graphs(file)
 
 
 def _list(found: str, files: list[File], request: Request) -> Listing:
@@ -82,8 +93,11 @@ def _list(found: str, files: list[File], request: Request) -> Listing:
     return listing
 
 
-def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
+def _sort(files: list[File], options: ReadOptions) -> tuple[str, list[File], list[File]]:
     """The format, the files that have it, and any tables that lie beside them."""
+    chosen, raw = options.format, [file for file in files if file.stem in ogb.PARTS]
+    if chosen == "ogb" or (not chosen and any(file.stem == "num-node-list" for file in raw)):
+        return "ogb", raw or files, []
     parts = [file for file in files if TU_PART.fullmatch(file.name)]
     # Any table may be called `something_a.txt`; the TU file has a capital.
     has_tu = any(re.search(r"_A\.txt$|(?i:_graph_indicator\.txt$)", file.name) for file in parts)
@@ -94,22 +108,34 @@ def _sort(files: list[File], chosen: str) -> tuple[str, list[File], list[File]]:
             raise BadData(f"{files[0].name} is empty. Check that it is the right file.")
         if advice := _REFUSED.get(files[0].suffix):
             raise BadData(f"{files[0].name} is of a kind that is not read. {advice}")
-        return chosen or _format_of(files[0]), files, []
+        found = chosen or _format_of(files[0])
+        return loose_tables.single(files[0], options) if found == "table" else found, files, []
 
     groups: dict[str, list[File]] = {}
     for file in files:
         if file.suffix in (*_BY_SUFFIX, ".txt") and not _PAPERS.match(file.stem):
             groups.setdefault(_format_of(file), []).append(file)
     tables = groups.pop("table", [])
-    if tables and (chosen in ("smiles", "edges") or not groups):
+    # Arrays and lists often lie beside the data without being its graphs.
+    if not chosen and (
+        groups.keys() - _BARE or (groups and loose_tables.hold_graphs(tables, options))
+    ):
+        groups = {name: own for name, own in groups.items() if name not in _BARE}
+    if tables and chosen not in groups and (chosen in _BARE or not groups):
+        found, own = loose_tables.sort(tables, options)
+        if found:
+            return found, own, sorted(set(tables).difference(own), key=tables.index)
+    if tables and (chosen in ("smiles", "edges") or not (groups or chosen)):
         return chosen or "table", tables, []
     if chosen in groups or (groups and not chosen):
         found = chosen or max(groups, key=lambda name: len(groups[name]))
-        own = {*groups[found], *groups.get(_KIN.get(found, ""), ())}
-        return found, [file for file in files if file in own], tables
+        kin = {*groups[found], *groups.get(_KIN.get(found, ""), ())}
+        return found, [file for file in files if file in kin], tables
+    advice = next((_REFUSED[file.suffix] for file in files if file.suffix in _REFUSED), None)
     raise BadData(
         f"No graphs{f' in the format {chosen}' if chosen else ''} were found among "
-        f"{quoted(file.name for file in files)}. The formats are: {', '.join(FORMATS)}."
+        f"{quoted(file.name for file in files)}. "
+        + (advice or f"The formats are: {', '.join(FORMATS)}.")
     )
 
 

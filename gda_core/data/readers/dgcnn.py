@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
+from gda_core.data.readers.properties import numbered
 from gda_core.data.readers.records import Record
 from gda_core.data.readers.text import quoted, text_of
-from gda_core.data.readers.tu import numbered
 from gda_core.errors import BadData
 
 

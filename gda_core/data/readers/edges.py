@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from gda_core.data.graphset import Skipped
-from gda_core.data.readers import columns, labels, properties
+from gda_core.data.readers import columns, keep, labels, properties
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.join import per_graph
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.table import read_table
 from gda_core.data.readers.text import canonical, counted, is_missing, key, number, quoted
+from gda_core.data.readers.weights import add_weights
 from gda_core.data.topology import offsets
 
 
@@ -54,10 +56,12 @@ def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
     graphs = _Graphs(table)
 
     ids = edges.columns.get(roles.graph_column, ["1"] * len(edges))
-    owners, skipped = [], []
+    owners, skipped, unwanted = [], [], keep.rejected(edges, request.options.keep)
     for row, (name, line) in enumerate(zip(ids, edges.lines, strict=True)):
         owners.append(graphs.graph(name, line) if name else -1)
-        if not name:
+        if row in unwanted:
+            owners[-1] = -1
+        elif not name:
             skipped.append(Skipped(line, f"No graph id in {id_column!r}.", edges.cells(row)))
         elif row in edges.problems:
             table.problems.setdefault(owners[-1], f"Line {line}: {edges.problems[row]}")
@@ -70,6 +74,14 @@ def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
         return _shapes(graphs, edges, owners, roles, nodes, places, request)
 
     return Listing(table, build, vars(roles), (id_column,), skipped=skipped, shown=edges)
+
+
+def named_ends(sources: list[str], targets: list[str]) -> tuple[list[str], list[str]]:
+    """Among numbers "NA" is a gap. Among names it is a name."""
+    words = {text for text in {*sources, *targets} if math.isnan(number(text))}
+    if not (words - {""} and all(map(is_missing, words))):
+        return sources, targets
+    return ["" if t in words else t for t in sources], ["" if t in words else t for t in targets]
 
 
 def _roles(edges: Table, request: Request) -> _Roles:
@@ -88,19 +100,41 @@ def _roles(edges: Table, request: Request) -> _Roles:
             edges,
         )
     usual = [n for n in (*columns.GRAPH_NAMES, "id") if edges.find([n]) not in (source, target)]
-    graph = pick(options.graph_column, "--graph-column", edges.find(usual))
+    is_one = options.graph_column.lower() == "none" and not edges.find(["none"])
+    graph = "" if is_one else pick(options.graph_column, "--graph-column", edges.find(usual))
     if not graph and request.labelled:
         raise columns.ColumnNotFound(
             f"Name the column of {edges.name} that says which graph each edge belongs to with "
             "--graph-column.",
             edges,
         )
-    if not graph:
+    if not (graph or is_one):
+        _check_is_one_graph(edges, (source, target), request)
         edges.notices.append("There is no column of graph ids, so all edges form one graph.")
     if options.weight_column.lower() == "none":
         return _Roles(graph, source, target, "none")
     weight = pick(options.weight_column, "--weight-column", edges.find(columns.WEIGHT_NAMES))
     return _Roles(graph, source, target, weight)
+
+
+def _check_is_one_graph(edges: Table, ends: tuple[str, str], request: Request) -> None:
+    """Graphs to predict must not be merged because their ids have a name that we do not know."""
+    pairs = list(zip(*(edges.columns[end] for end in ends), strict=True))
+    repeats = len(set(pairs)) < len(pairs)
+    for name, cells in edges.columns.items():
+        if name in ends or key(name) in (*map(key, columns.WEIGHT_NAMES), "type", "label"):
+            continue
+        values, blocks = set(cells), len(list(groupby(cells)))
+        is_weight = key(name) == key(request.options.weight_column)
+        if is_weight or not 1 < len(values) <= len(cells) / 2:
+            continue
+        parts_repeats = repeats and len(set(zip(pairs, cells, strict=True))) == len(pairs)
+        if parts_repeats or blocks == len(values) or labels.is_id_name(name):
+            raise columns.ColumnNotFound(
+                f"{name!r} seems to divide {edges.name} into {len(values):,} graphs. Name the "
+                "column of graph ids with --graph-column, or give it as none for one graph.",
+                edges,
+            )
 
 
 def _add_graph_columns(
@@ -169,11 +203,8 @@ def _shapes(
     request: Request,
 ) -> Shapes:
     found, alone = [], 0
-    sources, targets = edges.columns[roles.source_column], edges.columns[roles.target_column]
-    # Among numbers "NA" is a gap. Among names it is a name.
-    words = {text for text in {*sources, *targets} if math.isnan(number(text))}
-    if words - {""} and all(map(is_missing, words)):
-        sources, targets = (["" if t in words else t for t in ids] for ids in (sources, targets))
+    ends = (edges.columns[roles.source_column], edges.columns[roles.target_column])
+    sources, targets = named_ends(*ends)
     for row, (graph, source, target) in enumerate(zip(owners, sources, targets, strict=True)):
         if graph >= 0 and source and target:
             found.append((row, graph, graphs.node(graph, source), graphs.node(graph, target)))
@@ -186,7 +217,7 @@ def _shapes(
     if alone:
         shapes.notices.append(f"{counted(alone, 'row')} named one node only, and gave no edge.")
     if weights := edges.columns.get(roles.weight_column):
-        properties.add_weights(shapes, [weights[row] for row in listed[:, 0]], roles.weight_column)
+        add_weights(shapes, [weights[row] for row in listed[:, 0]], roles.weight_column)
     if nodes:
         rows = [places.get((g, node), -1) for g, size in enumerate(counts) for node in range(size)]
         if unlisted := rows.count(-1):
@@ -194,5 +225,5 @@ def _shapes(
                 f"{nodes.name} lacks {counted(unlisted, 'node')} that edges name."
             )
         texts = {n: [v[row] if row >= 0 else "" for row in rows] for n, v in nodes.columns.items()}
-        properties.add_node_properties(shapes, texts, request.labelled)
+        properties.add_node_properties(shapes, texts, request)
     return shapes

@@ -51,6 +51,8 @@ class _Handler(ContentHandler):
         self.name, self.parser, self.lines_above = name, parser, lines_above
         self.open: list[tuple[str, dict[str, str], dict[str, str]]] = []
         """The open elements: the tag, its attributes, and the data found inside it so far."""
+        self.leading: list[str | None] = [None]
+        """For each open element, the text before its first child."""
         self.titles: dict[str, str] = {}
         self.defaults: dict[str, dict[str, str]] = {"graph": {}, "node": {}, "edge": {}}
         self.text: list[str] = []
@@ -64,10 +66,15 @@ class _Handler(ContentHandler):
     def startElement(self, name: str, attrs: Any) -> None:
         tag, attributes = name.rpartition(":")[2].lower(), dict(attrs)
         self.open.append((tag, attributes, {}))
+        self.leading.append(None)
+        if self.leading[-2] is None:
+            self.leading[-2] = "".join(self.text).strip(BLANKS)
         self.text = []
         limits.check_depth(len(self.open), self.name)
-        if tag == "key" and "attr.name" in attributes:
-            self.titles[attributes.get("id", "")] = attributes["attr.name"].strip()
+        if tag == "key":
+            code = attributes.get("id", "")
+            is_drawing = "yfiles.type" in attributes
+            self.titles[code] = "" if is_drawing else attributes.get("attr.name", code).strip()
         elif tag == "graph" and len(self.open) == 2:
             line = self.parser.getLineNumber() + self.lines_above
             self.record = Record(line, directed=attributes.get("edgedefault") == "directed")
@@ -80,12 +87,19 @@ class _Handler(ContentHandler):
     def endElement(self, name: str) -> None:
         tag, attributes, data = self.open.pop()
         text, self.text = "".join(self.text).strip(BLANKS), []
+        own_text = self.leading.pop() or text
         if not self.open:
             return
         _, outer, outer_data = self.open[-1]
         if tag == "data":
-            outer_data[self.titles.get(code := attributes.get("key", ""), code)] = text
-        elif tag == "default" and (title := self.titles.get(outer.get("id", ""))):
+            if title := self.titles.get(code := attributes.get("key", ""), code):
+                outer_data[title] = text
+        elif tag in ("nodelabel", "label.text") and own_text:  # yEd keeps it in its drawing.
+            for owner, _, found in reversed(self.open):
+                if owner in ("node", "edge"):
+                    found.setdefault("label", own_text)
+                    break
+        elif tag == "default" and (title := self.titles.get(outer.get("id", ""), "")):
             for owner, defaults in self.defaults.items():
                 if outer.get("for", "all") in (owner, "all"):
                     defaults[title] = text

@@ -1,6 +1,7 @@
 """Rows of cells from CSV-like text or a workbook, each with its line number."""
 
 import csv
+import datetime
 import io
 import re
 import warnings
@@ -8,7 +9,8 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import groupby, islice
+from typing import Any
 
 from gda_core.data.readers.archive import File, members
 from gda_core.data.readers.text import BLANKS, as_cell, key, quoted, text_of
@@ -18,19 +20,62 @@ Row = tuple[int, list[str]]
 """A line number and the stripped cells. Rows with no content are never given."""
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
+_TAG = re.compile(r"\s*</?[A-Za-z].*>[\s,;]*")
+_PADDED = re.compile(r'(?:"([^"]*)")?(00+)')
+"""A cell format that adds zeros, and perhaps a prefix, to an id."""
+_HEAD_SIZE = 32 * 1024**2
 _LAST_EXCEL_ROW = 1_048_576
 
 
-def sheets(file: File, wanted: str = "", size: int | None = None) -> dict[str, Iterator[Row]]:
+def sheets(
+    file: File, wanted: str = "", size: int | None = None, notices: list[str] | None = None
+) -> dict[str, Iterator[Row]]:
     """The rows of each visible sheet, or of the wanted one. A text file is one unnamed sheet."""
-    if file.read(4) == b"PK\x03\x04":
+    if is_workbook(file):
         return _workbook(file, wanted)
     lines = text_of(file, size).split("\n")
     if size and len(file.read(size + 1)) > size:
         lines.pop()  # It is cut short.
+    if lines and _TAG.fullmatch(lines[0]):
+        start, end = _inside_tags(lines)
+        lines = [""] * start + lines[start:end]
+        if notices is not None:
+            notices.append(
+                f"{file.name}: read lines {start + 1} to {end}, not the tags around them."
+            )
+    return {"": text_rows(lines)}
+
+
+def is_workbook(file: File) -> bool:
+    return file.read(4) == b"PK\x03\x04"
+
+
+def text_rows(lines: list[str]) -> Iterator[Row]:
     if hint := re.fullmatch(r'(?i)"?sep=([\t;,| ])"?[\t;,]*', lines[0] if lines else ""):
-        return {"": _rows(["", *lines[1:]], hint[1])}
-    return {"": _rows(lines, _delimiter(lines))}
+        return _rows(["", *lines[1:]], hint[1])
+    return _rows(lines, _delimiter(lines))
+
+
+def head(file: File, count: int) -> tuple[list[Row], int]:
+    """The first rows of the first sheet, and about how many it has."""
+    if is_workbook(file):
+        rows = list(islice(next(iter(_workbook(file, "").values())), 2_000))
+        return rows[:count], len(rows)
+    lines = [line for line in text_of(file, _HEAD_SIZE).split("\n") if line.strip(BLANKS + ",;")]
+    rows = list(text_rows(lines[:count]))
+    return rows, len(rows) + len(lines[count:])
+
+
+def _inside_tags(lines: list[str]) -> tuple[int, int]:
+    """The lines of the table in a wrapper such as DataWarrior's: the block with the most cells."""
+    blocks, start = [], 0
+    for is_tag, run in groupby(lines, key=lambda line: bool(_TAG.fullmatch(line))):
+        block = list(run)
+        cells = sum(line.count(delimiter) for line in block for delimiter in "\t;,")
+        blocks.append((not is_tag, cells, len(block), start))
+        start += len(block)
+    _, _, size, start = max(blocks)
+    return start, start + size
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -90,10 +135,10 @@ def _workbook(file: File, wanted: str) -> dict[str, Iterator[Row]]:
 
     def rows(title: str) -> Iterator[Row]:
         pages[title].reset_dimensions()  # Many programs write wrong ones.
-        values = enumerate(islice(pages[title].iter_rows(values_only=True), _LAST_EXCEL_ROW), 1)
+        values = enumerate(islice(pages[title].iter_rows(), _LAST_EXCEL_ROW), 1)
         while True:
             with _as_workbook(file):
-                batch = [(at, list(map(as_cell, row))) for at, row in islice(values, 500)]
+                batch = [(at, list(map(_as_shown, row))) for at, row in islice(values, 500)]
             if not batch:
                 return
             yield from (row for row in batch if any(row[1]))
@@ -104,6 +149,16 @@ def _workbook(file: File, wanted: str) -> dict[str, Iterator[Row]]:
     if not titles:
         raise BadData(f"{file.name} has no sheet {wanted!r}. Give --sheet one of: {quoted(pages)}.")
     return {title: rows(title) for title in titles}
+
+
+def _as_shown(cell: Any) -> str:
+    """A workbook's cell, with no time on a date and with the zeros that its format puts first."""
+    value = cell.value
+    if isinstance(value, datetime.datetime) and "h" not in cell.number_format.lower():
+        return str(value).removesuffix(" 00:00:00")
+    if type(value) is int and (padded := _PADDED.fullmatch(cell.number_format)):
+        return (padded[1] or "") + str(value).zfill(len(padded[2]))
+    return as_cell(value)
 
 
 @contextmanager

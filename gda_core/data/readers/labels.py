@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gda_core.data.graphset import NO_LABEL
-from gda_core.data.readers import limits
+from gda_core.data.readers import limits, measurements
 from gda_core.data.readers.listing import Listing, Table
 from gda_core.data.readers.options import ReadOptions
 from gda_core.data.readers.text import (
     in_order,
+    is_infinite,
     is_missing,
     key,
     may_be_missing,
@@ -40,6 +41,7 @@ _ID_NAMES = {
     "cid",
 }
 _ID_NAMES |= {"graph", "graphid", "molid", "compound", "cas", "inchi", "inchikey", "unnamed0"}
+_ID_NAMES |= {"suid", "sharedname"}
 _NOTE_NAMES = {"split", "fold", "note", "notes", "comment", "comments", "remark", "remarks"}
 _PARTS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1.0"), "1.0")
@@ -122,6 +124,16 @@ def choose(listing: Listing, options: ReadOptions) -> str:
     return best[0]
 
 
+def can_cut(texts: Sequence[str]) -> bool:
+    values = (number(measurements.split(text)[1]) for text in set(texts))
+    return len({value for value in values if not math.isnan(value)}) > 2
+
+
+def cells(table: Table, column: str, threshold: str) -> list[str]:
+    """What `read` takes: the column, with the bounds that another column gives to measurements."""
+    return measurements.qualified(table, column) if threshold else table.columns[column]
+
+
 def read(texts: Sequence[str], column: str, threshold: str = "") -> Labels:
     """Classes from a column of text. A missing label is no class."""
     labels = _cut(texts, column, threshold) if threshold else _classes(texts, column)
@@ -129,6 +141,10 @@ def read(texts: Sequence[str], column: str, threshold: str = "") -> Labels:
         text = texts[row]
         if may_be_missing(text):
             reason = f"No label in {column!r}" + (f": {text!r} marks a gap." if text else ".")
+        elif is_infinite(text):
+            reason = f"{quoted([text])} in {column!r} is infinite."
+        elif not math.isnan(number(measurements.split(text)[1])):
+            reason = f"{quoted([text])} in {column!r} could lie on either side of {threshold}."
         else:
             reason = f"{quoted([text])} in {column!r} is not a number that can be cut."
         labels.problems[row] = reason
@@ -150,6 +166,9 @@ def agree(one: str, other: str) -> bool:
 def _meanings(texts: Sequence[str]) -> dict[str, str]:
     """The meaning of each spelling, less those that stand for a missing label."""
     found = {text: meaning(text) for text in dict.fromkeys(texts) if not is_missing(text)}
+    finite = {text: said for text, said in found.items() if not is_infinite(text)}
+    if any(not math.isnan(number(text)) for text in finite):  # Among words, "Inf" is a word.
+        found = finite
     sure = {text: said for text, said in found.items() if not may_be_missing(text)}
     if len(set(sure.values())) < 2:
         return found
@@ -168,7 +187,7 @@ def _kind(name: str, table: Table) -> str:
         return ""
     spellings = list(dict.fromkeys(texts))
     distinct = set(_meanings(spellings[: 10 * limits.MAX_CLASSES]).values())
-    values = [number(text) for text in spellings[: 10 * limits.MAX_CLASSES]]
+    values = [number(measurements.split(text)[1]) for text in spellings[: 10 * limits.MAX_CLASSES]]
     values = [value for value in values if not math.isnan(value)]
     fractions = any(value % 1 for value in values)
     few = len(distinct) <= min(limits.MAX_CLASSES, max(2, len(texts) / 2, min(5, len(texts) - 1)))
@@ -205,7 +224,7 @@ def _classes(texts: Sequence[str], column: str) -> Labels:
 def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
     if len(classes) <= _MOST_FRACTIONS:
         return
-    values = numbers(texts, column, [])
+    values = numbers([measurements.split(text)[1] for text in texts], column, [])
     values = values[~np.isnan(values)]
     too_many = len(classes) > limits.MAX_CLASSES
     limit = f", and the limit is {limits.MAX_CLASSES} classes" if too_many else ""
@@ -224,6 +243,5 @@ def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
 
 def _cut(texts: Sequence[str], column: str, threshold: str) -> Labels:
     notices = [f"{column!r} was cut into two classes at {threshold}."]
-    values = numbers(texts, column, notices)
-    codes = np.where(np.isnan(values), NO_LABEL, values >= float(threshold)).astype(np.int64)
+    codes = measurements.cut(texts, column, float(threshold), notices)
     return Labels(codes, (f"below {threshold}", f"{threshold} or more"), notices=notices)

@@ -45,6 +45,8 @@ class Table:
     partial: bool = False
     """Whether these are only the first rows."""
     sheet: str = ""
+    blank_lines: list[int] = field(default_factory=list)
+    """For a table of one column, where an empty line may be an empty cell."""
 
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, str]], lines: list[int], name: str) -> "Table":
@@ -92,6 +94,23 @@ class Table:
         self.columns[title] = values
         return title
 
+    def take(self, rows: Sequence[int]) -> "Table":
+        return replace(
+            self,
+            columns={name: [cells[row] for row in rows] for name, cells in self.columns.items()},
+            lines=[self.lines[row] for row in rows],
+            problems=_renumbered(self.problems, rows),
+            clashes={name: _renumbered(found, rows) for name, found in self.clashes.items()},
+        )
+
+    def with_empty_cells(self) -> "Table":
+        """With a row for each blank line, so that no later row moves up."""
+        if not self.blank_lines:
+            return self
+        columns = {n: cells + [""] * len(self.blank_lines) for n, cells in self.columns.items()}
+        whole = replace(self, columns=columns, lines=self.lines + self.blank_lines, blank_lines=[])
+        return whole.take(np.argsort(whole.lines).tolist())
+
     def cells(self, row: int) -> dict[str, str]:
         return {name: values[row] for name, values in self.columns.items()}
 
@@ -126,6 +145,36 @@ class Shapes:
     problems: dict[int, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
+    def graph_of_node(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.node_counts)), self.node_counts)
+
+    def graph_of_arc(self) -> np.ndarray:
+        return self.graph_of_node()[self.arcs[:, 0]]
+
+    def take(self, keep: np.ndarray) -> "Shapes":
+        """The graphs for which `keep` is true."""
+        nodes, rows = np.repeat(keep, self.node_counts), np.flatnonzero(keep).tolist()
+        arcs = np.flatnonzero(nodes[self.arcs[:, 0]])
+        return replace(
+            self,
+            node_counts=self.node_counts[keep].astype(np.int64),
+            arcs=self.arcs if keep.all() else (np.cumsum(nodes) - 1)[self.arcs[arcs]],
+            weights=None if self.weights is None else self.weights[arcs],
+            node_tags=taken(self.node_tags, nodes),
+            node_values={n: v[nodes].astype(np.float32) for n, v in self.node_values.items()},
+            edge_tags=taken(self.edge_tags, arcs),
+            smiles=None if self.smiles is None else [self.smiles[row] for row in rows],
+            problems=_renumbered(self.problems, rows),
+        )
+
+
+def taken(group: dict[str, Tags], items: np.ndarray) -> dict[str, Tags]:
+    return {n: Tags(tags.values, tags.codes[items].astype(np.int32)) for n, tags in group.items()}
+
+
+def _renumbered(reasons: Mapping[int, str], rows: Sequence[int]) -> dict[int, str]:
+    return {at: reasons[row] for at, row in enumerate(rows) if row in reasons}
+
 
 @dataclass
 class Listing:
@@ -146,3 +195,5 @@ class Listing:
     """What the preview shows, if not `table`."""
     labels_file: File | None = None
     """A table of labels that came with the graphs."""
+    build_rows: Callable[[Sequence[int]], Shapes] | None = None
+    """Builds only some rows, where that saves time."""

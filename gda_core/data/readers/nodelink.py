@@ -1,4 +1,4 @@
-"""Node-link JSON and JSON Lines, as any version of NetworkX writes them."""
+"""Node-link JSON and JSON Lines, as any version of NetworkX writes them, and Cytoscape's JSON."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from typing import Any
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
+from gda_core.data.readers.labels import LABEL_NAMES
 from gda_core.data.readers.records import Record, flat
 from gda_core.data.readers.text import BLANKS, as_cell, text_of
 from gda_core.errors import BadData
@@ -44,7 +45,9 @@ def _document(text: str, name: str) -> Iterator[Record]:
             f"{name}, line {error.lineno}, column {error.colno}: this is not JSON ({error.msg}). "
             "Write it with json.dump."
         ) from error
-    if isinstance(found, dict) and "nodes" not in _lower(found):
+    if isinstance(found, list) and found and all(_is_element(item) for item in found):
+        found = {"elements": found}
+    if isinstance(found, dict) and not {"nodes", "elements"} & _lower(found).keys():
         lists = [v for v in found.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         if len(lists) == 1:  # {"graphs": [...]}
             found = lists[0]
@@ -74,6 +77,8 @@ def _loads(text: str, name: str) -> Any:
 def _record(graph: Any) -> Record:
     if not isinstance(graph, dict):
         return Record(problem="This is not a JSON object with 'nodes' and 'edges'.")
+    if "elements" in graph and "nodes" not in graph:
+        graph = _from_cytoscape(graph)
     parts = _lower(graph)
     own = parts.get("graph")
     # NetworkX 1 wrote the graph's properties as pairs, and its links as positions in `nodes`.
@@ -105,6 +110,30 @@ def _record(graph: Any) -> Record:
         record.notice = "Links give positions in the list of nodes, as NetworkX 1 wrote them."
     record.edges = [(_id(source), _id(target), flat(rest)) for source, target, rest in listed]
     return record
+
+
+def _is_element(item: Any) -> bool:
+    is_graph = not isinstance(item, dict) or {"nodes", "elements"} & _lower(item).keys()
+    return not is_graph and isinstance(item.get("data"), dict)
+
+
+def _from_cytoscape(graph: dict[str, Any]) -> dict[str, Any]:
+    """As node-link data. Only each element's `data` counts: the rest is how it was drawn."""
+    elements = graph["elements"]
+    groups = elements.values() if isinstance(elements, dict) else [elements]
+    items = [item for group in groups if isinstance(group, list) for item in group]
+    nodes, edges = [], []
+    for data in (item["data"] for item in items if _is_element(item)):
+        # NetworkX writes a node's id as text, and again as its `value`, but not so an edge's ends.
+        if "source" in data and "target" in data:
+            edges.append(data | {end: str(data[end]) for end in ("source", "target")})
+        else:
+            name = str(data.get("id"))
+            own = {n: v for n, v in data.items() if n != "value" or str(v) != name}
+            nodes.append(own | {"id": name})
+    own = {"graph": graph.get("data"), "directed": graph.get("directed")}
+    beside = {n: v for n, v in graph.items() if n.lower() in LABEL_NAMES}
+    return beside | own | {"nodes": nodes, "edges": edges}
 
 
 def _ends(link: Any) -> tuple[Any, Any, dict[str, Any]] | None:

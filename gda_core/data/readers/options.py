@@ -1,7 +1,9 @@
 """What the user can say about a file. Empty text means "detect it"."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gda_core.data.readers.limits import MAX_GRAPHS
@@ -13,11 +15,14 @@ FORMATS = {
     "smi": "SMILES list (.smi)",
     "sdf": "SD file of molecules",
     "edges": "Edge table",
+    "edgelist": "One edge list per graph",
+    "matrix": "Adjacency matrices",
     "graphml": "GraphML",
     "gml": "GML",
     "json": "Node-link JSON",
     "jsonl": "Node-link JSON Lines",
     "tu": "TU folder or zip",
+    "ogb": "Open Graph Benchmark folder or zip",
     "dgcnn": "DGCNN text file",
 }
 FILE_OPTIONS = ("labels_file", "nodes_file")
@@ -25,7 +30,7 @@ FILE_OPTIONS = ("labels_file", "nodes_file")
 GENERATOR_OPTIONS = ("graphs", "strength")
 
 
-def _threshold(value: Any) -> str:
+def _number(name: str, value: Any) -> str:
     if value is None or not (text := str(value).strip()):
         return ""
     try:
@@ -33,8 +38,35 @@ def _threshold(value: Any) -> str:
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise BadSetting(f"threshold must be a number, such as 6.5, not {value!r}.")
+        raise BadSetting(f"{name} must be a number, such as 6.5, not {value!r}.")
     return repr(number).removesuffix(".0")
+
+
+def _cut(value: Any) -> str:
+    if (text := _number("cut", value)).startswith("-"):
+        raise BadSetting(f"cut must be 0 or more, not {value!r}.")
+    return text
+
+
+def conditions(keep: str) -> dict[str, list[str]]:
+    """The values that `keep` allows in each column."""
+    found: dict[str, list[str]] = {}
+    for condition in filter(str.strip, keep.split(";")):
+        column, equals, value = (part.strip() for part in condition.partition("="))
+        if not (column and equals):
+            raise BadSetting(f"keep takes COLUMN=VALUE, such as Units=nM, not {condition!r}.")
+        found.setdefault(column, []).append(value)
+    return found
+
+
+def _keep(value: Any) -> str:
+    """From text, or from a mapping of columns to a value or a list of values."""
+    wanted = value if isinstance(value, Mapping) else conditions(_text(value))
+    return "; ".join(
+        f"{column}={one}"
+        for column, values in wanted.items()
+        for one in (values if isinstance(values, list | tuple) else [values])
+    )
 
 
 def _text(value: Any) -> str:
@@ -60,7 +92,9 @@ class ReadOptions(Settings):
     format: str = setting("", help="The file format", choices=("", *FORMATS))
     label_column: str = _named("The column, or graph property, that holds the class")
     threshold: str = setting(
-        "", help="Cut a numeric label into two classes: below this, and the rest", parse=_threshold
+        "",
+        help="Cut a numeric label into two classes: below this, and the rest",
+        parse=partial(_number, "threshold"),
     )
     smiles_column: str = _named("The column that holds the molecules", label="SMILES column")
     graph_column: str = _named("Edge table: the column that says which graph", advanced=True)
@@ -84,6 +118,13 @@ class ReadOptions(Settings):
         help="Motif's correlation shift: how often the base follows the motif in training",
     )
     encoding: str = setting("", help="The text encoding, such as cp1250", parse=_encoding)
+    keep: str = setting(
+        "", help="Only the rows with these values, as in 'Units=nM; Type=IC50'", parse=_keep
+    )
+    negative: str = setting(
+        "", help="What to do with negative edge weights", choices=("", "drop", "absolute")
+    )
+    cut: str = setting("", help="The weight below which there is no edge", parse=_cut)
 
 
 DETECT = ReadOptions()

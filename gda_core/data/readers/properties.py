@@ -1,4 +1,4 @@
-"""Node properties and edge weights from text.
+"""Node properties from text.
 
 Whether a property is a tag or a value depends on its name and its type, never on how many values
 it has, so that a file to predict is read like the training file.
@@ -13,72 +13,145 @@ import numpy as np
 
 from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
-from gda_core.data.readers.listing import Shapes
+from gda_core.data.readers.labels import is_id_name
+from gda_core.data.readers.listing import Request, Shapes
 from gda_core.data.readers.text import (
     canonical,
     counted,
     in_order,
+    is_infinite,
     is_missing,
     key,
     may_be_missing,
+    number,
     numbers,
     quoted,
 )
+from gda_core.errors import BadData
 
 _TAG_NAME = re.compile(r"(label|type|tag|kind|class|category|element|atom|colou?r|group|role)$")
 NO_TAG = "(missing)"
+_VECTOR = re.compile(r"(?:array\(|tensor\(|c(?=\())?[\[({]*([^\[\](){}]*)[\])}]*")
+_EDITORS = (
+    ("Cytoscape", {"suid"}, {"suid", "selected", "sharedname", "idoriginal"}),
+    ("Gephi", {"x", "y", "size", "r", "g", "b"}, {"x", "y", "z", "size", "r", "g", "b", "a"}),
+    ("Gephi", {"timeset"}, {"x", "y", "z", "size", "color", "timeset"}),
+    ("an editor", {"x", "y", "size", "color"}, {"x", "y", "z", "size", "color"}),
+)
+"""A program, the properties by which its files are known, and those that it adds to the nodes."""
 
 
 def add_node_properties(
-    shapes: Shapes, properties: Mapping[str, Sequence[str]], labelled: bool
+    shapes: Shapes, properties: Mapping[str, Sequence[str]], request: Request
 ) -> None:
-    """Turn columns with one text per node into tags and values."""
+    """Turn columns with one text per node into tags and values.
+
+    A file to predict keeps them all: the model takes only those that it was trained on.
+    """
+    bookkeeping = _bookkeeping(properties, shapes.notices) if request.labelled else []
     for title, texts in sorted(properties.items()):
-        name, distinct = title.lower(), set(texts)
-        if all(map(is_missing, distinct)):
+        if title in bookkeeping or all(map(is_missing, set(texts))):
             continue
-        notices: list[str] = []
-        values = numbers(texts, name, notices)
-        gaps = np.isnan(values)
-        words = sorted(t for t in set(compress(texts, gaps)) if not may_be_missing(t))
-        named_tag = bool(_TAG_NAME.search(key(name))) or key(name).startswith("atomicnum")
-        is_tag = named_tag or bool(words) or bool(gaps.all())
-        # A file to predict keeps them all: the model takes only those that it was trained on.
-        if labelled and _names_nodes(name, texts, shapes.node_counts, is_tag):
-            shapes.notices.append(f"The node property {name!r} names the nodes, and is not used.")
-        elif is_tag:
-            shapes.node_tags[name] = _tags(texts)
-            if words and gaps.mean() < 0.5 and not named_tag:
-                shapes.notices.append(
-                    f"The node property {name!r} has {quoted(words, 3)} among its numbers, "
-                    "so it was read as categories."
-                )
-        else:
-            shapes.node_values[name] = np.where(gaps, 0, values)
-            shapes.notices += notices
-            if gaps.any():
-                shapes.notices.append(
-                    f"{name!r} is 0 for {counted(gaps.sum(), 'node')} without it."
-                )
+        entries = _entries(texts)
+        for name, entry in zip(numbered(title.lower(), len(entries)), entries, strict=True):
+            _add(shapes, name, entry, request)
+        # A model from before vectors were read took the likes of "1,0,0" for categories.
+        if not entries or (entries[1:] and not request.labelled and len(set(texts)) <= 50):
+            _add(shapes, title.lower(), texts, request)
 
 
-def add_weights(shapes: Shapes, texts: Sequence[str], name: str) -> None:
-    """One text per arc. A graph with a weight that cannot be used becomes a problem."""
-    values = numbers(texts, name, shapes.notices)
-    owners = np.repeat(np.arange(len(shapes.node_counts)), shapes.node_counts)[shapes.arcs[:, 0]]
-    gaps = 0
-    for at in np.flatnonzero(~(values >= 0)).tolist():
-        if math.isnan(values[at]) and may_be_missing(texts[at]):
-            gaps += 1
-        else:
-            shapes.problems.setdefault(
-                int(owners[at]),
-                f"The edge weight {quoted([texts[at]])} is not a number from 0 up. "
-                "Correct it, or ignore the weights with --weight-column none.",
+def numbered(name: str, count: int) -> list[str]:
+    """Names for the columns of a matrix."""
+    return [name] if count == 1 else [f"{name}_{at + 1}" for at in range(count)]
+
+
+def leave_out(shapes: Shapes, request: Request) -> None:
+    names = [*shapes.node_tags, *shapes.node_values]
+    for unwanted in _unwanted(request):
+        found = [name for name in names if _stands_for(unwanted, name)]
+        if not found and request.labelled:
+            raise BadData(
+                f"The nodes have no property {unwanted!r} for --leave-out. "
+                f"They have: {quoted(names, 30) or 'none'}."
             )
-    if 0 < gaps < len(values):
-        shapes.notices.append(f"The weight is 1 for {counted(gaps, 'edge')} without one.")
-    shapes.weights = np.where(values >= 0, values, 1.0)
+        for name in found:
+            shapes.node_tags.pop(name, None)
+            shapes.node_values.pop(name, None)
+
+
+def _unwanted(request: Request) -> list[str]:
+    return list(filter(None, map(str.strip, request.options.leave_out.split(","))))
+
+
+def _stands_for(given: str, name: str) -> bool:
+    """The name of a list stands for all its entries: `attribute` for `attribute_1` and so on."""
+    return key(given) in (key(name), key(name.rstrip("0123456789")))
+
+
+def _add(shapes: Shapes, name: str, texts: Sequence[str], request: Request) -> None:
+    if any(_stands_for(given, name) for given in _unwanted(request)):
+        shapes.node_values[name] = np.zeros(len(texts))  # For `leave_out` to find.
+        return
+    notices: list[str] = []
+    values = numbers(texts, name, notices)
+    gaps = np.isnan(values)
+    words = sorted(t for t in set(compress(texts, gaps)) if not may_be_missing(t))
+    named_tag = bool(_TAG_NAME.search(key(name))) or key(name).startswith("atomicnum")
+    if request.labelled and words and all(map(is_infinite, words)) and not named_tag:
+        reason = f"The node property {name!r} is infinite. Correct it, or name it in --leave-out."
+        for graph in np.unique(shapes.graph_of_node()[np.isin(texts, words)]).tolist():
+            shapes.problems.setdefault(graph, reason)
+        values[np.isin(texts, words)], words = 0, []
+        gaps = np.isnan(values)
+    is_tag = named_tag or bool(words) or bool(gaps.all())
+    if request.labelled and _names_nodes(name, texts, values, shapes, is_tag):
+        shapes.notices.append(f"The node property {name!r} names the nodes, and is not used.")
+    elif is_tag:
+        shapes.node_tags[name] = _tags(texts)
+        if words and gaps.mean() < 0.5 and not named_tag:
+            shapes.notices.append(
+                f"The node property {name!r} has {quoted(words, 3)} among its numbers, "
+                "so it was read as categories."
+            )
+    else:
+        shapes.node_values[name] = np.where(gaps, 0, values)
+        shapes.notices += notices
+        if gaps.any():
+            shapes.notices.append(f"{name!r} is 0 for {counted(gaps.sum(), 'node')} without it.")
+
+
+def _bookkeeping(properties: Mapping[str, Sequence[str]], notices: list[str]) -> list[str]:
+    """What a graph editor has added: its own ids, and how it drew the nodes."""
+    found: list[str] = []
+    for editor, marks, added in _EDITORS:
+        own = [name for name in properties if key(name) in added and name not in found]
+        if own and marks <= set(map(key, properties)):
+            found += own
+            notices.append(
+                f"The node properties {quoted(own)} look like the bookkeeping of {editor}, and "
+                "are not used. To use one, rename it."
+            )
+    return found
+
+
+def _entries(texts: Sequence[str]) -> list[list[str]]:
+    """One column for each entry, if the cells hold vectors such as `[0.1, 0.6]`."""
+    filled = [text for text in dict.fromkeys(texts) if not is_missing(text)]
+    if sum(math.isnan(number(text)) for text in filled[:100]) <= len(filled[:100]) / 2:
+        return []
+    vectors = {}
+    for text in filled:
+        inside = match[1].strip() if (match := _VECTOR.fullmatch(text)) else ""
+        separator = r"\s*[;|]\s*" if re.search("[;|]", inside) else r"\s*,\s*|\s+"
+        vectors[text] = parts = re.split(separator, inside)
+        odd = [part for part in parts if math.isnan(number(part))]
+        if len(odd) == len(parts) or not all(is_missing(t) or is_infinite(t) for t in odd):
+            return []
+    widths = set(map(len, vectors.values()))
+    if len(widths) > 1:
+        return []
+    limits.check_cells(len(texts) * (width := widths.pop()), "The list of node properties")
+    return [[vectors[t][at] if t in vectors else "" for t in texts] for at in range(width)]
 
 
 def _tags(texts: Sequence[str]) -> Tags:
@@ -89,11 +162,17 @@ def _tags(texts: Sequence[str]) -> Tags:
     return Tags(tuple(values), np.array([position[spelled[text]] for text in texts], np.int32))
 
 
-def _names_nodes(name: str, texts: Sequence[str], node_counts: np.ndarray, is_tag: bool) -> bool:
+def _names_nodes(
+    name: str, texts: Sequence[str], values: np.ndarray, shapes: Shapes, is_tag: bool
+) -> bool:
     distinct = len(set(texts))
     if is_tag and (distinct > limits.MAX_TAG_VALUES or distinct == len(texts) > 50):
         return True
-    if key(name) not in ("label", "name", "id", "nodeid", "index") or node_counts.max() < 2:
+    # A number that runs on through the files tells their order, and so often their class.
+    if distinct == len(texts) > 20 and len(shapes.node_counts) > 1 and not (values % 1).any():
+        steps = np.diff(values)
+        if is_id_name(name) or (steps == steps[0]).all():
+            return True
+    if key(name) not in ("label", "name", "id", "nodeid", "index") or shapes.node_counts.max() < 2:
         return False
-    owners = np.repeat(np.arange(len(node_counts)), node_counts).tolist()
-    return len(set(zip(owners, texts, strict=True))) == len(texts)
+    return len(set(zip(shapes.graph_of_node().tolist(), texts, strict=True))) == len(texts)

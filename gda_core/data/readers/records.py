@@ -1,5 +1,6 @@
 """Graphs that come one by one with named properties: GraphML, GML, JSON, DGCNN and NetworkX."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -7,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gda_core.data.readers import columns, limits, properties
+from gda_core.data.readers import columns, limits, properties, weights
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.labels import is_id_name
 from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, Table
-from gda_core.data.readers.text import as_cell, key, quoted
+from gda_core.data.readers.text import as_cell, key, number, quoted
 from gda_core.errors import BadData
 from gda_core.progress import Step
 
@@ -97,27 +98,32 @@ def _shapes(records: list[Record], request: Request) -> Shapes:
     edges: list[dict[str, str]] = []
     counts, arcs, problems = [], [], {}
     for row, record in enumerate(records):
-        number = {name: len(nodes) + at for at, name in enumerate(record.nodes)}
-        if strays := [end for u, v, _ in record.edges for end in (u, v) if end not in number]:
+        place = {name: len(nodes) + at for at, name in enumerate(record.nodes)}
+        if strays := [end for u, v, _ in record.edges for end in (u, v) if end not in place]:
             problems[row] = f"An edge names the node {strays[0]!r}, which the graph does not list."
         usable = not (strays or record.problem)
-        counts.append(len(number) if usable else 0)
+        counts.append(len(place) if usable else 0)
         if usable:
             nodes += record.nodes.values()
-            arcs += [(number[u], number[v]) for u, v, _ in record.edges]
+            arcs += [(place[u], place[v]) for u, v, _ in record.edges]
             edges += [described for _, _, described in record.edges]
     shapes = Shapes(np.array(counts, np.int64), np.array(arcs, np.int64).reshape(-1, 2))
     shapes.problems, shapes.directed = problems, any(record.directed for record in records)
     by_node = Table.of(nodes, [0] * len(nodes), "The node properties").columns
-    properties.add_node_properties(shapes, by_node, request.labelled)
+    properties.add_node_properties(shapes, by_node, request)
 
     by_edge = Table.of(edges, [0] * len(edges), "The list of edge properties")
     asked = request.options.weight_column
     weight = by_edge.find([asked] if asked else columns.WEIGHT_NAMES)
+    # GML files and D3 call the weight "value".
+    value = None if asked or weight else by_edge.find(["value"])
+    if value and not all(math.isnan(number(text)) for text in set(by_edge.columns[value])):
+        weight = value
+        shapes.notices.append(f"The weights are the edge property {value!r}.")
     if asked and key(asked) != "none" and request.labelled:
         by_edge.require(asked, "--weight-column")
     if weight:
-        properties.add_weights(shapes, by_edge.columns.pop(weight), weight)
+        weights.add_weights(shapes, by_edge.columns.pop(weight), weight)
     if unused := [name for name in by_edge.columns if name not in ("key", "id")]:
         shapes.notices.append(f"These edge properties are not used: {quoted(unused)}.")
     return shapes

@@ -1,7 +1,7 @@
 """SD files: molecules as connection tables, each followed by its named properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from gda_core.data.readers import limits
@@ -10,15 +10,15 @@ from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes
 from gda_core.data.readers.text import BLANKS, text_of
 
 _END = re.compile(r"^\$\$\$\$.*\n?", re.MULTILINE)
-_BLOCK_END = re.compile(r"^M +END.*\n?", re.MULTILINE)
+_BLOCK_END = re.compile(r"^[ \t]*M\s+END.*\n?|^(?=>.*<.*>)", re.MULTILINE | re.IGNORECASE)
 _PROPERTY = re.compile(
     r"^>[^<\n]*<([^\n]*)>[^>\n]*\n((?:(?!>[^<\n]*<)[ \t]*\S.*\n?)*)", re.MULTILINE
 )
-_COUNTS = re.compile(r"[ \d]{6}.*V[23]000", re.IGNORECASE)
+_COUNTS = re.compile(r"[\s\d]{3}.*V[23]000", re.IGNORECASE)
 
 
 def read(files: list[File], request: Request) -> Listing:
-    blocks, tables = [], []
+    blocks, starts, tables = [], [], []
     for file in files[: QUICK_GRAPHS if request.quick else None]:
         rows, lines = [], []
         for line, record in islice(
@@ -26,6 +26,7 @@ def read(files: list[File], request: Request) -> Listing:
         ):
             end = match.end() if (match := _BLOCK_END.search(record)) else len(record)
             blocks.append(block := _aligned(record[:end]))
+            starts.append(line + record.count("\n", 0, end) - block.count("\n"))
             limits.check_graphs(len(blocks))
             found = {n.strip(): text.strip(BLANKS) for n, text in _PROPERTY.findall(record[end:])}
             title = block.partition("\n")[0].strip(BLANKS)
@@ -36,12 +37,13 @@ def read(files: list[File], request: Request) -> Listing:
     table = Table.stacked(tables)
     table.partial = request.quick and len(table) >= QUICK_GRAPHS
 
-    def build() -> Shapes:
+    def build(rows: Sequence[int] = range(len(blocks))) -> Shapes:
         from gda_core.data import molecules
 
-        return molecules.shapes(blocks, request.progress, mol_blocks=True)
+        own = [blocks[row] for row in rows]
+        return molecules.shapes(own, request.progress, [starts[row] for row in rows])
 
-    return Listing(table, build, ids=("name", "title", "file"))
+    return Listing(table, build, ids=("name", "title", "file"), build_rows=build)
 
 
 def _records(text: str) -> Iterator[tuple[int, str]]:

@@ -30,6 +30,7 @@ def read(files: list[File], request: Request) -> Listing:
 def _read(file: File, request: Request) -> Listing:
     numbered = enumerate(text_of(file).split("\n")[: QUICK_ROWS if request.quick else None], 1)
     lines = [(at, text.strip(BLANKS)) for at, text in numbered if text.strip(BLANKS)]
+    filled = {at for at, _ in lines}
     lines = [(at, text) for at, text in lines if text[0] != "#" or _is_header(text.lstrip("# "))]
     limits.check_graphs(len(lines) - 1)
     if not lines:
@@ -37,6 +38,8 @@ def _read(file: File, request: Request) -> Listing:
     if any(re.match(r"[^\s,;]+[,;]", text) for _, text in lines[:1] + lines[-1:]):
         return tables.read([file], request.with_options(format="smiles"))
 
+    if place := _smiles_place([text for _, text in lines[:100]]):
+        lines = [(at, _moved_to_front(text, place)) for at, text in lines]
     rows = [(at, _cells(text.lstrip("# "))) for at, text in lines]
     has_header = any(_is_header(text.lstrip("# ")) for _, text in lines[:20])
     if not any("\t" in text for _, text in lines):
@@ -48,8 +51,30 @@ def _read(file: File, request: Request) -> Listing:
             header[1] = "name"
         rows.insert(0, (0, header))
     table = to_table(iter(rows), file.name, request)
+    table.blank_lines = [at for at in table.blank_lines if at >= lines[0][0] and at not in filled]
     column = request.options.smiles_column or [*columns.named_smiles(table), "smiles"][0]
     return smiles.listing(table, table.require(column, "--smiles-column"), request)
+
+
+def _smiles_place(lines: list[str]) -> int:
+    """Which word of a line is the molecule. The last is -1, since a name may have spaces."""
+    rows = list(map(_words, lines))
+
+    def count(place: int) -> int:
+        return sum(columns.looks_like_smiles("".join(row[place:][:1])) for row in rows)
+
+    best = max([0, *range(1, min(len(rows[0]), 50)), -1], key=count)
+    return best if count(0) < len(rows) / 2 <= count(best) else 0
+
+
+def _moved_to_front(line: str, place: int) -> str:
+    if place < len(words := _words(line)):
+        words.insert(0, words.pop(place))
+    return ("\t" if "\t" in line else " ").join(words)
+
+
+def _words(line: str) -> list[str]:
+    return line.split("\t" if "\t" in line else None)
 
 
 def _is_header(text: str) -> bool:

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from gda_core.data.readers import grid, limits
 from gda_core.data.readers.archive import File
@@ -25,7 +25,8 @@ def read_table(file: File, request: Request, sheet: str = "") -> Table:
     options = request.options.to_dict()
     asked = {key(value) for name, value in options.items() if name.endswith("_column") and value}
     file = replace(file, encoding=request.options.encoding)
-    sheets = grid.sheets(file, sheet, _QUICK_BYTES if request.quick else None)
+    notices: list[str] = []
+    sheets = grid.sheets(file, sheet, _QUICK_BYTES if request.quick else None, notices)
     heads = {title: list(islice(rows, _HEAD_ROWS)) for title, rows in sheets.items()}
     heads = {title: head for title, head in heads.items() if head}
     if not heads:
@@ -33,6 +34,7 @@ def read_table(file: File, request: Request, sheet: str = "") -> Table:
     title = max(heads, key=lambda t: min(2, max(_known(cells, asked) for _, cells in heads[t])))
     table = to_table(chain(heads[title], sheets[title]), file.name, request, asked)
     table.sheet = title
+    table.notices += notices
     if others := [other for other in heads if other != title]:
         table.notices.append(f"Read the sheet {title!r}, not {quoted(others)}; --sheet chooses.")
     return table
@@ -56,7 +58,9 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
     is_one_per_row = width == 1 or "smiles" in map(key, header)
     body: Iterator[Row] = chain(head[start + has_header :], rows)
     values: list[list[str]] = [[] for _ in range(width)]
+    filled = [head[start][0]] if has_header else []
     for line, cells in islice(body, QUICK_ROWS) if request.quick else body:
+        filled.append(line)
         if cells == header:
             table.notices.append(f"{name}: the header stands more than once, and was read once.")
             continue
@@ -75,8 +79,13 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
             limits.check_cells(len(table) * width, name)
             request.progress(Step(f"Reading {name}", len(table)))
     table.partial = request.quick and len(table) >= QUICK_ROWS / 10
+    if width == 1 and 1 in {after - before for before, after in pairwise(filled)}:
+        # Otherwise the file is double-spaced.
+        table.blank_lines = sorted(set(range(filled[0], filled[-1])).difference(filled))
     for at, column in enumerate(values):
-        title = " ".join(header[at].lstrip("#" if at == 0 else "").split()) if header else ""
+        title = header[at] if header else ""
+        if request.labelled:  # Predictions repeat it as it was.
+            title = " ".join(title.lstrip("#" if at == 0 else "").split())
         if title or any(column):
             table.add(title or f"column {at + 1}", column)
     return table

@@ -16,7 +16,6 @@ BLANKS = " \t\r\n\xa0\u200b\u202f\u2009\u3000\ufeff\x1a"
 _NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _MISSING = {"", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "?"}
 _MISSING |= {"null", "NULL", "Null", "\\N", "#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!"}
-_MISSING |= {"inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"}
 _MAYBE_MISSING = {"none", "unknown", "missing", "nd", "n.d.", "tbd", "-", "--", "–", "—", "."}
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
@@ -63,6 +62,13 @@ def is_missing(text: str) -> bool:
 def may_be_missing(text: str) -> bool:
     """Whether this says "nothing" among numbers, though among words it could be a class."""
     return text in _MISSING or text.lower() in _MAYBE_MISSING
+
+
+def is_infinite(text: str) -> bool:
+    """Whether this says infinity, or is a number too large for a 32-bit float."""
+    if _NUMBER.fullmatch(text):
+        return abs(float(text)) > _LARGEST
+    return text.lower().lstrip("+-−") in ("inf", "infinity", "∞")
 
 
 def number(text: str, decimal_comma: bool = True) -> float:

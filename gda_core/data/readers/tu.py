@@ -10,6 +10,7 @@ from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import TU_PART, File
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.properties import numbered
 from gda_core.data.readers.text import BLANKS, as_cell, quoted, text_of
 from gda_core.errors import BadData
 
@@ -19,16 +20,16 @@ _RULE = "Nodes are numbered from 1 through the whole data set, and do not restar
 def read(files: list[File], request: Request) -> Listing:
     parts = _parts(files)
     indicator = parts["graph_indicator"]
-    owners = _matrix(indicator, np.int64, width=1)[:, 0]
+    owners = number_rows(indicator, np.int64, width=1)[:, 0]
     if (wrong := np.flatnonzero(owners < 1)).size:
-        raise _fault(indicator, wrong[0], "Graphs are numbered from 1.")
+        raise fault(indicator, wrong[0], "Graphs are numbered from 1.")
     count = int(owners.max(initial=0))
     limits.check_graphs(count)
 
     columns = {"graph": [str(graph + 1) for graph in range(count)]}
     for part, name in (("graph_labels", "label"), ("graph_attributes", "attribute")):
         if part in parts:
-            columns |= _graph_columns(parts[part], name, count)
+            columns |= graph_columns(parts[part], name, count)
     if request.labelled and len(columns) == 1 and not request.options.labels_file:
         raise BadData(
             f"{indicator.name} has no NAME_graph_labels.txt beside it. "
@@ -36,11 +37,6 @@ def read(files: list[File], request: Request) -> Listing:
         )
     table = Table(columns, list(range(1, count + 1)))
     return Listing(table, lambda: _shapes(parts, owners - 1), ids=("graph",), hidden=("graph",))
-
-
-def numbered(name: str, count: int) -> list[str]:
-    """Names for the columns of a matrix."""
-    return [name] if count == 1 else [f"{name}_{at + 1}" for at in range(count)]
 
 
 def tags_of(values: np.ndarray) -> Tags:
@@ -65,7 +61,7 @@ def _parts(files: list[File]) -> dict[str, File]:
     return whole[0]
 
 
-def _graph_columns(file: File, name: str, count: int) -> dict[str, list[str]]:
+def graph_columns(file: File, name: str, count: int) -> dict[str, list[str]]:
     lines = [line.strip(BLANKS) for line in text_of(file).split("\n")]
     filled = [line for line in lines if line]
     if len(filled) == count:
@@ -80,7 +76,7 @@ def _graph_columns(file: File, name: str, count: int) -> dict[str, list[str]]:
 
 
 def _shapes(parts: dict[str, File], owners: np.ndarray) -> Shapes:
-    arcs = _matrix(parts["a"], np.int64, width=2) - 1
+    arcs = number_rows(parts["a"], np.int64, width=2) - 1
     shapes = Shapes(np.bincount(owners), arcs)
     _check_numbering(parts["a"], shapes, owners)
     order = np.argsort(owners, kind="stable")
@@ -89,14 +85,12 @@ def _shapes(parts: dict[str, File], owners: np.ndarray) -> Shapes:
     for part, name in (("node_labels", "label"), ("node_attributes", "attribute")):
         if part not in parts:
             continue
-        matrix = _matrix(parts[part], np.float64)
+        matrix = number_rows(parts[part], np.float64)
         if len(matrix) != len(owners):
             raise BadData(
                 f"{parts[part].name} has {len(matrix):,} lines for {len(owners):,} nodes. "
                 "Give one line per node."
             )
-        if (wrong := np.flatnonzero(~(abs(matrix) <= np.finfo(np.float32).max).all(axis=1))).size:
-            raise _fault(parts[part], wrong[0], "Every value must be a finite number.")
         columns = dict(zip(numbered(name, matrix.shape[1]), matrix[order].T, strict=True))
         if part == "node_labels":
             shapes.node_tags = {n: tags_of(values) for n, values in columns.items()}
@@ -112,11 +106,11 @@ def _check_numbering(file: File, shapes: Shapes, owners: np.ndarray) -> None:
     if (wrong := np.flatnonzero((arcs < 0) | (arcs >= len(owners)))).size:
         node = arcs.flat[wrong[0]] + 1
         reason = f"There is no node {node}: the last is {len(owners)}. {_RULE}"
-        raise _fault(file, wrong[0] // 2, reason)
+        raise fault(file, wrong[0] // 2, reason)
     ends = owners[arcs]
     if (wrong := np.flatnonzero(ends[:, 0] != ends[:, 1])).size:
         one, other = ends[wrong[0]] + 1
-        raise _fault(file, wrong[0], f"This edge joins graph {one} to graph {other}. {_RULE}")
+        raise fault(file, wrong[0], f"This edge joins graph {one} to graph {other}. {_RULE}")
     # Numbers that restart cross no border if the first graph is the largest.
     bare = np.count_nonzero(shapes.node_counts[1:] > 1)
     if len(arcs) and bare and not ends.any():
@@ -124,11 +118,11 @@ def _check_numbering(file: File, shapes: Shapes, owners: np.ndarray) -> None:
         repeats = np.setdiff1d(np.arange(len(arcs)), first)
         warning = f"Every edge lies in graph 1, so the numbering seems to restart. {_RULE}"
         if bare >= 3 and repeats.size:
-            raise _fault(file, repeats[0], warning)
+            raise fault(file, repeats[0], warning)
         shapes.notices.append(f"{file.name}: {warning}")
 
 
-def _matrix(file: File, dtype: type, width: int | None = None) -> np.ndarray:
+def number_rows(file: File, dtype: type, width: int | None = None) -> np.ndarray:
     text = text_of(file)
     spaced = text.replace(",", " ").replace(";", " ").replace('"', " ")
     if not spaced or spaced.isspace():
@@ -140,11 +134,13 @@ def _matrix(file: File, dtype: type, width: int | None = None) -> np.ndarray:
         matrix = None
     if matrix is None or matrix.shape[1] != (width or matrix.shape[1]):
         row, width = _first_bad(spaced, width)
-        raise _fault(file, row, f"Each line must hold {width} number(s), and nothing else.")
+        raise fault(file, row, f"Each line must hold {width} number(s), and nothing else.")
     if dtype is np.int64:
         whole = (abs(matrix) < 2**53) & (np.rint(matrix) == matrix)
         if not whole.all():
-            raise _fault(file, np.flatnonzero(~whole.all(axis=1))[0], "Ids are whole numbers.")
+            raise fault(file, np.flatnonzero(~whole.all(axis=1))[0], "Ids are whole numbers.")
+    elif (wrong := np.flatnonzero(~(abs(matrix) <= np.finfo(np.float32).max).all(axis=1))).size:
+        raise fault(file, wrong[0], "Every value must be a finite number.")
     return matrix.astype(dtype, copy=False)
 
 
@@ -159,7 +155,7 @@ def _first_bad(spaced: str, width: int | None) -> tuple[int, int]:
     return 0, width or 1
 
 
-def _fault(file: File, row: int | np.integer, reason: str) -> BadData:
+def fault(file: File, row: int | np.integer, reason: str) -> BadData:
     """The error for a row of numbers, with the line number that it has among any empty lines."""
     lines = enumerate(text_of(file).split("\n"), 1)
     filled = ((at, line) for at, line in lines if re.search(r'[^\s,;"]', line))
