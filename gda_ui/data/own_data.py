@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
 from gda_core.data import catalog
@@ -17,8 +16,8 @@ from gda_core.errors import GdaError
 from gda_core.runs.datasets import read
 from gda_core.runs.prepared import stored_graphs
 from gda_ui import hosting, inputs, jobs, services, state, widgets
-from gda_ui.data.reading import Reading, in_words, show_preview, uploaded
-from gda_ui.export import download_table
+from gda_ui.data.reading import Reading, in_words, options_in, show_preview, uploaded
+from gda_ui.data.views import show_skipped
 
 _SOURCES = ("Upload", "Path", "TU name")
 _EXAMPLES = {
@@ -29,14 +28,32 @@ _EXAMPLES = {
     },
     "Networks": {
         "edges": ("Edge table", "CSV or Excel: graph, source, target and label"),
+        "edgelist": (
+            "Edge lists",
+            "One file per graph, with a table of labels or in class folders",
+        ),
+        "matrix": ("Matrices", "One CSV or .npy per graph, likewise"),
         "graphml": ("GraphML", "Files or a zip; the label is a graph property"),
         "gml": ("GML", "Files or a zip; the label is a graph property"),
-        "json": ("JSON", "A list of node-link graphs, as NetworkX writes them"),
+        "json": ("JSON", "Node-link graphs, as NetworkX or Cytoscape writes them"),
         "jsonl": ("JSON Lines", "One such graph on each line"),
         "tu": ("TU", "The text files of the TU collection, loose or zipped"),
+        "ogb": ("OGB", "The folder of an Open Graph Benchmark data set"),
         "dgcnn": ("DGCNN", "All graphs in one text file"),
     },
 }
+_WITH_PROPERTIES = ("edges", "graphml", "gml", "json", "jsonl")
+_WEIGHTED = (*_WITH_PROPERTIES, "edgelist", "matrix")
+_FURTHER = {
+    "keep": (),
+    "negative": _WEIGHTED,
+    "cut": _WEIGHTED,
+    "leave_out": (*_WITH_PROPERTIES, "tu", "ogb", "dgcnn"),
+    "labels_file": (),
+    "nodes_file": ("edges",),
+    "encoding": (),
+}
+"""The options that have no guess, each with the formats that it is for, unless that is all."""
 _example = cache(example)
 
 
@@ -68,9 +85,7 @@ def show_outcome(graphs: GraphSet) -> None:
     icon = ":material/warning:" if graphs.skipped else ":material/check_circle:"
     with st.popover(words, icon=icon, type="tertiary"), st.container(width=620):
         if graphs.skipped:
-            report = pd.DataFrame([{"row": s.row, "reason": s.reason} for s in graphs.skipped])
-            st.dataframe(report, hide_index=True)
-            download_table(report, f"{graphs.name}-load-report", key="outcome")
+            show_skipped(graphs, key="outcome")
         for notice in graphs.notices:
             st.caption(f":material/info: {in_words(notice)}")
         if not graphs.skipped and not graphs.notices:
@@ -93,8 +108,13 @@ def _source() -> str | None:
 
 
 def _uploaded() -> Path | None:
+    place = st.container(gap="xsmall")
+    is_folder = st.toggle("Upload a whole folder")
     help = "Select files that belong together, such as edges, nodes and labels, all at once."
-    return uploaded("One file, a zip, or several files at once", "own", several=True, help=help)
+    with place:
+        if is_folder:
+            return uploaded("A folder, with its subfolders", "own", several="directory")
+        return uploaded("One file, a zip, or several files at once", "own", several=True, help=help)
 
 
 def _typed_path() -> Path | None:
@@ -109,20 +129,29 @@ def _by_name() -> None:
         st.caption("Letter case matters. The set is downloaded once, and then kept.")
         asked = st.form_submit_button("Load", type="primary")
     if asked:
-        _load(name, {})
+        if not (failure := _load(name, {})):
+            st.rerun()
+        st.error(in_words(failure), icon=":material/error:")
 
 
 def _more(reading: Reading, preview: Preview) -> None:
+    """A control stands in the open if it is in use or a message names it, or else under More."""
+    wanted = reading.options().keys() | options_in(preview.question + _failure(reading))
+    for name in _FURTHER:
+        if name in wanted:
+            reading.control(name, preview)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("More", icon=":material/tune:"):
-            reading.further_file("labels_file")
-            if preview.format == "edges" or "nodes_file" in reading.options():
-                reading.further_file("nodes_file")
-            if preview.format not in ("smiles", "smi", "sdf"):
-                reading.text("leave_out", label="Node properties to leave out", placeholder="x, y")
-            if not _needs_threshold(reading, preview):
-                _threshold(reading)
+            for name in _FURTHER:
+                if name not in wanted and preview.format in (_FURTHER[name] or [preview.format]):
+                    reading.control(name, preview)
         reading.reset_button()
+
+
+def _failure(reading: Reading) -> str:
+    """Why the last Load failed, as long as nothing has been changed since."""
+    asked, message = st.session_state.get("load-failure", (None, ""))
+    return str(message) if asked == (reading.path, reading.options()) else ""
 
 
 def _confirm(reading: Reading, preview: Preview) -> None:
@@ -137,8 +166,8 @@ def _confirm(reading: Reading, preview: Preview) -> None:
             columns = dict.fromkeys((*preview.label_candidates, *preview.graph_columns))
             help = "What the model should learn to predict."
             reading.select("label_column", {c: c for c in columns}, label, width=240, help=help)
-        if _needs_threshold(reading, preview):
-            _threshold(reading, width=150)
+        if preview.can_cut or "threshold" in reading.options():
+            reading.threshold(label)
         asked = st.button(
             "Load", type="primary", icon=":material/play_arrow:", disabled=bool(preview.question)
         )
@@ -146,32 +175,26 @@ def _confirm(reading: Reading, preview: Preview) -> None:
         say = question.info if preview.columns else question.error
         say(in_words(preview.question), icon=":material/help:")
     if asked:
-        _load(reading.path, reading.options() | {"label_column": label})
+        failure = _load(reading.path, reading.options() | {"label_column": label})
+        st.session_state["load-failure"] = (reading.path, reading.options()), failure
+        st.rerun()  # After a failure too, to bring out the controls that its message names.
+    if failure := _failure(reading):
+        st.error(in_words(failure), icon=":material/error:")
 
 
-def _needs_threshold(reading: Reading, preview: Preview) -> bool:
-    is_numeric = preview.options.label_column in preview.numeric_columns
-    return is_numeric or "threshold" in reading.chosen or "--threshold" in preview.question
-
-
-def _threshold(reading: Reading, **look: int) -> None:
-    help = "Cuts a numeric label into two classes: below this number, and the rest."
-    reading.text("threshold", placeholder="A number", help=help, **look)
-
-
-def _load(source: str | Path, options: Mapping[str, str]) -> None:
+def _load(source: str | Path, options: Mapping[str, str]) -> str:
+    """Make these the visitor's graphs, or return why they cannot be loaded."""
     try:
         with jobs.progress_bar() as progress:
             graphs = read(source, options, store=services.store(), progress=progress)
     except GdaError as error:
-        st.error(in_words(error), icon=":material/error:")
-        return
+        return str(error)
     stored_graphs.cache_clear()  # The same graphs may be in memory with another file's report.
     built_in = isinstance(source, str) and catalog.built_in(source)
     inputs.choose_data(built_in.name if built_in else graphs.fingerprint)
     state.update({"own": None})
     st.session_state["loaded"] = graphs.fingerprint
-    st.rerun()
+    return ""
 
 
 def _show_examples() -> None:

@@ -10,9 +10,10 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import Split, make_split
 from gda_core.errors import GdaError
 from gda_core.plotting.drawing import gallery
+from gda_core.runs.datasets import features_text
 from gda_core.studies.overview import dataset_figure
 from gda_ui import inputs, settings_forms, state, widgets
-from gda_ui.data.reading import in_words
+from gda_ui.data.reading import in_words, with_controls
 from gda_ui.export import download_table, show
 
 GALLERY_COLUMNS, GALLERY_ROWS = 5, 2
@@ -51,9 +52,8 @@ def show_summary(graphs: GraphSet) -> None:
 def show_gallery(graphs: GraphSet) -> None:
     st.subheader("Gallery", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        classes = {"all": "All classes"} | {
-            str(at): f"Class {c}" for at, c in enumerate(graphs.classes)
-        }
+        classes = {"all": "All classes"}
+        classes |= {str(at): f"Class: {name}" for at, name in enumerate(graphs.class_names)}
         label = widgets.choice(
             "Class", "gallery", classes, "all", width=220, label_visibility="collapsed"
         )
@@ -70,6 +70,12 @@ def show_gallery(graphs: GraphSet) -> None:
     )
 
 
+def show_skipped(graphs: GraphSet, key: str) -> None:
+    rows = [{"row": skip.row, "reason": with_controls(skip.reason)} for skip in graphs.skipped]
+    st.dataframe(report := pd.DataFrame(rows), hide_index=True)
+    download_table(report, f"{graphs.name}-load-report", key=key)
+
+
 def _split(graphs: GraphSet) -> Split | None:
     try:
         with st.spinner("Splitting"):
@@ -82,11 +88,8 @@ def _split(graphs: GraphSet) -> Split | None:
 
 
 def _show_report(graphs: GraphSet) -> None:
-    for notice in graphs.notices:
+    for notice in (features_text(graphs), *graphs.notices):
         st.caption(f":material/info: {in_words(notice)}")
-    if not graphs.skipped:
-        return
-    report = pd.DataFrame([{"row": skip.row, "reason": skip.reason} for skip in graphs.skipped])
-    with st.expander(f"Skipped rows: {len(report):,}", icon=":material/warning:"):
-        st.dataframe(report, hide_index=True)
-        download_table(report, f"{graphs.name}-load-report", key="load-report")
+    if graphs.skipped:
+        with st.expander(f"Skipped rows: {len(graphs.skipped):,}", icon=":material/warning:"):
+            show_skipped(graphs, key="load-report")

@@ -13,7 +13,7 @@ from gda_core.studies.predict.model_file import model_bytes
 from gda_ui import services
 from tests.pages import open_page, press, rerun, text_of
 from tests.predicting import NEW, messy_acids, molecule_model, molecule_run
-from tests.reading import save
+from tests.reading import CASES, RIGHT_VALUES, files_of, save
 
 ACIDS = example("smiles").data
 
@@ -61,10 +61,73 @@ def test_an_ambiguous_label_is_asked_for_and_a_number_is_cut():
     assert "median" in app.info[0].value
     enter(app, app.text_input, "Threshold", "high")
     assert "must be a number" in text_of(app)
+    assert (widget(app.selectbox, "Label column").value, len(app.dataframe)) == ("pIC50", 1)
+    assert widget(app.button, "Load").disabled
     enter(app, app.text_input, "Threshold", "5,5")
     graphs = chosen(press(app, "Load"))
     assert graphs.classes == ("below 5.5", "5.5 or more")
     assert app.dataframe[0].value["row"].tolist() == [6]
+
+
+def in_the_open(app):
+    """The labels of the controls that are not under More."""
+    hidden = {id(one) for more in app.get("popover") for one in more}
+    controls = [*app.selectbox, *app.multiselect, *app.text_input, *app.file_uploader]
+    return [one.label for one in controls if id(one) not in hidden]
+
+
+@pytest.mark.parametrize(("name", "options", "right", "notice"), RIGHT_VALUES)
+def test_each_case_gives_its_right_values_through_the_form(name, options, right, notice):
+    app, path = open_page("data", own=1), CASES / name
+    if path.is_dir():
+        upload(enter(app, app.toggle, "Upload a whole folder", True), files_of(path))
+    else:
+        upload(app, {path.name: path.read_bytes()})
+    labels = {"label_column": "Label column", "negative": "Negative", "cut": "No edge below"}
+    for option, value in options.items():
+        enter(app, [*app.selectbox, *app.text_input], labels.get(option, "Threshold"), value)
+    report = gda.inspect(chosen(press(app, "Load")))
+    report["skipped"] = len(report["skipped"])
+    assert {key: report[key] for key in right} == right
+    assert notice in " ".join(report["notices"])
+    assert "Node features" in text_of(app)
+
+
+def test_a_threshold_counts_only_for_its_own_column():
+    rows = [f"{'C' * at},{at / 3:.2f},{at % 3}" for at in range(1, 25)]
+    app = upload(
+        open_page("data", own=1), {"a.csv": "\n".join(["smiles,ki,stage", *rows]).encode()}
+    )
+    enter(app, app.selectbox, "Label column", "ki")
+    widget(app.text_input, "Threshold").set_value("1")  # A browser sends both changes at once.
+    enter(app, app.selectbox, "Label column", "stage")
+    assert widget(app.text_input, "Threshold").value == ""
+    assert chosen(press(app, "Load")).classes == ("0", "1", "2")
+
+
+def test_a_control_that_a_message_names_is_in_the_open():
+    app = upload(open_page("data", own=1), {"e.csv": b"graph,source,target\ng1,a,b\ng2,a,b\n"})
+    assert "Table of labels" in in_the_open(app)
+    upload(app, {"c.csv": (CASES / "signed-weights/correlations.csv").read_bytes()})
+    assert not {"Table of labels", "Negative weights"} & set(in_the_open(app))
+    assert "“Negative weights”" in press(app, "Load").error[0].value
+    assert "Negative weights" in in_the_open(app)
+    assert not enter(app, app.selectbox, "Negative", "drop").error
+
+
+def test_one_unit_is_chosen_from_the_values_in_the_file():
+    text = (CASES / "relation-column/activities.csv").read_bytes().replace(b'"nM"', b'"uM"', 2)
+    app = upload(open_page("data", own=1), {"units.csv": text})
+    assert list(app.dataframe[0].value)[:3] == [
+        "Smiles → SMILES",
+        "Standard Relation",
+        "Standard Value",
+    ]
+    enter(app, app.selectbox, "Label column", "Standard Value")
+    enter(app, app.text_input, "Threshold", "1000")
+    assert "Keep only rows with" in in_the_open(app)
+    enter(app, app.multiselect, "Keep only", ["Standard Units=nM"])
+    assert chosen(press(app, "Load")).class_counts.tolist() == [13, 12]
 
 
 def test_a_wrong_choice_can_be_undone():
