@@ -1,6 +1,6 @@
 """How slow work reports on itself. A callback cancels the work by raising `Cancelled`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 
@@ -12,6 +12,8 @@ class Step:
     done: float = 0
     total: float | None = None
     values: Mapping[str, float] = field(default_factory=dict)
+    points: Sequence[Sequence[float]] = ()
+    """A small picture of the work so far: rows of x, y and a class."""
 
 
 Progress = Callable[[Step], None]

@@ -7,9 +7,10 @@ import streamlit as st
 from gda_core.jobs.pool import Job
 from gda_core.jobs.study import study_of
 from gda_core.jobs.training import Training
+from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.result import RunResult
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.overview import training_figure
+from gda_core.studies.overview import training_figure, with_small_map
 from gda_ui import current, inputs, jobs, navigation, services, state
 from gda_ui.hosting import hosting
 from gda_ui.plot import plot
@@ -38,7 +39,7 @@ def start(wanted: RunSpec) -> None:
     store = services.store()
     if not store.has(wanted.id):
         store.caps.check(wanted.groups)
-        Training(wanted).submit(services.training_pool, store)
+        Training(wanted, preview=True).submit(services.training_pool, store)
     state.update({"run": wanted.id})
 
 
@@ -74,5 +75,10 @@ def offer_training() -> None:
 
 
 def _live_curves(wanted: RunSpec, job: Job) -> None:
-    if curves := dict(job.curves):
-        plot(training_figure(curves, wanted.title, wanted.training.epochs), key="live", height=400)
+    if not (curves := dict(job.curves)):
+        return
+    figure = training_figure(curves, wanted.title, wanted.training.epochs)
+    if job.points:
+        graphs = stored_graphs(services.store(), wanted.data.fingerprint)
+        figure = with_small_map(figure, job.points, graphs.class_names)
+    plot(figure, key="live", height=320)

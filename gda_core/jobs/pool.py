@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
@@ -38,13 +38,14 @@ class _Work:
     unwanted: bool = False
     step: Step = field(default_factory=lambda: Step("Waiting for a worker"))
     curves: dict[str, list[float]] = field(default_factory=dict)
+    points: Sequence[Sequence[float]] = ()
     stage_start: tuple[float, float] = (0.0, 0.0)
     deadline: float = math.inf
 
     def report(self, step: Step) -> None:
         if step.stage != self.step.stage or step.done < self.step.done:
             self.stage_start = (time.monotonic(), step.done)
-        self.step = step
+        self.step, self.points = step, step.points or self.points
         for name, value in step.values.items():
             self.curves.setdefault(name, []).append(value)
 
@@ -81,6 +82,11 @@ class Job:
     def curves(self) -> dict[str, list[float]]:
         """Every value that the steps carried, in order."""
         return self._work.curves
+
+    @property
+    def points(self) -> Sequence[Sequence[float]]:
+        """The latest that a step carried."""
+        return self._work.points
 
     @property
     def fraction(self) -> float:

@@ -16,6 +16,8 @@ class Training(Study[str]):
     """Its key and its result are the run's id."""
 
     spec: RunSpec
+    preview: bool = False
+    """Whether its job carries a small map of the embeddings as they change."""
 
     @property
     def key(self) -> str:
@@ -29,7 +31,7 @@ class Training(Study[str]):
         return self.key if store.has(self.key) else None
 
     def compute(self, store: Store, progress: Progress = silent) -> str:
-        return execute(self.spec, store, progress).id
+        return execute(self.spec, store, progress, preview=self.preview).id
 
     def submit(self, pool: Pool, store: Store) -> Job:
         """A run that cannot work is refused at once, and not after its wait for a worker."""

@@ -17,6 +17,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.progress import Progress, silent
 from gda_core.runs.derived import with_corrupted_test, with_refit
 from gda_core.runs.prepared import context, prepare, stored_graphs
+from gda_core.runs.preview import Preview
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.run_files import read_run, save_run, write_run
 from gda_core.runs.spec import RunSpec
@@ -39,11 +40,17 @@ def check(graphs: GraphSet, spec: RunSpec) -> None:
 
 
 def execute(
-    spec: RunSpec, store: Store, progress: Progress = silent, threads: int = 1, loading: float = 0
+    spec: RunSpec,
+    store: Store,
+    progress: Progress = silent,
+    threads: int = 1,
+    loading: float = 0,
+    preview: bool = False,
 ) -> RunResult:
     """The run's result: from the store if it is there, and otherwise computed and stored.
 
-    `loading` is the seconds that the caller spent on reading the data.
+    `loading` is the seconds that the caller spent on reading the data. With `preview`, some steps
+    of the training carry a small map.
     """
     if store.has(spec.id):
         try:
@@ -56,7 +63,7 @@ def execute(
         start = clock()
         check(graphs, spec)
         loading += clock() - start
-        result = _encoder(graphs, spec, store, progress)
+        result = _encoder(graphs, spec, store, progress, preview)
         if result.spec.corruption != spec.corruption:
             result = with_corrupted_test(result, graphs, spec)
         result = with_refit(result, spec.refit, progress)
@@ -66,22 +73,28 @@ def execute(
     return result
 
 
-def _encoder(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) -> RunResult:
+def _encoder(
+    graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress, preview: bool
+) -> RunResult:
     folder = store.encoder_folder(spec.encoder.id)
     if folder.is_dir():
         with suppress(StoreError):
             return read_run(folder)
         remove(folder)
-    result = _train(graphs, spec.encoder, store, progress)
+    result = _train(graphs, spec.encoder, store, progress, preview)
     write_run(folder, result)
     return result
 
 
-def _train(graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress) -> RunResult:
+def _train(
+    graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress, preview: bool
+) -> RunResult:
     device = choose_device(spec.device)
     run = Context(spec.training, spec.split.fold, device, progress, partial(_share, store, spec))
     start, prepared = run.clock(), prepare(graphs, spec)
     data, loaded = prepared.training_data, run.clock()
+    if preview:
+        run = replace(run, watch=Preview(data.train, run))
     model = spec.method.fit(spec.architecture, data, run)
     seconds = {
         "load": loaded - start,

@@ -1,14 +1,17 @@
 """Learning curves, finished or still growing."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from gda_core.errors import BadSetting
-from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Rule
+from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Points, Rule
 from gda_core.plotting.palette import Category, Colour
 from gda_core.runs.result import RunResult
+
+_REACH = 2.3
 
 
 def training_figure(
@@ -48,6 +51,29 @@ def training_figure(
         table=table,
         linked="x",
     )
+
+
+def with_small_map(
+    figure: Figure, points: Sequence[Sequence[float]], classes: Sequence[str]
+) -> Figure:
+    """The learning curves, and a panel for `points`: rows of x, y and a class, at unit size."""
+    x, y, labels = np.reshape(points, (-1, 3)).T
+    layers = [
+        Points(
+            x[labels == label],
+            y[labels == label],
+            ids=np.flatnonzero(labels == label),
+            colour=label,
+            label=name,
+            size=6,
+            opacity=0.75,
+            glides=True,
+        )
+        for label, name in enumerate(classes)
+    ]
+    axis = Axis(ticks="hidden", range=(-_REACH, _REACH))
+    small_map = Panel(layers, "Embeddings of training graphs", x=axis, y=axis)
+    return replace(figure, panels=[*figure.panels, small_map], linked="")
 
 
 def training(run: RunResult) -> Figure:
