@@ -27,6 +27,8 @@ class Hosting:
     workers: int = min(usable_cores(), 8)
     niceness: int = 0
     poll_seconds: float = 0.5
+    idle_duty: float = 1.0
+    """The share of its time that the server may spend on work that nobody waits for yet."""
     cache_factor: int = 1
     """Caches in memory hold this many times what one user needs."""
     reads_paths: bool = True
@@ -41,6 +43,7 @@ _CLASS = Hosting(
     workers=min(max(usable_cores() - 1, 2), 4),
     niceness=5,  # A class's pages come before its training.
     poll_seconds=1.5,
+    idle_duty=0.25,
     cache_factor=4,
     reads_paths=False,
     about_uploads="Other visitors cannot see your files, or the runs made from them. "

@@ -1,9 +1,10 @@
-// Mounts a FigureView in a Streamlit page. plot.py puts plotly_view.js and player.js before this.
+// Mounts a FigureView in a Streamlit page. plot.py puts the scripts that it uses before this.
 
 const BASE_FONT = 15; // As in .streamlit/config.toml.
 
 // Shared by all plots of the page, and kept while the user moves between pages.
 const shared = (window.gdaPlots ??= { loading: null, zooms: new Map() });
+const frames = (window.gdaFrames ??= new Map()); // map/ahead.js fills it.
 
 function loadPlotly(source) {
   shared.loading ??= new Promise((resolve, reject) => {
@@ -47,18 +48,27 @@ function enlarge(spec) {
   }
 }
 
-// Reports where in the first panel a click fell, whether or not a mark is there.
+// Reports where in the first panel a click or a tap fell, whether or not a mark is there.
 function listenForPlacing(root) {
   const { canvas } = root.view;
-  const place = ({ clientX, clientY, button }) => {
-    if (!root.latest.data.placing || button || !canvas._fullLayout) return;
+  const place = (start, { type, clientX, clientY }) => {
+    if (type !== "pointerup" || Math.hypot(clientX - start.clientX, clientY - start.clientY) > 8) return;
     const box = canvas.getBoundingClientRect();
     const { xaxis: x, yaxis: y } = canvas._fullLayout;
     const [across, down] = [clientX - box.x - x._offset, clientY - box.y - y._offset];
     if (across < 0 || across > x._length || down < 0 || down > y._length) return;
-    root.latest.setStateValue("placed", [x.p2d(across), y.p2d(down)]);
+    root.latest.setTriggerValue("placed", [x.p2d(across), y.p2d(down)]);
   };
-  canvas.addEventListener("pointerdown", (event) => event.target.closest(".modebar") || place(event));
+  canvas.addEventListener("pointerdown", (start) => {
+    if (!root.latest.data.placing || start.button || !canvas._fullLayout) return;
+    // Plotly covers the page during a gesture, so only the window hears of its end.
+    const gesture = new AbortController();
+    const end = (event) => {
+      gesture.abort();
+      place(start, event);
+    };
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, end, { signal: gesture.signal });
+  });
 }
 
 // Copy link (assets/copy_link.js) writes each figure's zoom and selection after the address's "#".
@@ -89,7 +99,7 @@ function restore(view, data) {
 }
 
 function update(root, Plotly) {
-  const { data, setStateValue } = root.latest;
+  const { data, setStateValue, setTriggerValue } = root.latest;
   if (!root.view) {
     root.replaceChildren();
     root.view = new FigureView(root, Plotly);
@@ -102,8 +112,16 @@ function update(root, Plotly) {
   }
   const { view } = root;
   view.onPick = (picked) => {
-    setStateValue("picked", { ...picked, ranges: view.zoom.ranges, view: data.view });
+    const state = { ...picked, ranges: view.zoom.ranges, view: data.view };
+    if (!data.clicking) return setStateValue("picked", state);
+    // The page keeps the click and marks it. Our own ring lasts only until its answer.
+    if (picked.clicked !== null && picked.clicked !== root.told) setTriggerValue("clicked", picked.clicked);
+    root.told = picked.clicked;
+    setStateValue("picked", { ...state, clicked: null });
   };
+  if (data.clicking && root.told != null && data.json !== root.glider.server.json) {
+    view.picked.clicked = root.told = null;
+  }
   const moved = root.viewName !== data.view;
   if (moved) {
     root.viewName = data.view;
@@ -116,10 +134,13 @@ function update(root, Plotly) {
     const unreported = Object.keys(view.zoom.ranges).length && !data.picked.ranges;
     if (restored || unreported) view.onPick(view.picked);
   }
-  if (view.selectable !== data.selectable) view.tools = null;
   view.selectable = data.selectable;
-  if (data.animation) animate(root, moved);
-  else if (moved || view.json !== data.json) view.show(data.json);
+  if (data.animation) {
+    root.glider = view.onPaint = null;
+    return animate(root, moved);
+  }
+  root.glider ??= new Glider(view, frames);
+  root.glider.show(data.json, data.dial, moved);
 }
 
 function animate(root, moved) {

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
+from skimage.measure import points_in_poly
 from streamlit.components.v1 import declare_component
 
 from gda_core.plotting.animation import Animation
-from gda_core.plotting.description import Figure, Key, Points
-from gda_core.plotting.plotly_renderer import PLOTLY_SCRIPT, VIEW_SCRIPT, VIEW_STYLE, to_json
-from gda_ui import presenting, state
+from gda_core.plotting.description import Figure, Key, Panel, Points, floats
+from gda_core.plotting.plotly_renderer import PLOTLY_SCRIPT, VIEW_SCRIPTS, VIEW_STYLE, to_json
+from gda_ui import state
 
 Ranges = dict[tuple[int, str], tuple[float, float]]
 
@@ -31,6 +32,18 @@ class Selection:
     zoom: Ranges = field(default_factory=dict, compare=False)
 
 
+@dataclass(frozen=True)
+class Dial:
+    """A slider that the figure's gliding layers follow in the browser, by frames sent ahead."""
+
+    slider: str
+    """The widget's key."""
+    value: int
+    """The one that the figure shows."""
+    family: str
+    """Names the frames, so it must cover all else that they depend on."""
+
+
 def plot(
     figure: Figure,
     *,
@@ -39,6 +52,8 @@ def plot(
     selectable: bool = False,
     view: str = "",
     on_place: Callable[[float, float], object] | None = None,
+    on_click: Callable[[int], object] | None = None,
+    dial: Dial | None = None,
 ) -> Selection:
     """Draw a figure, `height` pixels high with its legend, and return what is selected in it.
 
@@ -47,15 +62,22 @@ def plot(
     and the attributes `data-key`, `data-figure`, `data-theme` and `data-paints`.
 
     Without a height it takes the style sheet's `--gda-fill`. `on_place` is given the coordinates
-    of a click anywhere in the first panel.
+    of a click anywhere in the first panel. `on_click` is given the id of a clicked point, which
+    the page must then keep and mark itself. A narrow figure stacks its panels, and grows.
     """
 
     def placed() -> None:
         if on_place is not None:
             on_place(*st.session_state[_state_key(key)]["placed"])
 
-    data = {"json": to_json(figure), "selectable": selectable, "placing": on_place is not None}
-    return _mount(figure, key, height, view, data, on_placed_change=placed)
+    def clicked() -> None:
+        if on_click is not None:
+            on_click(int(st.session_state[_state_key(key)]["clicked"]))
+
+    data = {"json": to_json(figure), "selectable": selectable, "dial": dial and asdict(dial)}
+    data |= {"placing": on_place is not None, "clicking": on_click is not None}
+    callbacks = {"on_placed_change": placed, "on_clicked_change": clicked}
+    return _mount(figure, key, height, view, data, **callbacks)
 
 
 def play(
@@ -104,21 +126,34 @@ def _mount(
     _component()(
         key=state_key,
         data={**about, **data, "height": height, "view": view, "picked": picked},
-        height="content" if height is None or presenting.on() else height,
+        height="content",
         on_picked_change=lambda: None,
         **callbacks,
     )
     hidden = tuple(entry for entry in figure.legend() if repr(entry) in picked["hidden"])
     # A point that was picked may be gone by now, as a sample is when fewer are drawn.
-    shown = {
-        int(point)
-        for layer in figure.without(hidden).layers()
-        if isinstance(layer, Points) and layer.ids is not None
-        for point in np.ravel(layer.ids)
-    }
+    panels = [_points(panel) for panel in figure.without(hidden).panels]
+    shown = {point for ids, _ in panels for point in ids.tolist()}
     clicked = picked["clicked"] if picked["clicked"] in shown else None
-    lassoed = tuple(sorted(shown.intersection(picked["lassoed"])))
-    return Selection(clicked, lassoed, hidden, _ranges(figure, picked.get("ranges", {})))
+    lassoed = shown.intersection(picked["lassoed"])
+    if (lasso := picked.get("lasso")) and lasso["panel"] < len(panels):
+        ids, places = panels[lasso["panel"]]
+        lassoed = set(
+            ids[points_in_poly(places, np.column_stack([lasso["x"], lasso["y"]]))].tolist()
+        )
+    zoom = _ranges(figure, picked.get("ranges", {}))
+    return Selection(clicked, tuple(sorted(lassoed)), hidden, zoom)
+
+
+def _points(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
+    """The ids of the points that can be picked, and their places."""
+    rows = [
+        np.column_stack([floats(layer.ids), floats(layer.x), floats(layer.y)])
+        for layer in panel.layers
+        if isinstance(layer, Points) and layer.ids is not None
+    ]
+    table = np.vstack([np.empty((0, 3)), *rows])
+    return table[:, 0].astype(np.int64), table[:, 1:]
 
 
 def _ranges(figure: Figure, reported: Mapping[str, list[float]]) -> Ranges:
@@ -135,7 +170,7 @@ def _ranges(figure: Figure, reported: Mapping[str, list[float]]) -> Ranges:
 
 @cache
 def _component() -> Any:
-    scripts = (VIEW_SCRIPT, *map(Path(__file__).with_name, ("player.js", "plot.js")))
+    scripts = (*VIEW_SCRIPTS, *map(Path(__file__).with_name, ("player.js", "glide.js", "plot.js")))
     return st.components.v2.component(
         "gda_plot",
         js="\n".join(script.read_text("utf-8") for script in scripts),

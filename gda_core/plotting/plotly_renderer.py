@@ -37,7 +37,7 @@ from gda_core.plotting.palette import DARK, LIGHT, Colour
 Json = dict[str, Any]
 
 PLOTLY_SCRIPT = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
-VIEW_SCRIPT = Path(__file__).with_name("plotly_view.js")
+VIEW_SCRIPTS = [Path(__file__).with_name(f"plotly_{n}.js") for n in ("layout", "sheet", "view")]
 VIEW_STYLE = Path(__file__).with_name("plotly_view.css")
 
 _SYMBOLS = {"triangle": "triangle-up", "cross": "x", "plus": "cross"}
@@ -92,9 +92,18 @@ def to_json(figure: Figure, font_size: float = 13) -> str:
     return text.replace("<", "\\u003c")
 
 
-def to_html(figure: Figure, title: str, width: int, font_size: float) -> str:
+def to_html(
+    figure: Figure,
+    title: str,
+    width: int,
+    font_size: float,
+    height: float | None = None,
+    font: str = "",
+) -> str:
     """An interactive page that needs no other file and no network."""
-    height = max(0.6 * width, 220 * figure.grid[0], 20 * font_size)
+    height = height or max(0.6 * width, 220 * figure.grid[0], 20 * font_size)
+    named = font if font in ("", "serif", "sans-serif", "monospace") else f'"{font}"'
+    families = ", ".join(filter(None, (named, "system-ui, sans-serif")))
     notes = " ".join(filter(None, (figure.caption, figure.footnote)))
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -102,13 +111,13 @@ def to_html(figure: Figure, title: str, width: int, font_size: float) -> str:
 <link rel="icon" href="data:,"><title>{html.escape(title or figure.name)}</title>
 <style>{VIEW_STYLE.read_text("utf-8")}
 body {{ max-width: {width}px; margin: 2em auto; padding: 0 1em; background: {LIGHT.paper};
-  color: {LIGHT.ink}; font: {font_size}px system-ui, sans-serif; }}
+  color: {LIGHT.ink}; font: {font_size}px {families}; }}
 h1 {{ font-size: 1.4em; }} p {{ color: {LIGHT.neutral}; }}</style>
 <script>{PLOTLY_SCRIPT.read_text("utf-8")}</script></head>
 <body><h1>{html.escape(title)}</h1><div id="figure" style="height: {height:.0f}px"></div>
 <p>{html.escape(notes)}</p>
 <script id="spec" type="application/json">{to_json(figure, font_size)}</script>
-<script>{VIEW_SCRIPT.read_text("utf-8")}
+<script>{"".join(script.read_text("utf-8") for script in VIEW_SCRIPTS)}
 new FigureView(document.getElementById("figure"), Plotly)
   .show(document.getElementById("spec").textContent);</script>
 </body></html>

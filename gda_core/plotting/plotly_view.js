@@ -2,7 +2,6 @@
 
 const WEBGL_FROM = 6000; // Points in a figure.
 const RIMLESS_FROM = 1500; // From here, the markers' rims would make a slider lag.
-const NARROWEST = { bare: 8, framed: 11.5 }; // Of a panel's drawing area, in units of the font size.
 const TOOLS = [
   ["zoom", "Zoom", "zoombox"],
   ["pan", "Pan", "pan"],
@@ -26,222 +25,35 @@ function hasWebGL() {
   return webgl;
 }
 
-// Reads the JSON, unpacking its arrays and filling in the theme's colours.
-function parse(json, themeName) {
-  const theme = JSON.parse(json).themes[themeName];
-  const spec = JSON.parse(json, (key, value) => {
-    if (typeof value?.floats === "string") {
-      const { buffer } = Uint8Array.from(atob(value.floats), (letter) => letter.charCodeAt(0));
-      return value.bits === 32 ? new Float32Array(buffer) : new Float64Array(buffer);
-    }
-    if (typeof value !== "string") return value;
+// A part of the JSON, with its arrays unpacked and the theme's colours filled in.
+function unpacked(value, theme, key = "") {
+  if (typeof value === "string") {
     if (key === "colorscale") return theme[value].map((c, i, all) => [i / (all.length - 1), c]);
     return /colou?r$/.test(key) ? value.replace(/\{(\w+)\}/, (_, role) => theme[role]) : value;
-  });
-  return { ...spec, theme };
-}
-
-function wrap(text, letters) {
-  const lines = [];
-  for (const paragraph of text.split("<br>")) {
-    lines.push("");
-    for (const word of paragraph.split(" ")) {
-      const last = lines.at(-1);
-      if (last && last.length + word.length >= letters) lines.push(word);
-      else lines[lines.length - 1] = last ? `${last} ${word}` : word;
-    }
   }
-  return lines;
-}
-
-// The figure's own columns if they fit; otherwise fewer, in rows as even as they can be.
-function columnsFor({ panels, grid: [rows, columns], fontSize: em }, width) {
-  const fitting = (narrowest) => {
-    const needs = panels.map(({ bare, left }) => (bare ? narrowest : NARROWEST.framed + left));
-    const average = needs.reduce((sum, need) => sum + need, 0) / needs.length;
-    return Math.max(1, Math.floor(width / (average * em)));
-  };
-  if (!(fitting(NARROWEST.bare) < columns)) return columns;
-  const most = fitting(NARROWEST.framed); // Once drawings must move, they may as well have room.
-  if (rows > 1 && most > 1 && columns % most === 0) return most; // Its rows stay apart.
-  return Math.ceil(panels.length / Math.ceil(panels.length / most));
-}
-
-// The panels' grid at this width, with its gaps and the least height that it needs, in pixels.
-function planned(spec, width) {
-  const { panels, fontSize: em } = spec;
-  const columns = columnsFor(spec, width);
-  const rows = Math.ceil(panels.length / columns);
-  const bare = panels.every((panel) => panel.bare);
-  const titles = panels.map((panel) => wrap(panel.title, width / columns / (0.56 * em)));
-  const lines = Math.max(0, ...titles.map((title) => (title[0] ? title.length : 0)));
-  const top = lines ? (1.3 * lines + 0.6) * em : 0.6 * em;
-  const inner = panels.filter((panel, index) => index % columns && !panel.bare);
-  const across = Math.max(1, ...inner.map((panel) => panel.left)) * em;
-  const down = top + (bare ? 0.6 : 3.8) * em;
-  const listed = Math.max(0, ...panels.map((panel) => panel.high)) * em;
-  const drawn = Math.min(((bare ? 0.8 : 0.62) * width) / columns, 17 * em);
-  const least = rows > spec.grid[0] ? rows * (Math.max(listed, drawn) + down) : 0;
-  return { rows, columns, bare, titles, top, across, down, least };
-}
-
-// Places the panels and their titles. An axis leaves its label to a neighbour that has the same.
-function arrange({ layout, panels, fontSize: em }, plan, width, height) {
-  const { rows, columns, bare, titles, top, across, down } = plan;
-  const cell = (index, count, gap) => {
-    const share = Math.min(gap, 0.6 / count);
-    const start = (index * (1 + share)) / count;
-    return [start, Math.min(1, start + (1 + share) / count - share)];
-  };
-  const axis = (name, index) => layout[`${name}axis${index ? index + 1 : ""}`];
-  const labels = panels.map((_, at) => ({ x: axis("x", at).title.text, y: axis("y", at).title.text }));
-  panels.forEach((panel, index) => {
-    const suffix = index ? index + 1 : "";
-    const [x, y] = [axis("x", index), axis("y", index)];
-    x.domain = cell(index % columns, columns, across / (width - across));
-    y.domain = cell(rows - 1 - Math.floor(index / columns), rows, down / (height - down));
-    if (labels[index + columns]?.x === x.title.text) x.title.text = "";
-    if (index % columns && labels[index - 1].y === y.title.text) y.title.text = "";
-    x.title.text = wrap(x.title.text, width / columns / (0.56 * em)).join("<br>");
-    x.title.font = y.title.font = { size: em };
-    if (!panel.title) return;
-    // A title starts over the names of the y axis where they leave it too little room.
-    const spare = (width - panel.left * em) / (0.56 * em) - Math.max(...titles[index].map((t) => t.length));
-    layout.annotations.push({
-      text: titles[index].join("<br>"),
-      font: { weight: panel.bare ? 400 : 600 },
-      showarrow: false,
-      align: panel.bare ? "center" : "left",
-      xshift: panel.bare || columns > 1 ? 0 : Math.min(0, spare * 0.56 * em),
-      xref: `x${suffix} domain`, x: panel.bare ? 0.5 : 0, xanchor: panel.bare ? "center" : "left",
-      yref: `y${suffix} domain`, y: 1, yanchor: "bottom",
-    });
-  });
-  layout.margin = { l: 4, r: bare ? 4 : 14, t: top, b: 4 };
-}
-
-// Whether a point lies in the polygon with the corners `x` and `y`.
-function inside({ x, y }, across, up) {
-  let odd = false;
-  for (let at = 0, before = x.length - 1; at < x.length; before = at++) {
-    const crossing = x[at] + ((x[before] - x[at]) * (up - y[at])) / (y[before] - y[at]);
-    if (y[at] > up !== y[before] > up && across < crossing) odd = !odd;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) {
+    return typeof value[0] === "object" ? value.map((item) => unpacked(item, theme)) : value;
   }
-  return odd;
+  if (typeof value.floats === "string") {
+    const { buffer } = Uint8Array.from(atob(value.floats), (letter) => letter.charCodeAt(0));
+    return value.bits === 32 ? new Float32Array(buffer) : new Float64Array(buffer);
+  }
+  const entries = Object.entries(value).map(([name, part]) => [name, unpacked(part, theme, name)]);
+  return Object.fromEntries(entries);
 }
 
-// The strokes of a trace, which lie between its gaps.
-function strokes({ x, y }) {
-  const found = [];
-  for (let start = 0, at = 0; at <= x.length; at++) {
-    if (at < x.length && !Number.isNaN(x[at])) continue;
-    if (at > start) found.push({ x: x.slice(start, at), y: y.slice(start, at) });
-    start = at + 1;
-  }
-  return found;
-}
-
-// A transparent canvas under Plotly's marks, for what must be drawn faster than Plotly can.
-class Sheet {
-  constructor(plot) {
-    this.plot = plot;
-    this.canvas = Object.assign(document.createElement("canvas"), { className: "gda-sheet" });
-    plot.append(this.canvas);
-  }
-
-  // Takes traces of plain markers, strokes or text, whose strokes are listed in `parts`.
-  draw(traces) {
-    const { plot, canvas } = this;
-    canvas.width = traces.length && plot.clientWidth * devicePixelRatio;
-    canvas.height = plot.clientHeight * devicePixelRatio;
-    const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    for (const trace of traces) {
-      const [x, y] = [trace.xaxis, trace.yaxis].map((id) => axisOf(plot, id));
-      if (!x || !y) continue;
-      const pixel = (of, at) => [x._offset + x.l2p(of.x[at]), y._offset + y.l2p(of.y[at])];
-      pen.save();
-      pen.beginPath();
-      pen.rect(x._offset, y._offset, x._length, y._length);
-      pen.clip();
-      this[trace.mode](pen, trace, pixel);
-      pen.restore();
-    }
-  }
-
-  markers(pen, trace, pixel) {
-    const { color, opacity, size, symbol } = trace.marker;
-    const shape = new Path2D(SYMBOLS[symbol === "x" ? "cross" : symbol]);
-    const [scale, base] = [size / 9, pen.getTransform()];
-    Object.assign(pen, { fillStyle: color, globalAlpha: opacity });
-    for (let at = 0; at < trace.x.length; at++) {
-      pen.setTransform(base);
-      pen.transform(scale, 0, 0, scale, ...pixel(trace, at));
-      pen.fill(shape);
-    }
-  }
-
-  lines(pen, { parts, line, fillcolor }, pixel) {
-    const path = new Path2D();
-    for (const part of parts) {
-      path.moveTo(...pixel(part, 0));
-      for (let at = 1; at < part.x.length; at++) path.lineTo(...pixel(part, at));
-    }
-    Object.assign(pen, { fillStyle: fillcolor, strokeStyle: line.color, lineWidth: line.width });
-    pen.setLineDash(line.dash === "solid" ? [] : [5, 4]);
-    if (fillcolor) pen.fill(path);
-    if (line.width) pen.stroke(path);
-  }
-
-  text(pen, trace, pixel) {
-    const { color, size, weight } = trace.textfont;
-    const font = `${weight} ${size}px ${this.plot._fullLayout.font.family}`;
-    Object.assign(pen, { font, fillStyle: color, textAlign: "center", textBaseline: "bottom" });
-    trace.text.forEach((text, at) => pen.fillText(text, ...pixel(trace, at)));
-  }
-}
-
-// Plotly's laid-out axis with an id such as "x2".
-function axisOf(plot, id) {
-  return plot._fullLayout?.[`${id[0]}axis${id.slice(1)}`];
-}
-
-// Lights up the smallest named outline under the pointer, with all that share its name.
-function lightUpOutlines(plot) {
-  const sheet = new Sheet(plot);
-  const spread = (values) => Math.max(...values) - Math.min(...values);
-  let lit = "";
-  const light = ({ clientX, clientY, buttons } = {}) => {
-    const box = plot.getBoundingClientRect();
-    const named = (plot.data ?? []).filter((trace) => trace.fill && trace.meta?.names && !buttons);
-    const hits = named.flatMap((trace, order) => {
-      const [x, y] = [trace.xaxis, trace.yaxis].map((id) => axisOf(plot, id));
-      const [across, down] = [clientX - box.x - x._offset, clientY - box.y - y._offset];
-      if (!(across >= 0 && across <= x._length && down >= 0 && down <= y._length)) return [];
-      const all = strokes(trace).map((part, at) => ({ ...part, name: trace.meta.names[at] }));
-      const around = all.filter((part) => inside(part, x.p2d(across), y.p2d(down)));
-      return around.map(({ x, y, name }) => ({ trace, order, all, name, size: spread(x) * spread(y) }));
-    });
-    const [hit] = hits.sort((a, b) => a.size - b.size);
-    const now = hit ? `${hit.order} ${hit.name}` : "";
-    if (now === lit) return;
-    lit = now;
-    const parts = hit?.all.filter(({ name }) => name === hit.name) ?? [];
-    plot.dataset.lit = parts.length;
-    if (!hit) return sheet.draw([]);
-    const { line } = hit.trace;
-    sheet.draw([{ ...hit.trace, parts, fillcolor: `${line.color}30`, line: { ...line, width: 3 } }]);
-  };
-  plot.addEventListener("pointermove", light);
-  plot.addEventListener("pointerleave", () => light());
-  plot.on("plotly_afterplot", () => light());
+function parse(json, themeName) {
+  const spec = JSON.parse(json);
+  const theme = spec.themes[themeName];
+  return { ...unpacked(spec, theme), theme };
 }
 
 class FigureView {
   // `onPick` is given `picked` whenever the viewer changes it, or changes `zoom`.
   constructor(root, Plotly, onPick = () => {}) {
     Object.assign(this, { root, Plotly, onPick, theme: "light", selectable: false });
-    this.picked = { clicked: null, lassoed: [], hidden: [] };
+    this.picked = { clicked: null, lassoed: [], lasso: null, hidden: [] };
     this.zoom = { ranges: {}, tool: null };
     this.queue = Promise.resolve();
     this.legend = Object.assign(document.createElement("div"), { className: "gda-legend" });
@@ -286,13 +98,14 @@ class FigureView {
 
   reset() {
     this.zoom.ranges = {};
-    this.pick({ clicked: null, lassoed: [] });
+    this.pick({ clicked: null, lassoed: [], lasso: null });
   }
 
   async paint() {
     this.waiting = false;
     if (!this.json || !this.canvas.clientWidth) return;
-    const spec = parse(this.json, this.theme);
+    const { json } = this;
+    const spec = parse(json, this.theme);
     this.adjust?.(spec);
     const { layout, theme, fontSize } = spec;
     this.drawLegend(spec);
@@ -329,13 +142,15 @@ class FigureView {
       typesetMath: false,
     });
     if (!this.listening) this.listen();
+    this.onPaint?.(json);
     this.root.dataset.theme = this.theme;
     this.root.dataset.paints = Number(this.root.dataset.paints) + 1;
   }
 
   // The traces that the legend leaves visible, with the selection marked.
   traces({ traces, legend, theme, panels }) {
-    const { clicked, hidden } = this.picked;
+    const { clicked, hidden, lasso } = this.picked;
+    traces.forEach((trace, at) => (trace.uid = `${trace.meta.glides ? "glides" : "stays"}${at}`));
     const shown = traces.filter(({ meta }) => !meta.keys.some((k) => hidden.includes(legend[k].id)));
     const markers = shown.filter((trace) => trace.mode === "markers");
     const count = markers.reduce((sum, trace) => sum + trace.x.length, 0);
@@ -344,9 +159,18 @@ class FigureView {
     }
     // WebGL has a cost for each trace, and a gallery has many small ones.
     const type = count >= WEBGL_FROM && panels.length <= 4 && hasWebGL() ? "scattergl" : "scatter";
-    for (const trace of markers) trace.type = type;
-    const lassoed = new Set(this.picked.lassoed);
+    for (const trace of markers) trace.type = trace.meta.glides ? "scatter" : type;
     const selectable = shown.filter((trace) => trace.customdata);
+    if (lasso) {
+      // The lasso is a region, so points that move enter it and leave it.
+      const caught = ({ customdata, x, y }) => customdata.filter((_, at) => inside(lasso, x[at], y[at]));
+      const axes = Object.fromEntries([..."xy"].map((n) => [`${n}axis`, n + (lasso.panel ? lasso.panel + 1 : "")]));
+      this.picked.lassoed = selectable.filter(({ xaxis }) => xaxis === axes.xaxis).flatMap(caught);
+      const [x, y] = [lasso.x, lasso.y].map((values) => [...values, values[0]]);
+      const line = { color: theme.ink, width: 1, dash: "dot" };
+      shown.push({ x, y, ...axes, mode: "lines", line, hoverinfo: "skip" });
+    }
+    const lassoed = new Set(this.picked.lassoed);
     const anyLassoed = selectable.some((trace) => trace.customdata.some((id) => lassoed.has(id)));
     for (const trace of selectable) {
       const { customdata: ids, x, y, xaxis, yaxis } = trace;
@@ -429,7 +253,6 @@ class FigureView {
     this.listening = true;
     const { canvas } = this;
     lightUpOutlines(canvas);
-    const ids = ({ points }) => points.map((point) => point.customdata).filter(Number.isInteger);
     canvas.on("plotly_relayout", (change) => {
       if (!Object.keys(change).some((name) => name.includes(".range"))) return;
       for (const [name, axis] of Object.entries(canvas.layout)) {
@@ -441,12 +264,16 @@ class FigureView {
     });
     canvas.on("plotly_doubleclick", () => this.reset());
     canvas.on("plotly_deselect", () => this.reset());
-    canvas.on("plotly_click", (event) => {
-      const [clicked] = ids(event);
-      if (this.selectable && clicked !== undefined) this.pick({ clicked, lassoed: [] });
+    canvas.on("plotly_click", ({ points }) => {
+      const clicked = points.map((point) => point.customdata).find(Number.isInteger);
+      if (!this.selectable || clicked === undefined) return;
+      this.pick({ clicked, lassoed: [], lasso: null });
     });
     canvas.on("plotly_selected", (event) => {
-      if (event?.lassoPoints) this.pick({ clicked: null, lassoed: [...new Set(ids(event))] });
+      if (!event?.lassoPoints) return;
+      const suffix = Object.keys(event.lassoPoints)[0].slice(1);
+      const [x, y] = [..."xy"].map((name) => [...event.lassoPoints[name + suffix]]);
+      this.pick({ clicked: null, lassoed: [], lasso: { panel: (Number(suffix) || 1) - 1, x, y } });
     });
   }
 }

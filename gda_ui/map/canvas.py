@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from gda_core.errors import StoreError
-from gda_core.plotting.drawing import gallery
+from gda_core.plotting.drawing import gallery, short_name
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.store import Store
 from gda_core.studies.map import (
@@ -73,10 +73,7 @@ def projection(run: RunResult, view: MapView) -> Projection:
     if job.state in ("failed", "cancelled"):
         jobs.ended(job, submit)
     else:
-        st.caption(
-            ":material/hourglass_top: Showing PCA until the UMAP map is ready. UMAP compiles for "
-            "about a minute the first time that it is used."
-        )
+        st.caption(":material/hourglass_top: Showing PCA for the seconds that UMAP needs.")
         jobs.rerun_after(job)
     return _pca(encoder)
 
@@ -87,20 +84,34 @@ def pane(run: RunResult, on: Projection, title: str = "") -> Pane:
 
 def view_controls(run: RunResult) -> None:
     """Projection, colouring, layers and UMAP's settings, for a horizontal container."""
-    base = saved_view(run.id, services.store())
+    base, chosen = saved_view(run.id, services.store()), view(run)
     hidden: dict[str, Any] = {"label_visibility": "collapsed"}
     kinds = {"umap": "UMAP", "pca": "PCA"}
-    widgets.choice(
-        "Map", "projection", kinds, base.projection, buttons=True, size="large", **hidden
-    )
+    widgets.choice("Map", "projection", kinds, base.projection, buttons=True, **hidden)
     colourings = _colourings(run)
     default = base.colour if base.colour in colourings else "class"
-    widgets.choice("Colour by", "colour", colourings, default, width=200, **hidden)
+    widgets.choice("Colour by", "colour", colourings, default, width=190, **hidden)
+    on_pca = chosen.projection == "pca"
     with st.popover("View", icon=":material/layers:"):
-        shown = widgets.binding("show", list(state.value(base, "show")))
+        shown = widgets.binding("show", list(chosen.show))
         st.pills("Show", LAYERS, selection_mode="multi", format_func=str.capitalize, **shown)
-        widgets.control(base, "neighbours", label="UMAP neighbours", max_value=100)
-        widgets.control(base, "min_distance", label="UMAP minimum distance", step=0.05)
+        widgets.control(base, "neighbours", label="UMAP neighbours", max_value=100, disabled=on_pca)
+        widgets.control(
+            base, "min_distance", label="UMAP minimum distance", step=0.05, disabled=on_pca
+        )
+
+
+def regions_control(chosen: MapView) -> None:
+    """Only PCA has decision regions, so switching them on changes to it."""
+
+    def switch(on: bool) -> None:
+        state.update({"regions": True, "projection": "pca"} if on else {"regions": False})
+
+    declared = chosen.declared()["regions"]
+    shown = chosen.regions and chosen.projection == "pca"
+    st.toggle(
+        declared.label, help=declared.help, **widgets.binding("regions", shown, on_change=switch)
+    )
 
 
 def show_selection(panes: Sequence[Pane], selection: Selection) -> None:
@@ -112,37 +123,43 @@ def show_selection(panes: Sequence[Pane], selection: Selection) -> None:
             spot = Spot.of(selection.clicked)
             show_neighbours(panes[spot.pane], spot.row)
         else:
-            _show_lasso(panes, [Spot.of(point) for point in selection.lassoed])
-    _scroll_to_selection(hash((selection.clicked, selection.lassoed)))
+            show_lasso(panes, selection.lassoed)
+    scroll_to_selection(hash((selection.clicked, selection.lassoed)))
 
 
 def show_neighbours(pane: Pane, row: int, key: str = "neighbours") -> None:
     """A real graph and the graphs nearest to it, or the real graphs nearest to a sample."""
     run, about = pane.run, pane.table.iloc[row]
-    is_sample, label = about["kind"] == "sample", widgets.escaped(about["label"])
+    is_sample, names = about["kind"] == "sample", run.class_names
+    label, predicted = (
+        widgets.escaped(names[run.classes.index(about[column])])
+        for column in ("label", "predicted")
+    )
     point = run.samples.points[about["number"]] if is_sample else run.embeddings[row]
     found = zip(*nearest(run.embeddings, point, NEIGHBOURS + 1), strict=True)
     titles = {
-        graph: f"Graph {graph}\nclass {run.classes[run.labels[graph]]} · d = {distance:.2g}"
+        graph: f"{short_name(pane.graphs, graph)}\n{names[run.labels[graph]]} · d = {distance:.2g}"
         for graph, distance in found
     }
     if is_sample:
         st.markdown(
-            f"**Sample {about['number']}** of class {label} is an embedding, not a graph. "
+            f"**Sample {about['number']}** of class “{label}” is an embedding, not a graph. "
             "These real graphs are nearest to it."
         )
     else:
+        name = short_name(pane.graphs, row)
         st.markdown(
-            f"**Graph {row}** ({about['part']}) has class {label} and is predicted as "
-            f"{widgets.escaped(about['predicted'])}. Its nearest neighbours follow it."
+            f"**{widgets.escaped(name)}** ({about['part']}) has class “{label}” and is predicted "
+            f"as “{predicted}”. Its nearest neighbours follow it."
         )
-        titles = {row: f"Graph {row}\n(clicked)"} | {g: t for g, t in titles.items() if g != row}
+        titles = {row: f"{name}\n(clicked)"} | {g: t for g, t in titles.items() if g != row}
     shown = list(titles)[: NEIGHBOURS + 1]
     figure = gallery(pane.graphs, shown, [titles[graph] for graph in shown], len(shown))
     show(figure, key=key, height=210)
 
 
-def _show_lasso(panes: Sequence[Pane], spots: Sequence[Spot]) -> None:
+def show_lasso(panes: Sequence[Pane], points: Sequence[int]) -> None:
+    spots = [Spot.of(point) for point in points]
     parts = [
         pane.table.iloc[[s.row for s in spots if s.pane == at]] for at, pane in enumerate(panes)
     ]
@@ -154,11 +171,13 @@ def _show_lasso(panes: Sequence[Pane], spots: Sequence[Spot]) -> None:
     st.dataframe(table, hide_index=True, height=220, placeholder="")
 
 
-def _scroll_to_selection(token: int) -> None:
+def scroll_to_selection(token: int) -> None:
     """On a small screen the details lie below the fold, so a click would seem to do nothing."""
     st.html(
-        f"<script>/* {token} */ setTimeout(() => document.querySelector('.st-key-selection')"
-        "?.scrollIntoView({block: 'nearest', behavior: 'smooth'}), 300)</script>",
+        f"<script class='gda-scroll'>/* {token} */ setTimeout(() => {{"
+        "const part = document.querySelector('.st-key-selection');"
+        "if (part?.getBoundingClientRect().top > innerHeight - 200) "
+        "part.scrollIntoView({block: 'nearest', behavior: 'smooth'})}, 300)</script>",
         unsafe_allow_javascript=True,
     )
 

@@ -59,9 +59,9 @@ def main_controls(run: RunResult) -> None:
         widgets.control(base, "covariance", format_func=shapes.__getitem__)
 
 
-def more_controls(run: RunResult) -> None:
+def more_controls(run: RunResult, with_balance: bool = True) -> None:
     """The density, and every setting that `main_controls` leaves out. It suits a popover."""
-    base = _base(run)
+    base, chosen = _base(run), method(run)
     left, right = st.columns(2)
     with left:
         titles = {name: kind.title for name, kind in DENSITIES.items()}
@@ -72,14 +72,36 @@ def more_controls(run: RunResult) -> None:
             if name not in (*DensityMethod.declared(), *_MAIN):
                 widgets.control(base, name)
     with right:
-        for name in ("balance", "keep", "head", "head_epochs"):
-            widgets.control(base, name)
+        if with_balance:
+            balance_control(run)
+        widgets.control(base, "keep", disabled=not _draws(chosen))
+        widgets.control(base, "head")
+        widgets.control(base, "head_epochs", disabled=chosen.head != "adam")
+
+
+def balance_control(run: RunResult) -> None:
+    widgets.control(_base(run), "balance")
 
 
 def redraw_button(run: RunResult) -> None:
-    change = {"draw": method(run).draw + 1}
-    help = "Draw other samples from the same mixture."
-    st.button("Redraw", on_click=state.update, args=[change], icon=":material/casino:", help=help)
+    chosen = method(run)
+    st.button(
+        "Redraw",
+        on_click=state.update,
+        args=[{"draw": chosen.draw + 1}],
+        icon=":material/casino:",
+        help="Draw other samples from the same mixture.",
+        disabled=not _draws(chosen),
+    )
+
+
+def has_one_k(chosen: GaussianMixtures) -> bool:
+    """Whether K is a single slider."""
+    return isinstance(chosen.k, int) and not _k_for_each(chosen.k)
+
+
+def _draws(chosen: DensityMethod) -> bool:
+    return chosen.samples > 0 or chosen.balance
 
 
 def describe(run: RunResult) -> str:
@@ -91,7 +113,8 @@ def describe(run: RunResult) -> str:
         words = [spec.architecture.title, f"K = {ks}"]
         words += [spec.method.title] if spec.method.name != "none" else []
     changed = {n: v for n, v in spec.changed().items() if n not in ("backbone", "k")}
-    return " · ".join([*words, *(f"{name} {value}" for name, value in list(changed.items())[:3])])
+    words += [n if value is True else f"{n} {value}" for n, value in list(changed.items())[:3]]
+    return " · ".join(words)
 
 
 def _own(run: RunResult) -> DensityMethod:
@@ -135,7 +158,7 @@ def _k_controls(run: RunResult, base: GaussianMixtures) -> None:
         help = "Gaussians in each class's mixture."
         st.slider("Components K", 1, high, help=help, **widgets.binding("k", k))
         return
-    for label, name in enumerate(run.classes):
+    for label, name in enumerate(run.class_names):
         binding = widgets.binding(f"k-{label}", ks[label], on_change=partial(_set_one_k, ks, label))
         st.slider(f"K for class {widgets.escaped(name)}", 1, high, **binding)
 

@@ -1,23 +1,26 @@
 """The parts of the Mixture page around the map."""
 
 import json
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import streamlit as st
 
 from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.plotting.description import Figure
 from gda_core.plotting.tables import to_csv
 from gda_core.runs import tables
 from gda_core.runs.result import RunResult
-from gda_core.studies.map import MapView, Pane, choose_k
-from gda_core.text import percent, settings_text
-from gda_ui import current, jobs, services, state, trainer, widgets
+from gda_core.studies.map import MapView, Pane, Spot, choose_k
+from gda_core.text import settings_text
+from gda_ui import current, graph_panel, jobs, scores, services, state, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 from gda_ui.map import mixture
 
 MAX_RUNS_OFFERED = 50
+RARE_SHARES = (1.0, 0.3, 0.2, 0.1, 0.05)
 
 _choose_k = lru_cache(maxsize=4)(choose_k)
 
@@ -34,6 +37,61 @@ def panes(run: RunResult, view: MapView) -> list[Pane]:
         other = mixture.refitted(other, stage)
     other_on = on if other.trained.key == run.trained.key else maps.projection(other, view)
     return [maps.pane(run, on, _title(run)), maps.pane(other, other_on, _title(other))]
+
+
+def with_chosen_graph(
+    figure: Figure, panes: Sequence[Pane], pick: Callable[[None], None]
+) -> Figure:
+    """Show the graph that was clicked or searched for, and return the map with its marks."""
+    spot = _picked(panes)
+    at = spot.pane if spot else 0
+    marks = graph_panel.show(panes[at], spot.row if spot else None, partial(pick, None))
+    if spot is not None:
+        maps.scroll_to_selection(hash(spot))
+    panels = list(figure.panels)
+    panels[at] = replace(panels[at], layers=[*panels[at].layers, *marks])
+    return replace(figure, panels=panels)
+
+
+def _picked(panes: Sequence[Pane]) -> Spot | None:
+    """The clicked point, which the address holds as a graph's or a sample's number."""
+    at = min(int(state.get("map.pane") == "1"), len(panes) - 1)
+    run = panes[at].run
+    for name, first, count in (
+        ("map.graph", 0, len(run.labels)),
+        ("map.sample", len(run.labels), len(run.samples)),
+    ):
+        if (text := state.get(name)[:9]).isdecimal() and int(text) < count:
+            return Spot(at, first + int(text))
+    return None
+
+
+def pick(real: int, point: int | None) -> None:
+    """Keep a clicked point's id, or forget it. `real` is the number of graphs."""
+    state.update(dict.fromkeys(["map.pane", "map.graph", "map.sample"]))
+    if point is not None:
+        at, row = Spot.of(point)
+        chosen = {"map.graph": row} if row < real else {"map.sample": row - real}
+        state.update(chosen | {"map.pane": at or None})
+
+
+def rare_control(run: RunResult) -> None:
+    """Unlike the page's other controls, this one trains again."""
+    split = run.spec.split
+    shares = sorted({*RARE_SHARES, split.rare}, reverse=True)
+
+    def retrain(share: float) -> None:
+        wanted = replace(run.spec, split=split.updated({"rare": share}))
+        jobs.reporting(partial(trainer.start, wanted))()
+        state.update({"rare": share if share < 1 else None, "balance": share < 1 or None})
+
+    st.selectbox(
+        "Make one class rare",
+        shares,
+        format_func=lambda share: f"{100 * share:g}% of the largest" if share < 1 else "No",
+        help=f"{split.declared()['rare'].help} This trains the network again.",
+        **widgets.binding("rare", split.rare, on_change=retrain),
+    )
 
 
 def keep_controls(run: RunResult, save: Callable[[], None]) -> None:
@@ -73,7 +131,7 @@ def show_suggestion(run: RunResult) -> None:
         )
 
 
-def show_downloads(run: RunResult, save: Callable[[], None]) -> None:
+def show_downloads(run: RunResult) -> None:
     section = widgets.section("Download the numbers, or repeat this run", "numbers", "terminal")
     if section is None:
         return
@@ -86,16 +144,15 @@ def show_downloads(run: RunResult, save: Callable[[], None]) -> None:
             "mixture.json",
             lambda: json.dumps(tables.mixture_parameters(run)).encode(),
         )
-    keep = jobs.reporting(save)
     with section:
         with st.container(horizontal=True):
             for label, (name, make) in files.items():
-                st.download_button(label, make, name, on_click=keep, icon=":material/download:")
+                st.download_button(label, make, name, on_click="ignore", icon=":material/download:")
         current.show_command(run)
 
 
 def _title(run: RunResult) -> str:
-    return f"{mixture.describe(run)} · validation {percent(run.validation)}"
+    return f"{mixture.describe(run)} · {scores.headline(run)}"
 
 
 def _beside_menu(run: RunResult) -> None:

@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-PATIENCE_MS = 240_000  # UMAP compiles for a minute or more on a new machine.
+PATIENCE_MS = 240_000
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -132,7 +132,7 @@ class App:
             if (kind === "outline") {
                 return t.fill === "toself" && Number.isNaN(x) ? [[`${t.x[i - 1]}`, [x, x]]] : []
             }
-            const name = t.customdata && t.hovertext[i].match(/^\\w+ \\d+/)[0]
+            const name = t.customdata && t.hovertext[i].match(/^\\w+ \\d+/)?.[0]
             return name?.startsWith(kind) ? [[name, [x, t.y[i]]]] : []
         }))"""
         return {name: tuple(place) for name, place in self._canvas(key).evaluate(script, kind)}

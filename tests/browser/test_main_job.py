@@ -46,15 +46,14 @@ def test_from_an_empty_store_to_an_exported_map(browser, tmp_path):
         assert app.ranges("map") == zoom
         app.page.locator('.gda-figure[data-key="map"] [data-title="Reset view"]').click()
 
-        for kind, says in (
-            ("Graph", "is predicted as"),
-            ("Sample", "is an embedding, not a graph"),
-        ):
+        for kind in ("Sample", "Graph"):
             name = app.click_point("map", kind)
-            app.sees(f"{name} ")
-            app.sees(says)
-            assert name in app.page.locator(".st-key-selection").inner_text()
-            app.figure("neighbours")
+            panel = app.page.locator(".st-key-graph-panel")
+            expect(panel).to_contain_text(name, timeout=90_000)
+            assert app.url_state[f"map.{kind.lower()}"] == name.split()[1]
+            drawing, beside = app.figure("graph").bounding_box(), app.figure("map").bounding_box()
+            assert drawing["x"] > beside["x"] + beside["width"]
+            assert 0 < drawing["y"] < 720 - drawing["height"]
 
         state = app.url_state
         app.go("Data")
@@ -74,6 +73,7 @@ def test_from_an_empty_store_to_an_exported_map(browser, tmp_path):
             (first["x"], first["y"]), abs=1e-4
         )
         assert app.url_state == state
+        assert [path.name for path in (tmp_path / "store" / "runs").iterdir()] == [state["run"]]
         assert app.outside == []
 
 
@@ -81,7 +81,7 @@ def test_a_lasso_gives_a_table_without_the_hidden_class(app, tmp_path):
     app.open("mixture?epochs=20&projection=pca").press("Train GCN on MUTAG")
     figure = app.figure("map")
     with app.repainting("map"):
-        figure.get_by_role("button", name="-1", exact=True).click()
+        figure.get_by_role("button", name="not mutagenic", exact=True).click()
     app.settle()
     figure.locator('[data-title="Lasso Select"]').click()
     app.drag("map", (0.01, 0.01), (0.99, 0.01), (0.99, 0.99), (0.01, 0.99))
@@ -89,6 +89,55 @@ def test_a_lasso_gives_a_table_without_the_hidden_class(app, tmp_path):
     table = pd.read_csv(app.download(app.page.locator(".st-key-selection-csv button"), tmp_path))
     assert set(table["label"]) == {1}
     assert set(table["kind"]) == {"graph", "sample"}
+
+
+def test_the_lasso_lists_what_lies_in_it_after_k_changes(app, tmp_path):
+    app.open("mixture?epochs=20&projection=pca&k=1").press("Train GCN on MUTAG")
+    app.figure("map").locator('[data-title="Lasso Select"]').click()
+    (left, right), (bottom, top) = app.ranges("map")
+    app.drag("map", (0.01, 0.01), (0.5, 0.01), (0.5, 0.99), (0.01, 0.99))
+    listed = []
+    for move in (False, True):
+        if move:
+            with app.repainting("map"):
+                app.nudge("Components K", "PageUp")
+        app.sees("Selected:")
+        app.settle()
+        button = app.page.locator(".st-key-selection-csv button")
+        table = pd.read_csv(app.download(button, tmp_path))
+        samples = table[table["kind"] == "sample"]
+        assert (table["x"] < left + 0.505 * (right - left)).all()
+        listed.append({f"Sample {number}" for number in samples["number"]})
+        assert listed[-1] >= {
+            name
+            for name, (x, y) in app.drawn("map", "Sample").items()
+            if 0.02 < (x - left) / (right - left) < 0.495
+            and 0.02 < (y - bottom) / (top - bottom) < 0.98
+        }
+    assert listed[0] != listed[1]
+
+
+def test_the_map_and_its_score_follow_k_while_it_is_still_held(app):
+    app.open("mixture?epochs=20&projection=pca&k=2&regions=true").press("Train GCN on MUTAG")
+    figure, page = app.figure("map"), app.page
+    page.wait_for_function("[...window.gdaFrames.values()].at(-1)?.size >= 10", timeout=PATIENCE_MS)
+    slider = page.get_by_role("slider", name="Components K")
+    page.locator(".st-key-choice-k [data-testid=stSliderThumbValue] >> xpath=..").hover()
+    page.mouse.down()
+    page.mouse.move(slider.bounding_box()["x"] + 20, slider.bounding_box()["y"], steps=3)
+    k = slider.input_value()
+    expect(figure).to_have_attribute("data-dial", k, timeout=30_000)
+    assert app.url_state["k"] == "2" != k  # The server has not heard of it.
+    ahead = figure.evaluate("root => root.glider.goal.print")
+    cells = page.locator("[data-ahead]").evaluate_all("cells => cells.map(c => c.dataset.ahead)")
+
+    with app.repainting("map"):
+        page.mouse.up()
+    expect(page.locator(".gda-gliding, [data-ahead]")).to_have_count(0, timeout=30_000)
+    app.settle()
+    assert app.url_state["k"] == k
+    assert figure.evaluate("root => root.glider.server.print") == ahead
+    assert page.locator(".st-key-scores-validation tr").last.inner_text().split("\t")[1:] == cells
 
 
 def test_a_control_in_a_closed_menu_shows_its_value_and_changes_nothing(app):
@@ -105,6 +154,7 @@ def test_a_control_in_a_closed_menu_shows_its_value_and_changes_nothing(app):
 def test_training_is_one_job_through_changes_reloads_and_pages(app):
     app.open("train?epochs=10000&batch_size=4").press("Train")
     app.figure("live")
+    app.sees("Embeddings of training graphs")
     app.sees(re.compile("about .* left"))
     run = app.url_state["run"]
     app.nudge("Fold")

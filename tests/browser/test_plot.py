@@ -1,11 +1,15 @@
+import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
+from gda_core.plotting.description import Axis, Figure, Outlines, Panel
 from gda_core.plotting.palette import LIGHT
+from gda_core.plotting.plotly_renderer import to_html
 from tests.browser.driver import ROOT, serving
 
 APP = Path(__file__).with_name("plot_app.py")
@@ -106,3 +110,34 @@ def test_zoom_selection_theme_and_downloads_in_a_browser(page, address, tmp_path
     expect(figure.get_by_role("button").first).to_have_text("<b>$x^$")
     assert all(url.startswith((address, "file:", "blob:", "data:")) for url in requests)
     assert not errors
+
+
+@pytest.mark.browser
+def test_panels_stack_on_a_phone_and_the_parts_of_a_shape_light_up_together(page, tmp_path):
+    square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    shapes = Outlines([square, square + 1, square + 2], names=["7", "8", "7"], label="a " * 40)
+    axis = Axis("Across", range=(0, 3))
+    panels = [Panel([shapes], title, x=axis, y=axis) for title in ("One", "Two", "Three")]
+    path = tmp_path / "figure.html"
+    path.write_text(to_html(Figure("", "", "", panels), "", 900, 13), "utf-8")
+    page.goto(path.as_uri())
+    figure, canvas = page.locator(".gda-figure"), page.locator(".gda-canvas")
+    expect(figure).to_have_attribute("data-paints", re.compile("[1-9]"), timeout=60_000)
+    assert figure.get_attribute("data-columns") == "3"
+    for share, lit in ((1 / 6, "2"), (1 / 2, "1")):
+        pixels = """(plot, share) => {
+            const { xaxis: x, yaxis: y } = plot._fullLayout
+            return {x: x._offset + share * x._length, y: y._offset + (1 - share) * y._length}
+        }"""
+        canvas.hover(position=canvas.evaluate(pixels, share))
+        expect(canvas).to_have_attribute("data-lit", lit)
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    sizes = "plot => ['xaxis', 'yaxis'].map(name => plot._fullLayout[name]._length)"
+    expect(figure).to_have_attribute("data-columns", "1", timeout=60_000)
+    page.wait_for_function("document.querySelector('.gda-canvas')._fullLayout.width < 390")
+    width, height = canvas.evaluate(sizes)
+    assert (width > 280, height > 180) == (True, True)
+    tools, label = page.locator(".gda-tools").bounding_box(), page.locator(".gda-legend span")
+    assert tools["y"] + tools["height"] <= canvas.bounding_box()["y"] + 1
+    assert label.evaluate("span => span.scrollWidth <= span.clientWidth + 1")

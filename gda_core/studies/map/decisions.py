@@ -2,7 +2,7 @@
 
 from weakref import WeakKeyDictionary
 
-from gda_core.methods.controls.head_refit import HeadRefit
+from gda_core.methods.controls.head_refit import HeadRefit, RefitsHead
 from gda_core.models.head import Head
 from gda_core.plotting.description import Key, Layer, Outlines, Segments
 from gda_core.runs.derived import with_refit
@@ -27,7 +27,7 @@ def decision_layers(run: RunResult, plane: Plane) -> list[Layer]:
     layers.append(
         Segments(plane.boundary(run.head), colour="ink", width=2, keys=[key], glides=True)
     )
-    if len(run.samples) and isinstance(stage := run.spec.refit, HeadRefit):
+    if len(run.samples) and isinstance(stage := run.spec.refit, RefitsHead):
         before = plane.boundary(_head_without_samples(run, stage.as_control()))
         layers.append(
             Segments(before, colour="ink", width=1.4, dashed=True, keys=[_BEFORE], glides=True)

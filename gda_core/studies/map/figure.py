@@ -29,10 +29,9 @@ _MARKS = {
     "train": Key("Train", symbol="circle"),
     "validation": Key("Validation", symbol="diamond", filled=False),
     "test": Key("Test", symbol="square", filled=False),
+    "unused": Key("Left out", symbol="triangle", filled=False),
 }
 _ELLIPSES = Key("Components", symbol=None, line="solid")
-LAYER_KEYS = _MARKS | {"ellipses": _ELLIPSES}
-"""The legend entry of each layer that `MapView.show` can name."""
 _MARGINS = {"pca": 0.18, "umap": 0.08}  # On PCA, samples reach further out.
 
 
@@ -182,7 +181,10 @@ def _caption(panes: Sequence[Pane]) -> str:
 
 def _panel(pane: Pane, number: int, view: MapView, colours: Groups | Shading) -> Panel:
     layers = _shapes(pane, view)
-    for points in _points(pane, number, [part for part in _MARKS if part in view.show], colours):
+    parts = [part for part in _MARKS if part in view.show]
+    if pane.run.spec.split.rare < 1 and "validation" in parts:
+        parts.append("unused")  # These are the graphs that a moved boundary rescues.
+    for points in _points(pane, number, parts, colours):
         rows = np.asarray(points.ids) // MAX_PANES
         layers.append(replace(points, hover=_hover(pane, rows, colours)))
     # The real points alone set the range, so that tuning the mixture never moves them.

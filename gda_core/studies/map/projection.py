@@ -27,6 +27,8 @@ _MOST_TREE_AXES = 10  # Where more hold 95% of the variance, a tree is slower th
 
 @dataclass(frozen=True)
 class MapSettings(Settings):
+    cosmetic = True
+
     neighbours: int = setting(
         15,
         low=2,

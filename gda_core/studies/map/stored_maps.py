@@ -30,7 +30,7 @@ def umap(
 ) -> Projection:
     """The map, fitted in this process if need be. A server calls `submit_umap` instead."""
     if (projection := stored_umap(store, embeddings, settings)) is None:
-        progress(Step("Fitting UMAP (it compiles for a minute on first use)"))
+        progress(Step("Fitting UMAP"))
         projection = fit_umap(embeddings, settings)
         with atomic(_path(store, embeddings, settings)) as scratch:
             write_arrays(scratch, projection.to_arrays())

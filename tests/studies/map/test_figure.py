@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import networkx as nx
@@ -7,14 +8,21 @@ import pytest
 import gda_core as gda
 from gda_core.data.splits import Split
 from gda_core.errors import BadSetting
-from gda_core.plotting.description import Outlines, Points, Segments
+from gda_core.plotting.description import Figure, Outlines, Panel, Points, Segments
 from gda_core.plotting.export import render
 from gda_core.plotting.plotly_renderer import to_json
 from gda_core.runs.result import Encoder
 from gda_core.runs.store import Store
 from gda_core.studies.influence.figures import suspects_figure
 from gda_core.studies.influence.head import HeadInfluence
-from gda_core.studies.map.figure import MAX_GRAPHS_SHOWN, Pane, Spot, even_subset, map_figure
+from gda_core.studies.map.figure import (
+    MAX_GRAPHS_SHOWN,
+    Pane,
+    Spot,
+    even_subset,
+    gliding_layers,
+    map_figure,
+)
 from gda_core.studies.map.projection import fit_pca
 from gda_core.studies.map.view import COLOURINGS, MapView
 from tests.graphs import easy_set, graph_set
@@ -93,6 +101,20 @@ def test_only_the_parts_of_a_torn_component_bear_its_number():
         ("0", [0, 2]),
         ("0", [9, 11]),
     ]
+
+
+@pytest.mark.parametrize("colour", ["class", "component", "size"])
+def test_what_is_sent_ahead_is_what_the_whole_figure_shows_and_nothing_else_moves(pane, colour):
+    def traces(layers, gliding):
+        found = json.loads(to_json(Figure("", "", "", [Panel(layers)])))["traces"]
+        return [(t["x"], t["y"]) for t in found if "x" in t and ("glides" in t["meta"]) == gliding]
+
+    view, tuned = MapView(colour=colour, regions=True), gda.tune(pane.run, k=7)
+    ahead = gliding_layers(replace(pane, run=tuned), view)
+    whole = list(map_figure([replace(pane, run=tuned)], view).layers())
+    assert traces(ahead, True) == traces(whole, True) != []
+    if colour != "component":
+        assert traces(whole, False) == traces(list(map_figure([pane], view).layers()), False)
 
 
 def test_layers_can_be_hidden(pane):
