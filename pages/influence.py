@@ -5,6 +5,7 @@ import streamlit as st
 from gda_ui import current, navigation, trainer, widgets
 from gda_ui.influence import controls as influence
 from gda_ui.influence import network as influence_network
+from gda_ui.influence import placed
 from gda_ui.influence import runs as influence_runs
 from gda_ui.influence import views as influence_views
 from gda_ui.map import mixture
@@ -12,6 +13,7 @@ from gda_ui.map import mixture
 TITLES = {
     "density": "Density",
     "map": "Map",
+    "sample": "Your sample",
     "extremes": "Best and worst",
     "check": "Check against refitting",
     "suspects": "Suspect labels",
@@ -35,6 +37,10 @@ stored = trainer.needed_run()
 view = widgets.choice(
     "View", "influence", TITLES, "density", True, label_visibility="collapsed", width="stretch"
 )
+if view == "sample":  # It does not come from the mixture.
+    placed.show_placed(stored)
+    navigation.end_page()
+
 picture, side = (column.container(gap="xsmall") for column in st.columns([2.75, 1], gap="medium"))
 with side:
     settings = influence.on_controls(stored)
