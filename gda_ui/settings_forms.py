@@ -7,7 +7,7 @@ import streamlit as st
 import torch
 
 from gda_core.data.graphset import GraphSet
-from gda_core.data.splits import COLUMN_SPLITS, SplitSettings
+from gda_core.data.splits import COLUMN_SPLITS, ORDERED_SPLITS, SplitSettings
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture
 from gda_core.runs.datasets import list_datasets
@@ -64,7 +64,8 @@ def more_settings() -> None:
     columns = st.columns(4)
     for place, (group, name) in enumerate(shown):
         with columns[place * len(columns) // len(shown)]:
-            widgets.control(group, name)
+            idle = name == "split_rule" and state.get("split") not in ORDERED_SPLITS
+            widgets.control(group, name, disabled=idle)
 
 
 def _likely_column(graphs: GraphSet, kind: str) -> str:

@@ -1,24 +1,39 @@
-"""The first page. It must not wait for the engine, so it imports none of it."""
+"""The first page. It must not wait for the engine, so only its tour imports that."""
 
 import streamlit as st
 
-from gda_ui import navigation
+from gda_ui import navigation, services, state
 
 navigation.guard()
+
+if state.get("tour.step"):
+    services.training_pool.start(2)
+    services.wait_for_engine()
+    from gda_ui import tour
+
+    tour.show_step()
+    navigation.end_page()
 
 st.space("medium")
 words, picture = st.columns([5, 4], gap="large", vertical_alignment="center")
 with words, st.container(key="welcome"):
     st.title("See what augmentation does to a graph network", anchor=False)
     st.write(
-        "GDA Explorer trains a graph classifier and puts every graph on a map. "
-        "It fits a Gaussian mixture to each class and draws new samples from it while you tune it. "
-        "Then it tests, against the right control, whether they help at all."
+        "Augmentation trains a network on altered copies of your graphs, so that it does better "
+        "on graphs that it has never seen. Here you can watch that happen, and test whether it "
+        "helps."
     )
-    if st.button("Show me the map", type="primary", icon=":material/play_arrow:"):
-        st.session_state["demo"] = True
-        st.switch_page("pages/mixture.py")
-picture.image(str(navigation.ASSETS / "sketch.svg"), width="stretch")
+    with st.container(horizontal=True):
+        if st.button("Show me the map", type="primary", icon=":material/play_arrow:"):
+            st.session_state["demo"] = True
+            st.switch_page("pages/mixture.py")
+        st.button(
+            "When does it help? Take the tour",
+            icon=":material/tour:",
+            on_click=state.update,
+            args=[{"tour.step": 1}],
+        )
+picture.image(str(navigation.ASSETS / "start.svg"), width="stretch")
 
 st.space("small")
 WAYS = [
