@@ -69,7 +69,7 @@ def typed_skeleton(graphs: GraphSet, positions: np.ndarray, codes: np.ndarray) -
     name, tags = next(iter(graphs.node_tags.items()))
     # Ranked over the whole data set, so that a tag has one colour in every picture.
     common = np.argsort(-np.bincount(tags.codes), kind="stable")[:_NAMED_TAGS].tolist()
-    values = type_names(graphs)
+    values, name = type_names(graphs), "type" if name == "label" else name
     colours: list[Colour] = []
     labels, hover = [], []
     for node, code in enumerate(codes.tolist()):

@@ -17,7 +17,8 @@ from gda_ui.plot import plot
 MOST_PILLS = 8
 
 
-def show_drawing(focus: Focus, title: str) -> None:
+def show_drawing(focus: Focus, title: str, note: str) -> None:
+    """`note` is Markdown for the line under the drawing."""
     rules, graph = focus.editor.rules, focus.graph
     panel = edited_panel(rules, graph)
     name = graph_names(focus.editor.graphs)[graph.source]
@@ -37,6 +38,8 @@ def show_drawing(focus: Focus, title: str) -> None:
         on_screen = replace(figure, panels=[replace(panel, layers=[*panel.layers, ring])])
     view = f"{focus.editor.graphs.fingerprint} {graph.source}"
     selection = plot(on_screen, key="graph", height=235, view=view, on_place=focus.click)
+    if note:
+        st.markdown(f":small[{note}]")
     if focus.refusal:
         st.markdown(f":red[{widgets.escaped(focus.refusal)}]")
     elif focus.node is None:
@@ -48,7 +51,14 @@ def show_drawing(focus: Focus, title: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         look: dict[str, Any] = {"type": "tertiary", "disabled": not focus.edited}
         st.button("Undo", on_click=focus.undo, icon=":material/undo:", key="graph-undo", **look)
-        st.button("Undo all", on_click=focus.undo, args=[True], key="graph-undo-all", **look)
+        st.button(
+            "Undo all",
+            on_click=focus.undo,
+            args=[True],
+            icon=":material/history:",
+            key="graph-undo-all",
+            **look,
+        )
         st.space("stretch")
         with st.container(width="content"):
             export_menu(figure, selection, "graph")

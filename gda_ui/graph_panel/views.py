@@ -11,7 +11,7 @@ from gda_core.plotting.description import Layer
 from gda_core.plotting.drawing import gallery, short_name
 from gda_core.plotting.palette import LIGHT
 from gda_core.runs.result import RunResult
-from gda_core.studies.decode import ONE_OF_MANY, Editor, decode_sample, map_marks
+from gda_core.studies.decode import Editor, decode_sample, map_marks
 from gda_core.studies.map import Pane, nearest
 from gda_core.text import plural
 from gda_ui import widgets
@@ -67,7 +67,7 @@ def show(pane: Pane, row: int | None, on_close: Callable[[], None] = lambda: Non
             return []
         title = _show_heading(pane.run, focus)
         _show_prediction(pane.run, focus)
-        show_drawing(focus, title)
+        show_drawing(focus, title, _landing(focus))
         _show_details(focus)
         _show_neighbours(pane, focus)
     return _marks(pane, focus)
@@ -167,23 +167,33 @@ def _show_prediction(run: RunResult, focus: Focus) -> None:
     st.html(f'<div class="gda-shares">{shares}</div>')
 
 
-def _show_details(focus: Focus) -> None:
+def _landing(focus: Focus) -> str:
+    """Where the graph lies, if that needs saying."""
     editor, graph = focus.editor, focus.graph
-    changes = editor.rules.describe(graph)
     if (found := focus.decoded) is not None:
         target = editor.run.samples.points[found.sample]
         distance = np.linalg.norm(focus.stops[-1].embedding - target)
         source = widgets.escaped(short_name(editor.graphs, graph.source))
-        st.caption(
-            f"{source} with {plural(len(changes), 'edit')} lands **{distance:.2g}** from the "
-            f"sample. The nearest training graph of its class is {found.nearest_distance:.2g} "
-            f"away. {ONE_OF_MANY}"
+        return (
+            f"With {plural(len(graph.changes()), 'edit')}, {source} lands **{distance:.2g}** from "
+            f"the sample; the nearest training graph of its class is {found.nearest_distance:.2g} "
+            "away. It is one of many graphs near that point."
         )
-    elif editor.run.spec.corruption.corrupt and editor.run.spec.corruption.corrupt_kind != "labels":
-        st.caption("This is the undamaged graph. The star shows where it lies.")
-    if (smiles := editor.rules.smiles(graph)) is not None:
+    if _was_damaged(focus):
+        return "The run damaged this graph. Here it is whole, and the star shows where that lies."
+    return ""
+
+
+def _was_damaged(focus: Focus) -> bool:
+    own = focus.editor.run.embeddings[focus.graph.source]
+    return not np.allclose(focus.stops[0].embedding, own)
+
+
+def _show_details(focus: Focus) -> None:
+    rules = focus.editor.rules
+    if (smiles := rules.smiles(focus.graph)) is not None:
         st.code(smiles, language=None, wrap_lines=True)
-    if changes:
+    if changes := rules.describe(focus.graph):
         st.caption(widgets.escaped(f"Edits: {'; '.join(changes)}."))
 
 
@@ -218,6 +228,5 @@ def _marks(pane: Pane, focus: Focus) -> list[Layer]:
     if focus.decoded is not None:
         sample = pane.run.samples.points[focus.decoded.sample]
         return map_marks(pane.projection, pane.projection.place(sample)[0][0], path)
-    source = focus.graph.source
-    moved = focus.edited or not np.array_equal(path[0], pane.run.embeddings[source])
+    source, moved = focus.graph.source, focus.edited or _was_damaged(focus)
     return map_marks(pane.projection, pane.projection.coordinates[source], path if moved else None)

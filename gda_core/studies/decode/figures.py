@@ -7,7 +7,7 @@ from gda_core.plotting.drawing import draw_graph
 from gda_core.studies.decode.edits import EditedGraph, EditRules
 from gda_core.studies.map.projection import Projection
 
-ONE_OF_MANY = "Many graphs lie near any one point, and this search finds only one of them."
+ONE_OF_MANY = "Each result is one of many graphs near its sample."
 
 
 def edited_panel(rules: EditRules, graph: EditedGraph, title: str = "") -> Panel:
