@@ -50,5 +50,11 @@ def _unpacked_size(content: bytes, enough: int) -> int:
     with suppress(OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile):
         if content.startswith(b"\x1f\x8b"):
             return len(gzip.GzipFile(fileobj=io.BytesIO(content)).read(enough))
-        return sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        archive, size = zipfile.ZipFile(io.BytesIO(content)), 0
+        for entry in archive.infolist():
+            size += entry.file_size
+            if size < enough and entry.filename.lower().endswith(".gz"):
+                with suppress(OSError, EOFError, zlib.error):
+                    size += len(gzip.GzipFile(fileobj=archive.open(entry)).read(enough - size))
+        return size
     return len(content)

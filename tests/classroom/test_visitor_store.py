@@ -93,9 +93,11 @@ def test_uploads_and_data_are_capped(ann, cap):
     cap(upload_bytes=2000, unpacked_bytes=5000, stored_bytes=2500, graphs=10)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", b"0" * 5001)
+    with zipfile.ZipFile(nested := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv.gz", gzip.compress(b"0" * 5001))
     with pytest.raises(BadData, match="takes up to"):
         keep_upload(ann, [("a.csv", b"0" * 1001), ("b.csv", b"1" * 1000)])
-    for content in (packed.getvalue(), gzip.compress(b"0" * 5001)):
+    for content in (packed.getvalue(), nested.getvalue(), gzip.compress(b"0" * 5001)):
         with pytest.raises(BadData, match="unpacks to more"):
             keep_upload(ann, [("a", content)])
     keep_upload(ann, [("a.csv", b"0" * 2000)])
