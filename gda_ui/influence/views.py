@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.plotting.drawing import gallery
+from gda_core.runs.result import RunResult
 from gda_core.studies.influence import CONVERGED, TAILS, HeadInfluence, of_head, on_text
 from gda_core.studies.map import influence_shading, map_figure, nearest, saved_view
 from gda_ui import current, services, state, trainer, widgets
@@ -78,13 +79,13 @@ def show_extremes(scored: HeadInfluence) -> None:
     graphs = [int(found[0]) for found, _ in closest]
     table = table.assign(
         nearest_graph=graphs,
-        nearest_label=[run.class_names[label] for label in run.labels[graphs]],
+        nearest_label=[run.classes[label] for label in run.labels[graphs]],
         distance=[float(distances[0]) for _, distances in closest],
     )
     with toolbar:
         st.caption("Tick a row to see its neighbours.", width="stretch")
         _download(table, f"most-{side}")
-    row = _picked(table, f"extremes-{side}-{_view(scored)}", 212)
+    row = _picked(table, f"extremes-{side}-{_view(scored)}", 212, run)
     pca = maps.projection(run, maps.view(run).updated({"projection": "pca"}))
     maps.show_neighbours(maps.pane(run, pca), len(run.labels) + int(row["sample"]))
     widgets.notices([CONVERGED])
@@ -104,7 +105,7 @@ def show_suspects(scored: HeadInfluence, side: DeltaGenerator) -> None:
         text = "**Training graphs, highest loss first.** The labels at the top are worth a check."
         st.markdown(text, width="stretch")
         _download(scored.training, "suspect-labels")
-    row = _picked(scored.training, f"suspects-{run.trained.key}", 212)
+    row = _picked(scored.training, f"suspects-{run.trained.key}", 212, run)
     figure = _of_head(scored, "training").figure
     show(figure, key="suspect-labels", height=240, view=_view(scored))
     widgets.notices([f"The loss is the trained network's. {figure.footnote}"])
@@ -120,8 +121,10 @@ def _download(table: pd.DataFrame, name: str) -> None:
         download_table(table, name, key=f"{name}-table")
 
 
-def _picked(table: pd.DataFrame, key: str, height: int) -> pd.Series:
+def _picked(table: pd.DataFrame, key: str, height: int, run: RunResult) -> pd.Series:
     """Show a table, and return the ticked row. The address names it by its first column."""
+    names = dict(zip(run.classes, run.class_names, strict=True))
+    table = table.replace(dict.fromkeys(("label", "predicted", "nearest_label"), names))
     name, numbers = f"ticked_{table.columns[0]}", table.iloc[:, 0].astype(str).tolist()
     linked = numbers.index(state.get(name)) if state.get(name) in numbers else 0
     picked = st.dataframe(

@@ -213,7 +213,7 @@ def _show_row(found: Predictions, row: int) -> None:
         st.warning(in_words(problem))
         return
     chances = found.probabilities[at]
-    label = widgets.escaped(found.model.classes[chances.argmax()])
+    label = widgets.escaped(found.model.class_names[chances.argmax()])
     st.markdown(f"Row {row + 1}: **{label}**, with probability {chances.max():.2f}")
     if found.unusual[at]:
         st.caption(":orange[:material/warning: Unlike anything in training, so do not rely on it.]")

@@ -39,13 +39,16 @@ def example_figure(graphs: GraphSet, train: np.ndarray, example: Example, method
     given = np.empty(0, np.int64) if example.from_second is None else example.from_second
     panels, rows = [], []
     for place, (number, nodes) in enumerate(zip(numbers, bones, strict=True)):
-        edges, label = shape.local_edges(number), f"class {graphs.classes[graphs.labels[number]]}"
+        edges, label = (
+            shape.local_edges(number),
+            f"class {graphs.class_names[graphs.labels[number]]}",
+        )
         weights = None if shape.weights is None else shape.weights[shape.edge_slice(number)]
         marked = given[given >= 0] if place else ()
         title = f"Graph {number}: {_size(len(nodes.positions), len(edges))}\n{label}"
         panels.append(draw_graph(nodes, edges, title=title, weights=weights, changed_nodes=marked))
         rows.append((f"Graph {number}", label, len(nodes.positions), len(edges)))
-    label = label_text(made.y, graphs.classes)
+    label = label_text(made.y, graphs.class_names)
     title = f"Result: {_size(len(made.x), len(made.edges))}\n{label}"
     if example.from_first is None:
         panels.append(_on_new_nodes(made, title))
@@ -165,6 +168,6 @@ def _by_class(
             hover=None if hover is None else list(hover[members]),
             keys=[Key(name, label), kind],
         )
-        for label, name in enumerate(run.classes)
+        for label, name in enumerate(run.class_names)
         if (members := shown & (labels == label)).any()
     ]

@@ -22,7 +22,7 @@ def influence_figure(scored: HeadInfluence) -> Figure:
     """The density of a run's samples, overall and by class."""
     run, scores = scored.run, scored.samples["influence"].to_numpy()
     labels, limit = run.samples.labels, reach(scores)
-    classes = [Curve(scores[labels == c], f"Class {run.classes[c]}", c) for c in np.unique(labels)]
+    classes = [Curve(scores[labels == c], run.class_names[c], c) for c in np.unique(labels)]
     panels = [
         density_panel([Curve(scores)], f"All {len(scores):,} samples", limit),
         density_panel(classes, "By class", limit),
@@ -139,7 +139,7 @@ def _by_class(
             label=f"Class {name}",
             hover=[*rows["hover"]],
         )
-        for label, name in enumerate(scored.run.classes)
+        for label, name in enumerate(scored.run.class_names)
         if len(rows := table[table["label"] == name])
     ]
 

@@ -75,7 +75,7 @@ def _training(run: RunResult, projection: Projection) -> Iterator[Layer]:
     train = run.split.train
     train = train[even_subset(run.labels[train], MAX_GRAPHS_SHOWN)]
     size = float(np.interp(np.log10(len(train)), [2, 4.3], [7, 3]))
-    for label, name in enumerate(run.classes):
+    for label, name in enumerate(run.class_names):
         own = train[run.labels[train] == label]
         yield Points(
             *projection.coordinates[own].T,
@@ -90,7 +90,7 @@ def _training(run: RunResult, projection: Projection) -> Iterator[Layer]:
 def _mixtures(model: Predictor, projection: Projection) -> Iterator[Layer]:
     for label, mixture in model.novelty.mixtures.items():
         drawn = mixture_ellipses(projection, mixture)
-        keys = [Key(model.classes[label], label)]
+        keys = [Key(model.class_names[label], label)]
         yield Outlines([one.outline for one in drawn], colour=label, keys=keys)
 
 
@@ -104,7 +104,7 @@ def _placed(found: Predictions, projection: Projection, with_distance: bool) -> 
 
 
 def _new(found: Predictions, table: pd.DataFrame) -> Iterator[Layer]:
-    chances, classes = found.probabilities[found.scored], found.model.classes
+    chances, classes = found.probabilities[found.scored], found.model.class_names
     groups = 2 * chances.argmax(axis=1) + found.unusual[found.scored]
     shown = even_subset(groups, MAX_SAMPLES_SHOWN)
     size = float(np.interp(np.log10(len(groups)), [1, 3.5], [13, 6]))

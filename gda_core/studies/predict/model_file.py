@@ -57,6 +57,7 @@ def model_bytes(model: Predictor) -> bytes:
         "novelty_threshold": model.novelty.threshold,
         "weighted": model.weighted,
         "cautions": model.cautions,
+        "source": model.source,
     }
     record["checksum"] = checksum(record, tensors)
     return safetensors.numpy.save(tensors, {KEY: json.dumps(record)})
@@ -150,6 +151,7 @@ def _restored(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> P
         ),
         record.get("weighted"),
         tuple(map(str, record.get("cautions", ()))),
+        str(record.get("source", "")),
     )
     _check_inside(model)
     return model

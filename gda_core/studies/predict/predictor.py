@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from gda_core.data.class_names import class_names
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.errors import StoreError
 from gda_core.methods.base import Embedded, NetworkMethod
@@ -54,6 +55,8 @@ class Predictor:
     """Whether its training graphs had edge weights; None if that is not known."""
     cautions: tuple[str, ...] = ()
     """What its validation graphs showed to be wrong with it."""
+    source: str = ""
+    """The name of its training data, if that is built in."""
 
     @classmethod
     def of(cls, run: RunResult, store: Store) -> "Predictor":
@@ -73,10 +76,15 @@ class Predictor:
             _novelty(run),
             _has_weights(run, store),
             run.weaknesses("validation"),
+            spec.data.name if run.class_names != run.classes else "",
         )
 
     def __repr__(self) -> str:
         return f"<Model of run {self.run}: {self.title}>"
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return class_names(self.classes, {"source": self.source})
 
     @cached_property
     def network(self) -> FittedNetwork:
