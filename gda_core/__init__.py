@@ -1,4 +1,4 @@
-"""The engine of GDA Explorer. The names in `__all__` are its public API.
+"""The engine of GDA Explorer. `__init__.pyi` lists its public API.
 
     import gda_core as gda
 
@@ -8,39 +8,26 @@
 Each name is imported on first use, so that `import gda_core` costs nothing.
 """
 
+import re
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 __version__ = "0.1.0"
 
-_EXPORTS = {
-    "errors": ["GdaError"],
-    "methods.registry": ["list_methods"],
-    "runs.api": ["run"],
-    "runs.datasets": ["load", "inspect", "list_datasets"],
-    "runs.derived": ["tune", "controls"],
-    "runs.removal": ["delete_dataset", "clean"],
-    "runs.run_files": ["save", "open_run"],
-    "runs.store": ["Store"],
-    "runs.tables": ["embeddings_table", "samples_table", "mixture_parameters"],
-    "plotting.export": ["save_figure"],
-    "jobs.sweeps.api": ["sweep"],
-    "studies.bound": ["bound"],
-    "studies.compare": ["compare", "comparison_report", "reproduce"],
-    "studies.decode": ["decode"],
-    "studies.influence": ["influence"],
-    "studies.predict": ["predict", "export_model", "load_model"],
-    "studies.sharing": ["figure", "save_report", "export_bundle", "import_bundle"],
-    "studies.shift": ["shift"],
-}
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+_STUB = Path(__file__).with_suffix(".pyi").read_text("utf-8")
+_HOMES = {name: module for module, name in re.findall(r"from (\S+) import \(?\s*(\w+) as", _STUB)}
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    found = getattr(import_module(_HOMES[name]), name)
+    if "ipykernel" in sys.modules:
+        return import_module("gda_core.notebook").showing_progress(found)
+    return found
 
 
 def __dir__() -> list[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from gda_core.errors import BadSetting
 from gda_core.files import atomic, format_of
+from gda_core.notebook import summary_html
 from gda_core.plotting import tables
 from gda_core.plotting.description import Figure
 
@@ -17,7 +18,7 @@ TABLE_FORMATS = ("csv", "json", "md", "tex")
 FORMATS = (*TABLE_FORMATS, "pdf", "svg", "png", "html")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """One result in all of its forms."""
 
@@ -31,6 +32,14 @@ class Report:
     record: Mapping[str, Any]
     """For JSON."""
     figure: Callable[[], Figure] | None = None
+    latex: Callable[[], str] | None = None
+    """A layout of its own for a paper, in place of `table`."""
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.title}, {len(self.table)} rows>"
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.title, self.table, self.notes)
 
     def render(self, format: str) -> bytes:
         if format == "csv":
@@ -42,7 +51,8 @@ class Report:
             return "\n".join([tables.to_markdown(self.table), *notes]).encode()
         if format == "tex":
             comments = [f"% {' '.join(note.split())}\n" for note in self.notes]
-            return "".join([tables.to_latex(self.table), *comments]).encode()
+            plain = tables.fitted_latex(tables.to_latex(self.table), tables.latex_text(self.title))
+            return "".join([self.latex() if self.latex else plain, *comments]).encode()
         if self.figure is None:
             raise BadSetting(f"This result has no figure. Choose from {', '.join(TABLE_FORMATS)}.")
         from gda_core.plotting import export

@@ -26,6 +26,9 @@ _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "×": r"$\times$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
+    "†": r"$\dagger$",
+    "γ": r"$\gamma$",
+    "δ": r"$\delta$",
 }
 
 
@@ -49,11 +52,25 @@ def to_markdown(table: pd.DataFrame) -> str:
 
 def to_latex(table: pd.DataFrame) -> str:
     """A `tabular` with the rules of the booktabs package."""
-    cells = _cells(table, lambda text: text.translate(str.maketrans(_LATEX)))
+    cells = _cells(table, latex_text)
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
     columns = "".join("r" if numeric else "l" for numeric in _numeric(table))
     start = [r"% Needs \usepackage{booktabs}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
     return "\n".join([*start, header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def fitted_latex(tabular: str, note: str) -> str:
+    """`tabular`, shrunk if it is wider than the line, over a note that is already LaTeX."""
+    width = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
+    return (
+        "% Needs \\usepackage{graphicx}. Put it in a table environment, under your own caption.\n"
+        f"\\noindent\\resizebox{{{width}}}{{!}}{{%\n{tabular.rstrip()}}}\\par\\smallskip\n"
+        f"{{\\footnotesize\\noindent {note}\\par}}\n"
+    )
+
+
+def latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(str.maketrans(_LATEX))
 
 
 def markdown_text(text: str) -> str:
