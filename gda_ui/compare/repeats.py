@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.studies.compare import Comparison, Row, named, repeat_command, row_sentence
 from gda_core.text import plural
@@ -27,6 +28,7 @@ def show_repeats(comparison: Comparison, key: str) -> None:
                 comparisons.run_button(study, slot)
     if not (offered := [row for row in rows if row not in asked]):
         return
+    place: DeltaGenerator
     if len(offered) > MOST_IN_A_LINE:
         place = st.popover("Settle an open finding", icon=":material/replay:")
     else:
@@ -62,7 +64,8 @@ def _draw(title: str, repeat: Comparison) -> None:
 
 
 def _seeds(row: Row) -> str:
-    return plural(row.more_seeds or 0, "fresh seed")
+    seeds = plural(row.more_seeds or 0, "fresh seed")
+    return f"ten folds × {seeds}" if row.spec.split.has_folds else seeds
 
 
 def _slot(row: Row) -> str:

@@ -22,7 +22,7 @@ def test_compare_gives_findings_and_its_downloads(app, tmp_path):
 def test_a_click_on_the_grid_shows_that_cells_runs(app):
     app.open("compare?compare=when")
     box = app.figure("when").locator(".nsewdrag").first.bounding_box()
-    middle = box["x"] + box["width"] * 1.6 / 7.2, box["y"] + box["height"] * 6.6 / 7.2
+    middle = box["x"] + box["width"] * 1.6 / 7.2, box["y"] + box["height"] * 0.9
     app.page.mouse.move(*middle, steps=3)
     app.page.locator(".hovertext", has_text="M-Mixup").wait_for()
     app.page.mouse.click(*middle)

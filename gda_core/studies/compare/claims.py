@@ -1,5 +1,6 @@
 """What the papers claim, and what our scores say to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -89,20 +90,19 @@ class TimeClaim(Claim):
     """That a method takes less time than each of its rivals, summed over a table."""
 
     def ruling(self, comparison: Scoreboard) -> Ruling:
-        totals = [
-            (*(sum(map(_seconds, side)) for side in zip(*pairs, strict=True)), pairs[0][1])
+        ratios = {
+            pairs[0][1].entry.title: _seconds(a for a, _ in pairs) / _seconds(b for _, b in pairs)
             for pairs in self._pairs(comparison)
-        ]
-        if not totals:
+        }
+        if not ratios:
             return Ruling(self.text, "open", NOT_TESTED)
-        ours, theirs, rival = max(totals, key=lambda total: total[0] / total[1])
+        rival = max(ratios, key=ratios.__getitem__)
         evidence = (
-            f"It takes {ours / theirs:.0%} of the time of the quickest that we ran, "
-            f"{rival.entry.title}. Times have no interval."
+            f"It takes {ratios[rival]:.0%} of the time of the quickest that we ran, {rival}. Times "
+            "have no interval."
         )
-        return Ruling(self.text, "better" if ours < theirs else "worse", evidence)
+        return Ruling(self.text, "better" if ratios[rival] < 1 else "worse", evidence)
 
 
-def _seconds(row: Row) -> float:
-    assert row.measured is not None
-    return row.measured.train_seconds + row.measured.augment_seconds
+def _seconds(rows: Iterable[Row]) -> float:
+    return sum(r.measured.train_seconds + r.measured.augment_seconds for r in rows if r.measured)

@@ -69,7 +69,7 @@ CONDITIONS = {
         settings={"rare": 0.1, "gmm.balance": True},
     ),
     "when-train-damaged": Condition(
-        "Training graphs damaged",
+        "Damaged training",
         phrase="with damaged training graphs",
         description="Each training graph has edges removed or added, a fifth of its own in number.",
         settings={"corrupt": 0.2},
@@ -87,7 +87,7 @@ CONDITIONS = {
         settings=_ON_TEST | {"corrupt_mode": "add"},
     ),
     "when-shifted": Condition(
-        "Shifted test graphs",
+        "Shift",
         phrase="under a shift",
         description="The test graphs have new bases (Motif), more nodes (PROTEINS, IMDB-BINARY) "
         "or new scaffolds (ChEMBL).",

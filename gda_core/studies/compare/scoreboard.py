@@ -89,11 +89,8 @@ class Scoreboard:
 
     @cached_property
     def rows(self) -> list[Row]:
-        entries = {entry.spec: entry for entry in self.plan.entries}
-        return [
-            self._row(entry, entry.control and entries[entry.control])
-            for entry in self.plan.entries
-        ]
+        entries: dict[RunSpec | None, Entry] = {entry.spec: entry for entry in self.plan.entries}
+        return [self._row(entry, entries.get(entry.control)) for entry in self.plan.entries]
 
     @cached_property
     def pooled(self) -> list[Pooled]:
@@ -144,7 +141,7 @@ class Scoreboard:
         """The mean difference of those pairs that have scores."""
         sets: dict[Hashable, list[tuple[Measurement, Measurement]]] = {}
         for spec, other in pairs:
-            if spec in self.measurements and other in self.measurements:
+            if other and {spec, other} <= self.measurements.keys():
                 both = self.measurements[spec], self.measurements[other]
                 sets.setdefault(data_set_of(spec), []).append(both)
         parts = [part for own in sets.values() if (part := self._on_one_data_set(own))]
@@ -193,7 +190,9 @@ class Scoreboard:
             return settling.seeds_on_one_split(fmean(differences), variance, margin)
         seeds = zip(ours.by_seed, theirs.by_seed, strict=False)
         each = [np.subtract(a, b) for a, b in seeds if a and b] or np.c_[differences]
-        return settling.seeds_per_fold(np.array(each), overlap, margin)
+        return settling.seeds_per_fold(
+            np.array(each), overlap, step * self.plan.protocol.seeds, margin
+        )
 
     def _find(self, pairs: Sequence[Pair], name: Hashable, family: Family) -> Finding | None:
         if (estimate := self.estimate(pairs)) is None:

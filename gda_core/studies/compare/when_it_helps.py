@@ -1,8 +1,8 @@
 """When does it help? Methods by conditions, each cell pooled over four data sets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -84,32 +84,12 @@ class WhenItHelps:
     def figure(self) -> Figure:
         """A cell's id is its place in `cells`."""
         columns, lines = list(self.comparisons), self._lines
+        places = np.array([(columns.index(c.condition), lines.index(c.title)) for c in self.cells])
         layers: list[Layer] = []
         for word in WORDS:
-            if not (own := [(n, c) for n, c in enumerate(self.cells) if c.finding.word == word]):
-                continue
-            ids, cells = zip(*own, strict=True)
-            at = np.array([(columns.index(c.condition), lines.index(c.title)) for c in cells])
-            colour = COLOURS[word] if word in ("better", "worse") else "faint"
-            keys = [Key(word.capitalize(), colour, "square", word != "open")]
-            hover = [f"{cell.title}\n{amount(cell.finding)}: {word}" for cell in cells]
-            leads = [f"{points(cell.finding.difference)} {word}" for cell in cells]
-            ends = [interval_text(cell.finding) for cell in cells]
-            x, y = at.T
-            # The tint lies over the text, and so over the blank disc that comes with it.
-            layers += [
-                Points(
-                    x, y - 0.17, colour="ink", size=15, text=leads, text_at="instead", keys=keys
-                ),
-                Points(
-                    x, y + 0.22, colour="neutral", size=12, text=ends, text_at="instead", keys=keys
-                ),
-                Outlines(
-                    at[:, None] + _SQUARE, colour=colour, fill_opacity=_FILLS[word], keys=keys
-                ),
-                Points(x, y, symbol="square", size=40, opacity=0, hover=hover, ids=ids, keys=keys),
-            ]
-        titles = ["\n".join(CONDITIONS[name].title.rsplit(" ", 1)) for name in columns]
+            if ids := [n for n, cell in enumerate(self.cells) if cell.finding.word == word]:
+                layers += _tiles([self.cells[n] for n in ids], places[ids], ids)
+        titles = [CONDITIONS[name].title for name in columns]
         return Figure(
             GRID,
             TITLE,
@@ -154,3 +134,23 @@ def _cells(condition: str, line: Row | Pooled) -> Iterator[Cell]:
         yield Cell(condition, name, title, control.method_name, line.finding)
     if line.against_weights:
         yield Cell(condition, name, "…against class weights", "class-weights", line.against_weights)
+
+
+def _tiles(cells: Sequence[Cell], places: np.ndarray, ids: Sequence[int]) -> list[Layer]:
+    """Cells with the same word. The tint comes last, to cover the blank discs behind the text."""
+    word, (x, y) = cells[0].finding.word, places.T
+    colour = COLOURS[word] if word in ("better", "worse") else "faint"
+    keys = [Key(word.capitalize(), colour, "square", word != "open")]
+    hover = [f"{cell.title}\n{amount(cell.finding)}: {word}" for cell in cells]
+    target = partial(Points, hover=hover, ids=ids, keys=keys, text_at="instead")
+    leads = [f"{points(cell.finding.difference)} {word}" for cell in cells]
+    return [
+        target(x, y - 0.17, colour="ink", size=15, text=leads),
+        target(
+            x, y + 0.22, colour="neutral", size=13, text=[interval_text(c.finding) for c in cells]
+        ),
+        *(
+            target(x + aside, y, opacity=0) for aside in (-0.3, 0.3)
+        ),  # So that all of it takes a click.
+        Outlines(places[:, None] + _SQUARE, colour=colour, fill_opacity=_FILLS[word], keys=keys),
+    ]

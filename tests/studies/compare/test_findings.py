@@ -45,6 +45,7 @@ def test_better_and_worse_are_the_rejections_of_holms_steps(ratios):
         (BASE + NOISE - 0.1, 0.02, "worse", "so keep plain training."),
         (BASE + NOISE, 0.02, "no gain", "any gain is under 1.8 points"),
         (BASE + NOISE, 0.01, "open", "at least 4 fresh seeds per fold"),
+        (BASE, 0.01, "open", "at least 3 fresh seeds per fold"),
         (BASE + 12 * NOISE, 0.02, "open", "Only more graphs can settle it."),
     ],
 )
