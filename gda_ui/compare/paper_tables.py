@@ -87,7 +87,7 @@ def _limits(experiment: Experiment, computing: bool) -> tuple[list[str] | None, 
     cache = services.store().data
     entries = {n: catalog.BUILT_IN[experiment.source_of(n, "quick")] for n in experiment.data}
     here = [name for name, entry in entries.items() if entry.offline(cache)]
-    titles = {n: n + " (download)" * (computing and n not in here) for n in experiment.data}
+    titles = {n: f"{n} (download)" if computing and n not in here else n for n in experiment.data}
     default = "All that are on this machine" if computing else "All"
     data = widgets.choices("Data sets", "paper_data", titles, (), placeholder=default, width=420)
     titles = {

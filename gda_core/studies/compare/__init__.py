@@ -13,13 +13,13 @@ from gda_core.studies.compare.api import (
 from gda_core.studies.compare.claims import Ruling
 from gda_core.studies.compare.conditions import CONDITIONS, GRID
 from gda_core.studies.compare.corruption_figures import damage_figure, movement, movement_figure
-from gda_core.studies.compare.figures import comparison_figure, differences_figure, forest_figure
+from gda_core.studies.compare.figures import comparison_figure, differences_figure
 from gda_core.studies.compare.findings import Finding
 from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment
 from gda_core.studies.compare.plan import SEEDS_ON_A_FIXED_SPLIT, Plan, Protocol, control_of
 from gda_core.studies.compare.reproduction import Reproduction, reproduce
 from gda_core.studies.compare.result import Comparison
-from gda_core.studies.compare.rows import Pooled, Row
+from gda_core.studies.compare.rows import Row
 from gda_core.studies.compare.run_verdict import gains, missing_control
 from gda_core.studies.compare.sentences import detail, finding_sentence, remedy, row_sentence
 from gda_core.studies.compare.tables import (

@@ -74,8 +74,8 @@ class Reproduction:
     @property
     def cautions(self) -> list[str]:
         if isinstance(self.experiment, ShiftExperiment):
-            return [SHIFT_SCORES + QUICK * (self.preset == "quick")]
-        return [SIZE_SPLIT] * (self.split == "size")
+            return [SHIFT_SCORES + QUICK if self.preset == "quick" else SHIFT_SCORES]
+        return [SIZE_SPLIT] if self.split == "size" else []
 
     def plan(
         self, store: Store | None = None, device: str = "cpu", progress: Progress = silent
