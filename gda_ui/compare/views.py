@@ -37,7 +37,7 @@ _DOWNLOADS = {
 def show_comparison(comparison: Comparison, key: str, height: int = 0) -> None:
     """Without `height`, the figure is as high as it needs."""
     report = comparison_report(comparison)
-    title = report.title or "Several data sets"
+    title = comparison.title
     if comparison.measurements:
         show_verdict(comparison, title)
         show_repeats(comparison, key)

@@ -21,10 +21,11 @@ from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.settings import as_text
 from gda_core.studies.compare.figures import comparison_figure
+from gda_core.studies.compare.latex import latex_table, setup_note
 from gda_core.studies.compare.plan import Plan, Protocol, method_specs
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.tables import pooled_numbers, text_table
-from gda_core.studies.compare.wording import method_note, named, subject
+from gda_core.studies.compare.wording import method_note, named
 
 LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
 MOST_REPEATS = 3
@@ -125,7 +126,8 @@ def plan_comparison(
 
 def comparison_report(comparison: Comparison) -> Report:
     """A comparison as a table and a figure: `comparison_report(c).save("table.tex")`."""
-    notes = [comparison.sentence, method_note(comparison), *comparison.notices]
+    notes = [comparison.sentence, method_note(comparison), setup_note(comparison)]
+    notes += comparison.notices
     repeats = [(row, row.more_seeds) for row in comparison.rows if row.more_seeds]
     if len(repeats) <= MOST_REPEATS and comparison.complete and not comparison.precomputed:
         for row, seeds in repeats:
@@ -133,12 +135,13 @@ def comparison_report(comparison: Comparison) -> Report:
             notes.append(f"To settle {named(comparison, [row])}: {command}")
     notes += comparison.credits
     return Report(
-        subject(comparison),
+        comparison.title,
         text_table(comparison),
         notes,
         pooled_numbers(comparison),
         comparison.to_dict(),
         lambda: comparison_figure(comparison),
+        lambda: latex_table(comparison),
     )
 
 

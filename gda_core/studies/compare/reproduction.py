@@ -21,6 +21,7 @@ from gda_core.studies.compare.api import Listed, listed
 from gda_core.studies.compare.claims import Ruling
 from gda_core.studies.compare.conditions import CONDITIONS, GRID, Condition
 from gda_core.studies.compare.figures import differences_figure, forest_figure
+from gda_core.studies.compare.latex import latex_table, setup_note
 from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment, limited
 from gda_core.studies.compare.plan import Plan, Protocol
 from gda_core.studies.compare.published import AIA_CREDIT, CREDIT
@@ -130,7 +131,7 @@ class Reproduction:
         else:
             table = tables.accuracy_grid(comparison)
             notes += [comparison.sentence, f"{tables.GRID_KEY} {method_note(comparison)}"]
-        notes += [*comparison.notices, *self.cautions, self.credit]
+        notes += [setup_note(comparison), *comparison.notices, *self.cautions, self.credit]
         if comparison.commands:
             notes.append(f"Precomputed by: {'; '.join(comparison.commands)}")
         record = {"table": self.table, "pooled": [], **comparison.to_dict()}
@@ -143,6 +144,7 @@ class Reproduction:
             tables.pooled_numbers(comparison),
             record,
             lambda: replace(draw(comparison), title=experiment.title),
+            None if experiment.shows == "times" else lambda: latex_table(comparison),
         )
 
     def parts(self) -> list["Reproduction"]:

@@ -2,13 +2,24 @@
 
 from typing import Any
 
+from gda_core.notebook import summary_html
 from gda_core.studies.compare import sentences, wording
+from gda_core.studies.compare.latex import setup_note
 from gda_core.studies.compare.scoreboard import Scoreboard
+from gda_core.studies.compare.tables import text_table
 
 
 class Comparison(Scoreboard):
     def __repr__(self) -> str:
-        return f"<Comparison: {self.sentence}>"
+        return f"<Comparison: {self.title}, {len(self.plan.entries)} rows>"
+
+    def _repr_html_(self) -> str:
+        notes = [self.sentence, wording.method_note(self), setup_note(self), *self.notices]
+        return summary_html(self.title, text_table(self), notes)
+
+    @property
+    def title(self) -> str:
+        return wording.subject(self) or "Several data sets"
 
     @property
     def sentence(self) -> str:

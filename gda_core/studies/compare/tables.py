@@ -8,8 +8,8 @@ from gda_core.runs.presets import data_title
 from gda_core.studies.compare.findings import Finding
 from gda_core.studies.compare.plan import Entry
 from gda_core.studies.compare.published import published_seconds
-from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.rows import Pooled, Row
+from gda_core.studies.compare.scoreboard import Scoreboard
 from gda_core.studies.compare.sentences import detail
 from gda_core.studies.compare.wording import (
     conditions,
@@ -18,14 +18,14 @@ from gda_core.studies.compare.wording import (
     pooled_conditions,
     unit,
 )
-from gda_core.text import duration
+from gda_core.text import duration, settings_text
 
 NOT_RUN = "not run"
 NOT_REPRODUCED = "†"
 POOLED = "Pooled"
 
 
-def numbers_table(comparison: Comparison) -> pd.DataFrame:
+def numbers_table(comparison: Scoreboard) -> pd.DataFrame:
     """One row for each method and condition, in fractions and seconds, with each fold's score."""
     records = []
     for row in comparison.rows:
@@ -42,12 +42,13 @@ def numbers_table(comparison: Comparison) -> pd.DataFrame:
             | {f"{n}_seconds": (record["seconds"] or {}).get(n) for n in ("train", "augment")}
             | {f"published_{n}": (record["published"] or {}).get(n) for n in ("mean", "deviation")}
             | {"low_95": low_95, "high_95": high_95, "finding": row.finding and row.finding.word}
+            | {"settings": settings_text(record["settings"])}
             | {f"{unit(comparison)}_{n}": score for n, score in enumerate(record["scores"])}
         )
     return pd.DataFrame(records)
 
 
-def pooled_numbers(comparison: Comparison) -> pd.DataFrame:
+def pooled_numbers(comparison: Scoreboard) -> pd.DataFrame:
     """`numbers_table`, and under it the pooled lines, whose `data` is "pooled"."""
     records = []
     for line in comparison.pooled:
@@ -61,7 +62,7 @@ def pooled_numbers(comparison: Comparison) -> pd.DataFrame:
     return pd.concat([rows, pd.DataFrame(records)], ignore_index=True) if records else rows
 
 
-def text_table(comparison: Comparison) -> pd.DataFrame:
+def text_table(comparison: Scoreboard) -> pd.DataFrame:
     """Pooled lines and then rows, in percent and points. Empty columns are left out."""
     where = conditions([row.spec for row in comparison.rows])
     pooled_where = pooled_conditions(comparison)
@@ -95,7 +96,7 @@ def text_table(comparison: Comparison) -> pd.DataFrame:
     return table.loc[:, (table != "").any()]
 
 
-def accuracy_grid(comparison: Comparison) -> pd.DataFrame:
+def accuracy_grid(comparison: Scoreboard) -> pd.DataFrame:
     """Methods by data sets, like the paper's tables. `GRID_KEY` explains a cell."""
 
     def cell(row: Row) -> str:
@@ -114,7 +115,7 @@ def finding_text(finding: Finding) -> str:
     return f"{finding.word}: {points(finding.difference)}{interval}"
 
 
-def times_grid(comparison: Comparison) -> pd.DataFrame:
+def times_grid(comparison: Scoreboard) -> pd.DataFrame:
     """Methods by data sets, like the paper's Table 7. `TIMES_KEY` explains a cell."""
 
     def cell(row: Row) -> str:
@@ -147,7 +148,7 @@ TIMES_KEY = (
 
 
 def grid(
-    comparison: Comparison,
+    comparison: Scoreboard,
     cell: Callable[[Row], str],
     pooled: Callable[[Finding], str] | None = None,
 ) -> pd.DataFrame:

@@ -92,6 +92,15 @@ def test_pooling_averages_the_data_sets_and_adds_their_variances():
     assert report.numbers.iloc[-1]["low_95"] == pytest.approx(expected[0])
 
 
+def test_a_table_carries_its_settings_into_every_form():
+    found = invented(planned("dropedge", epochs=7), none=BASE, dropedge=BASE + NOISE + 0.1)
+    report = gda.comparison_report(found)
+    assert all(b"epochs=7" in report.render(form) for form in ("csv", "md", "tex"))
+    assert rb"\textbf{85.0}" in report.render("tex")
+    assert "use it" in found._repr_html_()
+    assert repr(found) == "<Comparison: MUTAG, GCN, 2 rows>"
+
+
 def test_seeds_cannot_settle_what_differs_between_folds():
     plan = planned("dropedge", seeds=2)
 
