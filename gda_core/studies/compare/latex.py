@@ -39,10 +39,13 @@ def latex_table(comparison: Scoreboard) -> str:
     summary = {row.entry: line.finding for line in comparison.pooled for row in line.rows}
     if len(sets) == 1:
         summary = {row.entry: row.finding for row in comparison.rows if row.finding}
-    last = "Difference" if len(sets) == 1 else "Pooled difference"
-    titles = [*sets, *([f"{last} (95% interval)"] if summary else [])]
-    header = ["Method", *(rf"\multicolumn{{2}}{{c}}{{{latex_text(title)}}}" for title in titles)]
-    lines = [rf"\begin{{tabular}}{{l{'r@{}l' * len(titles)}}}", r"\toprule", _line(header)]
+    titles = [latex_text(name) for name in sets]
+    if summary:
+        last = "Difference" if len(sets) == 1 else "Pooled difference"
+        titles.append(rf"\shortstack{{{last}\\(95\% interval)}}")
+    header = ["Method", *(rf"\multicolumn{{2}}{{c}}{{{title}}}" for title in titles)]
+    lines = [r"\setlength{\tabcolsep}{3pt}%"]
+    lines += [rf"\begin{{tabular}}{{l{'r@{}l' * len(titles)}}}", r"\toprule", _line(header)]
     blocks = _blocks(comparison)
     for block, rows in blocks.items():
         lines.append(r"\midrule")
