@@ -14,7 +14,15 @@ from gda_core.data.readers.grid import Row
 from gda_core.data.readers.labels import LABEL_NAMES
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.table import to_table
-from gda_core.data.readers.text import canonical, key, may_be_missing, number, quoted, text_of
+from gda_core.data.readers.text import (
+    canonical,
+    counted,
+    key,
+    may_be_missing,
+    number,
+    quoted,
+    text_of,
+)
 from gda_core.data.readers.weights import add_weights
 from gda_core.errors import BadData
 from gda_core.progress import silent
@@ -67,6 +75,10 @@ def _parse(file: File, request: Request) -> Shapes:
     rows = [row for row, pair in enumerate(pairs) if all(pair)]
     arcs = np.array([nodes[canonical(end)] for row in rows for end in pairs[row]], np.int64)
     shapes = Shapes(np.array([len(nodes)]), arcs.reshape(-1, 2), notices=table.notices)
+    if alone := len(pairs) - len(rows):
+        shapes.notices.append(
+            f"{file.name}: {counted(alone, 'row')} named no two nodes, and gave no edge."
+        )
     rest = {name: cells for name, cells in rest.items() if key(name) not in LABEL_NAMES}
     if weight := _weight_column(table, rest, request):
         rest.pop(weight, None)
@@ -111,7 +123,9 @@ def _table(file: File, request: Request, most: int | None = None) -> Table:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(("#", "%")) and not has_ends(cells)
+    """Or a rule of dashes under the header."""
+    is_rule = not "".join(cells[:2]).strip("-")
+    return (is_rule or cells[0].startswith(("#", "%"))) and not has_ends(cells)
 
 
 def _has_header(rows: list[Row], asked: set[str]) -> bool:

@@ -135,8 +135,8 @@ def _inner(rows: list[Row], name: str) -> list[Row]:
         if side != header and sorted(side) == sorted(header):
             rows = [rows[side.index(node)] for node in header]
     names = [cells[0] for _, cells in rows]
-    are_names = all(map(_is_word, names)) or all(map(str.isdecimal, names))
-    if width == len(rows) + 1 and len(set(names)) == len(names) and are_names:
+    are_ids = width == len(rows) + 1 == len(set(names)) + 1 and all(map(str.isdecimal, names))
+    if are_ids or sum(map(_is_word, names)) > len(names) / 2:
         rows, width = [(line, cells[1:]) for line, cells in rows], width - 1
     for line, cells in rows:
         if len(cells) != width:

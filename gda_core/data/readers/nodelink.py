@@ -9,7 +9,7 @@ from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.labels import LABEL_NAMES
 from gda_core.data.readers.records import Record, flat
-from gda_core.data.readers.text import BLANKS, as_cell, text_of
+from gda_core.data.readers.text import BLANKS, as_cell, canonical, text_of
 from gda_core.errors import BadData
 
 _ENDS = (("source", "target"), ("from", "to"), ("src", "dst"))
@@ -126,14 +126,18 @@ def _from_cytoscape(graph: dict[str, Any]) -> dict[str, Any]:
     for data in (item["data"] for item in items if _is_element(item)):
         # NetworkX writes a node's id as text, and again as its `value`, but not so an edge's ends.
         if "source" in data and "target" in data:
-            edges.append(data | {end: str(data[end]) for end in ("source", "target")})
+            edges.append(data | {end: _name(data[end]) for end in ("source", "target")})
         else:
-            name = str(data.get("id"))
-            own = {n: v for n, v in data.items() if n != "value" or str(v) != name}
+            name = _name(data.get("id"))
+            own = {n: v for n, v in data.items() if n != "value" or _name(v) != name}
             nodes.append(own | {"id": name})
     own = {"graph": graph.get("data"), "directed": graph.get("directed")}
     beside = {n: v for n, v in graph.items() if n.lower() in LABEL_NAMES}
     return beside | own | {"nodes": nodes, "edges": edges}
+
+
+def _name(value: Any) -> str:
+    return canonical(str(value))
 
 
 def _ends(link: Any) -> tuple[Any, Any, dict[str, Any]] | None:
