@@ -125,9 +125,9 @@ class Scoreboard:
         return self.finding(*pairs[0]) if len(pairs) == 1 else self.pooled_finding(pairs)
 
     @property
-    def planned(self) -> int:
-        """How many findings of single rows are corrected together."""
-        return len(self._families[0])
+    def planned(self) -> tuple[int, int]:
+        """How many findings of single rows are corrected together, and how many pooled ones."""
+        return len(self._families[0]), len(self._families[1])
 
     def finding(self, spec: RunSpec, other: RunSpec | None) -> Finding | None:
         """Between any two rows. A pair that was not planned counts as one more comparison."""

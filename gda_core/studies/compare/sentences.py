@@ -8,7 +8,7 @@ from gda_core.studies.compare.findings import WORDS, Finding
 from gda_core.studies.compare.plan import data_set_of, unaugmented
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
-from gda_core.studies.compare.settling import MOST_ON_ONE_SPLIT
+from gda_core.studies.compare.settling import MOST_DATA_SETS, MOST_ON_ONE_SPLIT, data_sets
 from gda_core.studies.compare.verdicts import FEWEST_PAIRS
 from gda_core.studies.compare.wording import (
     amount,
@@ -62,7 +62,21 @@ def detail(comparison: Scoreboard, line: Row | Pooled) -> str:
         return ""
     if line.finding.word == "no gain":
         return ceiling(line.finding)
-    return remedy(comparison, line) if isinstance(line, Row) else ""
+    return remedy(comparison, line) if isinstance(line, Row) else _pooled_remedy(comparison, line)
+
+
+def _pooled_remedy(comparison: Scoreboard, line: Pooled) -> str:
+    if (interval := line.finding.interval) is None:
+        return remedy(comparison, line.rows[0])
+    sets, half_width = (
+        len({data_set_of(row.spec) for row in line.rows}),
+        (interval[1] - interval[0]) / 2,
+    )
+    needed = data_sets(sets, line.finding.difference, half_width, comparison.plan.protocol.margin)
+    if needed is not None and needed <= sets:
+        return "a repeat of this method alone may settle it"
+    count = f"about {needed}" if needed else f"over {MOST_DATA_SETS}"
+    return f"it would take {count} such data sets"
 
 
 def row_sentence(comparison: Scoreboard, row: Row) -> str:
@@ -97,8 +111,17 @@ def best_sentence(comparison: Scoreboard) -> str:
         return f"{best}."
     gap = f"{abs(100 * lead.difference):.1f} points"
     if lead.word == "better":
-        return f"{best}, a clear {gap} above plain training: use it."
+        return f"{best}, a clear {gap} above plain training: {_advice(comparison)}."
     return f"{best}, but its lead of {gap} over plain training may be noise."
+
+
+def _advice(comparison: Scoreboard) -> str:
+    rows = comparison.best
+    lines: list[Row | Pooled] = [line for line in comparison.pooled if line.entry == rows[0].entry]
+    weighted = (lines or rows)[0].against_weights
+    if weighted is not None and weighted.word == "no gain":
+        return "use it, or class weights, which do as well"
+    return "use it"
 
 
 def _findings(comparison: Scoreboard) -> str:

@@ -1,7 +1,9 @@
-"""How many fresh seeds would settle an open finding."""
+"""How many fresh seeds, or data sets, would settle an open finding."""
+
+import math
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from gda_core.data.splits import FOLDS
 from gda_core.studies.compare.verdicts import ALPHA, FEWEST_PAIRS
@@ -9,6 +11,7 @@ from gda_core.studies.compare.verdicts import ALPHA, FEWEST_PAIRS
 POWER = 0.8
 MOST_ON_ONE_SPLIT = 100
 MOST_PER_FOLD = 20
+MOST_DATA_SETS = 50
 
 
 def seeds_on_one_split(difference: float, variance: float, margin: float) -> int | None:
@@ -36,6 +39,20 @@ def seeds_per_fold(
     return _first(counts, variances, FOLDS - 1, float(differences.mean()), margin)
 
 
+def data_sets(count: int, difference: float, half_width: float, margin: float) -> int | None:
+    """How many sets like these `count` a pooled finding needs. None if the most would not do."""
+    reach = half_width * (1 + ndtri(POWER) / ndtri(1 - ALPHA / 2))
+    gap = _gap(difference, margin)
+    if count * reach**2 > MOST_DATA_SETS * gap**2:
+        return None
+    return math.ceil(count * (reach / gap) ** 2)
+
+
+def _gap(difference: float, margin: float) -> float:
+    """The half-width at which an interval around `difference` clears zero or the margin."""
+    return max(abs(difference), margin - difference)
+
+
 def _first(
     counts: np.ndarray,
     variances: np.ndarray,
@@ -43,7 +60,7 @@ def _first(
     difference: float,
     margin: float,
 ) -> int | None:
-    """The least count at which, if the difference is true, the interval clears 0 or the margin."""
+    """The least count at which, if the difference is true, the finding is likely to be settled."""
     reach = (stdtrit(freedom, 1 - ALPHA / 2) + stdtrit(freedom, POWER)) * np.sqrt(variances)
-    enough = counts[reach <= max(abs(difference), margin - difference)]
+    enough = counts[reach <= _gap(difference, margin)]
     return int(enough[0]) if len(enough) else None

@@ -133,7 +133,7 @@ def _cells(condition: str, line: Row | Pooled) -> Iterator[Cell]:
     if line.finding and control:
         yield Cell(condition, name, title, control.method_name, line.finding)
     if line.against_weights:
-        yield Cell(condition, name, "…against class weights", "class-weights", line.against_weights)
+        yield Cell(condition, name, "…vs class weights", "class-weights", line.against_weights)
 
 
 def _tiles(cells: Sequence[Cell], places: np.ndarray, ids: Sequence[int]) -> list[Layer]:
@@ -145,9 +145,9 @@ def _tiles(cells: Sequence[Cell], places: np.ndarray, ids: Sequence[int]) -> lis
     target = partial(Points, hover=hover, ids=ids, keys=keys, text_at="instead")
     leads = [f"{points(cell.finding.difference)} {word}" for cell in cells]
     return [
-        target(x, y - 0.17, colour="ink", size=15, text=leads),
+        target(x, y - 0.17, colour="ink", size=14, text=leads),
         target(
-            x, y + 0.22, colour="neutral", size=13, text=[interval_text(c.finding) for c in cells]
+            x, y + 0.22, colour="neutral", size=12.5, text=[interval_text(c.finding) for c in cells]
         ),
         *(
             target(x + aside, y, opacity=0) for aside in (-0.3, 0.3)

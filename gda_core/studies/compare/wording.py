@@ -95,7 +95,7 @@ def unit(comparison: Scoreboard) -> str:
 
 def method_note(comparison: Scoreboard) -> str:
     """How the intervals were made. It travels with every table and figure."""
-    protocol, count = comparison.plan.protocol, comparison.planned
+    protocol, (count, pools) = comparison.plan.protocol, comparison.planned
     text = "Paired 95% intervals"
     if comparison.plan.by_folds:
         text += f" over {protocol.folds} folds"
@@ -106,7 +106,8 @@ def method_note(comparison: Scoreboard) -> str:
     if comparison.pooled:
         text += " A pooled difference is the mean over these data sets, and speaks for no others."
     if count > 1:
-        text += f" “Better” and “worse” are Holm-corrected for {count} planned comparisons."
+        text += f" “Better” and “worse” are Holm-corrected for {count} planned comparisons"
+        text += f", or {pools} pooled ones." if comparison.pooled and pools > 1 else "."
     text += f" “No gain” rules out {100 * protocol.margin:g} points."
     if protocol.tune > 1:
         text += f" Every method had {protocol.tune} trials, chosen on validation graphs."

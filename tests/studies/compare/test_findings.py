@@ -92,6 +92,22 @@ def test_pooling_averages_the_data_sets_and_adds_their_variances():
     assert report.numbers.iloc[-1]["low_95"] == pytest.approx(expected[0])
 
 
+def test_an_open_pooled_finding_says_how_many_data_sets_it_needs():
+    def finding_on(count):
+        plan = planned("dropedge", [f"set {number}" for number in range(count)])
+        found = invented(plan, none=BASE, dropedge=BASE + 4 * NOISE)
+        return gda.comparison_report(found).table["Finding"][0]
+
+    assert finding_on(3) == "open: it would take about 13 such data sets"
+    assert finding_on(13).startswith("no gain")
+
+
+def test_samples_that_only_balance_are_not_preferred_to_class_weights():
+    scores = {"none": BASE, "head_refit": BASE, "class_weights": BASE + 0.1}
+    found = invented(planned("gmm", balance=True), **scores, gmm=BASE + 0.101 + NOISE)
+    assert found.sentence.endswith("use it, or class weights, which do as well.")
+
+
 def test_a_table_carries_its_settings_into_every_form():
     found = invented(planned("dropedge", epochs=7), none=BASE, dropedge=BASE + NOISE + 0.1)
     report = gda.comparison_report(found)
