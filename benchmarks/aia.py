@@ -1,52 +1,83 @@
-"""What AIA's mask needs to find the motif: `python -m benchmarks.aia`.
+"""What AIA's parts do under the quick preset: `python -m benchmarks.aia adversary` or `ablation`.
 
-Each variant changes one thing, in the paper's design or in our quick preset. The table scores
-in-distribution validation graphs. Only the preset is then scored on in-distribution test graphs.
+`adversary` shows that it makes new graphs on Motif base. `ablation` takes AIA apart on Motif size.
 """
 
 import argparse
+from itertools import pairwise
 from statistics import fmean
-from typing import Any
 
 import gda_core as gda
-from gda_core.runs.prepared import stored_graphs
-from gda_core.studies.shift.snapshots import RunMasks
+from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.runs.api import on_data
+from gda_core.runs.prepared import graphs_of
+from gda_core.runs.presets import BENCHMARKS
+from gda_core.runs.runner import execute
+from gda_core.runs.spec import RunSpec
+from gda_core.runs.store import Store
+from gda_core.studies.compare import Comparison, Plan, Protocol, amount, ours_text
+from gda_core.studies.shift import FOR_AUGMENTERS, RunMasks, ShiftStudy
 
-PAPER = {"stable_share": 0.5, "mask_layers": 2, "masked_readout": False}
-VARIANTS: dict[str, dict[str, Any]] = {
-    "The paper's design": PAPER,
-    "with width 64": PAPER | {"width": 64},
-    "with 120 epochs": PAPER | {"epochs": 120},
-    "with a stable share of 0.25": PAPER | {"stable_share": 0.25},
-    "with no unmasked layers": PAPER | {"unmasked_layers": 0},
-    "with one batch norm only (`gin`)": PAPER | {"backbone": "gin"},
-    "The quick preset": {},
-    "with an unmasked readout": {"masked_readout": False},
-    "with a stable share of 0.5": {"stable_share": 0.5},
-    "with two mask layers": {"mask_layers": 2},
+STEPS = {
+    "A stable mask": {"adversary": False, "masked_readout": False},
+    "and the masked readout": {"adversary": False},
+    "and the adversary: AIA": {},
 }
 
 
-def measure(settings: dict[str, Any], seed: int, part: str) -> tuple[float, float, float, float]:
-    """The accuracy, the stable mask's AUC on nodes and on edges, and the seconds of training."""
-    run = gda.run("Motif-base", "aia", split="base", preset="quick", seed=seed, **settings)
-    graphs = stored_graphs(gda.Store.default(), run.spec.data.fingerprint)
-    auc = RunMasks(run, graphs).auc(part=part)["stable"]
-    return run.scores(part).accuracy, auc["nodes"], auc["edges"], run.seconds["train"]
+def preset(benchmark: str, store: Store) -> RunSpec:
+    spec = BENCHMARKS[benchmark].spec("aia")
+    return on_data(spec, gda.load(spec.data.name), store)
+
+
+def masks(spec: RunSpec, store: Store) -> RunMasks:
+    run = execute(spec, store)
+    return RunMasks(run, graphs_of(run, store))
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def adversary(store: Store, seeds: int) -> None:
+    print_row("Seed", "Edges", "Deviation in a graph", "Nodes", "GCS", "Without shift")
+    print_row(*["--:"] * 6)
+    for seed in range(seeds):
+        spec = preset("motif-base", store).updated({"seed": seed})
+        found = masks(spec, store).adversary
+        shift = ShiftStudy(spec, FOR_AUGMENTERS).compute(store).shift
+        assert found is not None
+        numbers = found.edges, found.edge_deviation, found.nodes, shift.gcs, shift.gcs_without_shift
+        print_row(seed, *(f"{number:.2f}" for number in numbers))
+
+
+def ablation(store: Store, seeds: int) -> None:
+    specs = [preset("motif-size", store).updated(changes) for changes in STEPS.values()]
+    plan = Plan.of(specs, Protocol(seeds=seeds))
+    for spec in plan.specs():
+        execute(spec, store)
+    comparison = Comparison.of(plan, Sweep(store, plan.specs()))
+    plain = comparison.rows[0]
+    print_row("", "Accuracy (%)", "Against plain training", "Against the row above", "Mask's AUC")
+    print_row("---", "--:", "---", "---", "--:")
+    print_row("Plain training", ours_text(plain), "", "", "")
+    for title, (above, row) in zip(STEPS, pairwise(comparison.rows), strict=True):
+        findings = (comparison.finding(row.spec, other.spec) for other in (plain, above))
+        every = (masks(row.spec.updated({"seed": seed}), store) for seed in range(seeds))
+        auc = fmean(one.auc()["stable"]["nodes"] for one in every)
+        gaps = [f"{amount(finding)}: {finding.word}" for finding in findings if finding]
+        print_row(title, ours_text(row), *gaps, f"{auc:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    seeds = range(parser.parse_args().seeds)
-    print("| | Accuracy | AUC, nodes | AUC, edges | Seconds |\n|---|--:|--:|--:|--:|")
-    rows = [(name, settings, "id_validation") for name, settings in VARIANTS.items()]
-    for name, settings, part in [*rows, ("The quick preset, on test graphs", {}, "id_test")]:
-        found = [measure(settings, seed, part) for seed in seeds]
-        accuracy, *areas, seconds = zip(*found, strict=True)
-        cells = [f"{fmean(auc):.2f} ({min(auc):.2f} to {max(auc):.2f})" for auc in areas]
-        row = [name, f"{fmean(accuracy):.1%}", *cells, f"{fmean(seconds):.0f}"]
-        print(f"| {' | '.join(row)} |", flush=True)
+    parser.add_argument("table", choices=("adversary", "ablation"))
+    parser.add_argument("--seeds", type=int, help="5 for the adversary, 10 for the ablation.")
+    asked = parser.parse_args()
+    if asked.table == "adversary":
+        adversary(Store.default(), asked.seeds or 5)
+    else:
+        ablation(Store.default(), asked.seeds or 10)
 
 
 if __name__ == "__main__":

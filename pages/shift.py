@@ -4,6 +4,7 @@ import streamlit as st
 
 from gda_ui import navigation, widgets
 from gda_ui.shift import masks as shift_masks
+from gda_ui.shift import methods as shift_methods
 from gda_ui.shift import setup as shift_setup
 from gda_ui.shift import views as shift_views
 
@@ -27,7 +28,7 @@ else:
         case = shift_setup.chosen()
     show = {
         "shift": shift_views.show_shift,
-        "methods": shift_views.show_methods,
+        "methods": shift_methods.show_methods,
         "masks": shift_masks.show_masks,
         "principles": shift_views.show_principles,
     }

@@ -10,27 +10,19 @@ from gda_core.methods.registry import METHODS
 from gda_core.runs.result import RunResult
 from gda_core.settings import Settings, setting
 from gda_core.studies import shift as figures
-from gda_core.studies.compare import (
-    EXPERIMENTS,
-    NOT_RUN,
-    Reproduction,
-    comparison_report,
-    control_of,
-    method_note,
-    points,
-)
+from gda_core.studies.compare import points
 from gda_core.studies.map import MapView
 from gda_core.studies.shift import YIELD_GRAPHS, Measured, Shift
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
 from gda_ui import inputs, navigation, state, widgets
-from gda_ui.compare import views as comparison_views
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 from gda_ui.shift import setup as shift_setup
+from gda_ui.shift.masks import warn_of_collapse
+from gda_ui.shift.methods import show_what_helps
 from gda_ui.shift.setup import HIDDEN, Case, compute, measured, run_of
 
-_TABLE = EXPERIMENTS["aia-1"]
 _QUICK_AUGMENTERS = (
     "dropedge",
     "dropnode",
@@ -53,6 +45,7 @@ class Turn(Settings):
 def show_shift(case: Case) -> None:
     spec, study, turn = case.spec(), case.study(), state.settings(Turn()).shift_example
     run, found = run_of(spec), measured(study)
+    show_what_helps(case)
     _numbers(found.shift if found else None, run)
     left, right = st.container(key="shift-pictures").columns([1.25, 1], gap="medium")
     with left, st.container(gap="xsmall"):
@@ -73,24 +66,6 @@ def show_shift(case: Case) -> None:
     widgets.notices([*case.graphs.notices, *case.split.notices])
 
 
-def show_methods(case: Case) -> None:
-    plain = case.preset()
-    titles = {name: plain.using(name).method_title for name in _TABLE.methods if name != "none"}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        names = widgets.choices("Methods", "shift_methods", titles, ["aia", "gmm"], **HIDDEN)
-    specs = [case.spec()]
-    for spec in map(case.spec, names):
-        specs += [control for control in [control_of(spec)] if control] + [spec]
-    specs = list(dict.fromkeys(specs))
-    compute(specs, "Train them")
-    if runs := [run for run in map(run_of, specs) if run is not None]:
-        figure = figures.gaps_figure(runs)
-        show(figure, key="gap", height=130 + 38 * len(runs), view=" ".join(r.id for r in runs))
-        widgets.notices([figure.footnote])
-    if case.benchmark in _TABLE.data:
-        _precomputed(case.benchmark)
-
-
 def show_principles(case: Case) -> None:
     titles = {name: METHODS[name].title for name in YIELD_GRAPHS}
     picture, side = st.columns([2.6, 1], gap="medium")
@@ -106,6 +81,8 @@ def show_principles(case: Case) -> None:
         compute([case.study(), *studies.values()], "Measure the augmenters")
         found = {title: one for title, study in studies.items() if (one := measured(study))}
         widgets.notices(dict.fromkeys(filter(None, (one.shift.notice for one in found.values()))))
+        if "aia" in names and (run := run_of(case.spec("aia").encoder)) is not None:
+            warn_of_collapse([run], case)
         if found := {title: one for title, one in found.items() if one.shift.gcs is not None}:
             of_test = test.shift.gcs if (test := measured(case.study())) else None
             figure = figures.principles_figure(case.graphs.name, found, of_test)
@@ -199,16 +176,3 @@ def _map(run: RunResult) -> None:
             inputs.reopen(run)
             navigation.go("mixture", {})
     widgets.notices(filter(None, [figure.footnote]))
-
-
-def _precomputed(column: str) -> None:
-    part = Reproduction("aia-1", [column])
-    comparison = part.precomputed()
-    if comparison.measurements:
-        comparison_views.show_verdict(comparison, "Precomputed, over three seeds")
-        table = comparison_report(comparison).table
-        comparison_views.show_rows(table[~table.eq(NOT_RUN).any(axis=1)])
-        st.caption(
-            widgets.escaped(" ".join([method_note(comparison), *part.cautions, part.credit]))
-        )
-        st.code(part.command, language="bash")

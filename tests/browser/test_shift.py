@@ -54,7 +54,7 @@ def test_from_the_shift_to_masks_and_the_two_principles(app, tmp_path):
 
     view(app, "Methods")
     expect(app.figure("gap")).to_contain_text("AIA")
-    app.sees("Precomputed, over three seeds")
+    app.sees("Precomputed, over ten seeds")
 
     view(app, "Two kinds")
     with app.repainting("kinds"):

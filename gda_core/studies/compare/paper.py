@@ -93,6 +93,7 @@ class ShiftExperiment(Experiment):
     """Its `data` are benchmarks. A data set's name stands for all of its shifts."""
 
     subject = "aia"
+    quick_seeds: int = 3
 
     def specs(
         self,
@@ -115,7 +116,7 @@ class ShiftExperiment(Experiment):
         return [BENCHMARKS[column].spec(method, preset) for column, method in cells]
 
     def repeats(self, preset: str) -> dict[str, int]:
-        return {"seeds": 3 if preset == "quick" else 10}
+        return {"seeds": self.quick_seeds if preset == "quick" else 10}
 
     def source_of(self, column: str, preset: str) -> str:
         return BENCHMARKS[column].source(preset)["source"]
@@ -174,6 +175,17 @@ EXPERIMENTS = {
             Claim("AIA improves on plain training under a shift.", "aia"),
             Claim("It beats the other methods.", "aia", (*_AGAINST_SHIFT[1:], *_SHIFT_AUGMENTERS)),
         ),
+    ),
+    "aia-ten-seeds": ShiftExperiment(
+        "AIA's table: four methods on Motif, with ten seeds",
+        ("gin-bn",),
+        ("none", "dropedge", "m-mixup", "aia", "gmm"),
+        ("motif-base", "motif-size"),
+        claims=(
+            Claim("AIA improves on plain training under a shift.", "aia"),
+            Claim("It beats DropEdge and M-Mixup.", "aia", ("dropedge", "m-mixup")),
+        ),
+        quick_seeds=10,
     ),
 }
 

@@ -45,10 +45,9 @@ def examples_figure(graphs: GraphSet, split: Split, turn: int = 0, count: int = 
         for label in np.sort(labels):
             graph = _example(graphs, rng.permutation(members), label, shown)
             shown.add(graph)
-            name = graphs.classes[graphs.labels[graph]]
-            about = _environment(graphs, graph)
-            panels.append(_panel(graphs, graph, f"{side}: {about}\nclass {name}"))
-            rows.append((part, graph, name, about))
+            own, about = graphs.labels[graph], _environment(graphs, graph)
+            panels.append(_panel(graphs, graph, f"{side}: {about}\n{graphs.class_names[own]}"))
+            rows.append((part, graph, graphs.classes[own], about))
     table = pd.DataFrame(rows, columns=["part", "graph", "label", "environment"])
     caption = "Training graphs stand above test graphs of the same classes."
     return Figure(
@@ -74,7 +73,7 @@ def sides_figure(run: RunResult, projection: Projection) -> Figure:
         )
         shown = even_subset(run.labels[members], MOST_SHOWN)
         crowded |= not shown.all()
-        hover = [f"Graph {g}, class {n}" for g, n in zip(members[shown], names[shown], strict=True)]
+        hover = [f"Graph {g}, {run.class_names[run.labels[g]]}" for g in members[shown]]
         layers.append(
             Points(
                 x[shown],
@@ -88,7 +87,7 @@ def sides_figure(run: RunResult, projection: Projection) -> Figure:
             )
         )
     x_axis, y_axis = (Axis(label, "hidden") for label in projection.axis_labels)
-    subset = f"At most {MOST_SHOWN:,} graphs of each part are shown." * crowded
+    subset = f"At most {MOST_SHOWN:,} graphs of each part are shown." if crowded else ""
     return Figure(
         "shift",
         run.spec.title,
@@ -176,10 +175,10 @@ def principles_figure(data: str, measured: Mapping[str, Measured], test: float |
     layers: list[Layer] = [] if test is None else [Rule("x", test, "The test graphs")]
     for place, row in table.iterrows():
         low, high = np.clip(row["gcs"] + row["gcs_deviation"] * np.array([-1, 1]), 0, 1)
-        lines = [
-            row["method"],
-            f"GCS {row['gcs']:.2f}; without shift {row['gcs_without_shift']:.2f}",
-        ]
+        hover = f"{row['method']}\nGCS {row['gcs']:.2f}; "
+        hover += f"without shift {row['gcs_without_shift']:.2f}"
+        if known:
+            hover += f"\nDamage {row['damage']:.2f}"
         layers.append(
             Points(
                 [row["gcs"]],
@@ -189,7 +188,7 @@ def principles_figure(data: str, measured: Mapping[str, Measured], test: float |
                 size=12,
                 label=row["method"] if known else "",
                 text=[row["method"]] if known and _has_room(table, int(place)) else None,
-                hover=["\n".join(lines + [f"Damage {row['damage']:.2f}"] * bool(known))],
+                hover=[hover],
                 x_interval=([low], [high]),
             )
         )

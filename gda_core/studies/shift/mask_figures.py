@@ -39,26 +39,27 @@ def masks_figure(masks: RunMasks, graph: int, epoch: int | None = None) -> Figur
         panels.append(mask_panel(bones, edges, mask, title, ringed=is_motif(graphs)))
         tables += _tables(name, mask, edges)
     label, part = (
-        graphs.classes[graphs.labels[graph]],
+        graphs.class_names[graphs.labels[graph]],
         masks.run.split.part_names(len(graphs))[graph],
     )
     caption = "Heavy edges and large nodes are kept by the mask; faint ones are suppressed"
     caption += "; rings mark the true motif." if is_motif(graphs) else "."
-    scored = masks.scored_part.replace("id_", "in-distribution ")
-    note = (
-        f"AUC: how well a mask ranks the true motif first, on {scored} graphs; 0.5 is chance."
-        if scores
-        else "The true stable part of these graphs is unknown, so these masks explain nothing."
-    )
     return Figure(
         "masks",
-        f"{masks.run.spec.method.title} on graph {graph} ({part}, class {label}), epoch {epoch}",
+        f"{masks.run.spec.method.title} on graph {graph} ({part}, {label}), epoch {epoch}",
         caption,
         panels,
         table=pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(),
         linked="xy",
-        footnote=" ".join([note, *masks.warnings]),
+        footnote=" ".join([masks_note(masks), *masks.warnings]),
     )
+
+
+def masks_note(masks: RunMasks) -> str:
+    if not masks.scorable:
+        return "The true stable part of these graphs is unknown, so these masks explain nothing."
+    scored = masks.scored_part.replace("id_", "in-distribution ")
+    return f"AUC: how well a mask ranks the true motif first, on {scored} graphs; 0.5 is chance."
 
 
 def mask_panel(bones: Skeleton, edges: np.ndarray, mask: Mask, title: str, ringed: bool) -> Panel:

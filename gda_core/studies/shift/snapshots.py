@@ -47,6 +47,11 @@ class RunMasks:
         """Graphs like the training graphs, and never those of a test."""
         return "id_validation" if "id_validation" in self.run.split.extra else "validation"
 
+    @property
+    def scorable(self) -> bool:
+        """Whether the true motif is known."""
+        return is_motif(self.graphs) and not self.run.spec.corruption.corrupt
+
     def of(self, members: np.ndarray, epoch: int | None = None) -> dict[str, Mask]:
         return masks_of(
             self._network(self.kept if epoch is None else epoch), self._encoded.take(members)
@@ -54,7 +59,7 @@ class RunMasks:
 
     def auc(self, epoch: int | None = None, part: str | None = None) -> dict[str, dict[str, float]]:
         """For each mask, that of its nodes and edges against the true motif. Empty off Motif."""
-        if not is_motif(self.graphs) or self.run.spec.corruption.corrupt:
+        if not self.scorable:
             return {}
         members = self.run.split.parts[part or self.scored_part][:MOST_SCORED]
         shape = self.graphs.topology.take(members).topology

@@ -168,5 +168,5 @@ def test_a_published_figure_stands_only_beside_a_comparable_run():
 def test_every_cell_of_the_paper_has_its_published_figure(table):
     for entry in Reproduction(table).plan().entries:
         ours_only = entry.name == "head-refit" or (table, entry.name) == ("gmm-3", "none")
-        ours_only |= table == "aia-1" and entry.spec.refit is not None
+        ours_only |= table.startswith("aia") and entry.spec.refit is not None
         assert (published_score(entry.spec) is None) == ours_only

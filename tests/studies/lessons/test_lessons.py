@@ -30,6 +30,7 @@ from gda_core.studies.lessons.shifted import RATES
 from gda_core.studies.map.projection import fit_pca
 from gda_ui import services
 from gda_ui.lessons.page import LESSONS
+from gda_ui.widgets import escaped
 from tests.pages import open_page, press, text_of
 
 SMALL = {"lesson.size": "small"}
@@ -159,6 +160,20 @@ def test_a_motif_survives_dropping_as_often_as_chance_says(course):
         layer.text for layer in dropping_scene(course, 1).picture.layers() if hasattr(layer, "text")
     ]
     assert ["Now a cycle!"] in texts
+
+
+def test_lesson_4s_sample_goes_along_into_the_full_tool(course):
+    placed = {
+        "lesson4.x": "0.25",
+        "lesson4.y": "-0.5",
+        "lesson4.label": "1",
+        "lesson4.refit": "true",
+    }
+    app = open_page("lessons", lesson=4, **SMALL, **placed)
+    app = press(app, "Open in the full tool")
+    assert app.title[0].value == "Influence"
+    for sentence in influence_scene(course.run, 1, 0.25, -0.5, True).notices.values():
+        assert escaped(sentence) in text_of(app)
 
 
 def test_without_mutag_the_lessons_are_taught_on_chembl(course, monkeypatch, tmp_path):

@@ -8,6 +8,7 @@ from gda_core.data import motif
 from gda_core.data.topology import Topology
 from gda_core.studies.shift.adversary import Adversary
 from gda_core.studies.shift.masks import Mask
+from tests.pages import open_page, text_of
 
 SHAPE = motif.training_set(9).topology
 ROUGH = {"repeats": 1, "most_graphs": 60, "draws": 100, "epochs": 2, "width": 4}
@@ -35,9 +36,14 @@ def test_graphs_without_edges_are_judged_by_their_nodes():
     assert (found.edges, found.node_deviation, found.collapsed) == (1, 0.5, False)
 
 
-def test_a_collapse_is_told_in_python_and_in_the_figure(store):
+def test_a_collapse_is_told_in_python_in_the_figure_and_on_the_page(store):
     idle = {"edge_target": 1.0, "adversary_weight": 100.0, "adversary_rate": 0.5}
     found = gda.shift("Motif", "base", method="aia", augmenters="aia", **ROUGH, **idle)
     assert found.to_dict()["adversary"]["collapsed"]
     assert found.notices.count(found.adversary.sentence) == 1
     assert found.adversary.sentence in gda.figure(found.runs[-1], "masks").footnote
+    choices = {f"shift.{n}": v for n, v in ROUGH.items()}
+    choices |= {f"shift.aia.{n}": v for n, v in idle.items()}
+    for view in ("masks", "methods", "principles"):
+        app = open_page("shift", shift_view=view, shift_methods="aia", **choices)
+        assert "adversary has collapsed" in text_of(app), view
