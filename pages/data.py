@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gda_ui import inputs, navigation, settings_forms, state, widgets
+from gda_ui import inputs, navigation, settings_forms, state, storage, widgets
 from gda_ui.data import own_data
 from gda_ui.data import views as data_views
 
@@ -29,6 +29,7 @@ with (choices := st.container(horizontal=True, vertical_alignment="bottom")):
 
 graphs = inputs.graphs()
 with choices:
+    storage.delete_button(graphs.fingerprint)
     own_data.show_outcome(graphs)
 data_views.show_summary(graphs)
 data_views.show_gallery(graphs)

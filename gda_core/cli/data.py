@@ -1,4 +1,4 @@
-"""`gda datasets` and `gda inspect`."""
+"""`gda inspect`."""
 
 from gda_core.cli.options import DataArgument, Json, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
@@ -6,17 +6,6 @@ from gda_core.data.readers.options import ReadOptions
 from gda_core.runs import datasets as api
 
 reading_flags = flags("reading", "Reading a file", ReadOptions)
-
-
-def datasets(json: Json = False) -> None:
-    """List the data sets. Any other set of the TU collection loads by its name too."""
-    found = api.list_datasets()
-    if json:
-        return print_json({"datasets": found})
-    rows = [
-        (d["name"], d["source"], "yes" if d["offline"] else "no", d["description"]) for d in found
-    ]
-    return print_table(("Name", "Load as", "On this machine", "What"), rows)
 
 
 @reading_flags
