@@ -1,6 +1,7 @@
 """Numbers and settings in words, the same in the app and on the command line."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 from gda_core.settings import as_text
@@ -8,6 +9,17 @@ from gda_core.settings import as_text
 
 def percent(fraction: float | None) -> str:
     return "undefined" if fraction is None else f"{fraction:.1%}"
+
+
+def value_text(value: float, digits: int = 3) -> str:
+    """A measured number, with its whole part in full and no exponent unless it is extreme."""
+    whole = 10 ** (digits - 1) <= abs(value) < 1e9
+    return (f"{value:,.0f}" if whole else f"{value + 0.0:#.{digits}g}").replace("-", "−")
+
+
+def cell_text(label: object) -> str:
+    """A table's label, which is a class or a number."""
+    return value_text(float(label)) if isinstance(label, Real) else str(label)
 
 
 def plural(count: int, noun: str) -> str:

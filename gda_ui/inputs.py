@@ -18,7 +18,7 @@ from gda_core.data.splits import (
     has_parts,
 )
 from gda_core.errors import StoreError
-from gda_core.methods.base import EmbeddingMethod
+from gda_core.methods.base import EmbeddingMethod, Method
 from gda_core.methods.registry import METHODS
 from gda_core.models.network import Architecture
 from gda_core.runs.datasets import read
@@ -66,14 +66,20 @@ def named(name: str, options: Mapping[str, Any] | None = None, split: str = "") 
 def choose_data(chosen: str) -> None:
     """Change the data set, and forget what belonged to the old one."""
     state.give_back()
-    forgotten = ["run", "beside", "colour", "k", *SplitSettings.declared()]
+    forgotten = ["run", "beside", "colour", "k", "balance", "metric", *SplitSettings.declared()]
     state.update(dict.fromkeys(forgotten) | {"data": chosen})
+
+
+def suited_methods() -> dict[str, type[Method]]:
+    """Those that can work on the chosen data."""
+    data = graphs()
+    return {name: kind for name, kind in METHODS.items() if data.task in kind.tasks}
 
 
 def possible_splits() -> dict[str, str]:
     """The kinds of split that the chosen data allows, with their titles."""
     data = graphs()
-    impossible = {"scaffold"} if data.smiles is None else set()
+    impossible = {"scaffold", "scaffold-folds"} if data.smiles is None else set()
     impossible |= set() if data.columns else set(COLUMN_SPLITS)
     recipes = motif.SHIFTS if motif.is_motif(data) else ()
     impossible |= {name for name in RECIPE_SPLITS if not (name in recipes or has_parts(data, name))}

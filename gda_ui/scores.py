@@ -10,7 +10,7 @@ from gda_core.methods.embedding.base import DensityMethod
 from gda_core.runs.cautions import run_cautions
 from gda_core.runs.result import RunResult
 from gda_core.text import percent, plural
-from gda_core.training.scores import METRICS, Scores
+from gda_core.training.scores import METRICS, NumberScores, Scores, score_text
 from gda_ui import current, widgets
 from gda_ui.map import mixture
 
@@ -64,6 +64,7 @@ def _rows(run: RunResult) -> dict[str, RunResult]:
 def _table(rows: Mapping[str, RunResult], part: str) -> None:
     first = next(iter(rows.values()))
     counted = "Rare found" if first.spec.split.rare < 1 else "Correct"
+    counted = counted if first.targets is None else "R²"
     lines = [
         f"| {_title(first, part).capitalize()} | {METRICS[first.metric]} | {counted} |",
         "|:--|--:|--:|",
@@ -81,8 +82,9 @@ def _title(run: RunResult, part: str) -> str:
 
 def _cells(run: RunResult, part: str) -> tuple[str, str]:
     """The score, and how many graphs are right: of the rare class, if one was made rare."""
+    if isinstance(scores := run.scores(part), NumberScores):
+        return score_text(scores.rmse, "rmse"), score_text(scores.r2, "r2")
     if run.spec.split.rare == 1:
-        scores = run.scores(part)
         return percent(scores.value(run.metric)), f"{scores.correct:,} of {scores.total:,}"
     members = run.split.parts[part]
     if part == "validation":  # Thinning leaves it a graph or two of the rare class.

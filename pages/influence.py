@@ -34,8 +34,9 @@ about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored
 widgets.heading("Influence", f"{about}Would adding a sample lower the loss, or raise it?")
 stored = trainer.needed_run()
 
+titles = {name: TITLES[name] for name in TITLES if name != "sample" or stored.targets is None}
 view = widgets.choice(
-    "View", "influence", TITLES, "density", True, label_visibility="collapsed", width="stretch"
+    "View", "influence", titles, "density", True, label_visibility="collapsed", width="stretch"
 )
 if view == "sample":  # It does not come from the mixture.
     placed.show_placed(stored)

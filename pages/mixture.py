@@ -15,7 +15,8 @@ from gda_ui.plot import plot
 navigation.guard()
 stored = current.stored_run()
 about = f"{stored.spec.architecture.title} on {stored.spec.data.name}. " if stored else ""
-widgets.heading("Mixture", f"{about}Drag K to tune each class's mixture. Click a point to see it.")
+whose = "each class's" if stored is None or stored.targets is None else "the"
+widgets.heading("Mixture", f"{about}Drag K to tune {whose} mixture. Click a point to see it.")
 stored, store = trainer.needed_run(), services.store()
 
 with st.container(horizontal=True, gap="medium", key="mixture"):
@@ -62,7 +63,8 @@ with picture:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         maps.view_controls(stored)
         st.space("stretch")
-        maps.regions_control(view)
+        if run.targets is None:
+            maps.regions_control(view)
     caption(figure, selection, "map")
     widgets.notices(filter(None, [figure.footnote]))
 
@@ -70,7 +72,8 @@ with results:
     if selection.lassoed:
         with st.container(border=True, gap="xsmall", key="selection-table"):
             maps.show_lasso(panes, selection.lassoed)
-    mixture_views.rare_control(stored)
+    if run.targets is None:
+        mixture_views.rare_control(stored)
     mixture.balance_control(stored)
     scores.show_scores(run)
     if st.button("Is a gain real? Compare", icon=":material/balance:", type="tertiary"):

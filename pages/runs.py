@@ -7,7 +7,7 @@ import streamlit as st
 
 from gda_core.runs.store import RunSummary
 from gda_core.text import plural, settings_text
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import METRICS, score_text
 from gda_ui import (
     current,
     inputs,
@@ -78,7 +78,7 @@ table = pd.DataFrame(
         "Method": run.method,
         "Settings": settings_text(run.settings),
         "Metric": METRICS[run.metric],
-        "Validation": run.validation,
+        "Validation": score_text(run.validation, run.metric),
     }
     for run in runs
 )
@@ -89,7 +89,7 @@ picked = st.dataframe(
     key=f"runs-{len(runs)}-{runs[0].id}",  # A changed list must not inherit the selected rows.
     on_select="rerun",
     hide_index=True,
-    column_config={"Validation": st.column_config.NumberColumn(format="percent")},
+    column_config={"Validation": st.column_config.TextColumn(alignment="right")},
 )
 chosen = [runs[row] for row in picked["selection"]["rows"]]
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import streamlit as st
 
 from gda_core.methods.base import NetworkMethod
-from gda_core.methods.registry import METHODS
 from gda_core.studies.overview import training
 from gda_core.text import duration
 from gda_core.training.context import TrainingSettings
@@ -34,7 +33,11 @@ with form:
     with right:
         widgets.control(TrainingSettings(), "epochs", step=50)
     settings_forms.split(inputs.graphs())
-    methods = {name: kind for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)}
+    methods = {
+        name: kind
+        for name, kind in inputs.suited_methods().items()
+        if issubclass(kind, NetworkMethod)
+    }
     titles = {name: kind.title for name, kind in methods.items()}
     name = widgets.choice("Augmentation while training", "method", titles, "none")
     widgets.controls(methods[name](), f"{name}.")

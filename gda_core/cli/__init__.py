@@ -28,6 +28,7 @@ COMMANDS = {
     "bound": ("bound:bound", "Estimate the terms of the generalisation bound for a run."),
     "decode": ("decode:decode", "Turn a run's samples into graphs."),
     "figure": ("figure:figure", "Export a figure of a run."),
+    "fit": ("fit:fit", "Find the best model for labelled graphs."),
     "predict": ("predict:predict", "Predict new graphs with a run or a model file."),
     "export": ("predict:export", "Write a run's model as one file."),
     "report": ("report:report", "Write a run's report as one HTML file."),

@@ -19,7 +19,10 @@ def inspect(data: DataArgument, json: Json = False, *, reading: dict[str, str]) 
         f"{report['name']}: {report['graphs']:,} graphs, {report['nodes']:,} nodes, "
         f"{report['edges']:,} edges"
     )
-    print_table(("Class", "Graphs"), report["classes"].items())
+    if number := report.get("number"):
+        print("The label is a number: {name}, from {low:g} to {high:g}.".format(**number))
+    else:
+        print_table(("Class", "Graphs"), report["classes"].items())
     if report["skipped"]:
         rows = [(skip["row"], skip["reason"]) for skip in report["skipped"]]
         print_table(("Skipped row", "Reason"), rows)

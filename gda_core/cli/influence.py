@@ -23,7 +23,7 @@ from gda_core.studies.influence import (
     score,
     solver_text,
 )
-from gda_core.text import percent
+from gda_core.text import cell_text, percent
 
 _OF = (
     "What to score: samples; training, which ranks suspect labels; or, through the whole network, "
@@ -73,14 +73,14 @@ def _describe(found: Influence) -> None:
     print(
         f"{percent(facts['helping'])} of {facts['count']:,} {things} help {on_text(facts['on'])}."
     )
-    shares = facts["helping_by_class"].items()
-    print_table(("Class", "Helping"), [(label, percent(share)) for label, share in shares])
+    if shares := facts["helping_by_class"].items():
+        print_table(("Class", "Helping"), [(label, percent(share)) for label, share in shares])
     if "suspects" in facts:
         rows = [
             (
                 row["graph"],
-                row["label"],
-                row["predicted"],
+                cell_text(row["label"]),
+                cell_text(row["predicted"]),
                 f"{row['loss']:.3g}",
                 f"{row['influence']:+.3g}",
             )

@@ -20,13 +20,18 @@ from gda_core.studies.predict import export_model, load_model, predictions, summ
 @flags("reading", "Reading a file", ReadOptions, without=("leave_out",))
 def predict(
     model: Annotated[
-        str, typer.Argument(metavar="RUN_OR_MODEL", help="A run's id, or a model file.")
+        str,
+        typer.Argument(metavar="RUN_OR_MODEL", help="The id of a run or a model, or a model file."),
     ],
     data: Annotated[
         str, typer.Argument(metavar="DATA", help="A path, a data set's name, or a SMILES string.")
     ],
     out: Annotated[
         Path | None, typer.Option(help="A .csv file. Without it, the table is printed.")
+    ] = None,
+    call_at: Annotated[
+        float | None,
+        typer.Option(help="Predict the smaller of two classes above this probability."),
     ] = None,
     json: Json = False,
     *,
@@ -38,7 +43,8 @@ def predict(
         spare_inputs(out)
     store = Store.default()
     with progress_bar() as progress:
-        found = predictions(load_model(model, store), data, reading, store, progress)
+        loaded = load_model(model, store).calling_at(call_at)
+        found = predictions(loaded, data, reading, store, progress)
     if out is not None:
         spare_inputs(out)  # Now the model's own data and the files in a folder are known too.
         with atomic(out) as scratch:

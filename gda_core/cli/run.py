@@ -28,8 +28,8 @@ from gda_core.runs.prepared import graphs_of
 from gda_core.runs.result import RunResult
 from gda_core.runs.spec import GROUPS
 from gda_core.runs.store import Store
-from gda_core.text import duration, percent, settings_text
-from gda_core.training.scores import METRICS
+from gda_core.text import duration, settings_text
+from gda_core.training.scores import METRICS, NumberScores, score_text
 
 
 def methods(json: Json = False) -> None:
@@ -95,13 +95,17 @@ _TITLES = {"trained": "As trained", "head-refit": "Head refit (control)"}
 
 def _score(run: RunResult, part: str) -> str:
     scores = run.scores(part)
-    return f"{percent(scores.value(run.metric))} ({scores.correct} of {scores.total} correct)"
+    text = score_text(scores.value(run.metric), run.metric)
+    if isinstance(scores, NumberScores):
+        return f"{text} (MAE {score_text(scores.mae, 'mae')}, R² {score_text(scores.r2, 'r2')})"
+    return f"{text} ({scores.correct} of {scores.total} correct)"
 
 
 def _record(run: RunResult, controls: dict[str, RunResult], notices: list[str]) -> dict[str, Any]:
     return {
         "run": run.id,
         "method": run.spec.method_name,
+        "task": run.task,
         "metric": run.metric,
         "validation": run.validation,
         "test": run.test,

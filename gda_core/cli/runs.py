@@ -8,8 +8,13 @@ import typer
 
 from gda_core.cli.options import Json
 from gda_core.cli.output import print_json, print_table
-from gda_core.runs.store import Store
-from gda_core.text import percent, settings_text
+from gda_core.runs.store import RunSummary, Store
+from gda_core.text import percent, settings_text, value_text
+
+
+def score(run: RunSummary) -> str:
+    is_error = run.metric == "rmse" and run.validation is not None
+    return f"RMSE {value_text(run.validation or 0.0)}" if is_error else percent(run.validation)
 
 
 def runs(
@@ -27,8 +32,7 @@ def runs(
         print_json({"runs": listed, "damaged": damaged})
         return
     rows = [
-        (r.id, r.data, r.backbone, r.method, settings_text(r.settings), percent(r.validation))
-        for r in found
+        (r.id, r.data, r.backbone, r.method, settings_text(r.settings), score(r)) for r in found
     ]
     print_table(("Run", "Data", "Backbone", "Method", "Settings", "Validation"), rows)
     for run, reason in damaged.items():

@@ -167,7 +167,9 @@ class DataCache:
         return graphs
 
     def _enlist(self, graphs: GraphSet) -> None:
-        if len(graphs.classes) > 1 and NO_LABEL not in graphs.labels:
+        if (
+            len(graphs.classes) > 1 or graphs.targets is not None
+        ) and NO_LABEL not in graphs.labels:
             record = dataclasses.asdict(StoredSet.of(graphs))
             _write(self.folder_of(graphs.fingerprint) / _LISTED, record)
 
@@ -196,9 +198,12 @@ def _content(graphs: GraphSet) -> tuple[dict[str, np.ndarray | None], dict[str, 
     shape = graphs.topology
     arrays = {"node_counts": shape.node_counts, "edges": shape.edges, "weights": shape.weights}
     arrays |= {"labels": graphs.labels, "environments": graphs.environments}
+    arrays |= {f"edge_values_{at}": v for at, v in enumerate(graphs.edge_values.values())}
+    arrays["targets"] = graphs.targets
     arrays |= {f"node_values_{at}": v for at, v in enumerate(graphs.node_values.values())}
     content: dict[str, Any] = {"classes": graphs.classes, "smiles": graphs.smiles}
     content |= {"columns": dict(graphs.columns), "node_values": list(graphs.node_values)}
+    content |= {"edge_values": list(graphs.edge_values)} if graphs.edge_values else {}
     for part, group in (("node_tags", graphs.node_tags), ("edge_tags", graphs.edge_tags)):
         content[part] = {name: tags.values for name, tags in group.items()}
         arrays |= {f"{part}_{at}": tags.codes for at, tags in enumerate(group.values())}
@@ -240,4 +245,6 @@ def _restored(
         tuple(Skipped(**skip) for skip in report["skipped"]),
         tuple(report["notices"]),
         report["origin"],
+        arrays.get("targets"),
+        {n: arrays[f"edge_values_{at}"] for at, n in enumerate(content.get("edge_values", ()))},
     )

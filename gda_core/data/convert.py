@@ -11,6 +11,7 @@ from gda_core.data.readers.records import Record, flat
 from gda_core.errors import BadData, BadSetting
 
 _OPTIONS = {"label_column", "threshold", "weight_column", "leave_out", "keep", "negative", "cut"}
+_OPTIONS |= {"task", "scale"}
 
 
 def from_graphs(

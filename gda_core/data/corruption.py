@@ -21,7 +21,7 @@ class Corruption(Settings):
         choices=("edges", "features", "labels"),
         label="Kind",
         help="Edges are removed or added; a node takes the features of a random other node; "
-        "a label becomes a random other class.",
+        "a label becomes a random other class, or a random graph's number.",
     )
     corrupt_mode: str = setting(
         "both", choices=("both", "remove", "add"), label="Mode", help="What happens to edges."
@@ -57,6 +57,9 @@ class Corruption(Settings):
     def _relabelled(self, graphs: Graphs, members: np.ndarray, rng: np.random.Generator) -> Graphs:
         chosen = rng.permutation(members)[: round(self.corrupt * len(members))]
         classes, y = graphs.y.shape[1], graphs.y.copy()
+        if classes == 1:
+            y[chosen] = graphs.y[rng.choice(members, len(chosen))]
+            return replace(graphs, y=y)
         labels = graphs.labels[chosen] + rng.integers(1, classes, len(chosen))
         y[chosen] = np.eye(classes)[labels % classes]
         return replace(graphs, y=y)

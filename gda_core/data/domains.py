@@ -5,7 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
+from gda_core.data.weisfeiler_lehman import numbered
 from gda_core.errors import BadSetting
 
 ENVIRONMENTS = 10
@@ -52,3 +54,13 @@ def part_environments(parts: np.ndarray, seen: int, rng: np.random.Generator) ->
     """Equal shares of `seen` training environments, and one more each for validation and test."""
     drawn = rng.permutation(len(parts)) % seen
     return np.select([parts == "validation", parts == "test"], [seen, seen + 1], drawn)
+
+
+@lru_cache(maxsize=4)
+def scaffold_groups(graphs: GraphSet) -> np.ndarray:
+    """(graphs,): a number for each scaffold. Molecules without a ring share none, and so each of
+    them is a group of its own, together with its copies."""
+    ranks, shape = scaffold_ranks(graphs, chirality=False), graphs.topology
+    ring = graphs.node_tags["ring"]
+    cyclic = np.bincount(shape.graph_of_node, ring.codes == ring.values.index("yes")) > 0
+    return numbered(np.where(cyclic, ranks, -1 - find_duplicates(graphs).groups))[0]

@@ -55,10 +55,12 @@ def find_duplicates(graphs: GraphSet) -> Duplicates:
     arcs = shape.arcs()
     node_tags = [tags.codes for tags in graphs.node_tags.values()]
     colours = hashed(shape.degrees, *node_tags, *graphs.node_values.values())
-    bonds = hashed(shape.edge_weights, *(tags.codes for tags in graphs.edge_tags.values()))
+    edge_tags = [tags.codes for tags in graphs.edge_tags.values()]
+    bonds = hashed(shape.edge_weights, *edge_tags, *graphs.edge_values.values())
     factors = bonds[arcs.edge] | np.uint64(1)  # Odd, so that multiplying by one loses no bit.
     for _ in range(ROUNDS):
         colours = gathered(colours, arcs.target, colours[arcs.source] * factors)
     groups, examples = numbered(gathered(shape.node_counts, shape.graph_of_node, colours))
-    differing = graphs.labels != graphs.labels[examples][groups]
+    labels = graphs.labels if graphs.targets is None else graphs.targets
+    differing = labels != labels[examples][groups]
     return Duplicates(groups, np.isin(groups, groups[differing]))

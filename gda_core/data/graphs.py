@@ -75,7 +75,8 @@ class Graphs:
     topology: Topology
     nodes: Features
     y: np.ndarray
-    """(graphs, classes) float32 soft labels; a row of zeros where the label is unknown."""
+    """(graphs, classes) float32 soft labels; a row of zeros where the label is unknown.
+    For a number it is (graphs, 1), in the user's unit."""
     bonds: Features | None = None
     degree_coded: bool = False
     """Whether the node features are one-hot degrees, standing in for features that data lacks."""

@@ -8,9 +8,16 @@ import numpy as np
 
 from gda_core.data.class_names import class_names
 from gda_core.data.topology import Topology
+from gda_core.errors import BadSetting
 from gda_core.files import digest
+from gda_core.notebook import summary_html
+from gda_core.text import value_text
 
 NO_LABEL = -1
+TASKS = ("classes", "number")
+LOG = "log₁₀ "
+"""Stands before the name of a number that was put on a log scale."""
+STRATA = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +40,7 @@ class Skipped:
     """The row's own columns, so that a table of predictions can repeat them."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GraphSet:
     """Graphs with their labels. Every graph is simple and has at least one node."""
 
@@ -42,7 +49,7 @@ class GraphSet:
     labels: np.ndarray
     """(graphs,) int64: positions in `classes`, or `NO_LABEL` for a graph to predict."""
     classes: tuple[str, ...]
-    """The labels as the user spelled them."""
+    """The labels as the user spelled them. A number is one class, which bears its name."""
     node_tags: Mapping[str, Tags] = field(default_factory=dict)
     node_values: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Numeric properties, each (nodes,) float32 and finite."""
@@ -60,6 +67,76 @@ class GraphSet:
     notices: tuple[str, ...] = ()
     origin: Mapping[str, str] = field(default_factory=dict)
     """How to load it again: `source` (a name or a path) and any reading options."""
+    targets: np.ndarray | None = None
+    """(graphs,) float64, where the label is a number; NaN for a graph to predict."""
+    edge_values: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Numeric edge features, each (edges,) float32 and finite. They act as `edge_tags` do."""
+
+    def __repr__(self) -> str:
+        labels = f"{len(self.classes)} classes" if self.targets is None else self.classes[0]
+        return f"<Data {self.name}: {len(self):,} {self.noun}s, {labels}>"
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        if self.targets is None:
+            table = pd.DataFrame({"Class": self.class_names, "Count": self.class_counts})
+        else:
+            table = pd.DataFrame({self.classes[0]: self.targets}).describe().T
+        sizes = self.topology.node_counts.mean(), self.topology.edge_counts.mean()
+        shape = (
+            "" if self.is_vectors else "On average {:.1f} nodes and {:.1f} edges.".format(*sizes)
+        )
+        title = f"{self.name}: {len(self):,} {self.noun}s"
+        return summary_html(title, table, [shape, *self.notices])
+
+    @property
+    def task(self) -> str:
+        return "classes" if self.targets is None else "number"
+
+    @property
+    def log_scale(self) -> bool:
+        """Whether the targets are the decimal logarithms of the user's values."""
+        return self.targets is not None and self.classes[0].startswith(LOG)
+
+    @property
+    def is_vectors(self) -> bool:
+        """Whether these are embeddings from elsewhere: each is one node, with numbers only."""
+        lone = self.topology.n_nodes == len(self) and self.smiles is None
+        return lone and bool(self.node_values) and not self.node_tags
+
+    @property
+    def noun(self) -> str:
+        return "vector" if self.is_vectors else "graph" if self.smiles is None else "molecule"
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """(graphs,): the groups that a split deals evenly. For a number, fifths of its order."""
+        if self.targets is None:
+            return self.labels
+        return np.argsort(np.argsort(self.targets, kind="stable")) * STRATA // len(self)
+
+    def need_graphs(self, what: str) -> None:
+        if self.is_vectors:
+            raise BadSetting(
+                f"{what} needs graphs, and {self.name} holds vectors. They have the map, the "
+                "mixtures, influence on the head, and Compare."
+            )
+
+    def need_classes(self, what: str) -> None:
+        if self.targets is not None:
+            raise BadSetting(
+                f"{what} is defined for classes, and the labels of {self.name} are numbers. Load "
+                "it with a threshold to cut them into two classes."
+            )
+
+    def label_text(self, graph: int) -> str:
+        """A graph's label for a reader, or nothing if it has none."""
+        if self.labels[graph] == NO_LABEL:
+            return ""
+        if self.targets is None:
+            return self.class_names[self.labels[graph]]
+        return value_text(self.targets[graph])
 
     def __len__(self) -> int:
         return len(self.topology)
@@ -82,4 +159,6 @@ class GraphSet:
         for group in (self.node_tags, self.edge_tags):
             parts.append({name: tags.values for name, tags in group.items()})
             parts += [tags.codes for tags in group.values()]
+        if self.targets is not None or self.edge_values:  # Format 1 had neither.
+            parts += [self.targets, list(self.edge_values), *self.edge_values.values()]
         return digest(*parts, list(self.node_values), *self.node_values.values())

@@ -48,13 +48,17 @@ class Preview:
     graph_columns: tuple[str, ...] = ()
     """All that may be named as the label, those of a labels file included."""
     numeric_columns: tuple[str, ...] = ()
-    """The candidates that hold measurements, and so need a threshold."""
+    """The candidates that hold measurements."""
     question: str = ""
     """What the user must still settle before the file loads with labels, if anything."""
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The columns with a few different values, by which `keep` may choose rows."""
     can_cut: bool = False
     """Whether the label holds more than two numbers, so that a threshold has a use."""
+    is_number: bool = False
+    """Whether the label would be read as a number."""
+    is_wide_ranging: bool = False
+    """Whether that number asks for a log scale."""
 
 
 def load(
@@ -122,14 +126,14 @@ def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
         except ColumnNotFound as error:
             shown = error.table
             return Preview(options.format, options, *_top(shown), question=str(error))
-    guessed, question = dict(listing.guessed), ""
+    guessed, question, targets = dict(listing.guessed), "", None
     values = _few_values(listing.table) | _few_values(listing.shown or listing.table)
     roles = {*guessed.values(), *listing.hidden}
     try:
         listing = keep.kept(listing, request)
         column = guessed["label_column"] = labels.choose(listing, options)
-        texts = labels.cells(listing.table, column, options.threshold)
-        labels.read(texts, column, options.threshold)
+        texts, settled = labels.cells(listing.table, column, options)
+        targets = labels.read(texts, column, settled).targets
     except BadData as error:
         question = str(error)
     kinds = labels.candidates(listing)
@@ -143,6 +147,8 @@ def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
         question,
         {name: found for name, found in values.items() if name not in roles},
         labels.can_cut(listing.table.columns.get(guessed.get("label_column", ""), ())),
+        targets is not None,
+        targets is not None and labels.is_wide_ranging(targets),
     )
 
 

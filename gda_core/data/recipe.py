@@ -1,5 +1,6 @@
 """How a graph set's properties become feature vectors. Learned from the training graphs alone."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ from gda_core.errors import BadData
 
 MAX_DEGREE = 511
 MAX_TAG_VALUES = 2000
+_COORDINATE = re.compile(r"x(_\d+)?")
+"""An array's coordinates share one space, and stay as they are. Named columns each have a unit."""
 _AS_WRITTEN = {"tetrahedral_cw", "tetrahedral_ccw", "chi_other", "other"}
 """The values that chirality had before it was R or S. Stored sets and models may hold them."""
 
@@ -31,6 +34,7 @@ class FeatureRecipe:
     edge_tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
     degrees: int = 0
     """The width of the degree features, or 0 when they are not used."""
+    edge_values: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     @classmethod
     def fit(
@@ -39,11 +43,13 @@ class FeatureRecipe:
         shape, nodes, edges = graphs.topology.take(train)
         if only_degrees or not (graphs.node_tags or graphs.node_values):
             return cls(degrees=min(int(shape.degrees.max()), MAX_DEGREE) + 1)
-        numbers = {name: v[nodes].astype(np.float64) for name, v in graphs.node_values.items()}
+        if graphs.is_vectors and all(map(_COORDINATE.fullmatch, graphs.node_values)):
+            return cls(node_values=dict.fromkeys(graphs.node_values, (0.0, 1.0)))
         return cls(
             _vocabularies(graphs.node_tags, nodes),
-            {name: (float(v.mean()), float(v.std()) or 1.0) for name, v in numbers.items()},
+            _scales(graphs.node_values, nodes),
             _vocabularies(graphs.edge_tags, edges) if len(edges) else {},
+            edge_values=_scales(graphs.edge_values, edges) if len(edges) else {},
         )
 
     @property
@@ -52,7 +58,7 @@ class FeatureRecipe:
 
     @property
     def bond_width(self) -> int:
-        return sum(map(len, self.edge_tags.values()))
+        return sum(map(len, self.edge_tags.values())) + len(self.edge_values)
 
     @property
     def notices(self) -> list[str]:
@@ -77,12 +83,18 @@ class FeatureRecipe:
             tags = [(self._tags(graphs, name), known) for name, known in self.node_tags.items()]
             nodes = _features(tags, numbers)
         bond_tags = [(_edge_tags(graphs, name), known) for name, known in self.edge_tags.items()]
+        bond_numbers = [
+            (_edge_values(graphs, name) - mean) / scale
+            for name, (mean, scale) in self.edge_values.items()
+        ]
         y = graphs.labels[:, None] == np.arange(len(graphs.classes))
+        if graphs.targets is not None:
+            y = np.nan_to_num(graphs.targets)[:, None]
         return Graphs(
             graphs.topology,
             nodes,
             y.astype(np.float32),
-            _features(bond_tags, []) if bond_tags else None,
+            _features(bond_tags, bond_numbers) if self.bond_width else None,
             degree_coded=bool(self.degrees),
             environments=graphs.environments,
             smiles=None if graphs.smiles is None else np.array(graphs.smiles, dtype=object),
@@ -124,6 +136,11 @@ class FeatureRecipe:
 
 def _is_as_written(values: Sequence[str]) -> bool:
     return not _AS_WRITTEN.isdisjoint(values)
+
+
+def _scales(columns: Mapping[str, np.ndarray], items: np.ndarray) -> dict[str, tuple[float, float]]:
+    numbers = ((name, values[items].astype(np.float64)) for name, values in columns.items())
+    return {name: (float(own.mean()), float(own.std()) or 1.0) for name, own in numbers}
 
 
 def _vocabularies(columns: Mapping[str, Tags], items: np.ndarray) -> dict[str, list[str]]:
@@ -182,6 +199,13 @@ def _edge_tags(graphs: GraphSet, name: str) -> Tags:
     if name not in graphs.edge_tags:
         raise _lacking(graphs, "edge", name)
     return graphs.edge_tags[name]
+
+
+def _edge_values(graphs: GraphSet, name: str) -> np.ndarray:
+    if name in graphs.edge_values:
+        return graphs.edge_values[name]
+    tags = _edge_tags(graphs, name)
+    return np.array(tags.values, dtype=np.float32)[tags.codes]
 
 
 def _lacking(graphs: GraphSet, owner: str, name: str) -> BadData:

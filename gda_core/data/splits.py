@@ -19,6 +19,7 @@ SPLITS = {
     "random": "Stratified folds",
     "distinct": "Folds that keep identical graphs together",
     "group": "Folds that keep a column's groups together",
+    "scaffold-folds": "Folds that keep each molecular scaffold together",
     "size": "Train on small graphs, test on large ones",
     "size-reversed": "Train on large graphs, test on small ones",
     "scaffold": "Test on molecular scaffolds unseen in training",
@@ -98,7 +99,7 @@ class SplitSettings(Settings):
 
     @property
     def has_folds(self) -> bool:
-        return self.split in ("random", "distinct", "group")
+        return self.split in ("random", "distinct", "group", "scaffold-folds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +140,9 @@ def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
             )
     if settings.held_in and not split.extra:
         split = _with_held_in(split, int(settings.held_in * len(graphs)), rng)
-    train = _stratified_share(split.train, graphs.labels, settings.label_share, rng)
+    train = _stratified_share(split.train, graphs.strata, settings.label_share, rng)
+    if graphs.targets is not None:
+        return _for_a_number(replace(split, train=train), graphs.targets, settings)
     present = np.unique(graphs.labels[train])
     if len(present) < 2:
         raise BadData(
@@ -150,6 +153,17 @@ def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
     notices = [f"Class {name!r} has no training graph in this split." for name in missing]
     split = replace(split, train=train, notices=(*split.notices, *notices))
     return split if settings.rare == 1 else _with_rare_class(split, graphs, settings.rare, rng)
+
+
+def _for_a_number(split: Split, targets: np.ndarray, settings: SplitSettings) -> Split:
+    if settings.rare < 1:
+        raise BadSetting("These labels are numbers, so no class can be made rare.")
+    if not np.ptp(targets[split.train]):
+        raise BadData(
+            f"Every training graph of the {settings.split!r} split has the value "
+            f"{targets[split.train[0]]:g}, so there is nothing to learn. Use another split."
+        )
+    return split
 
 
 def part_column(split: str) -> str:
@@ -252,20 +266,30 @@ def _split(*parts: np.ndarray | list[int], notices: tuple[str, ...] = ()) -> Spl
     return Split(train, validation, test, notices=notices)
 
 
-def _by_folds(graphs: GraphSet, settings: SplitSettings, rng: np.random.Generator) -> Split:
+def fold_groups(graphs: GraphSet, settings: SplitSettings) -> tuple[np.ndarray, str]:
+    """The groups that stay together in a fold, and what they are."""
     groups, unit = np.arange(len(graphs)), "graphs"
     if settings.split == "distinct":
         groups, unit = find_duplicates(graphs).groups, "distinct graphs"
     elif settings.split == "group":
         groups, unit = numbered(_column(graphs, "group", settings.split_column))[0], "groups"
+    elif settings.split == "scaffold-folds":
+        groups, unit = domains.scaffold_groups(graphs), "scaffolds"
+    return groups, unit
+
+
+def _by_folds(graphs: GraphSet, settings: SplitSettings, rng: np.random.Generator) -> Split:
+    groups, unit = fold_groups(graphs, settings)
     if (count := len(np.unique(groups))) < FOLDS:
         raise BadData(f"{FOLDS} folds need at least {FOLDS} {unit}, and there are {count}.")
-    folds = _deal(groups, graphs.labels, rng)
+    folds = deal(groups, graphs.strata, rng)
     test, validation = folds == settings.fold, folds == (settings.fold + 1) % FOLDS
     return _split(*map(np.flatnonzero, (~test & ~validation, validation, test)))
 
 
-def _deal(groups: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def deal(
+    groups: np.ndarray, labels: np.ndarray, rng: np.random.Generator, folds: int = FOLDS
+) -> np.ndarray:
     """Each graph's fold. Groups go, largest first, to the fold that most lacks their main class.
 
     scikit-learn's StratifiedGroupKFold does the same job far too slowly for tens of thousands of
@@ -276,7 +300,7 @@ def _deal(groups: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> n
     sizes, main = members.sum(axis=1), members.argmax(axis=1)
     order = rng.permutation(len(members))
     order = order[np.lexsort((main[order], -sizes[order]))]
-    held, totals = np.zeros((members.shape[1], FOLDS), np.int64), np.zeros(FOLDS, np.int64)
+    held, totals = np.zeros((members.shape[1], folds), np.int64), np.zeros(folds, np.int64)
     fold_of_group = np.empty(len(members), dtype=np.int64)
     for group in order:
         fold = fold_of_group[group] = (held[main[group]] * len(labels) + totals).argmin()

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
+from gda_core.errors import BadSetting
 from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.batch import Layout
 from gda_core.models.head import Head
@@ -27,10 +28,21 @@ class Method(Settings):
     departures: ClassVar[str] = ""
     """Where this implementation differs from the paper, and why."""
     control: ClassVar[bool] = False
+    tasks: ClassVar[tuple[str, ...]] = ("classes",)
+    """Those of `TASKS` that it can work on."""
+    needs_classes: ClassVar[str] = "has a loss that is defined for classes only"
+    """Why it cannot work on numbers, to follow its title."""
     draws_masks: ClassVar[bool] = False
     """Whether it builds a `Masking` network."""
     revision: ClassVar[int] = 1
     """Raise it when the method's results change, so that stored runs are not reused."""
+
+    def check_task(self, task: str) -> None:
+        if task not in self.tasks:
+            raise BadSetting(
+                f"{self.title} {self.needs_classes}, and these labels are numbers. Choose another "
+                "method, or cut the labels into two classes with --threshold."
+            )
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,7 @@ class NetworkMethod(GraphMethod):
     def fit(self, architecture: Architecture, data: TrainingData, run: Context) -> FittedNetwork:
         with run.seeded("weights"):
             network = self.build(architecture, Dimensions.of(data.train)).to(run.device)
+        network.adopt_unit(data.train.y)
         learner, epochs = self.learner(network, run), self.epochs(network, data, run)
         wanted, snapshots = snapshot_epochs(network, run.settings.epochs), {}
 
@@ -83,9 +96,26 @@ class Embedded:
     points: np.ndarray
     """(graphs, width) float64."""
     labels: np.ndarray
+    """All 0 for a number, which is one class."""
+    targets: np.ndarray | None = field(default=None, kw_only=True)
+    """(graphs,): the values of a number."""
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def y(self) -> np.ndarray:
+        """What a head is fitted to."""
+        return self.labels if self.targets is None else self.targets
+
+    def take(self, chosen: np.ndarray) -> Self:
+        given = {name: array for name, array in vars(self).items() if array is not None}
+        return replace(self, **{name: array[chosen] for name, array in given.items()})
+
+    def joined(self, other: "Embedded") -> "Embedded":
+        points, labels = np.vstack([self.points, other.points]), np.r_[self.labels, other.labels]
+        targets = None if self.targets is None else np.r_[self.y, other.y]
+        return Embedded(points, labels, targets=targets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +127,6 @@ class Samples(Embedded):
     def none(cls, width: int) -> "Samples":
         return cls(np.empty((0, width)), np.empty(0, np.int64), np.empty(0, np.int64))
 
-    def take(self, chosen: np.ndarray) -> "Samples":
-        return Samples(self.points[chosen], self.labels[chosen], self.components[chosen])
-
 
 @dataclass(frozen=True, eq=False)
 class EmbeddedData:
@@ -108,6 +135,9 @@ class EmbeddedData:
     train: Embedded
     validation: Embedded
     classes: tuple[str, ...]
+    given: bool = False
+    """Whether they are the user's own vectors. Their head is always the converged one, since
+    Adam's steps would suit only one scale."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,27 +1,33 @@
 """The head fitted to its optimum, and the closed form of influence on it (GMM-GDA, Theorem 3.3)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import scipy.linalg
-from scipy.special import log_softmax
+from scipy.sparse.linalg import LinearOperator, cg
 
-from gda_core.errors import BadSetting
 from gda_core.models.head import Head
+from gda_core.models.tasks import Task, task_of
 
 DAMPING = 1e-3
-MAX_PARAMETERS = 5000
+MOST_FACTORISED = 500
+"""A head with more parameters is solved by conjugate gradients, and its Hessian is never formed."""
+
+Solver = Callable[[np.ndarray, float], np.ndarray]
+"""The Hessian's inverse times a matrix shaped like theta, to a relative tolerance."""
 
 
 @dataclass(frozen=True, eq=False)
 class ConvergedHead:
-    """Minimises the weighted sum of cross-entropies plus (damping / 2)·‖theta‖².
+    """Minimises the weighted sum of the task's losses plus (damping / 2)·‖theta‖².
 
     Embeddings are centred and divided by one common scale. A scale per coordinate would blow up
     the noise in coordinates that are nearly dead.
     """
 
+    task: Task
     embeddings: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
@@ -29,23 +35,18 @@ class ConvergedHead:
     scale: float
     damping: float
     theta: np.ndarray
-    """(classes, width + 1); the last column is the bias."""
+    """(outputs, width + 1); the last column is the bias."""
 
     @classmethod
     def fit(
         cls, embeddings: np.ndarray, labels: np.ndarray, classes: int, damping: float = DAMPING
     ) -> "ConvergedHead":
-        points = embeddings.astype(np.float64)
+        """With one class, the labels are numbers."""
+        points = np.asarray(embeddings, np.float64)
         theta = np.zeros((classes, points.shape[1] + 1))
-        if theta.size > MAX_PARAMETERS:
-            raise BadSetting(
-                f"A head of {classes} classes and width {points.shape[1]} has {theta.size:,} "
-                f"parameters; the closed form takes up to {MAX_PARAMETERS:,}. Use a smaller width."
-            )
-        centre = points.mean(axis=0)
-        scale = float(np.sqrt(np.square(points - centre).mean())) or 1.0
-        weights = np.full(len(points), 1 / len(points))
-        return cls(points, labels, weights, centre, scale, damping, theta)._converged()
+        centre, scale = points.mean(axis=0), float(np.sqrt(points.var(axis=0).mean())) or 1.0
+        weights, task = np.full(len(points), 1 / len(points)), task_of(classes, labels)
+        return cls(task, points, labels, weights, centre, scale, damping, theta)._converged()
 
     def refitted(
         self, embeddings: np.ndarray, labels: np.ndarray, weights: np.ndarray
@@ -64,10 +65,11 @@ class ConvergedHead:
     @property
     def head(self) -> Head:
         weight = self.theta[:, :-1] / self.scale
-        return Head(weight, self.theta[:, -1] - weight @ self.centre)
+        standard = Head(weight, self.theta[:, -1] - weight @ self.centre)
+        return standard.rescaled(self.task.mean, self.task.spread)
 
     def losses(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        return -self._log_probabilities(self._phi(points))[np.arange(len(points)), labels]
+        return self.task.losses(self._phi(points) @ self.theta.T, labels)
 
     def influence(
         self, points: np.ndarray, labels: np.ndarray, on_points: np.ndarray, on_labels: np.ndarray
@@ -75,51 +77,75 @@ class ConvergedHead:
         """(points,): adding a point with weight ε changes the mean loss of `on_points` by about
         −ε times its score. Positive means that the point helps."""
         on_phi = self._phi(on_points)
-        direction = self._solve(self._errors(on_phi, on_labels).T @ on_phi / len(on_phi))
+        direction = self._solve(self._errors(on_phi, on_labels).T @ on_phi / len(on_phi), 1e-8)
         phi = self._phi(points)
         return np.asarray((self._errors(phi, labels) * (phi @ direction.T)).sum(axis=1))
 
     def _phi(self, points: np.ndarray) -> np.ndarray:
-        return np.column_stack([(points - self.centre) / self.scale, np.ones(len(points))])
-
-    def _log_probabilities(self, phi: np.ndarray) -> np.ndarray:
-        return np.asarray(log_softmax(phi @ self.theta.T, axis=1))
+        phi = np.ones((len(points), len(self.centre) + 1))
+        np.subtract(points, self.centre, out=phi[:, :-1])
+        phi[:, :-1] /= self.scale
+        return phi
 
     def _errors(self, phi: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """p − y; a point's gradient is its outer product with phi."""
-        return np.exp(self._log_probabilities(phi)) - np.eye(len(self.theta))[labels]
-
-    def _solve(self, vector: np.ndarray) -> np.ndarray:
-        return scipy.linalg.cho_solve(self._hessian, vector.ravel()).reshape(vector.shape)
+        return self.task.link(phi @ self.theta.T) - self.task.wanted(labels)
 
     @cached_property
-    def _hessian(self) -> tuple[np.ndarray, bool]:
-        """The Cholesky factor of Σ weight·(diag(p) − ppᵀ) ⊗ φφᵀ + damping·I."""
+    def _solve(self) -> Solver:
         phi = self._phi(self.embeddings)
-        p = np.exp(self._log_probabilities(phi))
-        blocks = [(phi * (self.weights * share)[:, None]).T @ phi for share in p.T]
-        outer = (p * np.sqrt(self.weights)[:, None])[:, :, None] * phi[:, None, :]
-        outer = outer.reshape(len(phi), -1)
-        hessian = scipy.linalg.block_diag(*blocks) - outer.T @ outer
-        return scipy.linalg.cho_factor(hessian + self.damping * np.eye(len(hessian)))
+        return self._solver(phi, self._moments(phi))
 
-    @cached_property
-    def _objective(self) -> float:
+    def _moments(self, phi: np.ndarray) -> np.ndarray | None:
+        """Σ weight·φφᵀ, which preconditions conjugate gradients. None for a small head."""
+        if self.theta.size <= MOST_FACTORISED:
+            return None
+        parts = np.array_split(np.arange(len(phi)), len(phi) // 4096 + 1)
+        roots = (phi[part] * np.sqrt(self.weights[part, None]) for part in parts)
+        return np.asarray(sum(root.T @ root for root in roots))
+
+    def _solver(self, phi: np.ndarray, moments: np.ndarray | None) -> Solver:
+        """For the Hessian Σ weight·(diag(d) − uuᵀ) ⊗ φφᵀ + damping·I."""
+        d, u = self.task.curvatures(self.task.link(phi @ self.theta.T))
+        weights, shape, size = self.weights[:, None], self.theta.shape, self.theta.size
+        if moments is None:
+            blocks = [(phi * share[:, None]).T @ phi for share in (weights * d).T]
+            outer = ((u * np.sqrt(weights))[:, :, None] * phi[:, None, :]).reshape(len(phi), -1)
+            hessian = scipy.linalg.block_diag(*blocks) - outer.T @ outer
+            root = scipy.linalg.cho_factor(hessian + self.damping * np.eye(size))
+            return lambda vector, _: scipy.linalg.cho_solve(root, vector.ravel()).reshape(shape)
+
+        def times(vector: np.ndarray) -> np.ndarray:
+            moved = phi @ vector.reshape(shape).T
+            bent = weights * (d * moved - u * (u * moved).sum(axis=1, keepdims=True))
+            return np.asarray((bent.T @ phi).ravel() + self.damping * vector)
+
+        usual = (weights * (d - u * u)).sum() / weights.sum() / max(shape[0] - 1, 1)
+        rough = scipy.linalg.cho_factor(usual * moments + self.damping * np.eye(shape[1]))
+
+        def roughly(vector: np.ndarray) -> np.ndarray:
+            return np.asarray(scipy.linalg.cho_solve(rough, vector.reshape(shape).T).T.ravel())
+
+        exact, guide = (LinearOperator((size, size), f, dtype=float) for f in (times, roughly))
+        return lambda vector, rtol: cg(exact, vector.ravel(), rtol=rtol, M=guide)[0].reshape(shape)
+
+    def _objective(self, phi: np.ndarray) -> float:
         penalty = self.damping / 2 * np.square(self.theta).sum()
-        return float(self.weights @ self.losses(self.embeddings, self.labels) + penalty)
+        return float(self.weights @ self.task.losses(phi @ self.theta.T, self.labels) + penalty)
 
     def _converged(self) -> "ConvergedHead":
         """Newton's method with step halving; the objective is strictly convex."""
         phi, current = self._phi(self.embeddings), self
+        moments, objective = self._moments(phi), self._objective(phi)
         for _ in range(200):
             errors = current._errors(phi, self.labels) * self.weights[:, None]
             gradient = errors.T @ phi + self.damping * current.theta
-            step = current._solve(gradient)
+            step = current._solver(phi, moments)(gradient, 0.03)
             if (gradient * step).sum() < 1e-13:
                 return replace(current, theta=current.theta - step)
             for halvings in range(40):
                 candidate = replace(current, theta=current.theta - step / 2**halvings)
-                if candidate._objective <= current._objective:
+                if (reached := candidate._objective(phi)) <= objective:
                     break
-            current = candidate
+            current, objective = candidate, reached
         return current

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from gda_core.data.graphs import Graphs
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.backbones.base import Backbone, Change, glorot
 from gda_core.models.batch import ArcHop, Batch, Hop, Layout
 from gda_core.models.packing import Packer
+from gda_core.models.tasks import task_of
 from gda_core.settings import Settings, setting
 
 
@@ -46,6 +50,7 @@ class Dimensions:
     inputs: int
     bond_inputs: int
     classes: int
+    """1 for a number."""
 
     @classmethod
     def of(cls, graphs: Graphs) -> "Dimensions":
@@ -68,7 +73,10 @@ class Intervention:
 
 
 class Classifier(nn.Module):
-    """Anything that embeds a batch and classifies the embeddings with one linear layer."""
+    """Anything that embeds a batch and predicts from the embeddings with one linear layer."""
+
+    unit: Tensor | None
+    """For a number: the mean and the spread, from which its one output is a standard score."""
 
     keeps_snapshots: ClassVar[bool] = False
     """Whether its weights at a few earlier epochs are worth storing too."""
@@ -77,6 +85,23 @@ class Classifier(nn.Module):
         super().__init__()
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Linear(width, classes)
+        self.register_buffer("unit", torch.tensor([0.0, 1.0]) if classes == 1 else None)
+
+    def adopt_unit(self, y: np.ndarray) -> None:
+        """From the labels of the training graphs."""
+        if self.unit is not None:
+            task = task_of(1, y)
+            self.unit = self.unit.new_tensor([task.mean, task.spread])
+
+    def wanted(self, y: Tensor) -> Tensor:
+        """The labels on the scale of the outputs."""
+        return y if self.unit is None else (y - self.unit[0]) / self.unit[1]
+
+    def risk(self, outputs: Tensor, y: Tensor) -> Tensor:
+        """The task's mean loss."""
+        if self.unit is None:
+            return cross_entropy(outputs, y)
+        return (outputs - self.wanted(y)).square().mean() / 2
 
     def packer(self, layout: Layout = "merged") -> Packer:
         """The packer whose batches this network takes, on its device and in its number type."""

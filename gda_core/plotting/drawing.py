@@ -54,7 +54,7 @@ def skeleton(graphs: GraphSet, index: int) -> Skeleton:
     label = int(graphs.labels[index])
     colour: Colour = "neutral" if label == NO_LABEL else label
     hover = [f"Node {node}" for node in range(count)]
-    return Skeleton(positions, [colour] * count, [_class_name(graphs, index)] * count, hover)
+    return Skeleton(positions, [colour] * count, [graphs.label_text(index)] * count, hover)
 
 
 def type_names(graphs: GraphSet) -> list[str]:
@@ -160,7 +160,7 @@ def graph_panel(graphs: GraphSet, index: int, title: str | None = None) -> Panel
     """One graph of a data set. The default title gives its name and its class."""
     shape = graphs.topology
     if title is None:
-        title = "\n".join(filter(None, [short_name(graphs, index), _class_name(graphs, index)]))
+        title = "\n".join(filter(None, [short_name(graphs, index), graphs.label_text(index)]))
     weights = None if shape.weights is None else shape.weights[shape.edge_slice(index)]
     return draw_graph(
         skeleton(graphs, index), shape.local_edges(index), title=title, weights=weights
@@ -185,6 +185,8 @@ def gallery(
     panels = [graph_panel(graphs, *pair) for pair in zip(chosen, named, strict=True)]
     labels = ["" if label == NO_LABEL else graphs.classes[label] for label in graphs.labels[chosen]]
     table = pd.DataFrame({"graph": chosen, "label": labels})
+    if graphs.targets is not None:
+        table["label"] = graphs.targets[chosen]
     table["name"] = [graph_names(graphs)[index] for index in chosen]
     table["nodes"] = graphs.topology.node_counts[chosen]
     table["edges"] = graphs.topology.edge_counts[chosen]
@@ -290,8 +292,3 @@ def _digits(number: int, glyphs: str) -> str:
 
 def _pairs(edges: ArrayLike) -> np.ndarray:
     return np.sort(np.asarray(edges, dtype=np.int64).reshape(-1, 2), axis=1)
-
-
-def _class_name(graphs: GraphSet, index: int) -> str:
-    label = graphs.labels[index]
-    return "" if label == NO_LABEL else graphs.class_names[label]

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gda_core.data import catalog, loading
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
@@ -74,7 +76,8 @@ def inspect(graphs: GraphSet) -> dict[str, Any]:
         "graphs": len(graphs),
         "nodes": graphs.topology.n_nodes,
         "edges": len(graphs.topology.edges),
-        "classes": dict(zip(graphs.classes, graphs.class_counts.tolist(), strict=True)),
+        "task": graphs.task,
+        **_labels(graphs),
         "node_properties": [*graphs.node_tags, *graphs.node_values],
         "columns": list(graphs.columns),
         "skipped": [{"row": skip.row, "reason": skip.reason} for skip in graphs.skipped],
@@ -83,13 +86,23 @@ def inspect(graphs: GraphSet) -> dict[str, Any]:
     }
 
 
+def _labels(graphs: GraphSet) -> dict[str, Any]:
+    if (values := graphs.targets) is None:
+        return {"classes": dict(zip(graphs.classes, graphs.class_counts.tolist(), strict=True))}
+    low, median, high = np.nanquantile(values, [0, 0.5, 1]).tolist()
+    number = {"name": graphs.classes[0], "low": low, "median": median, "high": high}
+    return {"classes": {}, "number": number}
+
+
 def features_text(graphs: GraphSet) -> str:
     """What a model will see of these graphs, beside their edges."""
     kinds = {"categories": list(graphs.node_tags), "numbers": list(graphs.node_values)}
     parts = [f"{quoted(names, 12)} as {kind}" for kind, names in kinds.items() if names]
     text = f"Node features: {'; '.join(parts) or 'the degrees'}."
-    if graphs.edge_tags:
-        text += f" Edge features: {quoted(graphs.edge_tags)}."
+    if graphs.is_vectors:
+        return f"Each is a vector of {len(graphs.node_values):,} numbers."
+    if edge_features := [*graphs.edge_tags, *graphs.edge_values]:
+        text += f" Edge features: {quoted(edge_features)}."
     if (weights := graphs.topology.weights) is not None:
         text += f" Edge weights: from {weights.min():g} to {weights.max():g}."
     return text
@@ -112,7 +125,8 @@ def list_datasets(store: Store | None = None) -> list[dict[str, Any]]:
         {
             "name": stored.name,
             "source": stored.fingerprint,
-            "description": f"{stored.graphs:,} graphs in {len(stored.classes)} classes",
+            "description": f"{stored.graphs:,} graphs "
+            + (f"in {count} classes" if (count := len(stored.classes)) > 1 else "with a number"),
             "credit": "",
             "offline": True,
         }

@@ -33,6 +33,7 @@ def with_refit(
     import_module("sklearn.cluster")  # Or the first mixture's time would include that second.
     start = work.clock()
     if method is not None:
+        method.check_task(run.task)
         method.check(run.classes)
         progress(Step(f"Fitting {method.title}"))
         if live and isinstance(method, DensityMethod):
@@ -55,7 +56,7 @@ def _kept_density(run: RunResult, method: DensityMethod) -> tuple[Density, float
     """The density, and the seconds that it took."""
     work = context(replace(run.spec, refit=method))
     start = work.clock()
-    return method.fit_density(run.embedded_data, work), work.clock() - start
+    return method.density(run.embedded_data, work), work.clock() - start
 
 
 def with_corrupted_test(run: RunResult, graphs: GraphSet, spec: RunSpec) -> RunResult:

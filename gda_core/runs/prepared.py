@@ -76,6 +76,7 @@ def graphs_of(run: RunResult, store: Store) -> GraphSet:
 
 def one_round(method: Augmenter, spec: RunSpec, data: TrainingData, progress: Progress) -> Graphs:
     """What training with `method` would see first: an epoch's copies, or the graphs it adds."""
+    method.check_task("number" if data.train.y.shape[1] == 1 else "classes")
     method.check(spec.architecture, data)
     progress(Step("Augmenting the training graphs"))
     rng = context(spec).rng("augment")

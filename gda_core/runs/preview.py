@@ -39,7 +39,8 @@ class Preview:
             embeddings = network.embed(self._batch).cpu().double().numpy()
         if np.isfinite(embeddings).all():
             self._places = _flattened(embeddings, self._places)
-            labels = self._batch.y.argmax(dim=1).cpu().numpy()
+            y = self._batch.y.cpu().numpy()
+            labels = y.argmax(axis=1) if y.shape[1] > 1 else y[:, 0]
             points = np.column_stack([self._places, labels]).round(3).tolist()
             self.run.progress(Step("Training", epoch, self.run.settings.epochs, points=points))
         self._due = start + max((time.perf_counter() - start) / MOST_TIME, PAUSE_SECONDS)

@@ -65,7 +65,7 @@ def of_data(store: Store, fingerprints: Sequence[str]) -> Removal:
     gone = {folder.name for folder in folders}
     mapped = {run.embeddings for run in store.runs()[0] if run.id not in gone}
     folders += [folder for folder in _entries(store, "maps") if folder.name not in mapped]
-    for folder in _entries(store, "shared"):
+    for folder in _entries(store, "shared") + _entries(store, "models"):
         sources = {mark.name.removeprefix(MADE_FROM) for mark in folder.glob(f"{MADE_FROM}*")}
         if not sources or sources & set(fingerprints):  # An entry with no mark may be this data's.
             folders.append(folder)

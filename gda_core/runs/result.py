@@ -1,11 +1,12 @@
 """A finished run in memory. Pages, figures and tables are all drawn from this one shape."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import torch
 
 from gda_core.data.class_names import class_names
@@ -17,10 +18,12 @@ from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod, Refit, 
 from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.head import Head
 from gda_core.models.network import Dimensions
+from gda_core.notebook import summary_html
 from gda_core.runs.spec import RunSpec
+from gda_core.text import duration, settings_text, value_text
 from gda_core.training.fitted import FittedNetwork, Snapshots, head_of
 from gda_core.training.loop import History
-from gda_core.training.scores import Scores
+from gda_core.training.scores import METRICS, NumberScores, Scores, score_text
 
 
 def now() -> str:
@@ -57,7 +60,7 @@ class RunResult:
     labels: np.ndarray
     """(graphs,): the labels as the run saw them, so with any label noise."""
     probabilities: np.ndarray
-    """(graphs, classes), from the final head."""
+    """(graphs, classes), from the final head. For a number, (graphs, 1) predictions."""
     history: History
     metric: str
     """The score that `validation` and `test` report: ROC-AUC for two classes of molecules."""
@@ -71,9 +74,24 @@ class RunResult:
     versions: Mapping[str, str] = field(default_factory=dict)
     cached: bool = False
     """Whether it was read from the store."""
+    targets: np.ndarray | None = None
+    """(graphs,): the values of a number as the run saw them. Its `labels` are all 0."""
 
     def __repr__(self) -> str:
-        return f"<Run {self.id}: {self.spec.title}, validation {self.metric} {self.validation}>"
+        score = score_text(self.validation, self.metric)
+        return f"<Run {self.id}: {self.spec.title}, validation {self.metric} {score}>"
+
+    def _repr_html_(self) -> str:
+        """Without the test score, which must not steer the next cell."""
+        score = {f"Validation {METRICS[self.metric]}": score_text(self.validation, self.metric)}
+        facts = {"Run": self.id, "Settings": settings_text(self.spec.changed())} | score
+        facts["Trained in"] = f"{duration(self.seconds['train'])} on {self.hardware}"
+        advice = "One run cannot show a gain. gda.compare gives the control and the interval."
+        return summary_html(self.spec.title, pd.DataFrame([facts]), [*self.notices, advice])
+
+    @property
+    def task(self) -> str:
+        return "classes" if self.targets is None else "number"
 
     @property
     def validation(self) -> float | None:
@@ -88,12 +106,45 @@ class RunResult:
         of_refit = self.refit.notices if self.refit else ()
         return self.split.notices + of_refit + self.weaknesses("validation")
 
-    def scores(self, part: str) -> Scores:
-        return self._scores(part, self.probabilities[self.split.parts[part]])
+    def scores(self, part: str) -> Scores | NumberScores:
+        members = self.split.parts[part]
+        if self.targets is not None:
+            return NumberScores.of(self.probabilities[members, 0], self.targets[members])
+        return self._scores(part, self.probabilities[members])
+
+    def trivial(self, part: str) -> Scores | NumberScores:
+        """The scores of always naming the training part's largest class, or its mean."""
+        members, train = self.split.parts[part], self.split.train
+        if self.targets is not None:
+            return NumberScores.of(self.targets[train].mean(keepdims=True), self.targets[members])
+        shares = np.bincount(self.labels[train], minlength=len(self.classes)) / len(train)
+        return self._scores(part, np.tile(shares, (len(members), 1)))
+
+    def label_texts(self, of: Embedded) -> list[str]:
+        """The labels of some graphs or samples, for a reader."""
+        if of.targets is not None:
+            return list(map(value_text, of.targets))
+        return [self.class_names[label] for label in of.labels]
+
+    def prediction_texts(self, probabilities: np.ndarray) -> list[str]:
+        if self.targets is not None:
+            return list(map(value_text, probabilities[:, 0]))
+        return [self.class_names[label] for label in probabilities.argmax(axis=1)]
+
+    def label_cells(self, of: Embedded) -> np.ndarray:
+        """The same for a table: the data's own labels, or the numbers."""
+        return of.y if self.targets is not None else np.array(self.classes, object)[of.labels]
+
+    def prediction_cells(self, probabilities: np.ndarray) -> np.ndarray:
+        if self.targets is not None:
+            return probabilities[:, 0]
+        return np.array(self.classes, object)[probabilities.argmax(axis=1)]
 
     def weaknesses(self, part: str) -> tuple[str, ...]:
         """Signs, in this part's scores, that the model should not be used."""
         after, found = self.scores(part), []
+        if isinstance(after, NumberScores):
+            return self._number_weaknesses(part, after)
         if self.metric == "balanced_accuracy":
             name, score, trivial = (
                 "balanced accuracy",
@@ -117,6 +168,23 @@ class RunResult:
                     f"Refitting the head made the model much worse: {after.correct:,} of "
                     f"{after.total:,} {part} graphs are right, against {before.correct:,} before. "
                     "Use the model as trained, or the converged head."
+                )
+        return tuple(found)
+
+    def _number_weaknesses(self, part: str, after: NumberScores) -> tuple[str, ...]:
+        found, own, rmse = [], self.embedded(part) if self.refit else None, value_text(after.rmse)
+        if after.rmse >= (trivial := self.trivial(part).value("rmse") or 0.0):
+            found.append(
+                f"The {part} RMSE ({rmse}) is no better than always predicting the mean "
+                f"({value_text(trivial)})."
+            )
+        if own is not None:
+            before = NumberScores.of(self.trained.head.probabilities(own.points)[:, 0], own.y).rmse
+            if after.rmse > 1.25 * before:
+                found.append(
+                    f"Refitting the head made the model much worse: its {part} RMSE is {rmse}, "
+                    f"against {value_text(before)} before. Use the model as trained, or the "
+                    "converged head."
                 )
         return tuple(found)
 
@@ -150,15 +218,22 @@ class RunResult:
 
     @property
     def samples(self) -> Samples:
-        return self.refit.samples if self.refit else Samples.none(self.embeddings.shape[1])
+        drawn = self.refit.samples if self.refit else Samples.none(self.embeddings.shape[1])
+        return drawn if len(drawn) or self.targets is None else replace(drawn, targets=np.empty(0))
 
     @property
     def mixtures(self) -> Mapping[int, Mixture]:
         return self.refit.mixtures if self.refit else {}
 
-    def embedded(self, part: str) -> Embedded:
-        members = self.split.parts[part]
-        return Embedded(self.embeddings[members].astype(np.float64), self.labels[members])
+    @property
+    def real(self) -> Embedded:
+        """All of the data set's graphs."""
+        return Embedded(self.embeddings, self.labels, targets=self.targets)
+
+    def embedded(self, part: str | np.ndarray) -> Embedded:
+        """A part by its name, or the graphs with these numbers."""
+        own = self.real.take(self.split.parts[part] if isinstance(part, str) else part)
+        return replace(own, points=own.points.astype(np.float64))
 
     @property
     def embedded_data(self) -> EmbeddedData:

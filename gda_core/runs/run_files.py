@@ -27,7 +27,7 @@ def save_run(store: Store, run: RunResult) -> None:
 
 
 def write_run(target: Path, run: RunResult) -> None:
-    arrays = {"labels": run.labels, "probabilities": run.probabilities}
+    arrays = {"labels": run.labels, "probabilities": run.probabilities, "targets": run.targets}
     arrays |= _prefixed("part", run.split.parts)
     if run.encoder is not None:
         arrays["embeddings"] = run.encoder.embeddings
@@ -93,6 +93,7 @@ def read_run(folder: Path) -> RunResult:
             created=summary["created"],
             versions=record["versions"],
             cached=True,
+            targets=arrays.get("targets"),
         )
 
 

@@ -34,6 +34,8 @@ def check(graphs: GraphSet, spec: RunSpec) -> None:
             f"{spec.method.title} keeps no model, so it cannot be scored on corrupted test graphs. "
             "Leave it out, or corrupt the training labels."
         )
+    for method in spec.methods.values():
+        method.check_task(graphs.task)
     spec.method.check(spec.architecture, prepare(graphs, spec).training_data)
     if spec.refit is not None:
         spec.refit.check(graphs.classes)
@@ -122,10 +124,21 @@ def _train(
         encoder=encoder,
         versions={"gda-explorer": __version__}
         | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},
+        targets=_targets(graphs, prepared.graphs),
     )
 
 
+def _targets(graphs: GraphSet, encoded: Graphs) -> np.ndarray | None:
+    """With any label noise, and else with all of the digits that encoding rounds off."""
+    if graphs.targets is None:
+        return None
+    seen = encoded.y[:, 0]
+    return np.where(seen == graphs.targets.astype(np.float32), graphs.targets, seen)
+
+
 def _metric(graphs: GraphSet, spec: RunSpec) -> str:
+    if graphs.targets is not None:
+        return "rmse"
     if spec.split.rare < 1:
         return "balanced_accuracy"
     return "roc_auc" if graphs.smiles is not None and len(graphs.classes) == 2 else "accuracy"

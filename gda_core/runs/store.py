@@ -17,6 +17,7 @@ from gda_core.files import SCRATCH, read_record, reading
 from gda_core.runs.caps import Caps
 
 RUN_RECORD = "run.json"
+MODEL_FILE = "model.safetensors"
 MADE_FROM = "from-"
 ABANDONED_SECONDS = 3600
 """A scratch file that has not changed for this long has lost its writer."""
@@ -117,6 +118,16 @@ class Store:
     def shared_folder(self, key: str) -> Path:
         """Anything else that is slow to compute and safe to lose, such as an augmented set."""
         return self._entry("shared", key)
+
+    def model_file(self, model: str) -> Path:
+        """The winner of a search for the best model."""
+        return self._entry("models", model) / MODEL_FILE
+
+    def find_model(self, prefix: str) -> Path | None:
+        """By its id, or by a start of it that no other model and no run has."""
+        found = list(self.root.glob(f"models/{prefix}*/{MODEL_FILE}")) if prefix.isalnum() else []
+        alone = len(found) == 1 and not any(run.startswith(prefix) for run in self._ids())
+        return found[0] if alone else None
 
     def mark(self, key: str, fingerprints: Iterable[str]) -> None:
         """Note which data sets a `shared_folder` was made from, so that it goes with them."""

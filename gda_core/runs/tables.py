@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gda_core.methods.base import Embedded
 from gda_core.runs.result import RunResult
 
 
@@ -12,14 +13,14 @@ def embeddings_table(run: RunResult) -> pd.DataFrame:
     """One row per graph: `graph`, `part`, `label`, and the embedding as `h0`, `h1`, ..."""
     count = len(run.labels)
     about = {"graph": np.arange(count), "part": run.split.part_names(count)}
-    return _table(run, about, run.labels, run.embeddings)
+    return _table(run, about, run.real)
 
 
 def samples_table(run: RunResult) -> pd.DataFrame:
     """One row per sample: `sample`, `component`, `label`, and the embedding as `h0`, `h1`, ..."""
     samples = run.samples
     about = {"sample": np.arange(len(samples)), "component": samples.components}
-    return _table(run, about, samples.labels, samples.points)
+    return _table(run, about, samples)
 
 
 def mixture_parameters(run: RunResult) -> dict[str, dict[str, Any]]:
@@ -34,10 +35,6 @@ def mixture_parameters(run: RunResult) -> dict[str, dict[str, Any]]:
     }
 
 
-def _table(
-    run: RunResult, about: dict[str, np.ndarray], labels: np.ndarray, points: np.ndarray
-) -> pd.DataFrame:
-    coordinates = {f"h{axis}": column for axis, column in enumerate(points.T)}
-    return pd.DataFrame(
-        about | {"label": np.array(run.classes, dtype=object)[labels]} | coordinates
-    )
+def _table(run: RunResult, about: dict[str, np.ndarray], of: Embedded) -> pd.DataFrame:
+    coordinates = {f"h{axis}": column for axis, column in enumerate(of.points.T)}
+    return pd.DataFrame(about | {"label": run.label_cells(of)} | coordinates)

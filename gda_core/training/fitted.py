@@ -26,7 +26,7 @@ class FittedModel(Protocol):
     def history(self) -> History: ...
 
     def predict(self, graphs: Graphs) -> np.ndarray:
-        """(graphs, classes) probabilities."""
+        """(graphs, classes) probabilities, or (graphs, 1) numbers."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,9 @@ class FittedNetwork:
 
 
 def head_of(weights: Mapping[str, np.ndarray]) -> Head:
-    """The head among a network's saved weights."""
-    return Head(weights["head.weight"].astype(np.float64), weights["head.bias"].astype(np.float64))
+    """The head among a network's saved weights. That of a number predicts in its own unit."""
+    head = Head(weights["head.weight"].astype(np.float64), weights["head.bias"].astype(np.float64))
+    return head.rescaled(*weights["unit"].tolist()) if "unit" in weights else head
 
 
 def weights_of(network: Classifier) -> dict[str, np.ndarray]:

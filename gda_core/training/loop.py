@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from gda_core.data.graphs import Graphs
 from gda_core.errors import TrainingFailed
@@ -31,13 +30,13 @@ Loss = Callable[[Classifier, Batch], Tensor]
 @dataclass(frozen=True)
 class History:
     curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    """One value per epoch: the learner's losses, `validation_loss` and `validation_accuracy`."""
+    """One value per epoch: the learner's losses, `validation_loss` and a validation score."""
     best_epoch: int = 0
     """The epoch whose weights were kept, counted from 1."""
 
 
 def plain_loss(network: Classifier, batch: Batch) -> Tensor:
-    return cross_entropy(network(batch), batch.y)
+    return network.risk(network(batch), batch.y)
 
 
 class Learner:
@@ -102,7 +101,7 @@ def train(
                     f"The {name.replace('_', ' ')} became {value} in epoch {epoch}. {TOO_LARGE}"
                 )
             curves[name].append(value)
-        badness = values[judge] if settings.select == "loss" else -values[judge]
+        badness = values[judge] if judge == "validation_loss" else -values[judge]
         if badness < best and epoch > settings.waiting * settings.epochs + 1e-9:
             best, best_epoch = badness, epoch
             best_weights = [tensor.clone() for tensor in weights]
@@ -120,7 +119,7 @@ def train(
 
 def _judge(validation: Graphs, select: str) -> str:
     """The curve that chooses the epoch."""
-    if select == "loss":
+    if select == "loss" or validation.y.shape[1] == 1:
         return "validation_loss"
     two_kinds = validation.y.shape[1] == len(set(validation.labels)) == 2
     return "validation_" + (
@@ -145,10 +144,11 @@ def _validate(network: Classifier, batches: Iterable[Batch], judge: str) -> dict
     network.eval()
     outputs = [(network(batch), batch.y) for batch in batches]
     logits, y = map(torch.cat, zip(*outputs, strict=True))
-    values = {
-        "validation_loss": cross_entropy(logits, y).item(),
-        "validation_accuracy": (logits.argmax(dim=1) == y.argmax(dim=1)).sum().item() / len(y),
-    }
+    values = {"validation_loss": network.risk(logits, y).item()}
+    if network.unit is not None:
+        rmse = network.unit[1].item() * math.sqrt(2 * values["validation_loss"])
+        return values | {"validation_rmse": rmse}
+    values["validation_accuracy"] = (logits.argmax(dim=1) == y.argmax(dim=1)).sum().item() / len(y)
     if judge == "validation_roc_auc":
         odds, positive = logits[:, 1] - logits[:, 0], y.argmax(dim=1) == 1
         values[judge] = roc_area(odds.cpu().numpy(), positive.cpu().numpy())

@@ -1,11 +1,22 @@
-"""How well predicted probabilities match labels."""
+"""How well predictions match labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "roc_auc": "ROC-AUC"}
+from gda_core.text import percent, value_text
+
+CLASS_METRICS = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "roc_auc": "ROC-AUC",
+}
+NUMBER_METRICS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+METRICS = CLASS_METRICS | NUMBER_METRICS
+TASK_METRICS = {"classes": CLASS_METRICS, "number": NUMBER_METRICS}
+ERRORS = ("rmse", "mae")
+"""The metrics that are in the label's own unit, and for which lower is better."""
 UNDEFINED_AUC = "ROC-AUC is undefined, because every graph of this part has the same class."
 
 
@@ -44,8 +55,48 @@ class Scores:
         )
 
     def value(self, metric: str) -> float | None:
-        score: float | None = getattr(self, metric)
+        score: float | None = getattr(self, metric, None)
         return score
+
+
+@dataclass(frozen=True)
+class NumberScores:
+    """The errors on one part of a split, in the label's own unit."""
+
+    total: int
+    rmse: float
+    mae: float
+    r2: float | None
+    """None where all of the part's values are equal."""
+
+    @classmethod
+    def of(cls, predictions: np.ndarray, targets: np.ndarray) -> "NumberScores":
+        errors, variance = predictions - targets, float(targets.var())
+        squared = float(np.square(errors).mean())
+        r2 = 1 - squared / variance if np.ptp(targets) else None
+        return cls(len(targets), squared**0.5, float(np.abs(errors).mean()), r2)
+
+    @property
+    def loss(self) -> float:
+        return self.rmse**2 / 2
+
+    def value(self, metric: str) -> float | None:
+        score: float | None = getattr(self, metric, None)
+        return score
+
+
+def score_text(score: float | None, metric: str) -> str:
+    return value_text(score) if score is not None and metric in NUMBER_METRICS else percent(score)
+
+
+def score_cell(score: float, metric: str) -> str:
+    """For a table whose heading has the percent sign."""
+    return score_text(score, metric).removesuffix("%")
+
+
+def merit(score: float, metric: str) -> float:
+    """A score or a difference, with its sign turned so that more is better."""
+    return -score if metric in ERRORS else score
 
 
 def roc_area(scores: np.ndarray, positive: np.ndarray) -> float:

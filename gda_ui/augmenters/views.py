@@ -145,8 +145,8 @@ def _chosen(name: str) -> Augmenter:
 def _sources(graphs: GraphSet, train: np.ndarray, count: int) -> tuple[int, ...]:
     """Positions in the training part. The second graph is of another class by default."""
     offered = np.sort(np.random.default_rng(0).permutation(train)[:MAX_GRAPHS_OFFERED])
-    sizes, labels = graphs.topology.node_counts, graphs.labels
-    titles = {str(g): f"{g}: {graphs.class_names[labels[g]]}, {sizes[g]} nodes" for g in offered}
+    sizes, labels = graphs.topology.node_counts, graphs.strata
+    titles = {str(g): f"{g}: {graphs.label_text(g)}, {sizes[g]} nodes" for g in offered}
     legible = offered[np.argsort(np.abs(sizes[offered] - 18), kind="stable")]
     chosen = [int(widgets.choice("Training graph", "first", titles, str(legible[0])))]
     if count == 2:

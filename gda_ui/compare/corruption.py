@@ -16,8 +16,7 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.spec import RunSpec
 from gda_core.settings import as_text
 from gda_core.studies.compare import damage_figure, movement, movement_figure
-from gda_core.text import percent
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import METRICS, score_text
 from gda_ui import current, inputs, jobs, state, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
@@ -82,7 +81,7 @@ def show_preview(corruption: Corruption, height: int) -> None:
     damaged = clean.graphs if by_graph else corruption.damage(clean.graphs, part, seed)
     candidates = part[graphs.topology.node_counts[part] <= READABLE_NODES]
     if corruption.corrupt_kind == "labels":
-        candidates = np.flatnonzero(damaged.labels != clean.graphs.labels)
+        candidates = np.flatnonzero((damaged.y != clean.graphs.y).any(axis=1))
     order = np.random.default_rng(0).permutation(candidates if len(candidates) else part)
     index = int(order[st.session_state.get("preview-turn", 0) % len(order)])
     if by_graph:
@@ -117,11 +116,12 @@ def show_movement(corruption: Corruption, height: int, summary: DeltaGenerator) 
     projection = maps.projection(clean, view.updated({"projection": kind}))
     figure = movement_figure(clean, damaged, projection)
     show(figure, key="movement", height=height, view=f"{run.id} {projection.kind}")
+    before, after = (score_text(one.test, run.metric) for one in (clean, damaged))
     with summary.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
             f"**{run.spec.architecture.title}, {run.spec.method_title}.** "
             f"{METRICS[run.metric]} on {len(run.split.test):,} test graphs: "
-            f"**{percent(clean.test)} → {percent(damaged.test)}**. They move by "
+            f"**{before} → {after}**. They move by "
             f"**{np.mean(movement(clean, damaged)):.0%}** of the data's spread.",
             help="On one fold. The spread is the root mean "
             "square distance of the training embeddings from their centre.",

@@ -18,7 +18,7 @@ from gda_core.studies.compare import (
     plan_on,
 )
 from gda_core.training.context import TrainingSettings
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import TASK_METRICS
 from gda_ui import inputs, services, settings_forms, state, widgets
 from gda_ui.compare import background as comparisons
 
@@ -26,8 +26,9 @@ DEFAULT_METHODS = ("dropedge", "gmm")
 
 
 def methods() -> list[str]:
-    titles = {name: kind.title for name, kind in METHODS.items() if not kind.control}
-    for name, kind in METHODS.items():
+    suited = inputs.suited_methods()
+    titles = {name: kind.title for name, kind in suited.items() if not kind.control}
+    for name, kind in suited.items():
         if issubclass(kind, NetworkMethod) and not kind.control:
             titles[f"{name}+gmm"] = f"{kind.title} + {METHODS['gmm'].title}"
     return widgets.choices(
@@ -53,7 +54,7 @@ def further_data() -> list[str]:
 
 
 def further_controls() -> list[str]:
-    names = ["structure-blind", "class-weights"]
+    names = [n for n in ("structure-blind", "class-weights") if n in inputs.suited_methods()]
     if inputs.graphs().smiles:
         names.append("forest")
     chosen = [name for name in state.get("controls").split(",") if name in names]
@@ -80,7 +81,8 @@ def repeats() -> None:
 
 def metric() -> None:
     help = Protocol.declared()["metric"].help
-    widgets.choice("Score", "metric", {"auto": "Automatic"} | METRICS, "auto", help=help)
+    metrics = TASK_METRICS[inputs.graphs().task]
+    widgets.choice("Score", "metric", {"auto": "Automatic"} | metrics, "auto", help=help)
 
 
 def more(chosen: Sequence[str], first: Callable[[], object]) -> None:

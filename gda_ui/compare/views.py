@@ -20,7 +20,6 @@ from gda_core.studies.compare import (
     comparison_report,
     interval_text,
     method_note,
-    points,
 )
 from gda_ui import widgets
 from gda_ui.compare.repeats import show_repeats
@@ -106,13 +105,13 @@ def show_grid(comparison: Comparison, times: bool) -> None:
         text = f"<b>{ours}</b>" if row.measured else f"<i>{ours}</i>"
         if row.finding and not times:
             hint = f"{row.finding.word}: {amount(row.finding)}"
-            text += " " + _badge(row.finding.word, points(row.finding.difference), hint)
+            text += " " + _badge(row.finding.word, row.finding.text, hint)
         if row.reproduced is False and not times:
             theirs += f' <mark title="Not reproduced">{tables.NOT_REPRODUCED} differs</mark>'
         return text + (f"<small>paper {theirs}</small>" if theirs else "")
 
     def pooled(finding: Finding) -> str:
-        badge = _badge(finding.word, f"{points(finding.difference)} {finding.word}")
+        badge = _badge(finding.word, f"{finding.text} {finding.word}")
         return f"{badge}<small>{interval_text(finding)}</small>"
 
     show_table(tables.grid(comparison, cell, None if times else pooled))

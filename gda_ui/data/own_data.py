@@ -167,6 +167,7 @@ def _confirm(reading: Reading, preview: Preview) -> None:
             help = "What the model should learn to predict."
             reading.select("label_column", {c: c for c in columns}, label, width=240, help=help)
         if preview.can_cut or "threshold" in reading.options():
+            reading.number_controls(label, preview)
             reading.threshold(label)
         asked = st.button(
             "Load", type="primary", icon=":material/play_arrow:", disabled=bool(preview.question)

@@ -30,6 +30,7 @@ _FLAG = re.compile(r"--([a-z]+(?:-[a-z]+)?)")
 _CONDITION = re.compile(r"\s*[^=;\s][^=;]*=[^;]*")
 _WIDE = 28
 """A preview's column is cut short if a cell has more characters."""
+_OF_THE_LABEL = ("threshold", "task", "scale")
 _EDGE_COLUMNS = ("graph_column", "source_column", "target_column")
 
 
@@ -105,11 +106,12 @@ class Reading:
         return chosen
 
     def options(self) -> dict[str, str]:
-        """A threshold counts only for the column that it was typed for."""
+        """What is said of a label counts only for the column that it was said of."""
         files = {name: st.session_state.get(f"kept-{self._key(name)}") for name in _LABELS}
         found = {name: value for name, value in self.chosen.items() if name in _LABELS}
-        if threshold := self.chosen.get(f"threshold of {found.get('label_column')}"):
-            found["threshold"] = threshold
+        for name in _OF_THE_LABEL:
+            if value := self.chosen.get(f"{name} of {found.get('label_column')}"):
+                found[name] = value
         return found | {name: str(path) for name, path in files.items() if path}
 
     def preview(self) -> Preview:
@@ -160,17 +162,34 @@ class Reading:
             self.text(name, placeholder=examples[name], help=help)
 
     def threshold(self, column: str) -> None:
-        name = f"threshold of {column}"
-        bound = self._bound(name, self.chosen.get(name, ""), "Threshold")
-        store = bound["on_change"]
+        help = "Cuts a numeric label into two classes: below this number, and the rest."
+        bound = self._of_label("threshold", column, "", "Threshold")
+        st.text_input(**bound, placeholder="Optional", help=help, width=120)
+
+    def number_controls(self, column: str, preview: Preview) -> None:
+        if "threshold" in self.options():
+            return
+        tasks, task = (
+            {"classes": "Classes", "number": "A number"},
+            "number" if preview.is_number else "classes",
+        )
+        bound = self._of_label("task", column, task, "Predict")
+        st.selectbox(options=list(tasks), format_func=tasks.__getitem__, **bound, width=140)
+        if preview.is_number and (preview.is_wide_ranging or "scale" in self.options()):
+            scales = {"linear": "As it is", "log": "Log₁₀"}
+            help = "These values span several powers of ten, so the largest would rule the errors."
+            bound = self._of_label("scale", column, "linear", "Scale") | {"help": help}
+            st.selectbox(options=list(scales), format_func=scales.__getitem__, **bound, width=130)
+
+    def _of_label(self, option: str, column: str, usual: str, label: str) -> dict[str, Any]:
+        name = f"{option} of {column}"
+        bound = self._bound(name, self.chosen.get(name, usual), label)
 
         def change() -> None:
             self.chosen.setdefault("label_column", column)
-            store()
+            bound["on_change"]()
 
-        bound["on_change"] = change
-        help = "Cuts a numeric label into two classes: below this number, and the rest."
-        st.text_input(**bound, placeholder="A number", help=help, width=150)
+        return bound | {"on_change": change}
 
     def further_file(self, name: str) -> None:
         # The file is in the store only after this, so the page has to start again.

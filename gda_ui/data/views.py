@@ -12,7 +12,8 @@ from gda_core.errors import GdaError
 from gda_core.plotting.drawing import gallery
 from gda_core.runs.datasets import features_text
 from gda_core.studies.overview import dataset_figure
-from gda_ui import inputs, settings_forms, state, widgets
+from gda_core.text import value_text
+from gda_ui import inputs, navigation, settings_forms, state, widgets
 from gda_ui.data.reading import in_words, with_controls
 from gda_ui.export import download_table, show
 
@@ -31,6 +32,12 @@ def show_summary(graphs: GraphSet) -> None:
         "Edges per graph": f"{shape.edge_counts.mean():,.1f}",
         "Duplicates": f"{duplicates.repeats / len(graphs):.1%}",
     }
+    if graphs.targets is not None:
+        span = " to ".join(
+            value_text(end, 2) for end in (graphs.targets.min(), graphs.targets.max())
+        )
+        counts = {("Values" if n == "Classes" else n): text for n, text in counts.items()}
+        counts["Values"] = span
     helps = {"Duplicates": "Graphs that repeat an earlier one, in shape and in features."}
     for column, (label, value) in zip(st.columns(len(counts)), counts.items(), strict=True):
         column.metric(label, value, border=True, help=helps.get(label))
@@ -44,6 +51,8 @@ def show_summary(graphs: GraphSet) -> None:
         if leaks and inputs.split().split == "random":
             st.button("Keep copies together", on_click=state.update, args=[{"split": "distinct"}])
         st.page_link("pages/train.py", label="Next: train", icon=":material/arrow_forward:")
+        if not graphs.is_vectors and st.button("Find the best model", icon=":material/trophy:"):
+            navigation.go("predict", {"model": "best"})
     with picture:
         show(dataset_figure(graphs, split), key="data", height=280)
         _show_report(graphs)
@@ -54,13 +63,15 @@ def show_gallery(graphs: GraphSet) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         classes = {"all": "All classes"}
         classes |= {str(at): f"Class: {name}" for at, name in enumerate(graphs.class_names)}
+        if graphs.targets is not None:
+            classes = {"all": "All values", "0": "The lowest fifth", "4": "The highest fifth"}
         label = widgets.choice(
             "Class", "gallery", classes, "all", width=220, label_visibility="collapsed"
         )
         turn = st.session_state["gallery-turn"] = st.session_state.get(
             "gallery-turn", 0
         ) + st.button("Show others", icon=":material/casino:")
-    pool = np.arange(len(graphs)) if label == "all" else np.flatnonzero(graphs.labels == int(label))
+    pool = np.arange(len(graphs)) if label == "all" else np.flatnonzero(graphs.strata == int(label))
     chosen = np.random.default_rng(turn).permutation(pool)[: GALLERY_COLUMNS * GALLERY_ROWS]
     rows = -(-len(chosen) // GALLERY_COLUMNS)
     show(

@@ -13,7 +13,7 @@ from gda_core.plotting.palette import LIGHT
 from gda_core.runs.result import RunResult
 from gda_core.studies.decode import Editor, decode_sample, map_marks
 from gda_core.studies.map import Pane, nearest
-from gda_core.text import plural
+from gda_core.text import plural, value_text
 from gda_ui import widgets
 from gda_ui.graph_panel.editing import show_drawing
 from gda_ui.graph_panel.focus import Focus
@@ -143,13 +143,14 @@ def _show_heading(run: RunResult, focus: Focus) -> str:
     name = graph_names(focus.editor.graphs)[source]
     if focus.decoded is None:
         part = run.split.part_names(len(run.labels))[source]
-        label, about = run.labels[source], f"{_PARTS.get(part, part)} graph"
+        label, about = run.label_texts(run.real)[source], f"{_PARTS.get(part, part)} graph"
     else:
-        label, name = run.samples.labels[focus.decoded.sample], f"Sample {focus.decoded.sample}"
+        sample = focus.decoded.sample
+        label, name = run.label_texts(run.samples)[sample], f"Sample {sample}"
         about = "as a graph"
-    words = map(widgets.escaped, (name, run.class_names[label], about))
+    words = map(widgets.escaped, (name, label, about))
     st.markdown("**{}** · {} :gray[· {}]".format(*words))
-    title = f"{name}, {run.class_names[label]}"
+    title = f"{name}, {label}"
     return f"{title}, edited" if focus.edited else title
 
 
@@ -157,6 +158,10 @@ def _show_prediction(run: RunResult, focus: Focus) -> None:
     before, now = run.head.probabilities(
         np.array([focus.stops[n].embedding for n in (focus.kept - 1, -1)])
     )
+    if run.targets is not None:
+        was = f" :gray[(was {value_text(before[0])})]" if focus.edited else ""
+        st.markdown(f"Predicted **{value_text(now[0])}**{was}")
+        return
     best = int(now.argmax())
     text = f"Predicted **{widgets.escaped(run.class_names[best])}**, {now[best]:.0%}"
     st.markdown(f"{text} :gray[(was {before[best]:.0%})]" if focus.edited else text)
@@ -173,10 +178,11 @@ def _landing(focus: Focus) -> str:
     if (found := focus.decoded) is not None:
         target = editor.run.samples.points[found.sample]
         distance = np.linalg.norm(focus.stops[-1].embedding - target)
+        own = "of its class " if editor.run.targets is None else ""
         source = widgets.escaped(short_name(editor.graphs, graph.source))
         return (
             f"With {plural(len(graph.changes()), 'edit')}, {source} lands **{distance:.2g}** from "
-            f"the sample; the nearest training graph of its class is {found.nearest_distance:.2g} "
+            f"the sample; the nearest training graph {own}is {found.nearest_distance:.2g} "
             "away. It is one of many graphs near that point."
         )
     if _was_damaged(focus):
@@ -204,10 +210,9 @@ def _show_neighbours(pane: Pane, focus: Focus) -> None:
     rows, distances = nearest(focus.editor.real, focus.stops[-1].embedding, NEIGHBOURS + 1)
     own = -1 if focus.graph.changes() else focus.graph.source
     near = [(int(row), gap) for row, gap in zip(rows, distances, strict=True) if row != own]
-    run = pane.run
     with section:
         for place, (graph, distance) in enumerate(near[:NEIGHBOURS]):
-            words = f"{short_name(pane.graphs, graph)} · {run.class_names[run.labels[graph]]}"
+            words = f"{short_name(pane.graphs, graph)} · {pane.graphs.label_text(graph)}"
             st.button(
                 f"{widgets.escaped(words)} :gray[· {distance:.2g} away]",
                 on_click=_choose,

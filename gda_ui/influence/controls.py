@@ -39,10 +39,10 @@ def on_controls(run: RunResult) -> InfluenceSettings:
         **_second_control("on", on if isinstance(on, str) else "graph", choices),
     )
     if isinstance(on, int):
-        last, label = len(run.labels) - 1, widgets.escaped(run.class_names[run.labels[on]])
+        last, label = len(run.labels) - 1, widgets.escaped(run.label_texts(run.real)[on])
         part = run.split.part_names(last + 1)[on]
         st.number_input("Graph number", 0, last, **widgets.binding("on", on))
-        st.caption(f"Class {label}, {part} part.")
+        st.caption(f"Labelled {label}, {part} part.")
     elif on == "test":
         st.caption(":material/visibility: For viewing only: settings chosen on it spoil the test.")
     return settings

@@ -12,6 +12,7 @@ from gda_core.plotting.drawing import gallery
 from gda_core.runs.result import RunResult
 from gda_core.studies.influence import CONVERGED, TAILS, HeadInfluence, of_head, on_text
 from gda_core.studies.map import influence_shading, map_figure, nearest, saved_view
+from gda_core.text import cell_text
 from gda_ui import current, services, state, trainer, widgets
 from gda_ui.export import download_table, show
 from gda_ui.map import canvas as maps
@@ -79,7 +80,7 @@ def show_extremes(scored: HeadInfluence) -> None:
     graphs = [int(found[0]) for found, _ in closest]
     table = table.assign(
         nearest_graph=graphs,
-        nearest_label=[run.classes[label] for label in run.labels[graphs]],
+        nearest_label=run.label_cells(run.real)[graphs],
         distance=[float(distances[0]) for _, distances in closest],
     )
     with toolbar:
@@ -110,10 +111,10 @@ def show_suspects(scored: HeadInfluence, side: DeltaGenerator) -> None:
     show(figure, key="suspect-labels", height=240, view=_view(scored))
     widgets.notices([f"The loss is the trained network's. {figure.footnote}"])
     with side, st.container(border=True, gap="xsmall"):
-        title = f"Graph {row['graph']}, labelled {row['label']}"
+        title = f"Graph {row['graph']}, labelled {cell_text(row['label'])}"
         picture = gallery(current.graphs_of(run), [row["graph"]], [title])
         plot(picture, key="suspect", height=300, view=title)
-        st.caption(f"The network predicts {widgets.escaped(row['predicted'])}.")
+        st.caption(f"The network predicts {widgets.escaped(cell_text(row['predicted']))}.")
 
 
 def _download(table: pd.DataFrame, name: str) -> None:

@@ -26,6 +26,7 @@ from gda_core.studies.map import (
     submit_umap,
     umap_key,
 )
+from gda_core.text import cell_text
 from gda_ui import current, hosting, jobs, services, state, widgets
 from gda_ui.export import download_table, show
 from gda_ui.plot import Selection
@@ -130,26 +131,30 @@ def show_selection(panes: Sequence[Pane], selection: Selection) -> None:
 def show_neighbours(pane: Pane, row: int, key: str = "neighbours") -> None:
     """A real graph and the graphs nearest to it, or the real graphs nearest to a sample."""
     run, about = pane.run, pane.table.iloc[row]
-    is_sample, names = about["kind"] == "sample", run.class_names
+    is_sample, names = (
+        about["kind"] == "sample",
+        dict(zip(run.classes, run.class_names, strict=True)),
+    )
     label, predicted = (
-        widgets.escaped(names[run.classes.index(about[column])])
+        widgets.escaped(names.get(about[column]) or cell_text(about[column]))
         for column in ("label", "predicted")
     )
     point = run.samples.points[about["number"]] if is_sample else run.embeddings[row]
     found = zip(*nearest(run.embeddings, point, NEIGHBOURS + 1), strict=True)
+    labels = run.label_texts(run.real)
     titles = {
-        graph: f"{short_name(pane.graphs, graph)}\n{names[run.labels[graph]]} · d = {distance:.2g}"
+        graph: f"{short_name(pane.graphs, graph)}\n{labels[graph]} · d = {distance:.2g}"
         for graph, distance in found
     }
     if is_sample:
         st.markdown(
-            f"**Sample {about['number']}** of class “{label}” is an embedding, not a graph. "
+            f"**Sample {about['number']}**, labelled “{label}”, is an embedding, not a graph. "
             "These real graphs are nearest to it."
         )
     else:
         name = short_name(pane.graphs, row)
         st.markdown(
-            f"**{widgets.escaped(name)}** ({about['part']}) has class “{label}” and is predicted "
+            f"**{widgets.escaped(name)}** ({about['part']}) is labelled “{label}” and is predicted "
             f"as “{predicted}”. Its nearest neighbours follow it."
         )
         titles = {row: f"{name}\n(clicked)"} | {g: t for g, t in titles.items() if g != row}
@@ -184,7 +189,12 @@ def scroll_to_selection(token: int) -> None:
 
 def _colourings(run: RunResult) -> dict[str, str]:
     columns = current.graphs_of(run).columns
-    return _COLOURINGS | {COLUMN + name: f"Colour by column {name}" for name in columns}
+    own = (
+        {}
+        if run.targets is None
+        else {"class": "Colour by value", "correctness": "Colour by error"}
+    )
+    return _COLOURINGS | own | {COLUMN + name: f"Colour by column {name}" for name in columns}
 
 
 _pca = lru_cache(maxsize=_MAPS_KEPT)(lambda encoder: fit_pca(encoder.embeddings))

@@ -31,8 +31,8 @@ def method(run: RunResult) -> DensityMethod:
     chosen = state.settings(_base(run))
     try:
         chosen.check(run.classes)
-    except BadSetting:  # A K for each class, left from other data.
-        state.update({"k": None})
+    except BadSetting:  # A K for each class, or balancing, left from other data.
+        state.update({"k": None, "balance": None})
         return state.settings(_base(run))
     return chosen
 
@@ -80,7 +80,8 @@ def more_controls(run: RunResult, with_balance: bool = True) -> None:
 
 
 def balance_control(run: RunResult) -> None:
-    widgets.control(_base(run), "balance")
+    if run.targets is None:
+        widgets.control(_base(run), "balance")
 
 
 def redraw_button(run: RunResult) -> None:

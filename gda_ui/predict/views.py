@@ -1,83 +1,55 @@
 """The parts of the Predict page."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from gda_core.data.loading import ReadOptions
-from gda_core.data.readers.text import counted
 from gda_core.errors import GdaError
 from gda_core.plotting.tables import to_csv
 from gda_core.runs.result import RunResult
-from gda_core.runs.store import is_id
+from gda_core.settings import Settings, setting
 from gda_core.studies.predict import (
+    Ensemble,
+    Model,
     Predictions,
-    Predictor,
-    mixtures_projection,
-    model_bytes,
-    new_graph,
+    causes_figure,
+    own_projection,
     predictions,
     predictions_map,
-    read_model,
     summary_text,
 )
-from gda_core.text import percent
-from gda_core.training.scores import METRICS
+from gda_core.text import cell_text, value_text
 from gda_ui import jobs, services, state, widgets
 from gda_ui.data.reading import Reading, in_words, uploaded
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
-from gda_ui.map import mixture
 from gda_ui.plot import plot
 
 MAP_HEIGHT = 310
+_UNUSUAL = "  ⚠ unlike training"
 
-_of_run = lru_cache(maxsize=8)(Predictor.of)
-_of_file = lru_cache(maxsize=4)(read_model)  # An upload's path holds the hash of its content.
-_mixtures_projection = lru_cache(maxsize=4)(mixtures_projection)
+_own_projection = lru_cache(maxsize=4)(own_projection)
+_causes = lru_cache(maxsize=32)(causes_figure)
 
 
-def model_of_run(run: RunResult) -> Predictor:
-    with st.spinner("Preparing the model"):
-        model = _of_run(run, services.store())
-    st.markdown(
-        f"**{widgets.escaped(run.spec.data.name)}** · {widgets.escaped(mixture.describe(run))}"
+@dataclass(frozen=True)
+class Threshold(Settings):
+    call_at: float = setting(
+        0.5,
+        low=0.0,
+        high=1.0,
+        label="Threshold",
+        help="A lower probability finds more of the rare class, with more false alarms.",
     )
-    st.caption(
-        f"With the Mixture page's settings. Validation {METRICS[run.metric]}: "
-        f"{percent(run.validation)} on {counted(len(run.split.validation), 'graph')}."
-    )
-    st.download_button(
-        "Save the model",
-        partial(model_bytes, model),
-        f"model-{run.id}.safetensors",
-        on_click="ignore",
-        icon=":material/save:",
-        type="tertiary",
-        help="One file that predicts the same on any machine. It holds none of your graphs.",
-    )
-    return model
 
 
-def model_of_file() -> Predictor | None:
-    """The address names the upload, so that a reload finds it again."""
-    session, linked = st.session_state, state.get("predict.model")
-    if is_id(linked) and "uploads-model" not in session:
-        session["kept-model"] = next((services.store().uploads / linked).glob("*"), None)
-    path = uploaded("Model file", "model", label_visibility="collapsed")
-    state.update({"predict.model": path and path.parent.name})
-    if path is None:
-        return None
-    model = _of_file(path)
-    st.markdown(f"**{widgets.escaped(model.title)}**")
-    st.caption(f"From the file, saved from run {widgets.escaped(model.run)}.")
-    return model
-
-
-def answers(model: Predictor) -> Predictions | GdaError | None:
+def answers(model: Model) -> Predictions | GdaError | None:
     """Ask for new graphs, and predict them. What is typed comes before a file."""
     noun = "molecules" if model.molecules else "graphs"
     path = uploaded(f"New {noun}", "new", several=True, help="In any format. No labels are needed.")
@@ -104,12 +76,26 @@ def answers(model: Predictor) -> Predictions | GdaError | None:
     return found
 
 
-def show_results(model: Predictor, run: RunResult | None, found: Predictions | None) -> None:
+def with_threshold(found: Predictions) -> Predictions:
+    """With a rare class, the visitor can move the probability from which it is predicted."""
+    model = found.model
+    if not model.has_rare_class:
+        return found
+    usual = Threshold(round(model.call_at, 2))
+    label = f"Predict “{widgets.escaped(model.class_names[model.smaller])}” above"
+    widgets.control(usual, "call_at", "predict.", label=label)
+    if (chosen := state.settings(usual, "predict.")) == usual:
+        return found
+    return replace(found, model=model.calling_at(chosen.call_at))
+
+
+def show_results(model: Model, run: RunResult | None, found: Predictions | None) -> None:
     """The map, one graph in detail, and the table."""
     if found is None:
         give = "Upload molecules or type a SMILES string" if model.molecules else "Upload graphs"
         st.info(f"{give} to see what the model makes of them.", icon=":material/arrow_back:")
-        _show_map(model, run, None, 480)
+        if not (isinstance(model, Ensemble) and model.search):
+            _show_map(model, run, None, 480)
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(f"**{summary_text(found)}**", width="stretch")
@@ -129,13 +115,16 @@ def show_results(model: Predictor, run: RunResult | None, found: Predictions | N
         clicked = _show_map(model, run, found, MAP_HEIGHT)
     row = _latest(found, None if clicked is None else int(found.places[clicked]), _table(found))
     with detail, st.container(border=True, gap="xsmall", key="detail", height="stretch"):
-        _show_row(found, row)
+        nearest = _show_row(found, row)
+    if nearest:
+        listed = "".join(f"\n- {widgets.escaped(text)}" for text in nearest)
+        st.markdown(f"**The training graphs most like row {row + 1}**{listed}")
     for notice in found.notices[len(found.warnings) :]:
         st.caption(f":material/info: {in_words(notice)}")
 
 
 def _predicted(
-    model: Predictor, data: Path | list[str], options: Mapping[str, str]
+    model: Model, data: Path | list[str], options: Mapping[str, str]
 ) -> Predictions | GdaError:
     """Kept until the model or the input changes, so that a click costs nothing."""
     asked = (model, data, dict(options))
@@ -157,9 +146,9 @@ def _turn() -> int:
 
 
 def _show_map(
-    model: Predictor, run: RunResult | None, found: Predictions | None, height: int
+    model: Model, run: RunResult | None, found: Predictions | None, height: int
 ) -> int | None:
-    on = _mixtures_projection(model) if run is None else maps.projection(run, maps.view(run))
+    on = _own_projection(model) if run is None else maps.projection(run, maps.view(run))
     figure = predictions_map(model, on, found, run)
     view = f"{model.run} {on.kind} {found and _turn()}"
     selection = show(figure, key="predictions-map", height=height, selectable=True, view=view)
@@ -173,10 +162,15 @@ def _table(found: Predictions) -> int | None:
     names = list(table.columns)
     chances = {
         name: st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f", width=105)
-        for name in names[own + 1 : own + 1 + len(found.model.classes)]
+        for name in names[own:]
+        if name.startswith("p_")
     }
     remarks = [name for name in ("problem", "unseen_values") if table[name].ne("").any()]
-    ours = ["prediction", "unusual", *chances, *remarks]
+    ours = ["prediction", *(["low", "high"] if found.model.is_number else chances), *remarks]
+    said = table["prediction"].map(lambda cell: "" if pd.isna(cell) else cell_text(cell))
+    table = table.assign(prediction=said + np.where(table["unusual"] == "yes", _UNUSUAL, ""))
+    if found.model.is_number:
+        table[["low", "high"]] = table[["low", "high"]].map(value_text, na_action="ignore")
     picked = st.dataframe(
         table.set_axis(range(1, len(table) + 1)),
         key=f"predictions-{_turn()}",
@@ -205,20 +199,30 @@ def _latest(found: Predictions, on_map: int | None, in_table: int | None) -> int
     return int(row)
 
 
-def _show_row(found: Predictions, row: int) -> None:
+def _show_row(found: Predictions, row: int) -> list[str]:
+    """Returns the graph's nearest training graphs."""
     at = int((found.places == row).argmax())
     problem = found.table.iloc[row]["problem"]
     if problem:
         st.markdown(f"**Row {row + 1}** has no score")
         st.warning(in_words(problem))
-        return
-    chances = found.probabilities[at]
-    label = widgets.escaped(found.model.class_names[chances.argmax()])
-    st.markdown(f"Row {row + 1}: **{label}**, with probability {chances.max():.2f}")
+        return []
+    model, cells = found.model, found.table.iloc[row]
+    if model.is_number:
+        value, low, high = (value_text(cells[name]) for name in ("prediction", "low", "high"))
+        st.markdown(f"Row {row + 1}: **{value}**, 90% interval {low} to {high}")
+    else:
+        label = model.called(found.probabilities[[at]])[0]
+        name, chance = widgets.escaped(model.class_names[label]), found.probabilities[at, label]
+        st.markdown(f"Row {row + 1}: **{name}**, with probability {chance:.2f}")
     if found.unusual[at]:
         st.caption(":orange[:material/warning: Unlike anything in training, so do not rely on it.]")
     if notes := found.unseen.get(at):
         listed = ", ".join(note.removesuffix(" is read as unknown") for note in notes[:3])
         more = " and more" if len(notes) > 3 else ""
         widgets.notices([f"Not seen in training: {listed}{more}."])
-    plot(new_graph(found, at), key="new-graph", height=MAP_HEIGHT - 100)
+    with st.spinner("Finding what drove it"):
+        figure = _causes(found, at)
+    plot(figure, key="new-graph", height=MAP_HEIGHT - 120, view=f"{_turn()} {at}")
+    st.caption(figure.caption)
+    return found.neighbours(at)

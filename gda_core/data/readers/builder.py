@@ -5,22 +5,23 @@ import numpy as np
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
 from gda_core.data.readers import labels, limits, properties, weights
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table, taken
+from gda_core.data.readers.options import ReadOptions
 from gda_core.data.readers.text import counted, key
 from gda_core.data.topology import Topology
 from gda_core.errors import BadData
 
 
 def finish(listing: Listing, request: Request, name: str) -> GraphSet:
-    table, options = listing.table, request.options
+    table = listing.table
     limits.check_graphs(len(table))
-    column, texts = _label_column(listing, request)
+    column, texts, options = _label_column(listing, request)
     shapes = listing.build()
     properties.leave_out(shapes, request)
     weights.settle(shapes, request)
 
     empty = np.flatnonzero(shapes.node_counts == 0).tolist()
     problems = dict.fromkeys(empty, "The graph has no nodes.") | shapes.problems | table.problems
-    found = _labels(table, column, texts, problems, request)
+    found = _labels(table, column, texts, problems, options)
     if request.labelled:
         problems = found.problems | table.clashes.get(column or "", {}) | problems
     keep = np.ones(len(table), bool)
@@ -30,8 +31,8 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
 
     hidden = [*listing.hidden, *([] if options.threshold else [column])] if request.labelled else []
     shapes = shapes.take(keep)
-    topology, edge_tags = _simple(shapes)
-    if request.labelled and not len(topology.edges):
+    topology, edge_tags, edge_values = _simple(shapes)
+    if request.labelled and not len(topology.edges) and topology.n_nodes > len(topology):
         shapes.notices.append("No graph has an edge.")
     if kept and not (shapes.node_tags or shapes.node_values):
         shapes.notices.append("The nodes have no properties, so their degrees are the features.")
@@ -48,45 +49,51 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
         rows=np.array(table.lines, np.int64)[keep],
         skipped=tuple(sorted(skipped + listing.skipped, key=lambda skip: skip.row)),
         notices=tuple(dict.fromkeys(table.notices + found.notices + shapes.notices)),
+        targets=None if found.targets is None else found.targets[keep],
+        edge_values=edge_values,
     )
     if request.labelled:
         _check_trainable(graphs, column, options.threshold)
     return graphs
 
 
-def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[str]]:
+def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[str], ReadOptions]:
     """Settle the column, and any fault in it, before the graphs are built."""
     table, options = listing.table, request.options
     if not len(table):
-        return None, []
+        return None, [], options
     try:
         column = labels.choose(listing, options)
-        texts = labels.cells(table, column, options.threshold)
+        texts, options = labels.cells(table, column, options)
         usable = [text for row, text in enumerate(texts) if row not in table.problems]
-        labels.read(usable, column, options.threshold)
+        labels.read(usable, column, options)
     except BadData:
         # That no row can be read is the more useful message.
         if request.labelled and len(table.problems) < len(table):
             raise
-        return None, []
+        return None, [], options
     is_plain = options.label_column or key(column) in ("label", "labels")
     if request.labelled and not is_plain:
         table.notices.append(f"The labels are those of column {column!r}.")
-    return column, texts
+    return column, texts, options
 
 
 def _labels(
-    table: Table, column: str | None, texts: list[str], problems: dict[int, str], request: Request
+    table: Table,
+    column: str | None,
+    texts: list[str],
+    problems: dict[int, str],
+    options: ReadOptions,
 ) -> labels.Labels:
     """The labels of the usable rows only, so that a bad row adds no class."""
     if column is None:
         return labels.Labels(np.full(len(table), NO_LABEL, np.int64))
     unusable = problems.keys() | table.clashes.get(column, {}).keys()
     texts = ["" if row in unusable else text for row, text in enumerate(texts)]
-    return labels.read(texts, column, request.options.threshold)
+    return labels.read(texts, column, options)
 
 
-def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags]]:
+def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags], dict[str, np.ndarray]]:
     """Drop self-loops and directions, merge repeats, and add notices that say so."""
     source, target = shapes.arcs.astype(np.int64).T
     proper = np.flatnonzero(source != target)
@@ -121,7 +128,9 @@ def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags]]:
             shapes.notices.append("An edge listed with different weights got their mean.")
         weights = None if (mean == 1).all() else mean.astype(np.float32)
     edges = np.column_stack(np.divmod(pairs, size))
-    return Topology(shapes.node_counts, edges, weights), taken(shapes.edge_tags, proper[first])
+    values = {name: own[proper[first]] for name, own in shapes.edge_values.items()}
+    topology = Topology(shapes.node_counts, edges, weights)
+    return topology, taken(shapes.edge_tags, proper[first]), values
 
 
 def _check_trainable(graphs: GraphSet, column: str | None, threshold: str) -> None:
@@ -131,7 +140,13 @@ def _check_trainable(graphs: GraphSet, column: str | None, threshold: str) -> No
     )
     if not len(graphs):
         raise BadData(f"{graphs.name} holds no usable graph.{lost or ' Check the file.'}")
-    if np.count_nonzero(graphs.class_counts) < 2:
+    if graphs.targets is not None:
+        if not np.ptp(graphs.targets):
+            raise BadData(
+                f"Every graph has the value {graphs.targets[0]:g} in {column!r}, so there is "
+                f"nothing to learn. Choose another column with --label-column.{lost}"
+            )
+    elif np.count_nonzero(graphs.class_counts) < 2:
         only = graphs.classes[graphs.labels[0]]
         way_out = "another --threshold" if threshold else "another column with --label-column"
         raise BadData(

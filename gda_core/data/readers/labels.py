@@ -1,4 +1,4 @@
-"""Which column holds the labels, and which classes it has."""
+"""Which column holds the labels, and which classes or numbers it has."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gda_core.data.graphset import NO_LABEL
+from gda_core.data.graphset import LOG, NO_LABEL
 from gda_core.data.readers import limits, measurements
 from gda_core.data.readers.listing import Listing, Table
 from gda_core.data.readers.options import ReadOptions
@@ -72,6 +72,7 @@ class Labels:
     problems: dict[int, str] = field(default_factory=dict)
     """Why a row has no label."""
     notices: list[str] = field(default_factory=list)
+    targets: np.ndarray | None = None
 
 
 def is_id_name(name: str) -> bool:
@@ -101,7 +102,7 @@ def choose(listing: Listing, options: ReadOptions) -> str:
     measured = [name for name, kind in kinds.items() if kind == "numbers"]
     classed = [name for name in kinds if name not in measured]
     answers = [n for n in classed if set(_meanings(table.columns[n]).values()) <= _ANSWERS]
-    if options.threshold and measured:
+    if (options.threshold or _wants_a_number(options)) and measured:
         best = [name for name in named if name in measured] or measured
     elif named:
         # To a chemist, "class" and "target" can be a family of compounds and a protein.
@@ -118,7 +119,7 @@ def choose(listing: Listing, options: ReadOptions) -> str:
             return blank[0]  # What is wrong with it is then said of that column.
         among = f" among {quoted(others, 30)}" if others else ""
         raise BadData(
-            f"No column of classes was found{among}. Name it with --label-column, "
+            f"No column of labels was found{among}. Name it with --label-column, "
             "or give a table of ids and labels with --labels-file."
         )
     return best[0]
@@ -129,26 +130,57 @@ def can_cut(texts: Sequence[str]) -> bool:
     return len({value for value in values if not math.isnan(value)}) > 2
 
 
-def cells(table: Table, column: str, threshold: str) -> list[str]:
-    """What `read` takes: the column, with the bounds that another column gives to measurements."""
-    return measurements.qualified(table, column) if threshold else table.columns[column]
+def is_number(texts: Sequence[str], options: ReadOptions) -> bool:
+    """Whether the labels are a number: if the user says so, or else if they are measurements."""
+    if options.threshold or options.task or options.scale:
+        return _wants_a_number(options)
+    return _measured(texts) is not None
 
 
-def read(texts: Sequence[str], column: str, threshold: str = "") -> Labels:
-    """Classes from a column of text. A missing label is no class."""
-    labels = _cut(texts, column, threshold) if threshold else _classes(texts, column)
+def cells(table: Table, column: str, options: ReadOptions) -> tuple[list[str], ReadOptions]:
+    """What `read` takes: the column, with the bounds that another column gives to measurements,
+    and the options with the task settled."""
+    texts = table.columns[column]
+    if is_number([text for row, text in enumerate(texts) if row not in table.problems], options):
+        options = options.updated({"task": "number"})
+    elif not options.threshold:
+        return texts, options
+    return measurements.qualified(table, column), options
+
+
+def read(texts: Sequence[str], column: str, options: ReadOptions) -> Labels:
+    """Classes or numbers from a column of text. A missing label is neither."""
+    threshold = options.threshold
+    if options.task == "number":
+        labels = _values(texts, column, log=bool(options.scale))
+    else:
+        labels = _cut(texts, column, threshold) if threshold else _classes(texts, column)
     for row in np.flatnonzero(labels.codes == NO_LABEL).tolist():
-        text = texts[row]
+        text, (bound, rest) = texts[row], measurements.split(texts[row])
         if may_be_missing(text):
-            reason = f"No label in {column!r}" + (f": {text!r} marks a gap." if text else ".")
-        elif is_infinite(text):
-            reason = f"{quoted([text])} in {column!r} is infinite."
-        elif not math.isnan(number(measurements.split(text)[1])):
-            reason = f"{quoted([text])} in {column!r} could lie on either side of {threshold}."
+            labels.problems[row] = f"No label in {column!r}" + (
+                f": {text!r} marks a gap." if text else "."
+            )
+            continue
+        if is_infinite(text):
+            fault = "is infinite"
+        elif math.isnan(number(rest)):
+            fault = "is not a number that can be cut" if threshold else "is not a number"
+        elif threshold:
+            fault = f"could lie on either side of {threshold}"
         else:
-            reason = f"{quoted([text])} in {column!r} is not a number that can be cut."
-        labels.problems[row] = reason
+            fault = "is a bound, not a value" if bound else "has no logarithm"
+        labels.problems[row] = f"{quoted([text])} in {column!r} {fault}."
     return labels
+
+
+def is_wide_ranging(values: np.ndarray) -> bool:
+    """Whether positive values span so many powers of ten that a few would decide every error."""
+    known = values[~np.isnan(values)]
+    if len(known) < 3 or known.min() <= 0:
+        return False
+    low, middle, high = np.quantile(known, [0.05, 0.5, 0.95])
+    return bool(high > 100 * low and high > 5 * middle)
 
 
 def meaning(text: str) -> str:
@@ -221,18 +253,45 @@ def _classes(texts: Sequence[str], column: str) -> Labels:
     return labels
 
 
-def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
-    if len(classes) <= _MOST_FRACTIONS:
-        return
-    values = numbers([measurements.split(text)[1] for text in texts], column, [])
+def _wants_a_number(options: ReadOptions) -> bool:
+    return options.task == "number" or bool(options.scale)
+
+
+def _measured(texts: Sequence[str]) -> np.ndarray | None:
+    """The values of a column that has too many, or too many fractions, to hold classes."""
+    if (count := len(set(_meanings(texts).values()))) <= _MOST_FRACTIONS:
+        return None
+    filled = [measurements.split(text)[1] for text in texts if not may_be_missing(text)]
+    values = numbers(filled, "", [])
     values = values[~np.isnan(values)]
+    are_many = count > limits.MAX_CLASSES or (values % 1).any()
+    return values if len(values) > len(filled) / 2 and are_many else None
+
+
+def _values(texts: Sequence[str], column: str, log: bool) -> Labels:
+    notices: list[str] = []
+    parts = [measurements.split(text) for text in texts]
+    values = numbers([rest for _, rest in parts], column, notices)
+    values[[bool(bound) for bound, _ in parts]] = np.nan
+    if log:
+        values, column = np.log10(np.where(values > 0, values, np.nan)), LOG + column
+    elif is_wide_ranging(values):
+        notices.append(
+            f"{column!r} runs from {np.nanmin(values):g} to {np.nanmax(values):g}, so its few "
+            "largest values will decide every error. --scale log learns its logarithm instead."
+        )
+    codes = np.where(np.isnan(values), NO_LABEL, 0).astype(np.int64)
+    return Labels(codes, (column,), notices=notices, targets=values)
+
+
+def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
     too_many = len(classes) > limits.MAX_CLASSES
     limit = f", and the limit is {limits.MAX_CLASSES} classes" if too_many else ""
-    if len(values) > len(texts) / 2 and (too_many or (values % 1).any()):
+    if (values := _measured(texts)) is not None:
         raise BadData(
             f"Column {column!r} holds {len(classes):,} different numbers, from {values.min():g} to "
-            f"{values.max():g}{limit}. Cut it into two classes with --threshold; "
-            f"its median is {np.median(values):g}."
+            f"{values.max():g}{limit}. Read it as a number with --task, or cut it into two "
+            f"classes with --threshold; its median is {np.median(values):g}."
         )
     if too_many:
         raise BadData(

@@ -144,6 +144,7 @@ class Shapes:
     directed: bool = False
     problems: dict[int, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    edge_values: dict[str, np.ndarray] = field(default_factory=dict)
 
     def graph_of_node(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.node_counts)), self.node_counts)
@@ -163,6 +164,7 @@ class Shapes:
             node_tags=taken(self.node_tags, nodes),
             node_values={n: v[nodes].astype(np.float32) for n, v in self.node_values.items()},
             edge_tags=taken(self.edge_tags, arcs),
+            edge_values={n: v[arcs].astype(np.float32) for n, v in self.edge_values.items()},
             smiles=None if self.smiles is None else [self.smiles[row] for row in rows],
             problems=_renumbered(self.problems, rows),
         )

@@ -85,7 +85,7 @@ def _check_units(table: Table, column: str, rows: list[int]) -> None:
         if not is_missing(cells[row])
     )
     if len(units) > 1:
-        raise BadData(f"One threshold cannot cut {column!r}, which mixes {_choice(name, units)}")
+        raise BadData(f"The values of {column!r} differ in unit: it mixes {_choice(name, units)}")
     if units:
         lacking = {row: f"No unit in {name!r}." for row in rows if is_missing(cells[row])}
         table.clashes[column] = lacking | table.clashes.get(column, {})

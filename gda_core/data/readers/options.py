@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from gda_core.data.graphset import TASKS
 from gda_core.data.readers.limits import MAX_GRAPHS
 from gda_core.errors import BadSetting
 from gda_core.settings import Settings, setting
@@ -90,7 +91,7 @@ class ReadOptions(Settings):
     """How to read a data set. Column names match in any letter case."""
 
     format: str = setting("", help="The file format", choices=("", *FORMATS))
-    label_column: str = _named("The column, or graph property, that holds the class")
+    label_column: str = _named("The column, or graph property, that holds the label")
     threshold: str = setting(
         "",
         help="Cut a numeric label into two classes: below this, and the rest",
@@ -125,6 +126,22 @@ class ReadOptions(Settings):
         "", help="What to do with negative edge weights", choices=("", "drop", "absolute")
     )
     cut: str = setting("", help="The weight below which there is no edge", parse=_cut)
+    task: str = setting("", help="Whether the labels are classes or a number", choices=("", *TASKS))
+    scale: str = setting(
+        "", help="For a number: 'log' learns its logarithm", choices=("", "linear", "log")
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scale == "linear":
+            object.__setattr__(self, "scale", "")
+        if self.threshold and (self.task == "number" or self.scale):
+            raise BadSetting(
+                "--threshold cuts the labels into classes, so they cannot be a number too. "
+                "Leave one of the two out."
+            )
+        if self.scale and self.task == "classes":
+            raise BadSetting("Classes have no scale. Leave out --scale.")
 
 
 DETECT = ReadOptions()

@@ -19,11 +19,12 @@ from gda_core.runs.datasets import read
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.text import settings_text
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import METRICS, NUMBER_METRICS, TASK_METRICS, score_cell
 
 NO_VERDICT = (
-    "Scores are in %, with their standard deviation. Choose settings by the validation score, and "
-    "then use `gda compare` for a verdict: the best test score of a sweep is optimistic."
+    "Scores of classes are in %, and all have their standard deviation. Choose settings by the "
+    "validation score, and then use `gda compare` for a verdict: the best test score of a sweep "
+    "is optimistic."
 )
 
 
@@ -69,8 +70,8 @@ def sweep_report(runs: Sweep) -> Report:
             "Settings": settings_text(spec.changed()),
             "Runs": f"{sum(bool(run['metric']) for run in own)} of {len(own)}",
             "Metric": next((METRICS[run["metric"]] for run in own if run["metric"]), ""),
-            "Validation": _spread([run["validation"] for run in own]),
-            "Test": _spread([run["test"] for run in own]),
+            "Validation": _spread(own, "validation"),
+            "Test": _spread(own, "test"),
         }
         for spec, own in repeats.items()
     )
@@ -83,6 +84,7 @@ def sweep_report(runs: Sweep) -> Report:
 
 def _record(runs: Sweep, spec: RunSpec) -> dict[str, Any]:
     outcome, apart = runs.outcome(spec), ("backbone", "fold", "seed")
+    metrics = TASK_METRICS["number" if outcome and outcome.metric in NUMBER_METRICS else "classes"]
     return {
         "run": spec.id,
         "data": spec.data.name,
@@ -94,14 +96,14 @@ def _record(runs: Sweep, spec: RunSpec) -> dict[str, Any]:
         "metric": outcome and outcome.metric,
         "validation": outcome and outcome.validation.value(outcome.metric),
         "test": outcome and outcome.test.value(outcome.metric),
-        **{f"test_{name}": outcome and outcome.test.value(name) for name in METRICS},
+        **{f"test_{name}": outcome and outcome.test.value(name) for name in metrics},
         **{f"{name}_seconds": outcome and outcome.seconds[name] for name in ("train", "augment")},
         "error": runs.failure(spec) or None,
     }
 
 
-def _spread(scores: list[float | None]) -> str:
-    known = [100 * score for score in scores if score is not None]
-    if len(known) < 2:
-        return "".join(f"{score:.1f}" for score in known)
-    return f"{fmean(known):.1f} ± {stdev(known):.1f}"
+def _spread(runs: list[dict[str, Any]], part: str) -> str:
+    known = [run[part] for run in runs if run[part] is not None]
+    metric = next((run["metric"] for run in runs if run["metric"]), "")
+    shown = known if len(known) < 2 else [fmean(known), stdev(known)]
+    return " ± ".join(score_cell(score, metric) for score in shown)

@@ -13,7 +13,7 @@ from gda_core.runs.run_files import read_run
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.training.scores import Scores
+from gda_core.training.scores import NumberScores, Scores
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,10 @@ class Outcome:
     """A stored run without its arrays, so that thousands fit in memory."""
 
     metric: str
-    validation: Scores
-    test: Scores
+    validation: Scores | NumberScores
+    test: Scores | NumberScores
+    trivial: Scores | NumberScores
+    """On the test graphs, of always naming the largest class or the mean."""
     training_graphs: int
     classes: int
     seconds: Mapping[str, float]
@@ -37,6 +39,7 @@ class Outcome:
             metric=run.metric,
             validation=run.scores("validation"),
             test=run.scores("test"),
+            trivial=run.trivial("test"),
             training_graphs=len(run.split.train),
             classes=len(run.classes),
             seconds=run.seconds,

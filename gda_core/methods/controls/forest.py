@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gda_core.data.graphs import Graphs
+from gda_core.data.graphset import TASKS
 from gda_core.errors import BadSetting
 from gda_core.methods.base import GraphMethod
 from gda_core.models.network import Architecture
@@ -38,6 +39,8 @@ class FittedForest:
     history: History = field(default_factory=History)
 
     def predict(self, graphs: Graphs) -> np.ndarray:
+        if graphs.y.shape[1] == 1:
+            return np.asarray(self.forest.predict(_fingerprints(graphs))[:, None])
         probabilities = np.zeros(graphs.y.shape)
         probabilities[:, self.forest.classes_] = self.forest.predict_proba(_fingerprints(graphs))
         return probabilities
@@ -50,9 +53,9 @@ class Forest(GraphMethod):
     summary = (
         "Each molecule becomes a Morgan fingerprint, and a random forest classifies those. "
         "It uses no graph network, so the backbone's settings do not matter to it. "
-        "It leaves scores only: no embeddings and no model file."
+        "It can predict new molecules, and has no embeddings to put on a map."
     )
-    control = True
+    control, tasks = True, TASKS
 
     trees: int = setting(
         500, low=1, high=5000, cap=1000, search=(100, 500), help="Number of trees."
@@ -63,14 +66,15 @@ class Forest(GraphMethod):
         _molecules(data.train)
 
     def fit(self, architecture: Architecture, data: TrainingData, run: Context) -> FittedForest:
-        from sklearn.ensemble import RandomForestClassifier
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         seed = int(run.rng("forest").integers(2**31))
-        forest = RandomForestClassifier(
-            min_samples_leaf=self.leaf, random_state=seed, warm_start=True
-        )
+        forest, labels = RandomForestClassifier(), data.train.labels
+        if data.train.y.shape[1] == 1:
+            forest, labels = RandomForestRegressor(max_features=0.3), data.train.y[:, 0]
+        forest.set_params(min_samples_leaf=self.leaf, random_state=seed, warm_start=True)
         fingerprints = _fingerprints(data.train).astype(np.float32)
         for trees in [*range(TREES_PER_STEP, self.trees, TREES_PER_STEP), self.trees]:
-            forest.set_params(n_estimators=trees).fit(fingerprints, data.train.labels)
+            forest.set_params(n_estimators=trees).fit(fingerprints, labels)
             run.progress(Step("Growing trees", trees, self.trees))
         return FittedForest(forest)

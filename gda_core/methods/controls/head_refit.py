@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gda_core.data.graphset import TASKS
 from gda_core.methods.base import Embedded, EmbeddedData, EmbeddingMethod, Refit, Samples
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead
@@ -14,6 +15,8 @@ from gda_core.training.context import Context
 @dataclass(frozen=True)
 class RefitsHead(EmbeddingMethod):
     """Any method that trains the head again on frozen embeddings."""
+
+    tasks = TASKS
 
     head: str = setting(
         "adam",
@@ -28,12 +31,14 @@ class RefitsHead(EmbeddingMethod):
         """The same refit without samples or weights."""
         return HeadRefit(head=self.head, head_epochs=self.head_epochs)
 
-    def fit_head(self, head: Head, on: Embedded) -> Head:
+    def fit_head(self, head: Head, on: Embedded, data: EmbeddedData) -> Head:
         weights = self.weights(on.labels)
-        if self.head == "adam":
-            return head.fine_tuned(on.points, on.labels, weights, self.head_epochs)
-        start = ConvergedHead.fit(on.points, on.labels, len(head.bias))
-        return start.refitted(on.points, on.labels, weights / weights.sum()).head
+        if self.head == "adam" and not data.given:
+            return head.fine_tuned(on.points, on.y, weights, self.head_epochs)
+        start = ConvergedHead.fit(on.points, on.y, len(head.bias))
+        if np.ptp(weights):
+            return start.refitted(on.points, on.y, weights / weights.sum()).head
+        return start.head
 
     def weights(self, labels: np.ndarray) -> np.ndarray:
         return np.ones(len(labels))
@@ -51,13 +56,14 @@ class HeadRefit(RefitsHead):
     control = True
 
     def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit:
-        return Refit(self.fit_head(head, data.train), Samples.none(head.weight.shape[1]))
+        return Refit(self.fit_head(head, data.train, data), Samples.none(head.weight.shape[1]))
 
 
 @dataclass(frozen=True)
 class ClassWeights(HeadRefit):
     name = "class-weights"
     title = "Class weights"
+    tasks, needs_classes = ("classes",), "balance classes"
     summary = (
         "The head is refitted with each graph weighted by the inverse size of its class. "
         "Every class then counts the same, with no new data. "

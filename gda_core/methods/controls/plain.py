@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gda_core.data.graphset import TASKS
 from gda_core.methods.base import NetworkMethod
 
 
@@ -14,4 +15,4 @@ class NoAugmentation(NetworkMethod):
         "The best epoch on the validation graphs is kept. "
         "It is the control for every method that changes the graphs or the training."
     )
-    control = True
+    control, tasks = True, TASKS

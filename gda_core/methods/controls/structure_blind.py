@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
+from gda_core.data.graphset import TASKS
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.backbones.gin import GIN
 from gda_core.models.batch import Batch, Layout
@@ -33,7 +34,7 @@ class StructureBlind(NetworkMethod):
         "On data without node features it sees how many nodes have each degree."
     )
     citation = "Errica et al., 2020."
-    control = True
+    control, tasks = True, TASKS
 
     def build(self, architecture: Architecture, sizes: Dimensions) -> Classifier:
         return BlindNetwork(architecture, sizes)

@@ -7,15 +7,20 @@ from typing import Self
 
 import numpy as np
 
+from gda_core.errors import BadSetting
 from gda_core.methods.base import Embedded, EmbeddedData, Refit, Samples
 from gda_core.methods.controls.head_refit import RefitsHead
-from gda_core.methods.embedding.mixture import Mixture
+from gda_core.methods.embedding.mixture import Mixture, common_scale
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead
 from gda_core.settings import setting
 from gda_core.training.context import Context
 
 OPTIMISTIC = "The samples were chosen on the validation graphs, so that score is optimistic."
+JOINT = (
+    "For a number, one density covers the embedding and the target together, and each sample "
+    "carries a drawn target. The GMM-GDA paper does not do this."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,8 @@ class Density:
     """From a class, a count and a generator: the points, and their components or -1."""
     mixtures: Mapping[int, Mixture] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
+    target: Callable[[np.ndarray], np.ndarray] | None = None
+    """For a number: its values, from the samples' last coordinate."""
 
     @classmethod
     def of(cls, mixtures: Mapping[int, Mixture], notices: tuple[str, ...]) -> "Density":
@@ -63,6 +70,33 @@ class DensityMethod(RefitsHead):
     def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         """Fit to the training embeddings."""
 
+    def check(self, classes: tuple[str, ...]) -> None:
+        if self.balance and len(classes) == 1:
+            raise BadSetting("These labels are numbers, so there are no classes to balance.")
+
+    def density(self, data: EmbeddedData, run: Context) -> Density:
+        """For a number, one density over the embedding and the target together.
+
+        The target joins as a last coordinate, with the spread of the embeddings' first principal
+        component. The mixtures that are kept are those of the embedding alone.
+        """
+        if (targets := data.train.targets) is None:
+            return self.fit_density(data, run)
+        points = data.train.points
+        widest = np.sqrt(np.linalg.eigvalsh(np.atleast_2d(np.cov(points.T, bias=True)))[-1])
+        mean, factor = targets.mean(), max(widest, common_scale(points)) / (targets.std() or 1.0)
+        train, validation = (
+            Embedded(np.column_stack([part.points, factor * (part.y - mean)]), part.labels)
+            for part in (data.train, data.validation)
+        )
+        joint = self.fit_density(replace(data, train=train, validation=validation), run)
+        marginals = {
+            label: Mixture(one.weights, one.means[:, :-1], one.covariances[:, :-1, :-1])
+            for label, one in joint.mixtures.items()
+        }
+        notices = (*joint.notices, JOINT)
+        return Density(joint.sample, marginals, notices, lambda last: mean + last / factor)
+
     def for_fitting(self) -> Self:
         """With defaults for the settings that act only once the density is fitted."""
         return replace(
@@ -70,19 +104,16 @@ class DensityMethod(RefitsHead):
         )
 
     def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit:
-        return self.refit_from(self.fit_density(data, run), head, data, run)
+        return self.refit_from(self.density(data, run), head, data, run)
 
     def refit_from(self, density: Density, head: Head, data: EmbeddedData, run: Context) -> Refit:
-        samples, notices = self._draw(density, data.train, run), density.notices
+        samples, notices = self.drawn(density, data.train, run), density.notices
         if self.keep < 1 and len(samples):
             samples, notices = self._most_helpful(samples, data), (*notices, OPTIMISTIC)
-        both = Embedded(
-            np.vstack([data.train.points, samples.points]),
-            np.concatenate([data.train.labels, samples.labels]),
-        )
-        return Refit(self.fit_head(head, both), samples, density.mixtures, notices)
+        head = self.fit_head(head, data.train.joined(samples), data)
+        return Refit(head, samples, density.mixtures, notices)
 
-    def _draw(self, density: Density, train: Embedded, run: Context) -> Samples:
+    def drawn(self, density: Density, train: Embedded, run: Context) -> Samples:
         labels, sizes = np.unique(train.labels, return_counts=True)
         counts = np.round(self.samples * sizes).astype(np.int64)
         if self.balance:
@@ -93,13 +124,16 @@ class DensityMethod(RefitsHead):
             for label, count in zip(labels, counts, strict=True)
         ]
         points, components = map(np.concatenate, zip(*drawn, strict=True))
-        return Samples(points, np.repeat(labels, counts), components)
+        labels = np.repeat(labels, counts)
+        if density.target is None:
+            return Samples(points, labels, components)
+        return Samples(points[:, :-1], labels, components, targets=density.target(points[:, -1]))
 
     def _most_helpful(self, samples: Samples, data: EmbeddedData) -> Samples:
         """Class by class, so that the choice does not shift the classes' shares."""
-        head = ConvergedHead.fit(data.train.points, data.train.labels, len(data.classes))
+        head = ConvergedHead.fit(data.train.points, data.train.y, len(data.classes))
         on = data.validation
-        ranked = np.argsort(-head.influence(samples.points, samples.labels, on.points, on.labels))
+        ranked = np.argsort(-head.influence(samples.points, samples.y, on.points, on.y))
         classes = [ranked[samples.labels[ranked] == label] for label in np.unique(samples.labels)]
         kept = [own[: max(1, round(self.keep * len(own)))] for own in classes]
         return samples.take(np.sort(np.concatenate(kept)))

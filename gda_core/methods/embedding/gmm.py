@@ -19,6 +19,11 @@ CANDIDATE_KS = (1, 2, 3, 5, 7, 10, 15, 20)
 K = int | tuple[int, ...] | str
 
 
+def about_class(data: EmbeddedData, label: int) -> str:
+    """How a notice about one class's mixture starts."""
+    return f"Class {data.classes[label]!r}: " if len(data.classes) > 1 else "Mixture: "
+
+
 def parse_k(value: Any) -> K:
     """One number, one number per class, or 'auto'."""
     text = as_text(value).strip().lower()
@@ -74,6 +79,7 @@ class GaussianMixtures(DensityMethod):
     )
 
     def check(self, classes: tuple[str, ...]) -> None:
+        super().check(classes)
         if isinstance(self.k, tuple) and len(self.k) != len(classes):
             raise BadSetting(
                 f"k lists {len(self.k)} values for {len(classes)} classes. Give one value, or "
@@ -84,15 +90,15 @@ class GaussianMixtures(DensityMethod):
         ks = self.k if isinstance(self.k, tuple) else (self.k,) * len(data.classes)
         mixtures, notices = {}, []
         for label in map(int, np.unique(data.train.labels)):
-            k, name = ks[label], data.classes[label]
+            k, name = ks[label], about_class(data, label)
             if isinstance(k, str):
                 mixtures[label] = self._likeliest(data, label, run)
-                notices.append(f"Class {name!r}: auto chose K = {len(mixtures[label])}.")
+                notices.append(f"{name}auto chose K = {len(mixtures[label])}.")
                 continue
             mixtures[label] = self.fit_class(data, label, k, run)
             if (used := len(mixtures[label])) < k:
                 notices.append(
-                    f"Class {name!r}: K was lowered from {k} to {used}, its number of distinct "
+                    f"{name}K was lowered from {k} to {used}, its number of distinct "
                     "training embeddings."
                 )
         floor = self.regularisation * common_scale(data.train.points) ** 2

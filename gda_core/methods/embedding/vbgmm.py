@@ -7,7 +7,7 @@ import numpy as np
 
 from gda_core.methods.base import EmbeddedData
 from gda_core.methods.embedding.base import Density
-from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.methods.embedding.gmm import GaussianMixtures, about_class
 from gda_core.methods.embedding.mixture import Mixture, common_scale, distinct_points, one_thread
 from gda_core.training.context import Context
 
@@ -32,7 +32,7 @@ class VariationalMixtures(GaussianMixtures):
     def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         density = super().fit_density(data, run)
         kept = [
-            f"Class {data.classes[label]!r}: {(mixture.weights >= LEAST_WEIGHT).sum()} of "
+            f"{about_class(data, label)}{(mixture.weights >= LEAST_WEIGHT).sum()} of "
             f"{len(mixture)} components keep a weight of at least {LEAST_WEIGHT:.0%}."
             for label, mixture in density.mixtures.items()
         ]

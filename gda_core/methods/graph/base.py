@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from gda_core.data.graphs import Graph, Graphs
+from gda_core.data.graphset import TASKS
 from gda_core.errors import BadSetting
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
@@ -34,6 +35,7 @@ class Example:
 class Augmenter(NetworkMethod):
     """A method whose output can be drawn, embedded and scored as graphs."""
 
+    tasks = TASKS
     sources: ClassVar[int] = 1
     """How many graphs one new graph is made from: 1 or 2."""
     share_setting: ClassVar[str] = ""

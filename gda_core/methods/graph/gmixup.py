@@ -83,6 +83,7 @@ class Graphon:
 class GMixup(ClassMixup):
     name = "g-mixup"
     title = "G-Mixup"
+    tasks, needs_classes = ("classes",), "blends the graphons of two classes"
     summary = (
         "Each class is summarised by a graphon, a matrix of edge probabilities between nodes "
         "ranked by degree. The graphons of two classes are blended, and their labels too. "

@@ -31,7 +31,12 @@ class ClassMixup(Once):
 
 
 def class_members(graphs: Graphs, method: str) -> list[np.ndarray]:
-    """The graphs of each class that has any, for a method that needs at least two."""
+    """The graphs of each class that has any, for a method that needs at least two.
+
+    For a number, the lower and the upper half of the values stand for two classes.
+    """
+    if graphs.y.shape[1] == 1 and len(graphs) > 1:
+        return np.array_split(np.argsort(graphs.y[:, 0], kind="stable"), 2)
     labels = graphs.labels
     members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     if len(members) < 2:

@@ -59,6 +59,10 @@ def blended(first: Graphs, second: Graphs, shares: np.ndarray, cut: float) -> Gr
 class SMixup(EveryEpoch):
     name = "s-mixup"
     title = "S-Mixup"
+    tasks, needs_classes = (
+        ("classes",),
+        "learns its matching from graphs of the same and of other classes",
+    )
     summary = (
         "A second network learns a soft matching between the nodes of two graphs. "
         "Through it, one graph is carried onto the nodes of the other. "

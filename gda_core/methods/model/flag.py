@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
+from gda_core.data.graphset import TASKS
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier, Intervention
@@ -38,7 +38,7 @@ class FlagLearner(Learner):
         self.optimiser.zero_grad()
         attack, losses = Intervention(on_input=Perturbation(self.method.step_size)), []
         for _ in range(self.method.ascents):
-            loss = cross_entropy(self.network(batch, attack), batch.y)
+            loss = self.network.risk(self.network(batch, attack), batch.y)
             (loss / self.method.ascents).backward()
             losses.append(loss.detach())
         self.optimiser.step()
@@ -59,7 +59,7 @@ class FLAG(NetworkMethod):
         "As in the authors' code, each step follows the sign of the gradient, and in molecules "
         "it moves the atom embeddings."
     )
-    layout = "packed"
+    layout, tasks = "packed", TASKS
 
     step_size: float = setting(
         1e-3,

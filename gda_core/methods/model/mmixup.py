@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
+from gda_core.data.graphset import TASKS
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.mixing import beta_setting
 from gda_core.models.batch import Batch
@@ -17,7 +17,7 @@ from gda_core.training.loop import Learner
 def mixed_loss(network: Classifier, batch: Batch, partners: Tensor, share: float) -> Tensor:
     """The loss when each graph is mixed with a `share` of its partner."""
     embeddings, y = (rows.lerp(rows[partners], share) for rows in (network.embed(batch), batch.y))
-    return cross_entropy(network.classify(embeddings), y)
+    return network.risk(network.classify(embeddings), y)
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class ManifoldMixup(NetworkMethod):
     )
     citation = "Wang et al., 2021."
     departures = "The authors' code covers node classification only; this is GOOD's graph version."
+    tasks = TASKS
 
     alpha: float = beta_setting(1.0)
 

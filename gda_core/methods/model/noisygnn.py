@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
+from gda_core.data.graphset import TASKS
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier, Intervention
@@ -25,7 +25,7 @@ class NoisyGNN(NetworkMethod):
     )
     citation = "Ennadir et al., 2024."
     departures = "No noise is added at evaluation, as in the authors' code."
-    layout = "packed"
+    layout, tasks = "packed", TASKS
 
     noise: float = setting(
         0.1,
@@ -39,7 +39,7 @@ class NoisyGNN(NetworkMethod):
         return states.add(torch.randn_like(states), alpha=self.noise) if self.noise else states
 
     def loss(self, network: Classifier, batch: Batch) -> Tensor:
-        return cross_entropy(network(batch, Intervention(on_hidden=self.perturb)), batch.y)
+        return network.risk(network(batch, Intervention(on_hidden=self.perturb)), batch.y)
 
     def learner(self, network: Classifier, run: Context) -> Learner:
         return Learner(network, run, self.loss)

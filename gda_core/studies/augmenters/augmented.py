@@ -47,7 +47,8 @@ class AugmentedSet(CachedStudy[Embedded]):
     def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
         made = self.graphs(store, progress)
         points = self.run.network(context(self.run.spec).device).embed(made)
-        return {"points": points.astype(np.float64), "labels": made.labels}
+        found = {"points": points.astype(np.float64), "labels": made.labels}
+        return found if self.run.targets is None else found | {"targets": made.y[:, 0]}
 
     def result(self, content: Mapping[str, Any]) -> Embedded:
         return Embedded(**content)

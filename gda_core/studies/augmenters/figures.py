@@ -17,6 +17,7 @@ from gda_core.plotting.layouts import layout
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.figure import MAX_SAMPLES_SHOWN, even_subset
 from gda_core.studies.map.projection import Projection
+from gda_core.text import value_text
 
 T = TypeVar("T")
 
@@ -25,6 +26,8 @@ _REAL, _MADE = Key("Training graphs"), Key("New", symbol="cross")
 
 def label_text(y: np.ndarray, classes: Sequence[str]) -> str:
     """A soft label in words: `class a`, or `70.0% class a, 30.0% class b`."""
+    if len(classes) == 1:
+        return f"value {value_text(y[0])}"
     present = [label for label in np.argsort(-y, kind="stable") if y[label] > 5e-4]
     if len(present) == 1:
         return f"class {classes[present[0]]}"
@@ -41,7 +44,7 @@ def example_figure(graphs: GraphSet, train: np.ndarray, example: Example, method
     for place, (number, nodes) in enumerate(zip(numbers, bones, strict=True)):
         edges, label = (
             shape.local_edges(number),
-            f"class {graphs.class_names[graphs.labels[number]]}",
+            f"{'class' if graphs.targets is None else 'value'} {graphs.label_text(number)}",
         )
         weights = None if shape.weights is None else shape.weights[shape.edge_slice(number)]
         marked = given[given >= 0] if place else ()
@@ -113,12 +116,14 @@ def _without_loops(graph: Graph) -> tuple[np.ndarray, np.ndarray | None]:
 
 def label_agreement(run: RunResult, outputs: Mapping[str, Embedded]) -> pd.DataFrame:
     """How often the model, as trained, gives each method's outputs their label. The real training
-    graphs come first, as the reference."""
+    graphs come first, as the reference. A number is kept within twice the validation RMSE."""
     rows = []
     for name, made in {"Real training graphs": run.embedded("train"), **outputs}.items():
-        kept = int(
-            (run.trained.head.probabilities(made.points).argmax(axis=1) == made.labels).sum()
-        )
+        predicted = run.trained.head.probabilities(made.points)
+        if made.targets is None:
+            kept = int((predicted.argmax(axis=1) == made.labels).sum())
+        else:
+            kept = int((np.abs(predicted[:, 0] - made.targets) <= 2 * (run.validation or 0)).sum())
         rows.append({"method": name, "outputs": len(made), "kept": kept, "share": kept / len(made)})
     return pd.DataFrame(rows)
 
@@ -137,7 +142,7 @@ def landing_figure(
         layers = [*real, *_by_class(run, placed, made.labels, _MADE, hover)]
         title = f"{name}: {agreement.loc[name, 'share']:.0%} keep their label"
         panels.append(Panel(layers, title, x=x, y=y))
-        columns = {"label": np.array(run.classes, dtype=object)[made.labels]}
+        columns = {"label": run.label_cells(made)}
         columns |= {"x": placed[:, 0], "y": placed[:, 1], "distance_to_real": distances}
         tables.append(pd.DataFrame({"method": name, **columns}))
     crowded = max(len(train), *map(len, outputs.values())) > MAX_SAMPLES_SHOWN
@@ -145,7 +150,10 @@ def landing_figure(
         "landing",
         f"Where the outputs land: {run.spec.data.name}, {run.spec.architecture.title}",
         "Crosses are a method's outputs; those among the other class's graphs have lost their "
-        "label in the model's eyes.",
+        "label in the model's eyes."
+        if run.targets is None
+        else "Crosses are a method's outputs; one keeps its label if it is predicted within twice "
+        "the validation RMSE.",
         panels,
         table=pd.concat(tables, ignore_index=True),
         columns=3,

@@ -4,6 +4,7 @@ from gda_core.studies.bound.api import (
     VIEWS,
     as_in,
     bound,
+    check_bound,
     compared_by_default,
     estimate,
     own_method,

@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
 from gda_core.plotting.description import Figure
 from gda_core.progress import Progress, silent
+from gda_core.runs.prepared import graphs_of
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
@@ -64,6 +66,7 @@ def estimate(
     """`bound`, for settings whose names a user has typed."""
     if (view := view.strip().lower()) not in VIEWS:
         raise unknown("view", view, VIEWS)
+    check_bound(graphs_of(run, store))
     listed = (name.strip().lower() for name in (of.split(",") if isinstance(of, str) else of))
     names = list(dict.fromkeys(filter(None, listed)))
     rest = {name.strip().lower(): value for name, value in settings.items()}
@@ -81,6 +84,11 @@ def estimate(
     curve = Curve(asked, against.strip().lower()).compute(store, progress)
     figure = (figures.terms_figure if view == "terms" else figures.complexity_figure)(curve)
     return BoundResult(figure.table, _summary(curve, figure.table), figure)
+
+
+def check_bound(graphs: GraphSet) -> None:
+    graphs.need_graphs("The bound")
+    graphs.need_classes("The bound")
 
 
 def own_method(run: RunResult) -> str:

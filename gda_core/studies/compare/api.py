@@ -26,6 +26,7 @@ from gda_core.studies.compare.plan import Plan, Protocol, method_specs
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.tables import pooled_numbers, text_table
 from gda_core.studies.compare.wording import method_note, named
+from gda_core.training.scores import TASK_METRICS
 
 LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
 MOST_REPEATS = 3
@@ -84,6 +85,7 @@ def plan_on(
 ) -> Plan:
     """What `compare` would run on these data sets. What a preset gives all methods can be tuned."""
     plans, names = [], Counter[str]()
+    _check_task(sets, Protocol.declared()["metric"].check(settings.get("metric", "auto")))
     for graphs in {graphs.fingerprint: graphs for graphs in sets}.values():
         graphs, own = with_preset(preset, graphs, listed(methods), settings, store)
         shared = {key: own.pop(key) for key in [*own] if key not in settings and "." not in key}
@@ -93,7 +95,21 @@ def plan_on(
         if names[name] > 1:
             base = replace(base, data=replace(base.data, name=f"{name} ({names[name]})"))
         plans.append(plan_comparison(base, methods, own, label_shares, budgets))
+        for entry in plans[-1].entries:
+            for method in entry.spec.methods.values():
+                method.check_task(graphs.task)
     return Plan.joined(plans)
+
+
+def _check_task(sets: Sequence[GraphSet], metric: str) -> None:
+    if len({graphs.task for graphs in sets}) > 1:
+        raise BadSetting("Some of these data sets have classes and some a number. Pool one kind.")
+    if metric not in ("auto", *(known := TASK_METRICS[sets[0].task])):
+        kind = "classes" if sets[0].targets is None else "numbers"
+        raise BadSetting(
+            f"The labels are {kind}, which {metric} does not score. "
+            f"Choose from: {', '.join(known)}."
+        )
 
 
 def _data_sets(data: Any) -> Sequence[Data]:

@@ -11,6 +11,7 @@ from gda_core.plotting.description import Axis, Figure, Layer, Panel, Points, Se
 from gda_core.plotting.drawing import Skeleton, draw_graph
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.projection import Projection
+from gda_core.text import value_text
 
 
 def damage_figure(
@@ -23,25 +24,22 @@ def damage_figure(
     changed = np.flatnonzero(clean.nodes.kinds[own] != damaged.nodes.kinds[own])
     if removed or added:  # Degree features follow the edges, which is not worth a mark.
         changed = changed[:0]
-    label, new_label = (int(one.labels[index]) for one in (clean, damaged))
+    label, new_label = (_label(graphs, one, index) for one in (clean, damaged))
     now, title = nodes, "After: unchanged"
     if removed or added:
         title = f"After: {len(removed)} removed, {len(added)} added"
     elif len(changed):
         title = f"After: {len(changed)} of {len(nodes.positions)} nodes changed"
     elif label != new_label:
-        title = f"After: class {graphs.class_names[new_label]}"
+        title = f"After: {new_label}"
         if not (graphs.node_tags or nodes.atoms):
-            count = len(nodes.positions)
-            now = replace(
-                nodes, colours=[new_label] * count, labels=[graphs.class_names[new_label]] * count
-            )
+            now = replace(nodes, colours=[int(damaged.labels[index])] * len(nodes.positions))
     plain = replace(nodes, labels=()), replace(now, labels=())
     panels = [
         draw_graph(
             plain[0],
             before,
-            title=f"Before: class {graphs.class_names[label]}",
+            title=f"Before: {label}",
         ),
         draw_graph(
             plain[1],
@@ -64,6 +62,12 @@ def damage_figure(
     )
 
 
+def _label(graphs: GraphSet, encoded: Graphs, index: int) -> str:
+    if graphs.targets is None:
+        return f"class {graphs.class_names[encoded.labels[index]]}"
+    return value_text(encoded.y[index, 0])
+
+
 def movement(clean: RunResult, damaged: RunResult) -> np.ndarray:
     """How far each test embedding moved, in units of the training embeddings' spread."""
     train, test = clean.embedded("train").points, clean.split.test
@@ -75,19 +79,18 @@ def movement_figure(clean: RunResult, damaged: RunResult, projection: Projection
     """`projection` is the map of the clean run, on which the damaged test graphs are placed."""
     test, moved = clean.split.test, movement(clean, damaged)
     start, end = projection.coordinates[test], projection.place(damaged.embeddings[test])[0]
-    names = np.array(clean.classes, dtype=object)
-    table = pd.DataFrame({"graph": test, "label": names[clean.labels[test]]})
+    table = pd.DataFrame({"graph": test, "label": clean.label_cells(clean.embedded(test))})
     for name, run in (("predicted_before", clean), ("predicted_after", damaged)):
-        table[name] = names[run.probabilities[test].argmax(axis=1)]
+        table[name] = run.prediction_cells(run.probabilities[test])
     table = table.assign(moved=moved, x_before=start[:, 0], y_before=start[:, 1])
     table = table.assign(x_after=end[:, 0], y_after=end[:, 1])
-    shown = dict(zip(clean.classes, clean.class_names, strict=True))
+    labels = clean.label_texts(clean.embedded(test))
+    before, later = (run.prediction_texts(run.probabilities[test]) for run in (clean, damaged))
     hover = np.array(
         [
-            f"Graph {row.graph}, class {shown[row.label]}\nPredicted "
-            f"{shown[row.predicted_before]}, then {shown[row.predicted_after]}\n"
-            f"Moved by {row.moved:.0%} of the spread"
-            for row in table.itertuples()
+            f"Graph {graph}, labelled {labels[at]}\nPredicted {before[at]}, then {later[at]}\n"
+            f"Moved by {moved[at]:.0%} of the spread"
+            for at, graph in enumerate(test)
         ]
     )
     layers: list[Layer] = [

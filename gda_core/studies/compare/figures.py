@@ -22,7 +22,7 @@ from gda_core.studies.compare.findings import Finding, FindingWord
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.rows import Row
 from gda_core.studies.compare.tables import numbers_table, pooled_numbers
-from gda_core.text import percent
+from gda_core.training.scores import ERRORS, NUMBER_METRICS, score_text
 
 Along = Literal["label_share", "corrupt"]
 
@@ -32,7 +32,6 @@ COLOURS: dict[FindingWord, Colour] = {
     "no gain": "ink",
     "open": "neutral",
 }
-_GAIN = "Gain over the control (points)"
 
 
 def comparison_figure(comparison: Comparison) -> Figure:
@@ -58,7 +57,7 @@ def differences_figure(comparison: Comparison) -> Figure:
     for condition in shown:
         rows = [row for row in judged if where[row.spec] == condition]
         layers = _differences(comparison, rows, titles)
-        label = _GAIN if len(shown) < 3 else "Gain (points)"
+        label = _gain(comparison, long=len(shown) < 3)
         panels.append(Panel([*_rules(comparison), *layers], condition, x=Axis(label), y=y))
     return Figure(
         "differences",
@@ -91,7 +90,7 @@ def forest_figure(comparison: Comparison) -> Figure:
         place = places.index(pooled_where[line.entry])
         hover = f"{line.entry.title}, pooled\n{wording.amount(line.finding)}: {line.finding.word}"
         methods[line.entry.title].append(mark(line.finding, place, hover, "diamond", 12))
-    x, y = Axis("Gain (points)"), Axis(categories=places)
+    x, y = Axis(_gain(comparison)), Axis(categories=places)
     return Figure(
         "forest",
         _title(comparison),
@@ -106,10 +105,10 @@ def forest_figure(comparison: Comparison) -> Figure:
 
 def mark(finding: Finding, place: float, hover: str, symbol: Symbol, size: float) -> Points:
     """A difference in points with its interval, in its finding's colour."""
-    low, high = 100 * np.array(finding.interval or (np.nan, np.nan))
+    low, high = 100 * np.array(finding.gains)
     colour, filled = COLOURS[finding.word], finding.word != "open"
     return Points(
-        [100 * finding.difference],
+        [100 * finding.gain],
         [place],
         colour=colour,
         filled=filled,
@@ -143,19 +142,21 @@ def trend_figure(comparison: Comparison, along: Along) -> Figure:
         x = [at[_position(row, along)] + shift for row in rows]
         colour: Colour = Category(number - 1) if number else "neutral"
         means = _values(rows, lambda row: row.mean)
-        hover = [f"{title}: {percent(row.mean)}" for row in rows]
+        hover = [f"{title}: {score_text(row.mean, comparison.metric)}" for row in rows]
         ends = _ends([comparison.interval_of_mean(row.measured) for row in rows])
         scores += _series(x, means, ends, colour, title, hover, rows[0].versus is None)
         if rows[0].versus:
-            gain = 100 * _values(rows, lambda row: row.finding.difference if row.finding else None)
-            ends = 100 * _ends([row.finding.interval if row.finding else None for row in rows])
+            gain = 100 * _values(rows, lambda row: row.finding.gain if row.finding else None)
+            ends = 100 * _ends([row.finding.gains if row.finding else None for row in rows])
             gains += _series(x, gain, ends, colour, title, list(map(_hover, rows)), False)
     # Around a single value, an automatic range would reach far past 100%.
     few = len({row.mean for row in comparison.rows} - {None}) < 2
     score = Axis(f"Test {_metric(comparison)}", "percent", range=(0, 1) if few else None)
+    if comparison.metric in NUMBER_METRICS:
+        score = Axis(score.label)
     panels = [Panel(scores, x=axis, y=score)]
     if len(gains) > 1:
-        panels.append(Panel(gains, x=axis, y=Axis(_GAIN)))
+        panels.append(Panel(gains, x=axis, y=Axis(_gain(comparison, long=True))))
     return Figure(
         "label-shares" if along == "label_share" else "corruption",
         _title(comparison),
@@ -172,9 +173,10 @@ def _differences(comparison: Comparison, rows: Sequence[Row], titles: list[str])
     for row in rows:
         if row.finding is None:
             continue
-        place, each = titles.index(row.entry.title), 100 * np.array(row.differences)
+        place, scale = titles.index(row.entry.title), row.finding.scale
+        each = 100 * np.array([scale.gain(one) for one in row.differences])
         spread = np.linspace(-0.22, 0.22, len(each)) if len(each) > 1 else np.zeros(1)
-        hover = [f"One {wording.unit(comparison)}: {wording.points(d)}" for d in row.differences]
+        hover = [f"One {wording.unit(comparison)}: {scale.text(d)}" for d in row.differences]
         layers += [
             Points(each, place + spread, colour="faint", size=6, hover=hover),
             mark(row.finding, place, _hover(row), "diamond", 11),
@@ -188,10 +190,13 @@ def _rules(comparison: Comparison) -> list[Layer]:
 
 
 def _reading(comparison: Comparison) -> str:
-    margin = 100 * comparison.plan.protocol.margin
-    return (
-        f"A 95% interval that ends left of the dashed line rules out a gain of {margin:g} points."
-    )
+    margin = wording.margin_text(comparison)
+    return f"A 95% interval that ends left of the dashed line rules out a gain of {margin}."
+
+
+def _gain(comparison: Comparison, long: bool = False) -> str:
+    unit = f"% of its {comparison.metric_title}" if comparison.metric in ERRORS else "points"
+    return f"Gain over the control ({unit})" if long else f"Gain ({unit.partition(' ')[0]})"
 
 
 def _ends(intervals: Sequence[tuple[float, float] | None]) -> np.ndarray:

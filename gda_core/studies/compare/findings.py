@@ -1,19 +1,52 @@
 """What a difference means for the user: better, worse, no gain, or open."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
 from scipy.special import stdtr, stdtrit
 
 from gda_core.studies.compare.verdicts import ALPHA
+from gda_core.text import value_text
+from gda_core.training.scores import ERRORS, NUMBER_METRICS, merit
 
 MARGIN = 0.02
 """The smallest gain that is worth having, unless the user says otherwise."""
 
 FindingWord = Literal["better", "worse", "no gain", "open"]
 WORDS: tuple[FindingWord, ...] = ("better", "worse", "no gain", "open")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a difference is measured in. A gain is a fraction, and more of it is better."""
+
+    metric: str = "accuracy"
+    control: float | None = None
+    """For an error in the label's unit: the control's, of which a gain is a share. Differences
+    that are pooled over data sets are such shares already."""
+
+    def gain(self, difference: float) -> float:
+        return merit(difference, self.metric) / (self.control or 1.0)
+
+    def text(self, difference: float) -> str:
+        """With its sign. Percentage points go without their name."""
+        if self.metric == "r2" or self.control is not None:
+            return ("+" if difference >= 0 else "") + value_text(difference, 2)
+        text = f"{round(100 * difference, 1) + 0.0:+.1f}".replace("-", "−")
+        return f"{text}%" if self.metric in ERRORS else text
+
+    @property
+    def name(self) -> str:
+        """What follows `text` in a sentence."""
+        return f"in {NUMBER_METRICS[self.metric]}" if self.metric in NUMBER_METRICS else "points"
+
+    def gain_text(self, gain: float, form: str = "g") -> str:
+        if self.metric in ERRORS:
+            return f"{100 * gain:{form}}% of the control's {NUMBER_METRICS[self.metric]}"
+        return f"{gain:.3g} in R²" if self.metric == "r2" else f"{100 * gain:{form}} points"
 
 
 @dataclass(frozen=True)
@@ -26,20 +59,30 @@ class Estimate:
     """The degrees of freedom of its t distribution."""
     limits: tuple[float, float] = (-1.0, 1.0)
     """What the true value can be at all."""
+    scale: Scale = Scale()
 
     @classmethod
     def pooled(cls, parts: Sequence["Estimate"]) -> "Estimate":
         """The plain mean of independent estimates, with Satterthwaite's degrees of freedom."""
         if len(parts) == 1:
             return parts[0]
-        mean = fmean(part.mean for part in parts)
+        parts = [part._as_share() for part in parts]
+        mean, scale = fmean(part.mean for part in parts), parts[0].scale
         variances = [(part.error**2, part.freedom) for part in parts if part.error is not None]
         if len(variances) < len(parts):
-            return cls(mean, None, 0)
+            return cls(mean, None, 0, scale=scale)
         total = sum(variance for variance, _ in variances)
         freedom = total**2 / sum(variance**2 / own for variance, own in variances)
         low, high = (fmean(ends) for ends in zip(*(part.limits for part in parts), strict=True))
-        return cls(mean, total**0.5 / len(parts), freedom, (low, high))
+        return cls(mean, total**0.5 / len(parts), freedom, (low, high), scale)
+
+    def _as_share(self) -> "Estimate":
+        """Errors in different units can be pooled only as shares of their controls'."""
+        if not (control := self.scale.control):
+            return self
+        error, limits = self.error and self.error / control, (-1.0, math.inf)
+        scale = replace(self.scale, control=None)
+        return Estimate(self.mean / control, error, self.freedom, limits, scale)
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -62,9 +105,24 @@ class Estimate:
 class Finding:
     word: FindingWord
     difference: float
-    """Method minus control, as a fraction."""
+    """Method minus control: a fraction or, for an error on one data set, in the label's unit."""
     interval: tuple[float, float] | None
     """The plain 95% interval."""
+    scale: Scale = Scale()
+
+    @property
+    def gain(self) -> float:
+        return self.scale.gain(self.difference)
+
+    @property
+    def gains(self) -> tuple[float, float]:
+        """The interval of the gain, or NaNs."""
+        low, high = sorted(map(self.scale.gain, self.interval or (math.nan, math.nan)))
+        return low, high
+
+    @property
+    def text(self) -> str:
+        return self.scale.text(self.difference)
 
     def to_dict(self) -> dict[str, object]:
         return {
@@ -76,13 +134,10 @@ class Finding:
 
 def find(estimate: Estimate, others: Iterable[float] = (), margin: float = MARGIN) -> Finding:
     """`others` are the p-values of the rest of the planned comparisons, 1 for any not yet run."""
-    interval = estimate.interval
-    word: FindingWord = "open"
+    found = Finding("open", estimate.mean, estimate.interval, estimate.scale)
     if _survives_holm(estimate.p_value, others):
-        word = "better" if estimate.mean > 0 else "worse"
-    elif interval is not None and interval[1] < margin:
-        word = "no gain"
-    return Finding(word, estimate.mean, interval)
+        return replace(found, word="better" if found.gain > 0 else "worse")
+    return replace(found, word="no gain") if found.gains[1] < margin else found
 
 
 def _survives_holm(p_value: float, others: Iterable[float]) -> bool:

@@ -9,11 +9,10 @@ from gda_core.studies.compare.wording import (
     interval_text,
     joined,
     method_note,
-    points,
     unit,
 )
 from gda_core.text import settings_text
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import METRICS, NUMBER_METRICS, merit, score_cell
 
 _MARKS = {"better": r"\uparrow", "worse": r"\downarrow", "no gain": "=", "open": "?"}
 
@@ -80,14 +79,16 @@ def _score(row: Row | None, block: list[Row]) -> str:
     """Two cells that meet after the mean's last digit, so that the means line up."""
     if row is None or row.measured is None or row.mean is None:
         return "-- & "
-    rivals = [one.mean or 0 for one in block if data_title(one.spec) == data_title(row.spec)]
-    mean, spread = f"{100 * row.mean:.1f}", row.measured.deviation
-    small = "" if spread is None else f" ± {100 * spread:.1f}"
+    metric, spread = row.measured.metric, row.measured.deviation
+    rivals = [one.mean for one in block if data_title(one.spec) == data_title(row.spec)]
+    best = max((one for one in rivals if one is not None), key=lambda one: merit(one, metric))
+    mean = latex_text(score_cell(row.mean, metric))
+    small = "" if spread is None else f" ± {score_cell(spread, metric)}"
     if not row.measured.complete:
         small += f" [{len(row.measured.known)} of {len(row.measured.scores)}]"
     if row.published:
         small += f" ({100 * row.published.mean:.1f})"
-    if mean == f"{100 * max(rivals):.1f}":
+    if mean == latex_text(score_cell(best, metric)):
         mean = rf"\textbf{{{mean}}}"
     return rf"{mean} & {{\scriptsize\,{latex_text(small)}}}{_mark(row.finding)}"
 
@@ -96,9 +97,7 @@ def _difference(finding: Finding | None) -> str:
     if finding is None:
         return " & "
     interval = latex_text(f"({interval_text(finding)})") if finding.interval else ""
-    return (
-        rf"{latex_text(points(finding.difference))} & {{\scriptsize\ {interval}}}{_mark(finding)}"
-    )
+    return rf"{latex_text(finding.text)} & {{\scriptsize\ {interval}}}{_mark(finding)}"
 
 
 def _mark(finding: Finding | None) -> str:
@@ -114,7 +113,10 @@ def _key(comparison: Scoreboard) -> str:
     metric = comparison.metric_title
     if comparison.metric == "mixed":
         metric = joined([f"{METRICS[name]} ({data})" for data, name in metrics.items()])
-    text = f"{metric} on test graphs in %: mean ± standard deviation over {unit(comparison)}s"
+    in_percent = "" if comparison.metric in NUMBER_METRICS else " in %"
+    text = (
+        f"{metric} on test graphs{in_percent}: mean ± standard deviation over {unit(comparison)}s"
+    )
     if any(row.published for row in comparison.rows):
         text += ", and the published mean in brackets"
     marks = ", ".join(f"${mark}$~{word}" for word, mark in _MARKS.items())

@@ -24,7 +24,7 @@ class Measurement:
     largest_class: float
     """The share of the test graphs that are in the training part's largest class."""
     trivial: float
-    """What always naming that class would score."""
+    """What always naming that class, or the mean, would score."""
     hardware: str
     undefined: int = 0
     """How many of the pairs finished, but have no score in this metric."""
@@ -74,8 +74,9 @@ def measure(
     if not winners:
         return None
     outcomes = [outcome for _, outcome in winners]
-    largest = fmean(one.test.majority for one in outcomes)
-    trivial = {"accuracy": largest, "balanced_accuracy": 1 / outcomes[0].classes, "roc_auc": 0.5}
+    largest = fmean(one.test.value("majority") or 0.0 for one in outcomes)
+    chance = {"balanced_accuracy": 1 / outcomes[0].classes, "roc_auc": 0.5}
+    trivial = fmean(one.trivial.value(metric) or 0.0 for one in outcomes)
     return Measurement(
         scores=scores,
         train_seconds=fmean(one.seconds["train"] for one in outcomes),
@@ -83,7 +84,7 @@ def measure(
         training_graphs=fmean(one.training_graphs for one in outcomes),
         test_graphs=fmean(one.test.total for one in outcomes),
         largest_class=largest,
-        trivial=trivial[metric],
+        trivial=chance.get(metric, trivial),
         hardware=", ".join(sorted({one.hardware for one in outcomes})),
         undefined=undefined,
         chosen=[spec.changed() for spec, _ in winners] if len(pairs[0][0]) > 1 else (),

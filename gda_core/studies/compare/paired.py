@@ -51,6 +51,17 @@ def area_gain(ours: np.ndarray, theirs: np.ndarray, positive: np.ndarray) -> Ver
     return Verdict(difference, len(positive), float(margin))
 
 
+def rmse_gain(ours: np.ndarray, theirs: np.ndarray) -> Verdict:
+    """From each model's errors, by the delta method on the two mean squares."""
+    first, second = (float(np.sqrt(np.square(one).mean())) for one in (ours, theirs))
+    if len(ours) < FEWEST_PAIRS:
+        return Verdict(first - second, len(ours), None, lower_is_better=True)
+    each = ours**2 / (2 * first or 1.0) - theirs**2 / (2 * second or 1.0)
+    error = max(each.std(ddof=1) / np.sqrt(len(ours)), 1e-9 * (second or 1.0))
+    margin = float(stdtrit(len(ours) - 1, (1 + level(1)) / 2) * error)
+    return Verdict(first - second, len(ours), margin, lower_is_better=True)
+
+
 def _outranked(scores: np.ndarray, members: np.ndarray) -> np.ndarray:
     """For each member, the share of the others with a lower score; a tie counts half."""
     others, own = np.sort(scores[~members]), scores[members]

@@ -36,8 +36,8 @@ class Protocol(Settings):
     metric: str = setting(
         "auto",
         choices=("auto", *METRICS),
-        help="The score; auto is balanced accuracy with a rare class, ROC-AUC for two classes of "
-        "molecules, and otherwise accuracy.",
+        help="The score; auto is RMSE for a number, balanced accuracy with a rare class, "
+        "ROC-AUC for two classes of molecules, and otherwise accuracy.",
     )
     tune: int = setting(
         0,
@@ -52,7 +52,8 @@ class Protocol(Settings):
         low=0.0,
         high=1.0,
         label="Smallest gain worth having",
-        help="The finding is 'no gain' once a gain of this size is ruled out; 0.02 is 2 points.",
+        help="The finding is 'no gain' once a gain of this size is ruled out; 0.02 is 2 points, "
+        "or 2% of the control's error.",
     )
 
 

@@ -11,8 +11,8 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.studies.compare.findings import Estimate, Finding, find
-from gda_core.studies.compare.paired import accuracy_gain, area_gain, balanced_gain
+from gda_core.studies.compare.findings import Estimate, Finding, Scale, find
+from gda_core.studies.compare.paired import accuracy_gain, area_gain, balanced_gain, rmse_gain
 from gda_core.studies.compare.plan import control_of, weighted_control
 from gda_core.studies.compare.sentences import finding_sentence
 from gda_core.studies.compare.verdicts import ALPHA, FEWEST_PAIRS, Verdict
@@ -36,6 +36,8 @@ class Gain:
         """None where the metric is undefined."""
         test = self.run.split.test
         ours, theirs = self.run.probabilities[test], self.control.probabilities[test]
+        if (targets := self.run.targets) is not None:
+            return rmse_gain(ours[:, 0] - targets[test], theirs[:, 0] - targets[test])
         labels = self.run.labels[test]
         hits = ours.argmax(axis=1) == labels, theirs.argmax(axis=1) == labels
         if self.run.metric == "accuracy":
@@ -55,7 +57,11 @@ class Gain:
         if (verdict := self.verdict) is None:
             return None
         error = verdict.margin and verdict.margin / float(ndtri(1 - ALPHA / 2))
-        return find(Estimate(verdict.difference, error, math.inf))
+        if self.run.targets is None:
+            return find(Estimate(verdict.difference, error, math.inf))
+        control = self.control.test or 0.0
+        limits, scale = (-control, math.inf), Scale("rmse", control)
+        return find(Estimate(verdict.difference, error, math.inf, limits, scale))
 
     @property
     def sentence(self) -> str:
@@ -70,7 +76,7 @@ class Gain:
             text = f"In this one run, {text}"
         text += f" The score is {in_a_sentence(metric)} on {graphs:,} test graphs."
         if finding.interval is None:
-            each = "" if self.run.metric == "accuracy" else " of each class"
+            each = "" if self.run.metric in ("accuracy", "rmse") else " of each class"
             text += f" An interval needs at least {FEWEST_PAIRS}{each}."
         return text
 

@@ -1,5 +1,6 @@
 """A comparison's numbers, finished or not: each row beside its control, with its finding."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ import numpy as np
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare import settling
-from gda_core.studies.compare.findings import Estimate, Finding, find
+from gda_core.studies.compare.findings import Estimate, Finding, Scale, find
 from gda_core.studies.compare.measurement import Measurement, measure
 from gda_core.studies.compare.plan import (
     Entry,
@@ -27,7 +28,7 @@ from gda_core.studies.compare.plan import (
 from gda_core.studies.compare.published import credit, published_score
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.verdicts import Verdict, judge, level, standard_error
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import ERRORS, METRICS, merit
 
 Family = Mapping[Hashable, float]
 """The p-values of comparisons that are corrected together, under names that outlast a filter."""
@@ -114,9 +115,14 @@ class Scoreboard:
                 methods.setdefault(row.entry.name, []).append(row)
         return max(  # Of equals the first wins, and controls come before their methods.
             methods.values(),
-            key=lambda rows: (len(rows), round(fmean(row.mean or 0.0 for row in rows), 9)),
+            key=lambda rows: (len(rows), round(fmean(map(self._standing, rows)), 9)),
             default=[],
         )
+
+    def _standing(self, row: Row) -> float:
+        """More is better. Errors count by their logarithms, so that no unit outweighs another."""
+        mean = row.mean or 0.0
+        return -math.log(mean or 1e-300) if self.metric in ERRORS else mean
 
     @property
     def lead(self) -> Finding | None:
@@ -155,13 +161,14 @@ class Scoreboard:
         if not (differences := _differences([(ours, self.measurements[other])])):
             return [], None
         overlap, step = self._noise([ours])
-        return differences, judge(differences, overlap, self.comparisons, step)
+        verdict = judge(differences, overlap, self.comparisons, step)
+        return differences, replace(verdict, lower_is_better=ours.metric in ERRORS)
 
     def interval_of_mean(self, measured: Measurement | None) -> tuple[float, float] | None:
         """The 95% interval of one row's own score."""
         if measured is None or not measured.known:
             return None
-        return self._mean(measured.known, [measured], (0.0, 1.0)).interval
+        return self._mean(measured.known, [measured], _limits(measured.metric)).interval
 
     def _row(self, entry: Entry, versus: Entry | None) -> Row:
         spec, finding = entry.spec, self.finding(entry.spec, entry.control)
@@ -183,15 +190,17 @@ class Scoreboard:
         assert entry.control is not None
         ours, theirs = self.measurements[entry.spec], self.measurements[entry.control]
         margin, (overlap, step) = self.plan.protocol.margin, self._noise([ours])
+        margin *= _scale([theirs]).control or 1.0
+        sign = merit(1.0, ours.metric)
         if (error := standard_error(differences, 0.0, step)) is None:
             return None
         if not self.plan.by_folds:
             variance = error**2 * len(differences)
-            return settling.seeds_on_one_split(fmean(differences), variance, margin)
+            return settling.seeds_on_one_split(sign * fmean(differences), variance, margin)
         seeds = zip(ours.by_seed, theirs.by_seed, strict=False)
         each = [np.subtract(a, b) for a, b in seeds if a and b] or np.c_[differences]
         return settling.seeds_per_fold(
-            np.array(each), overlap, step * self.plan.protocol.seeds, margin
+            sign * np.array(each), overlap, step * self.plan.protocol.seeds, margin
         )
 
     def _find(self, pairs: Sequence[Pair], name: Hashable, family: Family) -> Finding | None:
@@ -233,9 +242,11 @@ class Scoreboard:
         """A gain cannot exceed what the control's score, itself uncertain, leaves to be gained."""
         if not (differences := _differences(pairs)):
             return None
-        controls = [self.interval_of_mean(theirs) or (0.0, 1.0) for _, theirs in pairs]
+        least, most = limits = _limits(pairs[0][0].metric)
+        controls = [self.interval_of_mean(theirs) or limits for _, theirs in pairs]
         low, high = map(fmean, zip(*controls, strict=True))
-        return self._mean(differences, [ours for ours, _ in pairs], (-high, 1 - low))
+        found = self._mean(differences, [ours for ours, _ in pairs], (least - high, most - low))
+        return replace(found, scale=_scale([theirs for _, theirs in pairs]))
 
     def _mean(
         self, values: Sequence[float], sizes: Sequence[Measurement], limits: tuple[float, float]
@@ -246,9 +257,19 @@ class Scoreboard:
     def _noise(self, sizes: Sequence[Measurement]) -> tuple[float, float]:
         """The `overlap` and the `step` of `standard_error`."""
         tested, by_folds = sizes[0].test_graphs, self.plan.by_folds
-        step = {"accuracy": 1, "balanced_accuracy": 1 / 2, "roc_auc": 4 / tested}[sizes[0].metric]
+        steps = {"accuracy": 1, "balanced_accuracy": 1 / 2, "roc_auc": 4 / tested}
+        step = steps.get(sizes[0].metric, 1e-6 * (abs(sizes[0].trivial) or 1.0))
         step /= tested * (self.plan.protocol.seeds if by_folds else 1)
         return fmean(tested / one.training_graphs for one in sizes) if by_folds else 0.0, step
+
+
+def _limits(metric: str) -> tuple[float, float]:
+    return (0.0, math.inf) if metric in ERRORS else (-math.inf if metric == "r2" else 0.0, 1.0)
+
+
+def _scale(controls: Sequence[Measurement]) -> Scale:
+    metric = controls[0].metric
+    return Scale(metric, fmean(one.mean or 0.0 for one in controls) if metric in ERRORS else None)
 
 
 def _differences(pairs: Sequence[tuple[Measurement, Measurement]]) -> list[float]:

@@ -14,11 +14,10 @@ from gda_core.studies.compare.wording import (
     amount,
     joined,
     named,
-    points,
     pooled_conditions,
     unit,
 )
-from gda_core.text import percent
+from gda_core.training.scores import score_text
 
 
 def finding_sentence(finding: Finding, ours: str, theirs: str) -> str:
@@ -33,9 +32,10 @@ def finding_sentence(finding: Finding, ours: str, theirs: str) -> str:
 def ceiling(finding: Finding) -> str:
     """The largest gain that the interval leaves, rounded up."""
     assert finding.interval is not None
-    if (high := finding.interval[1]) <= 0:
+    if (high := finding.gains[1]) <= 0:
         return "any gain is ruled out"
-    return f"any gain is under {math.ceil(round(1000 * high, 6)) / 10:.1f} points"
+    rounded_up = math.ceil(round(1000 * high, 6)) / 1000
+    return f"any gain is under {finding.scale.gain_text(rounded_up, '.1f')}"
 
 
 def remedy(comparison: Scoreboard, row: Row) -> str:
@@ -72,7 +72,7 @@ def _pooled_remedy(comparison: Scoreboard, line: Pooled) -> str:
         len({data_set_of(row.spec) for row in line.rows}),
         (interval[1] - interval[0]) / 2,
     )
-    needed = data_sets(sets, line.finding.difference, half_width, comparison.plan.protocol.margin)
+    needed = data_sets(sets, line.finding.gain, half_width, comparison.plan.protocol.margin)
     if needed is not None and needed <= sets:
         return "a repeat of this method alone may settle it"
     count = f"about {needed}" if needed else f"over {MOST_DATA_SETS}"
@@ -103,15 +103,16 @@ def best_sentence(comparison: Scoreboard) -> str:
         return ""
     title = rows[0].entry.title
     best = f"{title} scores best " + (
-        f"({percent(rows[0].mean)})" if len(rows) == 1 else "on average"
+        f"({score_text(rows[0].mean, comparison.metric)})" if len(rows) == 1 else "on average"
     )
     if rows[0].spec == unaugmented(rows[0].spec):
         return f"{best}, so keep plain training."
     if lead is None:
         return f"{best}."
-    gap = f"{abs(100 * lead.difference):.1f} points"
+    gap = f"{lead.text[1:]} {lead.scale.name}"
     if lead.word == "better":
-        return f"{best}, a clear {gap} above plain training: {_advice(comparison)}."
+        side = "below" if lead.difference < 0 else "above"
+        return f"{best}, a clear {gap} {side} plain training: {_advice(comparison)}."
     return f"{best}, but its lead of {gap} over plain training may be noise."
 
 
@@ -155,16 +156,16 @@ def _by_word(comparison: Scoreboard, lines: Sequence[Row] | Sequence[Pooled]) ->
             continue
         names = _names(comparison, [line for line, _ in own])
         if word == "no gain":
-            widest = max((one for _, one in own), key=lambda one: (one.interval or (0, 0))[1])
+            widest = max((one for _, one in own), key=lambda one: one.gains[1])
             clauses.append(f"no gain from {names} ({ceiling(widest)})")
         elif word == "open":
             clauses.append(f"still open for {names}")
         else:
-            gaps = sorted((one.difference for _, one in own), key=abs)
-            span = " to ".join(dict.fromkeys(map(points, (gaps[0], gaps[-1]))))
+            gaps = sorted((one for _, one in own), key=lambda one: abs(one.gain))
+            span = " to ".join(dict.fromkeys((gaps[0].text, gaps[-1].text)))
             single = len({line.entry.title for line, _ in own}) == 1
             verb = f"is {word} than its control" if single else f"are {word} than their controls"
-            clauses.append(f"{names} {verb} ({span} points)")
+            clauses.append(f"{names} {verb} ({span} {gaps[0].scale.name})")
     return "; ".join(clauses) + "."
 
 

@@ -14,11 +14,11 @@ from gda_core.studies.compare.sentences import detail
 from gda_core.studies.compare.wording import (
     conditions,
     interval_text,
-    points,
     pooled_conditions,
     unit,
 )
 from gda_core.text import duration, settings_text
+from gda_core.training.scores import NUMBER_METRICS, score_cell
 
 NOT_RUN = "not run"
 NOT_REPRODUCED = "†"
@@ -67,6 +67,8 @@ def text_table(comparison: Scoreboard) -> pd.DataFrame:
     where = conditions([row.spec for row in comparison.rows])
     pooled_where = pooled_conditions(comparison)
 
+    in_percent = "" if comparison.metric in NUMBER_METRICS else " (%)"
+
     def record(line: Row | Pooled, setting: str, versus: Entry | None) -> dict[str, str]:
         finding, row = line.finding, line if isinstance(line, Row) else None
         measured = row.measured if row else None
@@ -74,10 +76,10 @@ def text_table(comparison: Scoreboard) -> pd.DataFrame:
         return {
             "Setting": setting,
             "Method": line.entry.title,
-            f"{comparison.metric_title} (%)": ours_text(row) if row else "",
+            comparison.metric_title + in_percent: ours_text(row) if row else "",
             "Published": theirs_text(row) if row else "",
             "Against": versus.title if versus else "",
-            "Difference": points(finding.difference) if finding else "",
+            "Difference": finding.text if finding else "",
             "95% interval": interval_text(finding),
             "Finding": word if versus else "control",
             "Training": duration(measured.train_seconds) if measured else "",
@@ -112,7 +114,7 @@ def accuracy_grid(comparison: Scoreboard) -> pd.DataFrame:
 
 def finding_text(finding: Finding) -> str:
     interval = f" ({interval_text(finding)})" if finding.interval else ""
-    return f"{finding.word}: {points(finding.difference)}{interval}"
+    return f"{finding.word}: {finding.text}{interval}"
 
 
 def times_grid(comparison: Scoreboard) -> pd.DataFrame:
@@ -177,8 +179,12 @@ def ours_text(row: Row) -> str:
         return NOT_RUN
     if measured.mean is None:
         return "undefined"
-    text = f"{100 * measured.mean:.1f}"
-    text += "" if measured.deviation is None else f" ± {100 * measured.deviation:.1f}"
+    text = score_cell(measured.mean, measured.metric)
+    text += (
+        ""
+        if measured.deviation is None
+        else f" ± {score_cell(measured.deviation, measured.metric)}"
+    )
     done, planned = len(measured.known), len(measured.scores)
     return text if done == planned else f"{text} [{done} of {planned}]"
 

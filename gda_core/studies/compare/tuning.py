@@ -11,6 +11,7 @@ from gda_core.errors import BadSetting
 from gda_core.jobs.sweeps.outcomes import Outcome
 from gda_core.methods.base import NetworkMethod
 from gda_core.runs.spec import RunSpec
+from gda_core.training.scores import merit
 
 TRAINING_SEARCH = {
     "learning_rate": (0.001, 0.003, 0.01, 0.03),
@@ -56,7 +57,10 @@ def trials(spec: RunSpec, count: int, pinned: Collection[str] = ()) -> tuple[Run
 
 def best(outcomes: Sequence[Outcome], metric: str) -> int:
     """The trial with the best validation score; among equals, the lowest validation loss."""
-    ranks = [(-(one.validation.value(metric) or 0.0), one.validation.loss) for one in outcomes]
+    ranks = [
+        (-merit(one.validation.value(metric) or 0.0, metric), one.validation.loss)
+        for one in outcomes
+    ]
     return ranks.index(min(ranks))
 
 

@@ -21,6 +21,7 @@ class Verdict:
     pairs: int
     margin: float | None
     """Half the interval's width, and so the smallest gain that would have been called better."""
+    lower_is_better: bool = False
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -32,7 +33,7 @@ class Verdict:
     def word(self) -> Word:
         if self.margin is None or abs(self.difference) <= self.margin:
             return "cannot tell"
-        return "better" if self.difference > 0 else "worse"
+        return "better" if (self.difference > 0) != self.lower_is_better else "worse"
 
 
 def level(comparisons: int) -> float:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from gda_core.methods.controls.head_refit import ClassWeights
 from gda_core.runs.presets import data_title
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.compare.findings import Finding
+from gda_core.studies.compare.findings import Finding, Scale
 from gda_core.studies.compare.plan import Entry
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
-from gda_core.text import percent, plural
+from gda_core.text import plural
+from gda_core.training.scores import NUMBER_METRICS, merit, score_text
 
 UNBALANCED = 0.75
 """The share of the largest class from which accuracy flatters."""
@@ -19,16 +20,20 @@ MOST_NAMED = 2
 
 def points(fraction: float) -> str:
     """A difference in percentage points, with its sign."""
-    return f"{round(100 * fraction, 1) + 0.0:+.1f}".replace("-", "−")
+    return Scale().text(fraction)
 
 
 def interval_text(finding: Finding | None) -> str:
-    return " to ".join(map(points, finding.interval or ())) if finding else ""
+    return " to ".join(map(finding.scale.text, finding.interval or ())) if finding else ""
 
 
 def amount(finding: Finding) -> str:
     interval = f" (95% interval {interval_text(finding)})" if finding.interval else ""
-    return f"{points(finding.difference)} points{interval}"
+    return f"{finding.text} {finding.scale.name}{interval}"
+
+
+def margin_text(comparison: Scoreboard) -> str:
+    return Scale(comparison.metric).gain_text(comparison.plan.protocol.margin)
 
 
 def in_a_sentence(metric_title: str) -> str:
@@ -108,7 +113,7 @@ def method_note(comparison: Scoreboard) -> str:
     if count > 1:
         text += f" “Better” and “worse” are Holm-corrected for {count} planned comparisons"
         text += f", or {pools} pooled ones." if comparison.pooled and pools > 1 else "."
-    text += f" “No gain” rules out {100 * protocol.margin:g} points."
+    text += f" “No gain” rules out {margin_text(comparison)}."
     if protocol.tune > 1:
         text += f" Every method had {protocol.tune} trials, chosen on validation graphs."
     return text
@@ -122,18 +127,25 @@ def _notices(comparison: Scoreboard) -> Iterator[str]:
     for reason, count in comparison.failures.items():
         yield f"{plural(count, 'run')} failed. {reason}"
     measured = [(row, row.measured) for row in comparison.rows if row.measured]
+    numbers = comparison.metric in NUMBER_METRICS
     if measured and not comparison.complete and not comparison.precomputed:
         yield "Some runs are missing, so these scores and findings are provisional."
     if undefined := max((one.undefined for _, one in measured), default=0):
         yield (
-            f"ROC-AUC is undefined in {undefined} of {comparison.plan.pairs} {unit(comparison)}s, "
-            "because all of their test graphs have the same class. They are left out."
+            f"{'R²' if numbers else 'ROC-AUC'} is undefined in {undefined} of "
+            f"{comparison.plan.pairs} {unit(comparison)}s, because all of their test graphs have "
+            f"the same {'value' if numbers else 'class'}. They are left out."
         )
-    weak = [row for row, one in measured if one.mean is not None and one.mean <= one.trivial + 1e-9]
+    weak = [
+        row
+        for row, one in measured
+        if one.mean is not None and merit(one.mean - one.trivial, one.metric) <= 1e-9
+    ]
     if weak:
-        bars = sorted({percent(one.trivial) for row, one in measured if row in weak})
+        bars = sorted({score_text(one.trivial, one.metric) for row, one in measured if row in weak})
         bar = f" ({bars[0]})" if len(bars) == 1 else ""
-        yield f"No better than always naming the largest class{bar}: {named(comparison, weak)}."
+        guess = "predicting the mean" if numbers else "naming the largest class"
+        yield f"No better than always {guess}{bar}: {named(comparison, weak)}."
     largest = max((one.largest_class for _, one in measured), default=0.0)
     mixed = comparison.metric == "mixed"
     weighted = any(isinstance(row.spec.refit, ClassWeights) for row in comparison.rows)

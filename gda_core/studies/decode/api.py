@@ -77,7 +77,7 @@ class Decoding:
             edited_panel(
                 self.editor.rules,
                 one.graph,
-                f"Sample {one.sample}, {run.class_names[run.samples.labels[one.sample]]}\n"
+                f"Sample {one.sample}, {run.label_texts(run.samples)[one.sample]}\n"
                 f"from {short_name(graphs, one.graph.source)}\n"
                 f"d = {one.distance:.2g}, real {one.nearest_distance:.2g}",
             )
@@ -107,8 +107,8 @@ class Decoding:
         run, rules, graph = self.editor.run, self.editor.rules, one.graph
         record = {
             "sample": one.sample,
-            "label": run.classes[run.samples.labels[one.sample]],
-            "prediction": run.classes[run.head.probabilities(one.embedding[None]).argmax()],
+            "label": run.label_cells(run.samples).tolist()[one.sample],
+            "prediction": run.prediction_cells(run.head.probabilities(one.embedding[None])).item(),
             "source": graph.source,
             "source_name": graph_names(self.editor.graphs)[graph.source],
             "edits": rules.describe(graph),

@@ -138,15 +138,14 @@ def augmenter_of(run: RunResult, name: str) -> Augmenter:
 
 def _summary(head: HeadInfluence, of: str, table: pd.DataFrame) -> dict[str, Any]:
     scores = table["influence"]
+    classes = scores.groupby(table["label"]) if head.run.targets is None else ()
     return {
         "run": head.run.id,
         "of": of,
         "on": head.settings.on,
         "count": len(scores),
         "helping": share_helping(scores),
-        "helping_by_class": {
-            label: share_helping(own) for label, own in scores.groupby(table["label"])
-        },
+        "helping_by_class": {label: share_helping(own) for label, own in classes},
         "mean": float(scores.mean()),
         "median": float(scores.median()),
         "notices": list(head.run.notices),

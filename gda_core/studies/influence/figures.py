@@ -12,7 +12,7 @@ from gda_core.runs.spec import RunSpec
 from gda_core.studies.influence.density import TAILS, Curve, density_panel, reach
 from gda_core.studies.influence.head import HeadInfluence, on_text, rank_correlation
 from gda_core.studies.influence.network import GraphScores, NetworkInfluence
-from gda_core.text import settings_text
+from gda_core.text import cell_text, settings_text
 
 MAX_SUSPECTS_SHOWN = 10_000
 CONVERGED = "Scores describe the head fitted to convergence, not the one fine-tuned by Adam."
@@ -23,10 +23,8 @@ def influence_figure(scored: HeadInfluence) -> Figure:
     run, scores = scored.run, scored.samples["influence"].to_numpy()
     labels, limit = run.samples.labels, reach(scores)
     classes = [Curve(scores[labels == c], run.class_names[c], c) for c in np.unique(labels)]
-    panels = [
-        density_panel([Curve(scores)], f"All {len(scores):,} samples", limit),
-        density_panel(classes, "By class", limit),
-    ]
+    panels = [density_panel([Curve(scores)], f"All {len(scores):,} samples", limit)]
+    panels += [density_panel(classes, "By class", limit)] if run.targets is None else []
     return _densities(run.spec.title, [scored], panels, scored.samples)
 
 
@@ -112,7 +110,9 @@ def refits_figure(scored: HeadInfluence, refits: pd.DataFrame) -> Figure:
 
 def suspects_figure(scored: HeadInfluence) -> Figure:
     table, shown = scored.training, scored.training.head(MAX_SUSPECTS_SHOWN)
-    hover = [f"Graph {row.graph}, predicted {row.predicted}" for row in shown.itertuples()]
+    hover = [
+        f"Graph {row.graph}, predicted {cell_text(row.predicted)}" for row in shown.itertuples()
+    ]
     layers = [Rule("y", 0), *_by_class(scored, shown, "loss", "influence", hover)]
     subset = f" Showing the {len(shown):,} of {len(table):,} graphs with the highest loss."
     return Figure(
@@ -129,6 +129,8 @@ def suspects_figure(scored: HeadInfluence) -> Figure:
 def _by_class(
     scored: HeadInfluence, table: pd.DataFrame, x: str, y: str, hover: Sequence[str]
 ) -> list[Layer]:
+    if scored.run.targets is not None:
+        return [Points(table[x], table[y], opacity=0.8, hover=hover)]
     table = table.assign(hover=hover)
     return [
         Points(
@@ -140,7 +142,7 @@ def _by_class(
             hover=[*rows["hover"]],
         )
         for label, name in enumerate(scored.run.class_names)
-        if len(rows := table[table["label"] == name])
+        if len(rows := table[table["label"] == scored.run.classes[label]])
     ]
 
 

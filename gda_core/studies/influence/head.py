@@ -70,8 +70,9 @@ def share_helping(scores: np.ndarray | pd.Series) -> float | None:
 
 
 def scores_table(run: RunResult, labels: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-    names = np.array(run.classes, dtype=object)[labels]
-    return pd.DataFrame({"sample": np.arange(len(labels)), "label": names, "influence": scores})
+    """`labels` are the classes' positions, or numbers."""
+    cells = np.array(run.classes, dtype=object)[labels] if run.targets is None else labels
+    return pd.DataFrame({"sample": np.arange(len(labels)), "label": cells, "influence": scores})
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class HeadInfluence:
     def head(self) -> ConvergedHead:
         """Fitted to the real training graphs alone."""
         train, classes = self.run.embedded("train"), len(self.run.classes)
-        return ConvergedHead.fit(train.points, train.labels, classes, self.settings.damping)
+        return ConvergedHead.fit(train.points, train.y, classes, self.settings.damping)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -97,7 +98,7 @@ class HeadInfluence:
                 "a run of gmm that draws some, or score this run's training graphs (--of training) "
                 "or an augmenter's graphs (--of dropedge)."
             )
-        return scores_table(self.run, samples.labels, self._scores(samples))
+        return scores_table(self.run, samples.y, self._scores(samples))
 
     @cached_property
     def training(self) -> pd.DataFrame:
@@ -107,12 +108,13 @@ class HeadInfluence:
         so it has had less chance than the converged head to learn a wrong label by heart.
         """
         run, train = self.run, self.run.embedded("train")
-        logits = train.points @ run.trained.head.weight.T + run.trained.head.bias
-        own = logits[np.arange(len(train)), train.labels]
-        table = scores_table(run, train.labels, self._scores(train)).drop(columns="sample")
+        head, task = run.trained.head, self.head.task
+        standard = head.rescaled(-task.mean / task.spread, 1 / task.spread)
+        table = scores_table(run, train.y, self._scores(train)).drop(columns="sample")
         table.insert(0, "graph", run.split.train)
-        table.insert(2, "predicted", np.array(run.classes, dtype=object)[logits.argmax(axis=1)])
-        table.insert(3, "loss", np.logaddexp.reduce(logits, axis=1) - own)
+        table.insert(2, "predicted", run.prediction_cells(head.probabilities(train.points)))
+        outputs = train.points @ standard.weight.T + standard.bias
+        table.insert(3, "loss", task.losses(outputs, train.y))
         return table.sort_values("loss", ascending=False, kind="stable", ignore_index=True)
 
     @property
@@ -129,21 +131,20 @@ class HeadInfluence:
         """
         table = self.samples.sample(min(most, len(self.samples)), random_state=0).sort_index()
         on, weight = self._on, 1 / len(self.run.split.train)
-        before, changes = self.head.losses(on.points, on.labels), []
+        before, changes = self.head.losses(on.points, on.y), []
         for done, number in enumerate(table["sample"]):
             progress(Step("Refitting the head", done, len(table)))
             one = self.run.samples.take(np.array([number]))
-            after = self.head.with_added(one.points, one.labels, weight)
-            changes.append((after.losses(on.points, on.labels) - before).mean())
+            after = self.head.with_added(one.points, one.y, weight)
+            changes.append((after.losses(on.points, on.y) - before).mean())
         return table.assign(predicted_change=-weight * table["influence"], real_change=changes)
 
     @cached_property
     def _on(self) -> Embedded:
-        members = evaluated(self.run, self.settings.on)
-        return Embedded(self.run.embeddings[members].astype(np.float64), self.run.labels[members])
+        return self.run.embedded(evaluated(self.run, self.settings.on))
 
     def _scores(self, of: Embedded) -> np.ndarray:
-        return self.head.influence(of.points, of.labels, self._on.points, self._on.labels)
+        return self.head.influence(of.points, of.y, self._on.points, self._on.y)
 
 
 def rank_correlation(refits: pd.DataFrame) -> float | None:

@@ -58,7 +58,8 @@ class NetworkInfluence(CachedStudy[GraphScores]):
         made = one_round(self.augmenter, spec, data, progress)
         network = self.run.network(context(spec).device).network
         solution = network_influence(network, data.train, on, made, self.solver, progress)
-        return {"labels": made.labels} | {n: np.asarray(v) for n, v in vars(solution).items()}
+        labels = made.labels if self.run.targets is None else made.y[:, 0]
+        return {"labels": labels} | {n: np.asarray(v) for n, v in vars(solution).items()}
 
     def result(self, content: Mapping[str, Any]) -> GraphScores:
         facts = (content[name].item() for name in ("parameters", "steps", "residual"))

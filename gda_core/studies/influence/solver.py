@@ -88,8 +88,9 @@ class _Linearised:
 
     def __init__(self, network: Classifier, batch: Batch) -> None:
         self._weights, self._logits = list(network.parameters()), network(batch)
-        self.p = self._logits.detach().softmax(dim=1)
-        self.errors = self.p - batch.y
+        self._is_number, outputs = network.unit is not None, self._logits.detach()
+        self.p = outputs if self._is_number else outputs.softmax(dim=1)
+        self.errors = self.p - network.wanted(batch.y)
         # Jᵀ·probe is linear in the probe, so differentiating it once more gives products with J.
         self._probe = torch.zeros_like(self._logits, requires_grad=True)
         self._pulled = self._backward(self._probe)
@@ -98,6 +99,12 @@ class _Linearised:
         """J·direction: (graphs, classes)."""
         along = torch.from_numpy(direction).to(self.p)
         return torch.autograd.grad(self._pulled, self._probe, along, retain_graph=True)[0]
+
+    def bend(self, moved: Tensor) -> Tensor:
+        """The loss's Hessian in the outputs, times `moved`."""
+        if self._is_number:
+            return moved
+        return self.p * (moved - (self.p * moved).sum(dim=1, keepdim=True))
 
     def pull(self, of_logits: Tensor) -> np.ndarray:
         """Jᵀ·of_logits: (parameters,)."""
@@ -127,8 +134,7 @@ class _GaussNewton:
         total = np.zeros_like(vector)
         for number, batch in enumerate(self._batches):
             part = _Linearised(self._network, batch) if number else self._kept
-            moved = part.push(vector)
-            total += part.pull(part.p * (moved - (part.p * moved).sum(dim=1, keepdim=True)))
+            total += part.pull(part.bend(part.push(vector)))
         return total / sum(map(len, self._batches)) + self._damping * vector
 
 

@@ -54,11 +54,16 @@ def colouring(run: RunResult, graphs: GraphSet, colour: str) -> Groups | Shading
     samples = run.samples
     labels, nothing = np.concatenate([run.labels, samples.labels]), np.full(len(samples), np.nan)
     if colour == "class" or (colour == "component" and not run.mixtures):
+        if run.targets is not None:
+            return Shading(np.concatenate([run.targets, samples.y]), run.classes[0])
         return Groups(labels, range(len(run.classes)), run.class_names, label_name(graphs))
     if colour == "component":
         return _components(run, labels)
     if colour == "correctness":
         probabilities = np.vstack([run.probabilities, run.head.probabilities(samples.points)])
+        if run.targets is not None:
+            errors = probabilities[:, 0] - np.concatenate([run.targets, samples.y])
+            return Shading(np.abs(errors), "Error")
         wrong = probabilities.argmax(axis=1) != labels
         return Groups(wrong.astype(np.int64), ("good", "bad"), ("Correct", "Wrong"), "Prediction")
     if colour == "size":

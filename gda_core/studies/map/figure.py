@@ -19,6 +19,7 @@ from gda_core.studies.map.ellipses import Ellipse, mixture_ellipses
 from gda_core.studies.map.plane import Plane
 from gda_core.studies.map.projection import Projection
 from gda_core.studies.map.view import MapView
+from gda_core.text import value_text
 
 MAX_PANES = 4
 MAX_GRAPHS_SHOWN = 20_000
@@ -65,7 +66,6 @@ class Pane:
         placed, distances = self.projection.place(samples.points)
         x, y = np.vstack([self.projection.coordinates, placed]).T
         probabilities = np.vstack([run.probabilities, run.head.probabilities(samples.points)])
-        classes = np.array(run.classes, dtype=object)
 
         def of_graphs(values: np.ndarray) -> pd.Series:
             return pd.Series(values, dtype="Int64")
@@ -78,8 +78,8 @@ class Pane:
                 "kind": ["graph"] * real + ["sample"] * len(samples),
                 "number": np.concatenate([np.arange(real), np.arange(len(samples))]),
                 "part": self.parts,
-                "label": classes[np.concatenate([run.labels, samples.labels])],
-                "predicted": classes[probabilities.argmax(axis=1)],
+                "label": np.concatenate([run.label_cells(run.real), run.label_cells(samples)]),
+                "predicted": run.prediction_cells(probabilities),
                 "x": x,
                 "y": y,
             }
@@ -198,13 +198,14 @@ def _panel(pane: Pane, number: int, view: MapView, colours: Groups | Shading) ->
 
 def _shapes(pane: Pane, view: MapView) -> list[Layer]:
     layers = list(_outlines(pane, view)) if "ellipses" in view.show else []
-    if view.regions and pane.projection.kind == "pca":
+    if view.regions and pane.projection.kind == "pca" and pane.run.targets is None:
         layers += decision_layers(pane.run, pane.plane)
     return layers
 
 
 def _outlines(pane: Pane, view: MapView) -> Iterator[Layer]:
     run, colour = pane.run, "influence" if pane.shading else view.colour
+    colour = "value" if colour == "class" and run.targets is not None else colour
     for label, ellipses in pane.ellipses.items():
         groups: dict[Colour, list[Ellipse]] = {}
         for one in ellipses:
@@ -257,9 +258,13 @@ def _coloured(points: Points, colours: Groups | Shading, code: int, rows: np.nda
 
 def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading) -> list[str]:
     own_columns, titles = list(pane.graphs.columns.items())[:4], graph_names(pane.graphs)
-    called = dict(zip(pane.run.classes, pane.run.class_names, strict=True))
-    if pane.run.classes == pane.run.class_names:
-        called = {label: f"class {label}" for label in called}
+    named = dict(zip(pane.run.classes, pane.run.class_names, strict=True))
+
+    def called(cell: str | float) -> str:
+        if not isinstance(cell, str):
+            return value_text(cell)
+        return f"class {cell}" if pane.run.classes == pane.run.class_names else named[cell]
+
     names = ["number", "part", "label", "predicted", "nodes", "copies", "component"]
     columns = (pane.table[name].array[rows].tolist() for name in [*names, "distance_to_real"])
     texts = []
@@ -267,12 +272,12 @@ def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading) -> list[str]
         rows, *columns, strict=True
     ):
         if part == "samples":
-            lines = [f"Sample {number}, {called[label]}"]
+            lines = [f"Sample {number}, {called(label)}"]
             lines += [] if component is pd.NA else [f"From component {component}"]
             lines.append(f"{distance:.3g} from the nearest real graph")
         else:
-            lines = [f"{titles[number][:40]} ({part}), {called[label]}"]
-            lines.append(f"{nodes} nodes, predicted {called[predicted]}")
+            lines = [f"{titles[number][:40]} ({part}), {called(label)}"]
+            lines.append(f"{nodes} nodes, predicted {called(predicted)}")
             lines += [f"One of {copies} with this embedding"] if copies > 1 else []
             lines += [f"{name}: {cells[number][:40]}" for name, cells in own_columns]
         if isinstance(colours, Shading) and np.isfinite(colours.values[row]):
@@ -291,7 +296,7 @@ def _footnote(panes: Sequence[Pane], view: MapView) -> str:
             notes.append("On UMAP, outlines are fitted to hold about 85% of the samples.")
             if any(len(pane.ellipses[c]) > len(one) for c, one in pane.run.mixtures.items()):
                 notes.append("Those with one number are parts of a component that UMAP tore.")
-        if view.regions and on_pca and pane is panes[0]:
+        if view.regions and on_pca and pane is panes[0] and pane.run.targets is None:
             notes.append(decision_note(pane.run, pane.plane))
         if pane.projection.copies.max() > 1:
             notes.append("Larger markers stand for several graphs with one embedding.")

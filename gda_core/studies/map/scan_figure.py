@@ -6,7 +6,7 @@ from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Rule
 from gda_core.runs.derived import controls
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.scan import scan_k
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import METRICS, NUMBER_METRICS
 
 
 def choose_k_figure(scan: pd.DataFrame, title: str, metric: str, control: float | None) -> Figure:
@@ -29,15 +29,18 @@ def choose_k_figure(scan: pd.DataFrame, title: str, metric: str, control: float 
     controls = [] if control is None else [Rule("y", control, "Head refit")]
     scores = pd.concat([scan["validation"], pd.Series([control], dtype=float)]).fillna(0.5)
     span = (max(scores.min() - 0.05, 0), min(scores.max() + 0.05, 1.01))
+    score = (
+        Axis(metric) if metric in NUMBER_METRICS.values() else Axis(metric, "percent", range=span)
+    )
     return Figure(
         "choose-k",
         title,
         "Lower BIC and higher held-out likelihood mean a better density; the validation score "
-        "moves by whole graphs, so its peaks are mostly noise.",
+        "rests on few graphs, so its peaks are mostly noise.",
         [
             panel("bic", "BIC", Axis("Lower is better"), *best("bic", -1)),
             panel("held_out", "Held-out likelihood", likelihood, *best("held_out", 1)),
-            panel("validation", "Validation score", Axis(metric, "percent", range=span), *controls),
+            panel("validation", "Validation score", score, *controls),
         ],
         table=scan,
         linked="x",

@@ -6,12 +6,15 @@ import pandas as pd
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import Split
 from gda_core.plotting.description import Axis, Bars, Figure, Panel
+from gda_core.text import value_text
 
 BINS = 30
 
 
 def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
     sizes, classes = graphs.topology.node_counts, list(enumerate(graphs.class_names))
+    if graphs.targets is not None:
+        classes = [(0, "")]
     balance = [
         Bars([label], [graphs.class_counts[label]], colour=label, label=name, width=0.7)
         for label, name in classes
@@ -31,16 +34,25 @@ def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
         )
         for label, name in classes
     ]
-    count = Axis("Graphs", "integer")
+    count = Axis("Vectors" if graphs.is_vectors else "Graphs", "integer")
     nodes = Axis("Nodes" if top == sizes.max() else f"Nodes (last bar: up to {sizes.max():,})")
     panels = [
         Panel(balance, "Classes", x=Axis(categories=graphs.class_names), y=count, bars="stacked"),
         Panel(histogram, "Sizes", x=nodes, y=count, bars="stacked"),
     ]
+    labels = np.array(graphs.classes, dtype=object)[graphs.labels]
+    caption = "If the classes differ in size, a model can score well without reading the structure."
+    if graphs.targets is not None:
+        labels, (counts, ends) = graphs.targets, np.histogram(graphs.targets, BINS)
+        values = Bars((ends[1:] + ends[:-1]) / 2, counts, colour=0, width=ends[1] - ends[0])
+        panels[0] = Panel([values], "Values", x=Axis(graphs.classes[0]), y=count, bars="stacked")
+        caption = f"Always predicting the mean gives an RMSE of {value_text(labels.std())}."
+    if graphs.is_vectors:
+        del panels[1]
     table = pd.DataFrame(
         {
             "graph": np.arange(len(graphs)),
-            "label": np.array(graphs.classes, dtype=object)[graphs.labels],
+            "label": labels,
             "nodes": sizes,
             "edges": graphs.topology.edge_counts,
         }
@@ -58,5 +70,4 @@ def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
         ]
         names = Axis(categories=[name.capitalize() for name in split.parts])
         panels.append(Panel(parts, "Split", x=names, y=count, bars="stacked"))
-    caption = "If the classes differ in size, a model can score well without reading the structure."
     return Figure("data", graphs.name, caption, panels, table=table)

@@ -1,5 +1,6 @@
 """Learning curves, finished or still growing."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gda_core.errors import BadSetting
-from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Points, Rule
+from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Points, Rule, Scale
 from gda_core.plotting.palette import Category, Colour
 from gda_core.runs.result import RunResult
 
@@ -25,7 +26,7 @@ def training_figure(
     losses: list[Layer] = []
     scores: list[Layer] = []
     for place, name in enumerate(curves):
-        who = name.removesuffix("_loss").removesuffix("_accuracy").replace("roc_auc", "ROC-AUC")
+        who = re.sub("_(loss|accuracy|rmse)$", "", name).replace("roc_auc", "ROC-AUC")
         line = Line(
             table["epoch"],
             table[name],
@@ -33,8 +34,10 @@ def training_figure(
             label=who[0].upper() + who[1:].replace("_", " "),
             markers=length == 1,
         )
-        (scores if name.endswith(("_accuracy", "_roc_auc")) else losses).append(line)
-    score = "Validation score" if len(scores) > 1 else "Validation accuracy"
+        (scores if name.endswith(("_accuracy", "_roc_auc", "_rmse")) else losses).append(line)
+    score = Axis("Validation score" if len(scores) > 1 else "Validation accuracy", "percent")
+    if "validation_rmse" in curves:
+        score = Axis("Validation RMSE")
     if kept:
         losses.append(Rule("x", kept, f"Kept: epoch {kept}"))
         scores.append(Rule("x", kept))
@@ -46,7 +49,7 @@ def training_figure(
         "that rises while the training loss falls means overfitting.",
         [
             Panel(losses, x=x, y=Axis("Loss")),
-            Panel(scores, x=x, y=Axis(score, "percent")),
+            Panel(scores, x=x, y=score),
         ],
         table=table,
         linked="x",
@@ -56,18 +59,21 @@ def training_figure(
 def with_small_map(
     figure: Figure, points: Sequence[Sequence[float]], classes: Sequence[str]
 ) -> Figure:
-    """The learning curves, and a panel for `points`: rows of x, y and a class, at unit size."""
+    """The learning curves, and a panel for `points`: rows of x, y and a label, at unit size."""
     x, y, labels = np.reshape(points, (-1, 3)).T
+    values = Scale(labels, classes[0]) if len(classes) == 1 else None
+    labels = labels if values is None else 0 * labels
     layers = [
         Points(
             x[labels == label],
             y[labels == label],
             ids=np.flatnonzero(labels == label),
             colour=label,
-            label=name,
+            label="" if values else name,
+            scale=values,
             size=6,
             opacity=0.75,
-            glides=True,
+            glides=values is None,
         )
         for label, name in enumerate(classes)
     ]

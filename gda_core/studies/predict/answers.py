@@ -11,49 +11,87 @@ from gda_core.data.graphset import GraphSet, Tags
 from gda_core.data.readers.properties import NO_TAG
 from gda_core.data.readers.text import may_be_missing, numbers, quoted
 from gda_core.errors import BadData
-from gda_core.studies.predict.predictor import Predictor
+from gda_core.progress import Progress, silent
+from gda_core.studies.predict.ensemble import Ensemble
+from gda_core.studies.predict.model import Answers, Model
+from gda_core.text import value_text
 
-_DECIMALS = 8  # The digits beyond differ from one linear algebra library to another.
+_DIGITS = 8  # The digits beyond differ from one linear algebra library to another.
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """The arrays have one entry for each graph, and NaN for a graph with a problem."""
+    """The answers have one entry for each graph, and NaN for a graph with a problem."""
 
-    model: Predictor
+    model: Model
     graphs: GraphSet
-    embeddings: np.ndarray
-    probabilities: np.ndarray
-    unusual: np.ndarray
+    answers: Answers
     unseen: dict[int, list[str]]
     problems: dict[int, str]
-    notices: tuple[str, ...]
+    remarks: tuple[str, ...]
     warnings: tuple[str, ...]
-    """Those of the notices that make the answers doubtful."""
+    """What makes the answers doubtful."""
 
     @classmethod
-    def of(cls, model: Predictor, graphs: GraphSet) -> "Predictions":
+    def of(cls, model: Model, graphs: GraphSet, progress: Progress = silent) -> "Predictions":
         if not len(graphs) + len(graphs.skipped):
             raise BadData(f"{graphs.name} holds no graph to predict. Check the input.")
         warnings = (*model.cautions, *model.recipe.notices, *_other_weights(model, graphs))
-        notices = (*warnings, *graphs.notices, *_check_kind(model, graphs))
-        embeddings = np.full((len(graphs), model.head.weight.shape[1]), np.nan)
-        unseen: dict[int, list[str]] = {}
-        problems: dict[int, str] = {}
-        if len(graphs):
-            conformed, problems = _conformed(model, graphs)
-            unseen = model.recipe.unseen(conformed)
-            embeddings[:] = _embedded(model, conformed)
-        for graph in np.flatnonzero(~np.isfinite(embeddings).all(axis=1)).tolist():
+        remarks = (*graphs.notices, *_check_kind(model, graphs))
+        if not len(graphs):
+            nothing = np.empty((0, len(model.classes)))
+            found = Answers(nothing, nothing, np.empty(0, bool), np.empty(0))
+            return cls(model, graphs, found, {}, {}, remarks, warnings)
+        mended, problems = conformed(model, graphs)
+        found = _answered(model, mended, progress)
+        for graph in np.flatnonzero(~np.isfinite(found.embeddings).all(axis=1)).tolist():
             problems.setdefault(graph, "Its numbers are too large for the model.")
-        embeddings[list(problems)] = np.nan
-        scored, finite = ~np.isnan(embeddings[:, 0]), np.nan_to_num(embeddings)
-        probabilities = model.head.probabilities(finite).round(_DECIMALS)
-        probabilities[~scored] = np.nan
-        unusual = model.novelty.unusual(finite) & scored
-        return cls(
-            model, graphs, embeddings, probabilities, unusual, unseen, problems, notices, warnings
+        digits = [float(f"{value:.{_DIGITS}g}") for value in found.outputs[:, 0]]
+        outputs = np.c_[digits] if model.is_number else found.outputs.round(_DIGITS)
+        for array, blank in ((outputs, np.nan), (found.embeddings, np.nan), (found.unusual, False)):
+            array[list(problems)] = blank
+        found, unseen = replace(found, outputs=outputs), model.recipe.unseen(mended)
+        return cls(model, graphs, found, unseen, problems, remarks, warnings)
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return self.answers.outputs
+
+    @property
+    def embeddings(self) -> np.ndarray:
+        return self.answers.embeddings
+
+    @property
+    def unusual(self) -> np.ndarray:
+        return self.answers.unusual
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        model = self.model
+        if len(model.classes) != 2 or not (model.has_rare_class or model.call_at != 0.5):
+            return (*self.warnings, *self.remarks)
+        called = int((model.called(self.probabilities[self.scored]) == model.smaller).sum())
+        share = f" is {min(model.shares):.0%} of the training labels. It" if model.shares else ""
+        threshold = (
+            f"“{model.class_names[model.smaller]}”{share} is predicted above a probability of "
+            f"{model.call_at:.2g}, which {called:,} of these {len(self.scored):,} reach. A lower "
+            "--call-at finds more, with more false alarms."
         )
+        return (*self.warnings, *self.remarks, threshold)
+
+    def neighbours(self, graph: int) -> list[str]:
+        """The nearest training graphs, each with its label and its similarity from 0 to 1."""
+        model, found = self.model, self.answers
+        if not isinstance(model, Ensemble) or found.nearest is None or found.similarities is None:
+            return []
+        texts = []
+        for other, alike in zip(found.nearest[graph], found.similarities[graph], strict=True):
+            label = model.known.labels[other]
+            label = (
+                value_text(model.in_own_unit(label)) if model.is_number else model.classes[label]
+            )
+            texts.append(f"{model.known.names[other]} (label {label}, similarity {alike:.2f})")
+        return texts
 
     @cached_property
     def scored(self) -> np.ndarray:
@@ -78,15 +116,26 @@ class Predictions:
 
         chances = self.probabilities[scored]
         problems = [self.problems.get(graph, "") for graph in range(len(graphs))]
-        ours = {
-            "prediction": of_scored([classes[at] for at in chances.argmax(axis=1)]).fillna(""),
-            **{f"p_{name}": of_scored(chances[:, at], float) for at, name in enumerate(classes)},
+        ours: dict[str, object] = {}
+        if self.model.is_number:
+            value, reach = chances[:, 0], self.answers.reach[scored]
+            for name, side in (("prediction", 0), ("low", -1), ("high", 1)):
+                ends = self.model.in_own_unit(value + side * reach)
+                ours[name] = of_scored([float(f"{end:.6g}") for end in ends], float)
+        else:
+            called = [classes[at] for at in self.model.called(chances)]
+            ours["prediction"] = of_scored(called).fillna("")
+            ours |= {f"p_{n}": of_scored(chances[:, at], float) for at, n in enumerate(classes)}
+        ours |= {
             "problem": [*problems, *(skip.reason for skip in graphs.skipped)],
             "unusual": of_scored(np.where(self.unusual[scored], "yes", "no")).fillna(""),
             "unseen_values": of_scored(
                 ["; ".join(self.unseen.get(graph, ())) for graph in scored.tolist()]
             ).fillna(""),
         }
+        if isinstance(self.model, Ensemble):
+            ours["nearest"] = of_scored(["; ".join(self.neighbours(g)) for g in scored]).fillna("")
+            ours = {name: ours[name] for name in ("prediction", "unusual")} | ours
         theirs = {}
         for name, cells in graphs.columns.items():
             title = name
@@ -106,19 +155,19 @@ class Predictions:
         }
 
 
-def _embedded(model: Predictor, graphs: GraphSet) -> np.ndarray:
+def _answered(model: Model, graphs: GraphSet, progress: Progress) -> Answers:
     """NaN for a graph whose features overflow. Left in, it would spread to its whole batch."""
     with np.errstate(over="ignore"):
         encoded = model.recipe.encode(graphs)
         table, kinds = encoded.nodes.table, encoded.nodes.kinds
         finite = np.isfinite(table).all(axis=1)
         nodes = Features(np.where(finite[:, None], table, 0), kinds)
-        embeddings = model.network.embed(replace(encoded, nodes=nodes))
-    embeddings[graphs.topology.graph_of_node[~finite[kinds]]] = np.nan
-    return embeddings
+        found = model.answer(replace(encoded, nodes=nodes), progress)
+    found.embeddings[graphs.topology.graph_of_node[~finite[kinds]]] = np.nan
+    return found
 
 
-def _check_kind(model: Predictor, graphs: GraphSet) -> list[str]:
+def _check_kind(model: Model, graphs: GraphSet) -> list[str]:
     """Refuse graphs of another kind than the model's, and say what it cannot use of these."""
     if model.molecules and graphs.smiles is None:
         raise BadData(
@@ -138,7 +187,7 @@ def _check_kind(model: Predictor, graphs: GraphSet) -> list[str]:
     return []
 
 
-def _other_weights(model: Predictor, graphs: GraphSet) -> list[str]:
+def _other_weights(model: Model, graphs: GraphSet) -> list[str]:
     weighted = graphs.topology.weights is not None
     if model.weighted in (None, weighted) or not len(graphs.topology.edges):
         return []
@@ -153,7 +202,7 @@ def _other_weights(model: Predictor, graphs: GraphSet) -> list[str]:
     ]
 
 
-def _conformed(model: Predictor, graphs: GraphSet) -> tuple[GraphSet, dict[int, str]]:
+def conformed(model: Model, graphs: GraphSet) -> tuple[GraphSet, dict[int, str]]:
     """Undo what one graph of a file can do to the reading of the others."""
     tags, values = dict(graphs.node_tags), dict(graphs.node_values)
     problems: dict[int, str] = {}

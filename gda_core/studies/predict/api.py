@@ -15,6 +15,7 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import from_smiles
 from gda_core.errors import BadData, BadSetting
 from gda_core.files import atomic
+from gda_core.methods.controls.forest import Forest
 from gda_core.outputs import spare_inputs
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.datasets import Data, load, read
@@ -22,11 +23,13 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
 from gda_core.studies.predict.answers import Predictions
+from gda_core.studies.predict.ensemble import of_forest
+from gda_core.studies.predict.model import Model
 from gda_core.studies.predict.model_file import model_bytes, read_model
 from gda_core.studies.predict.predictor import Predictor
 
-Model = Predictor | RunResult | str | Path
-"""A loaded model, a run, a run's id, or the path of a model file."""
+Source = Model | RunResult | str | Path
+"""A loaded model, a run, the id of either, or the path of a model file."""
 
 _OTHER_FORMATS = re.compile(
     r"\.(csv|tsv|txt|md|tex|json|toml|xml|html|xlsx?|pdf|svg|png|zip|gz"
@@ -35,9 +38,10 @@ _OTHER_FORMATS = re.compile(
 
 
 def predict(
-    model: Model,
+    model: Source,
     data: Data,
     *,
+    call_at: float | None = None,
     store: Store | None = None,
     progress: Progress = silent,
     **options: Any,
@@ -48,34 +52,48 @@ def predict(
     What reading had to report is in the table's `attrs["notices"]`.
     """
     store = store or Store.default()
-    found = predictions(load_model(model, store), data, options, store, progress)
+    found = predictions(
+        load_model(model, store).calling_at(call_at), data, options, store, progress
+    )
     found.table.attrs["notices"] = list(found.notices)
     return found.table
 
 
-def export_model(model: Model, path: str | Path, store: Store | None = None) -> None:
+def export_model(model: Source, path: str | Path, store: Store | None = None) -> None:
     """Write a run's model as one safetensors file, which predicts alike on any machine."""
     content = model_bytes(load_model(model, store))
-    spare_inputs(path)
-    if _OTHER_FORMATS.fullmatch(suffix := Path(path).suffix.lower()):
-        raise BadSetting(f"A model is not a {suffix} file. End its name with .safetensors.")
+    check_model_path(path)
     with atomic(Path(os.path.abspath(os.path.expanduser(path)))) as scratch:
         scratch.write_bytes(content)
 
 
-def load_model(model: Model, store: Store | None = None) -> Predictor:
+def check_model_path(path: str | Path) -> None:
+    spare_inputs(path)
+    if _OTHER_FORMATS.fullmatch(suffix := Path(path).suffix.lower()):
+        raise BadSetting(f"A model is not a {suffix} file. End its name with .safetensors.")
+
+
+def load_model(model: Source, store: Store | None = None) -> Model:
     """The model in a file or of a run, ready for any number of calls to `predict`."""
-    if isinstance(model, Predictor):
+    if isinstance(model, Model):
         return model
     is_id = isinstance(model, str) and re.fullmatch("[0-9a-f]*", model)
     if isinstance(model, Path) or (isinstance(model, str) and (not is_id or os.path.isfile(model))):
         return read_model(Path(os.path.expanduser(model)))
     store = store or Store.default()
-    return Predictor.of(open_run(model, store), store)
+    if isinstance(model, str) and (path := store.find_model(model)) is not None:
+        return read_model(path)
+    return model_of(open_run(model, store), store)
+
+
+def model_of(run: RunResult, store: Store) -> Model:
+    return (
+        of_forest(run, store) if isinstance(run.spec.method, Forest) else Predictor.of(run, store)
+    )
 
 
 def predictions(
-    model: Predictor,
+    model: Model,
     data: Data,
     options: Mapping[str, Any],
     store: Store,
@@ -87,7 +105,7 @@ def predictions(
     else:
         graphs = load(_with_smiles_read(data), labelled=False, **options)
     progress(Step("Predicting"))
-    return Predictions.of(model, graphs)
+    return Predictions.of(model, graphs, progress)
 
 
 def _with_smiles_read(data: GraphSet | Iterable[Any]) -> Data:
@@ -103,7 +121,7 @@ def _with_smiles_read(data: GraphSet | Iterable[Any]) -> Data:
 
 
 def _read(
-    model: Predictor,
+    model: Model,
     source: str | Path,
     options: Mapping[str, Any],
     store: Store,

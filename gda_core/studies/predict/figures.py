@@ -1,21 +1,21 @@
 """New graphs on the map of what a model was trained on."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from gda_core.data.graphset import NO_LABEL
 from gda_core.data.readers.text import counted
-from gda_core.plotting.description import Axis, Figure, Key, Layer, Outlines, Panel, Points
-from gda_core.plotting.drawing import gallery
+from gda_core.plotting.description import Axis, Figure, Key, Layer, Outlines, Panel, Points, Scale
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.ellipses import mixture_ellipses
 from gda_core.studies.map.figure import MAX_GRAPHS_SHOWN, MAX_SAMPLES_SHOWN, even_subset
 from gda_core.studies.map.projection import Projection, fit_pca
 from gda_core.studies.predict.answers import Predictions
+from gda_core.studies.predict.ensemble import Ensemble
+from gda_core.studies.predict.model import Model
 from gda_core.studies.predict.predictor import Predictor
+from gda_core.text import cell_text, value_text
 
 _TRAINING = Key("Training")
 _NEW = {False: Key("New", symbol="diamond"), True: Key("New, unusual", symbol="star")}
@@ -33,27 +33,31 @@ def summary_text(found: Predictions) -> str:
     return "; ".join(parts) + "."
 
 
-def mixtures_projection(model: Predictor) -> Projection:
-    """A map for a model without its training graphs: the principal plane of its mixtures."""
+def own_projection(model: Model) -> Projection:
+    """A map for a model without its run: the principal plane of its descriptors or mixtures."""
+    if isinstance(model, Ensemble):
+        return fit_pca(model.known.described.standardised(model.known.described))
+    assert isinstance(model, Predictor)
     rng, mixtures = np.random.default_rng(0), model.novelty.mixtures.values()
     return fit_pca(np.vstack([one.sample(1000 // len(mixtures), rng)[0] for one in mixtures]))
 
 
 def predictions_map(
-    model: Predictor, projection: Projection, found: Predictions | None, run: RunResult | None
+    model: Model, projection: Projection, found: Predictions | None, run: RunResult | None
 ) -> Figure:
     """The new graphs over the training graphs of `run`, or without it over the model's mixtures.
 
     A new graph's id is its position in `found.graphs`.
     """
-    layers = list(_mixtures(model, projection) if run is None else _training(run, projection))
+    layers = list(_behind(model, projection, run))
     table, footnote = pd.DataFrame(), projection.notice
     if found is not None and len(found.scored):
         table = _placed(found, projection, with_distance=run is not None)
         layers += _new(found, table)
         if len(table) > MAX_SAMPLES_SHOWN:
             footnote += f" Showing {MAX_SAMPLES_SHOWN:,} of {len(table):,} new graphs."
-    behind = "Ellipses are the training classes" if run is None else "Dots are training graphs"
+    dots = run is not None or isinstance(model, Ensemble)
+    behind = "Dots are training graphs" if dots else "Ellipses are the training classes"
     x, y = (Axis(label, "hidden") for label in projection.axis_labels)
     return Figure(
         "predictions",
@@ -65,25 +69,34 @@ def predictions_map(
     )
 
 
-def new_graph(found: Predictions, graph: int) -> Figure:
-    """One new graph, coloured by nothing that its file calls a label."""
-    unlabelled = replace(found.graphs, labels=np.full(len(found.graphs), NO_LABEL))
-    return gallery(unlabelled, [graph], [""], 1)
-
-
-def _training(run: RunResult, projection: Projection) -> Iterator[Layer]:
+def _behind(model: Model, projection: Projection, run: RunResult | None) -> Iterator[Layer]:
+    if isinstance(model, Ensemble):
+        return _training(model, projection.coordinates, model.known.labels, model.known.names)
+    assert isinstance(model, Predictor)
+    if run is None:
+        return _mixtures(model, projection)
     train = run.split.train
-    train = train[even_subset(run.labels[train], MAX_GRAPHS_SHOWN)]
-    size = float(np.interp(np.log10(len(train)), [2, 4.3], [7, 3]))
-    for label, name in enumerate(run.class_names):
-        own = train[run.labels[train] == label]
+    names = [f"graph {graph}" for graph in train]
+    return _training(model, projection.coordinates[train], run.embedded(train).y, names)
+
+
+def _training(
+    model: Model, places: np.ndarray, labels: np.ndarray, names: Sequence[str]
+) -> Iterator[Layer]:
+    groups = np.zeros(len(labels), int) if model.is_number else labels
+    shown = even_subset(groups, MAX_GRAPHS_SHOWN)
+    size = float(np.interp(np.log10(shown.sum()), [2, 4.3], [7, 3]))
+    for label, name in enumerate(model.class_names):
+        own = np.flatnonzero(shown & (groups == label))
+        texts = [value_text(labels[at]) if model.is_number else f"class {name}" for at in own]
         yield Points(
-            *projection.coordinates[own].T,
+            *places[own].T,
             colour=label,
+            scale=Scale(labels[own], name) if model.is_number else None,
             size=size,
             opacity=0.45,
-            hover=[f"Training graph {graph}, class {name}" for graph in own],
-            keys=[Key(name, label), _TRAINING],
+            hover=[f"Training {names[at][:40]}, {t}" for at, t in zip(own, texts, strict=True)],
+            keys=[_TRAINING] if model.is_number else [Key(name, label), _TRAINING],
         )
 
 
@@ -105,15 +118,18 @@ def _placed(found: Predictions, projection: Projection, with_distance: bool) -> 
 
 def _new(found: Predictions, table: pd.DataFrame) -> Iterator[Layer]:
     chances, classes = found.probabilities[found.scored], found.model.class_names
-    groups = 2 * chances.argmax(axis=1) + found.unusual[found.scored]
+    groups = 2 * found.model.called(chances) + found.unusual[found.scored]
     shown = even_subset(groups, MAX_SAMPLES_SHOWN)
     size = float(np.interp(np.log10(len(groups)), [1, 3.5], [13, 6]))
     own_columns = list(found.graphs.columns.items())[:3]
     rows, distances = table["row"].tolist(), list(table.get("distance_to_real", ()))
 
+    is_number, cells = found.model.is_number, table["prediction"].tolist()
+
     def hover(at: int, label: int, unusual: bool) -> str:
-        lines = [f"Row {rows[at]}: predicted {classes[label]} ({chances[at, label]:.1%})"]
-        lines += [f"{name}: {cells[found.scored[at]][:40]}" for name, cells in own_columns]
+        said = f"{classes[label]} ({chances[at, label]:.1%})"
+        lines = [f"Row {rows[at]}: predicted {cell_text(cells[at]) if is_number else said}"]
+        lines += [f"{name}: {own[found.scored[at]][:40]}" for name, own in own_columns]
         lines += [f"{distances[at]:.3g} from the nearest real graph"] if distances else []
         return "\n".join([*lines, *["Unlike anything in training"] * unusual])
 
@@ -127,5 +143,6 @@ def _new(found: Predictions, table: pd.DataFrame) -> Iterator[Layer]:
             size=size * (1.3 if unusual else 1),
             hover=[hover(at, label, unusual) for at in members.tolist()],
             ids=found.scored[members],
-            keys=[Key(classes[label], label), mark],
+            scale=Scale(chances[members, 0], classes[0]) if is_number else None,
+            keys=[mark] if is_number else [Key(classes[label], label), mark],
         )

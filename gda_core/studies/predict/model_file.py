@@ -1,9 +1,7 @@
 """A model as one safetensors file. `docs/predicting.md` describes the format."""
 
 import json
-import math
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +9,12 @@ import numpy as np
 import safetensors.numpy
 
 from gda_core import __version__
-from gda_core.data.readers.limits import MAX_CLASSES
-from gda_core.data.recipe import MAX_DEGREE, FeatureRecipe
 from gda_core.errors import BadData, BadSetting
 from gda_core.files import digest
-from gda_core.methods.base import NetworkMethod
-from gda_core.methods.embedding.mixture import Mixture
-from gda_core.methods.registry import method_named
-from gda_core.models.head import Head
-from gda_core.models.network import Architecture
-from gda_core.studies.predict.novelty import Novelty
-from gda_core.studies.predict.predictor import COLUMN_OPTIONS, Predictor, fits
+from gda_core.studies.predict.model import Model
+from gda_core.studies.predict.model_parts import put_together, taken_apart
 
-FORMAT = 1
+FORMAT = 2
 KEY = "gda_model"
 MAX_BYTES = 1024**3
 
@@ -32,9 +23,8 @@ _AGAIN = "`gda export` and the Predict page write model files."
 _FAULTS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
 
 
-def model_bytes(model: Predictor) -> bytes:
-    groups = {"network": model.weights, "head": asdict(model.head)}
-    groups |= {f"mixture{label}": asdict(one) for label, one in model.novelty.mixtures.items()}
+def model_bytes(model: Model) -> bytes:
+    record, groups = taken_apart(model)
     tensors = {
         f"{group}.{name}": np.array(array, order="C")
         for group, arrays in groups.items()
@@ -42,28 +32,12 @@ def model_bytes(model: Predictor) -> bytes:
     }
     if sum(array.nbytes for array in tensors.values()) > MAX_BYTES:
         raise BadSetting("The model is over 1 GB, the limit for its file. Choose a smaller K.")
-    record = {
-        "format": FORMAT,
-        "written_by": __version__,
-        "title": model.title,
-        "run": model.run,
-        "classes": model.classes,
-        "molecules": model.molecules,
-        "reading": dict(model.reading),
-        "recipe": asdict(model.recipe),
-        "architecture": model.architecture.to_dict(),
-        "method": model.method.name,
-        "method_settings": model.method.to_dict(),
-        "novelty_threshold": model.novelty.threshold,
-        "weighted": model.weighted,
-        "cautions": model.cautions,
-        "source": model.source,
-    }
+    record["written_by"] = __version__
     record["checksum"] = checksum(record, tensors)
     return safetensors.numpy.save(tensors, {KEY: json.dumps(record)})
 
 
-def read_model(path: Path) -> Predictor:
+def read_model(path: Path) -> Model:
     _check_outside(path)
     try:
         with safetensors.safe_open(path, "numpy") as file:
@@ -124,50 +98,9 @@ def _record(name: str, metadata: Mapping[str, str]) -> dict[str, Any]:
     return record
 
 
-def _restored(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Predictor:
+def _restored(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Model:
     groups: dict[str, dict[str, np.ndarray]] = {}
     for key, array in tensors.items():
         group, _, name = key.partition(".")
         groups.setdefault(group, {})[name] = array
-    classes = tuple(map(str, record["classes"]))
-    method = method_named(record["method"]).from_dict(record["method_settings"])
-    if not isinstance(method, NetworkMethod):
-        raise ValueError(f"{method.name} has no network")
-    fitted = {label: groups.get(f"mixture{label}") for label in range(len(classes))}
-    model = Predictor(
-        str(record["title"]),
-        str(record["run"]),
-        classes,
-        bool(record["molecules"]),
-        {name: str(value) for name, value in record["reading"].items() if name in COLUMN_OPTIONS},
-        FeatureRecipe(**record["recipe"]),
-        Architecture.from_dict(record["architecture"]),
-        method,
-        groups["network"],
-        Head(**groups["head"]),
-        Novelty(
-            {label: Mixture(**found) for label, found in fitted.items() if found},
-            float(record["novelty_threshold"]),
-        ),
-        record.get("weighted"),
-        tuple(map(str, record.get("cautions", ()))),
-        str(record.get("source", "")),
-    )
-    _check_inside(model)
-    return model
-
-
-def _check_inside(model: Predictor) -> None:
-    """The sizes come first, so that a small file cannot ask for a huge network."""
-    recipe = model.recipe
-    if not 2 <= len(set(model.classes)) == len(model.classes) <= MAX_CLASSES:
-        raise ValueError(f"it must name 2 to {MAX_CLASSES} different classes")
-    if recipe.degrees > MAX_DEGREE + 1 or not fits(recipe, model.architecture, model.weights):
-        raise ValueError("its features do not fit its weights")
-    if not all(math.isfinite(mean / scale) for mean, scale in recipe.node_values.values()):
-        raise ValueError("its features have no finite scale")
-    probe = np.zeros((1, model.network.network.head.in_features))
-    model.novelty.unusual(probe)
-    probabilities = model.head.probabilities(probe)
-    if probabilities.shape != (1, len(model.classes)) or not np.isfinite(probabilities).all():
-        raise ValueError("its head does not fit its classes")
+    return put_together(record, dict(groups))

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from gda_core.data.class_names import class_names
+from gda_core.data.graphs import Graphs
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.errors import StoreError
 from gda_core.methods.base import Embedded, NetworkMethod
@@ -16,52 +16,31 @@ from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Dimensions
+from gda_core.progress import Progress
 from gda_core.runs.prepared import context, stored_graphs
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import Store
+from gda_core.studies.predict.model import COLUMN_OPTIONS, Answers, Model, conformal
 from gda_core.studies.predict.novelty import Mixtures, Novelty
 from gda_core.training.fitted import FittedNetwork
 
-COLUMN_OPTIONS = (
-    "smiles_column",
-    "graph_column",
-    "source_column",
-    "target_column",
-    "weight_column",
-    "negative",
-    "cut",
-)
-"""The reading options that may suit another file too."""
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Predictor:
-    title: str
-    run: str
-    """The id of the run that it came from."""
-    classes: tuple[str, ...]
-    molecules: bool
-    """Whether it was trained on molecules."""
-    reading: Mapping[str, str]
-    """Those of `COLUMN_OPTIONS` that its training file was read with."""
-    recipe: FeatureRecipe
+class Predictor(Model):
     architecture: Architecture
     method: NetworkMethod
     weights: Mapping[str, np.ndarray]
     head: Head
     """The final head, which replaces the one among `weights`."""
     novelty: Novelty
-    weighted: bool | None = None
-    """Whether its training graphs had edge weights; None if that is not known."""
-    cautions: tuple[str, ...] = ()
-    """What its validation graphs showed to be wrong with it."""
-    source: str = ""
-    """The name of its training data, if that is built in."""
+    reach: float = 0.0
+    """For a number: half the width of its intervals, from the validation graphs."""
 
     @classmethod
     def of(cls, run: RunResult, store: Store) -> "Predictor":
         weights, spec = run.trained.weights, run.spec
         assert isinstance(spec.method, NetworkMethod)  # Only these leave an encoder.
+        counts = np.bincount(run.labels[run.split.train], minlength=len(run.classes))
         return cls(
             spec.title,
             run.id,
@@ -74,23 +53,34 @@ class Predictor:
             weights,
             run.head,
             _novelty(run),
-            _has_weights(run, store),
-            run.weaknesses("validation"),
-            spec.data.name if run.class_names != run.classes else "",
+            _reach(run),
+            weighted=_has_weights(run, store),
+            cautions=run.weaknesses("validation"),
+            source=spec.data.name if run.class_names != run.classes else "",
+            shares=tuple((counts / counts.sum()).tolist()),
         )
 
-    def __repr__(self) -> str:
-        return f"<Model of run {self.run}: {self.title}>"
-
-    @property
-    def class_names(self) -> tuple[str, ...]:
-        return class_names(self.classes, {"source": self.source})
+    def answer(self, graphs: Graphs, progress: Progress) -> Answers:
+        embeddings = self.network.embed(graphs).astype(np.float64)
+        finite, reach = (
+            np.nan_to_num(embeddings, posinf=0, neginf=0),
+            np.full(len(graphs), self.reach),
+        )
+        return Answers(
+            self.head.probabilities(finite), embeddings, self.novelty.unusual(finite), reach
+        )
 
     @cached_property
     def network(self) -> FittedNetwork:
         sizes = Dimensions(self.recipe.width, self.recipe.bond_width, len(self.classes))
         with torch.random.fork_rng([]):
             return FittedNetwork.restore(self.method.build(self.architecture, sizes), self.weights)
+
+
+def _reach(run: RunResult) -> float:
+    if run.targets is None:
+        return 0.0
+    return conformal(np.abs(run.probabilities[:, 0] - run.targets)[run.split.validation])
 
 
 def _has_molecules(run: RunResult, store: Store) -> bool:
@@ -118,7 +108,10 @@ def _novelty(run: RunResult) -> Novelty:
     own, data = run.spec.refit, run.embedded_data
     method = own if run.mixtures and isinstance(own, DensityMethod) else GaussianMixtures()
 
+    data = replace(data, train=replace(data.train, targets=None))
+
     def fit(train: Embedded) -> Mixtures:
         return method.fit_density(replace(data, train=train), context(run.spec)).mixtures
 
-    return Novelty.calibrated(run.mixtures or fit(data.train), data.train, fit)
+    kept = run.mixtures if run.targets is None else {}  # A number's were fitted with the target.
+    return Novelty.calibrated(kept or fit(data.train), data.train, fit)

@@ -14,7 +14,7 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.projection import Projection
 from gda_core.studies.predict.predictor import fits
-from gda_core.training.scores import METRICS
+from gda_core.training.scores import TASK_METRICS
 
 MAX_LONE_NODES = 10_000_000
 """A node without edges or features costs a file nothing, and still takes memory."""
@@ -25,7 +25,10 @@ def check_graphs(graphs: GraphSet) -> None:
     shape, count = graphs.topology, len(graphs)
     _need(0 < count <= MAX_GRAPHS and len(graphs.name) <= LONGEST_NAME, "its data's name or size")
     _texts([graphs.name, *graphs.classes, *graphs.notices], "its data's names")
-    _need(2 <= len(set(graphs.classes)) == len(graphs.classes) <= MAX_CLASSES, "its classes")
+    fewest, most = (2, MAX_CLASSES) if graphs.targets is None else (1, 1)
+    _need(fewest <= len(set(graphs.classes)) == len(graphs.classes) <= most, "its classes")
+    if graphs.targets is not None:
+        _numbers(graphs.targets, (count,), "its labels")
     _indices(graphs.labels, (count,), len(graphs.classes), "its labels")
     most = shape.edges.size + MAX_LONE_NODES
     _indices(shape.node_counts, (count,), most, "its node counts")
@@ -38,6 +41,8 @@ def check_graphs(graphs: GraphSet) -> None:
         _numbers(shape.weights, (edges,), "its edge weights")
     for values in graphs.node_values.values():
         _numbers(values, (nodes,), "its node features")
+    for values in graphs.edge_values.values():
+        _numbers(values, (edges,), "its edge features")
     for group, items in ((graphs.node_tags, nodes), (graphs.edge_tags, edges)):
         for tags in group.values():
             _texts(tags.values, "its tags")
@@ -55,7 +60,9 @@ def check_graphs(graphs: GraphSet) -> None:
 
 def check_run(run: RunResult, graphs: GraphSet) -> None:
     count, classes = len(graphs), len(graphs.classes)
-    _need(run.classes == graphs.classes, "the run's classes")
+    _need(run.classes == graphs.classes and run.task == graphs.task, "the run's classes")
+    if run.targets is not None:
+        _numbers(run.targets, (count,), "the run's labels")
     _indices(run.labels, (count,), classes, "the run's labels")
     _numbers(run.probabilities, (count, classes), "the run's probabilities")
     for members in run.split.parts.values():
@@ -63,7 +70,8 @@ def check_run(run: RunResult, graphs: GraphSet) -> None:
     chosen = np.concatenate([run.split.train, run.split.validation, run.split.test])
     _need(len(np.unique(chosen)) == len(chosen), "the run's split")
     _texts([run.hardware, *run.notices, *run.versions.values()], "the run's notes")
-    _need(run.metric in METRICS and re.fullmatch(r"cpu|cuda(:\d+)?", run.spec.device), "its record")
+    _need(run.metric in TASK_METRICS[run.task], "its record")
+    _need(re.fullmatch(r"cpu|cuda(:\d+)?", run.spec.device), "its record")
     created = datetime.fromisoformat(run.created)
     _need(1970 < created.year < 2200 and run.created[:19] == created.isoformat()[:19], "its date")
     _need({"load", "train", "augment"} <= run.seconds.keys(), "the run's times")
@@ -115,6 +123,8 @@ def _check_network(run: RunResult, graphs: GraphSet) -> None:
     samples = run.samples
     _numbers(samples.points, (len(samples), width), "its samples")
     _indices(samples.labels, (len(samples),), classes, "its samples")
+    if run.targets is not None:
+        _numbers(samples.y, (len(samples),), "its samples")
     most = max(map(len, run.mixtures.values()), default=0)
     _indices(samples.components + 1, (len(samples),), most + 1, "its samples")
     for mixture in run.mixtures.values():

@@ -44,8 +44,8 @@ from gda_core.studies.map.saved_views import saved_view
 from gda_core.studies.map.stored_maps import stored_umap
 from gda_core.studies.overview.dataset import dataset_figure
 from gda_core.studies.overview.learning_curves import training
-from gda_core.text import duration, percent
-from gda_core.training.scores import METRICS
+from gda_core.text import duration
+from gda_core.training.scores import METRICS, score_text
 
 
 def save_report(
@@ -107,7 +107,7 @@ def _verdict(
     yield table(
         [METRICS[run.metric], *header],
         [
-            [title, *(percent(one.scores(part).value(run.metric)) for part in parts)]
+            [title, *(score_text(one.scores(part).value(run.metric), run.metric) for part in parts)]
             for title, one in rows.items()
         ],
     )
@@ -148,7 +148,8 @@ def _settings(run: RunResult, spec: RunSpec, graphs: GraphSet) -> Iterator[Marku
         del groups["Corruption"]
     groups |= {method.title: method for method in spec.methods.values() if method.declared()}
     sizes = {"graphs": len(graphs), "nodes": graphs.topology.n_nodes}
-    sizes |= {"edges": len(graphs.topology.edges), "classes": len(graphs.classes)}
+    sizes |= {"edges": len(graphs.topology.edges)}
+    sizes |= {"classes": len(graphs.classes)} if graphs.targets is None else {}
     data = [(name, f"{size:,}") for name, size in sizes.items()]
     times = [(name, duration(run.seconds[name])) for name in ("load", "train", "augment")]
     yield element(

@@ -138,6 +138,8 @@ def shift_spec(
     store: Store,
 ) -> RunSpec:
     """A run under a preset, with in-distribution parts beside the shifted ones."""
+    graphs.need_graphs("The study of shift")
+    graphs.need_classes("The study of shift")
     spec = specify(graphs, method, settings, preset, device, store)
     sized = stored_graphs(store, spec.data.fingerprint)
     if "held_in" in settings or make_split(sized, spec.split).extra:

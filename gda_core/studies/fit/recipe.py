@@ -1,0 +1,64 @@
+"""What a search tries, and how much of it fits in the time.
+
+Sizes follow from the data and the budget, and not from a clock, so a search can be repeated.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gda_core.data.graphs import Graphs
+from gda_core.methods.base import NetworkMethod
+from gda_core.methods.graph.dropedge import DropEdge
+from gda_core.methods.model.mmixup import ManifoldMixup
+from gda_core.settings import Settings, setting
+from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, descriptor_names
+from gda_core.training.context import TrainingSettings
+
+BATCH = 64
+_SECONDS = {"atom": 2.4e-4, "tree": 1.3e-5, "batch": 3e-3, "node": 4.5e-6}
+"""On one core: to describe an atom, a tree per graph, and an epoch per batch and per node."""
+
+
+@dataclass(frozen=True)
+class FitSettings(Settings):
+    minutes: float = setting(
+        3.0, low=0.1, high=600.0, cap=3, help="The time that the search may take, on two cores."
+    )
+    folds: int = setting(
+        5, low=3, high=10, advanced=True, help="Of the cross-validation that picks the winner."
+    )
+    seed: int = setting(0, low=0, high=2**31 - 1, advanced=True, help="Sets every draw.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    descriptors: tuple[str, ...]
+    trees: int
+    support: int
+    """The most graphs that the kernel model learns from."""
+    training: TrainingSettings
+    augmenter: NetworkMethod
+
+    @classmethod
+    def of(cls, graphs: Graphs, settings: FitSettings) -> "Recipe":
+        seconds, count, nodes = 60 * settings.minutes, len(graphs), graphs.topology.n_nodes
+        descriptors: tuple[str, ...] = ()
+        if graphs.smiles is not None:
+            in_time = _SECONDS["atom"] * nodes < 0.3 * seconds
+            descriptors = descriptor_names() if in_time else QUICK_DESCRIPTORS
+        rounds = settings.folds - 1  # How often each graph is trained on.
+        trees = 0.15 * seconds / (_SECONDS["tree"] * count * (rounds + 1))
+        epoch = _SECONDS["batch"] * count / BATCH + _SECONDS["node"] * nodes
+        epochs = int(np.clip(0.25 * seconds / (rounds * epoch), 2, 100))
+        return cls(
+            descriptors,
+            int(np.clip(trees, 20, 300)),
+            int(np.clip(500 * (seconds / settings.folds) ** 0.5, 500, 5000)),
+            # The last epochs are kept, so no graph is set aside to choose one.
+            TrainingSettings(
+                epochs, 0.003, BATCH, settings.seed, 0.0, schedule="cosine", waiting=0.95
+            ),
+            # A molecule without one of its bonds is another molecule.
+            DropEdge(rate=0.1) if graphs.smiles is None else ManifoldMixup(),
+        )
