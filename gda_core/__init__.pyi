@@ -1,8 +1,21 @@
 # The public API. `__init__.py` reads these lines, and imports each name on first use.
+from gda_core.data.pyg_data import to_pyg as to_pyg
 from gda_core.errors import GdaError as GdaError
 from gda_core.jobs.sweeps.api import sweep as sweep
+from gda_core.methods.base import EmbeddingMethod as EmbeddingMethod
+from gda_core.methods.base import Method as Method
+from gda_core.methods.base import NetworkMethod as NetworkMethod
+from gda_core.methods.embedding.classwise import ClasswiseDensity as ClasswiseDensity
+from gda_core.methods.for_pyg import augment as augment
+from gda_core.methods.for_pyg import transform as transform
+from gda_core.methods.graph.base import EveryEpoch as EveryEpoch
+from gda_core.methods.graph.base import Once as Once
+from gda_core.methods.plugins.registering import register as register
+from gda_core.methods.plugins.registering import use_plugins as use_plugins
 from gda_core.methods.registry import list_methods as list_methods
+from gda_core.methods.sampler import MixtureSampler as MixtureSampler
 from gda_core.plotting.export import save_figure as save_figure
+from gda_core.runs.api import from_embeddings as from_embeddings
 from gda_core.runs.api import run as run
 from gda_core.runs.datasets import inspect as inspect
 from gda_core.runs.datasets import list_datasets as list_datasets
@@ -17,6 +30,7 @@ from gda_core.runs.store import Store as Store
 from gda_core.runs.tables import embeddings_table as embeddings_table
 from gda_core.runs.tables import mixture_parameters as mixture_parameters
 from gda_core.runs.tables import samples_table as samples_table
+from gda_core.settings import setting as setting
 from gda_core.studies.bound import bound as bound
 from gda_core.studies.compare import compare as compare
 from gda_core.studies.compare import comparison_report as comparison_report
@@ -32,6 +46,7 @@ from gda_core.studies.sharing import figure as figure
 from gda_core.studies.sharing import import_bundle as import_bundle
 from gda_core.studies.sharing import save_report as save_report
 from gda_core.studies.shift import shift as shift
+from gda_core.training.loop import Learner as Learner
 
 __version__: str
 __all__: list[str]

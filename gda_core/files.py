@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import time
 import uuid
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
@@ -18,6 +19,7 @@ from gda_core.outputs import spare_inputs
 
 FORMAT_VERSION = 1
 SCRATCH = ".partial-"
+RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
 class NewerFormat(StoreError):
@@ -36,7 +38,7 @@ def atomic(target: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         try:
-            os.replace(scratch, target)
+            renamed(scratch, target)
         except OSError:
             if not (scratch.is_dir() and target.is_dir()):
                 raise
@@ -50,6 +52,18 @@ def atomic(target: Path) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
         elif os.path.exists(scratch):
             scratch.unlink()
+
+
+def renamed(source: Path, target: Path) -> None:
+    """Windows refuses a rename for a moment while a virus scanner or a reader has the file open."""
+    for pause in RENAME_PAUSES:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            if target.is_dir():
+                raise
+            time.sleep(pause)
+    return os.replace(source, target)
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:

@@ -20,6 +20,7 @@ from gda_core.data.splits import (
 from gda_core.errors import StoreError
 from gda_core.methods.base import EmbeddingMethod, Method
 from gda_core.methods.registry import METHODS
+from gda_core.models.backbones import VECTORS
 from gda_core.models.network import Architecture
 from gda_core.runs.datasets import read
 from gda_core.runs.prepared import stored_graphs
@@ -73,7 +74,12 @@ def choose_data(chosen: str) -> None:
 def suited_methods() -> dict[str, type[Method]]:
     """Those that can work on the chosen data."""
     data = graphs()
-    return {name: kind for name, kind in METHODS.items() if data.task in kind.tasks}
+    return {
+        name: kind
+        for name, kind in METHODS.items()
+        if data.task in kind.tasks
+        and (not data.is_vectors or name == "none" or issubclass(kind, EmbeddingMethod))
+    }
 
 
 def possible_splits() -> dict[str, str]:
@@ -105,12 +111,19 @@ def device() -> str:
     return str(choose_device(chosen if chosen in device_names() else "auto"))
 
 
+def architecture() -> Architecture:
+    if graphs().is_vectors:
+        return Architecture(VECTORS)
+    state.update({"backbone": None} if state.get("backbone") == VECTORS else {})
+    return state.settings(Architecture())
+
+
 def spec() -> RunSpec:
     """Plain training on the chosen data, split, backbone, training settings and device."""
     return RunSpec(
         DataRef.of(graphs()),
         split(),
-        architecture=state.settings(Architecture()),
+        architecture=architecture(),
         training=state.settings(TrainingSettings()),
         device=device(),
     )

@@ -67,6 +67,7 @@ def run() -> None:
     try:
         if page.url_path:  # Only the Start page does without the engine.
             services.wait_for_engine()
+            services.load_plugins()
         page.run()
     except _PageEnded:
         pass

@@ -38,6 +38,11 @@ def wait_for_engine() -> None:
             _load_engine()
 
 
+def load_plugins() -> None:
+    """Those that the server was started with. A visitor can name none."""
+    import_module("gda_core.methods.plugins.registering").load_plugins()
+
+
 def _load_engine() -> None:
     with _engine_lock:
         if _engine_ready.is_set():

@@ -8,7 +8,7 @@ import torch
 
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import COLUMN_SPLITS, ORDERED_SPLITS, SplitSettings
-from gda_core.models.backbones import BACKBONES
+from gda_core.models.backbones import BACKBONES, backbone_title, foreign
 from gda_core.models.network import Architecture
 from gda_core.runs.datasets import list_datasets
 from gda_core.training.context import TrainingSettings
@@ -33,7 +33,14 @@ def data_picker(**look: Any) -> None:
 
 
 def backbone() -> None:
-    widgets.control(Architecture(), "backbone", format_func=lambda name: BACKBONES[name].title)
+    if inputs.graphs().is_vectors:
+        st.selectbox("Backbone", ["None"], disabled=True, help="This data is embeddings already.")
+        return
+    chosen = inputs.architecture().backbone
+    names = {handle: name for name, handle in foreign.NAMED.items()}
+    titles = {names.get(one, one): backbone_title(one) for one in (*BACKBONES, *names, chosen)}
+    state.update({"backbone": names[chosen]} if chosen in names else {})
+    widgets.choice("Backbone", "backbone", titles, "gcn", help="The message-passing layer.")
 
 
 def split(graphs: GraphSet, with_fold: bool = True) -> None:

@@ -109,7 +109,7 @@ def value(base: Settings, name: str, prefix: str = "") -> Any:
         return usual
     if chosen != usual and not base.cosmetic:
         owner = getattr(base, "title", "") if prefix and hasattr(base, "name") else ""
-        _choices().in_use[key] = f"{owner} {declared.label} = {as_text(chosen)}".strip()
+        _choices().in_use[key] = f"{owner} {declared.label} = {text.partition('@')[0]}".strip()
     return chosen
 
 

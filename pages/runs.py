@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from gda_core.models.backbones import backbone_title
 from gda_core.runs.store import RunSummary
 from gda_core.text import plural, settings_text
 from gda_core.training.scores import METRICS, score_text
@@ -74,7 +75,7 @@ table = pd.DataFrame(
         "Run": run.id,
         "Finished (UTC)": pd.Timestamp(run.created).strftime("%Y-%m-%d %H:%M"),
         "Data": run.data,
-        "Backbone": run.backbone.upper(),
+        "Backbone": backbone_title(run.backbone),
         "Method": run.method,
         "Settings": settings_text(run.settings),
         "Metric": METRICS[run.metric],
@@ -111,7 +112,9 @@ with actions:
         key=f"rm-{len(runs)}",
     ):
         st.write(f"Delete {plural(len(chosen), 'run')} for good?")
-        named = (f"{run.id}: {run.data}, {run.backbone.upper()}, {run.method}" for run in chosen)
+        named = (
+            f"{run.id}: {run.data}, {backbone_title(run.backbone)}, {run.method}" for run in chosen
+        )
         with st.container(height=200 if len(chosen) > 6 else "content", border=False):
             st.markdown("\n".join(f"- {widgets.escaped(name)}" for name in named))
         if st.button("Yes, delete", type="primary", disabled=not deletable):

@@ -37,6 +37,7 @@ COMMANDS = {
     "prepare": ("prepare:prepare", "Compute everything that the lessons need, before a lecture."),
 }
 """Each command's function, as `module:name` within this package, and its line of help."""
+_WITHOUT_METHODS = ("datasets", "runs", "clean", "inspect", "fit", "prepare")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -58,6 +59,8 @@ def application(loaded: Collection[str]) -> typer.Typer:
     cli.callback()(_root)
     for name, (function, summary) in COMMANDS.items():
         chosen = pkgutil.resolve_name(f"{__name__}.{function}") if name in loaded else _unused
+        if name in loaded and name not in _WITHOUT_METHODS:
+            chosen = pkgutil.resolve_name(f"{__name__}.options:with_plugins")(chosen)
         cli.command(name, help=chosen.__doc__ or summary, short_help=summary)(chosen)
     return cli
 

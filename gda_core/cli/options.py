@@ -42,12 +42,32 @@ def flags(
             command(**given, **{parameter: {n: v for n, v in values.items() if v is not None}})
 
         kept = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
-        parameters = [*kept, *(_flag(setting, panel) for setting in declared)]
-        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
-        with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
-        return with_flags
+        return _taking(with_flags, [*kept, *(_flag(setting, panel) for setting in declared)])
 
     return decorate
+
+
+def with_plugins(command: Command) -> Command:
+    """Give a command `--plugin`."""
+
+    @functools.wraps(command)
+    def loading(plugin: list[str] | None, **given: Any) -> None:
+        if plugin:
+            from gda_core.methods.plugins.registering import use_plugins
+
+            use_plugins(*plugin)
+        command(**given)
+
+    option = typer.Option(metavar="FILE.py", help="A file that calls gda.register. It is run.")
+    kind, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[list[str] | None, option]
+    plugin = inspect.Parameter("plugin", kind, default=None, annotation=annotation)
+    return _taking(loading, [*inspect.signature(command).parameters.values(), plugin])
+
+
+def _taking(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {p.name: p.annotation for p in parameters}
+    return command
 
 
 def _flag(setting: Setting, panel: str) -> inspect.Parameter:

@@ -17,6 +17,7 @@ _MOLECULE_RULE = (
     "48 molecules, labelled 'acid' if they have a carboxyl group and otherwise 'other'."
 )
 _GRAPH_RULE = "48 graphs, labelled 'cycle' if they have a cycle and otherwise 'tree'."
+_VECTOR_RULE = "48 vectors of 4 numbers, drawn around two centres that are labelled 'a' and 'b'."
 _CORES = ("c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "C1CCOC1", "c1ccc2ccccc2c1")
 _GROUPS = dict.fromkeys(("OC(=O)", "OC(=O)C", "OC(=O)CC", "OC(=O)C(N)"), "acid")
 _GROUPS |= dict.fromkeys(("NC(=O)", "OCC", "COC(=O)", "NCC"), "other")
@@ -37,6 +38,7 @@ def example(format: str) -> Example:
     file_name, write = _WRITERS[format]
     content = write()
     rule = _MOLECULE_RULE if file_name.startswith("acids") else _GRAPH_RULE
+    rule = _VECTOR_RULE if format == "vectors" else rule
     return Example(file_name, content if isinstance(content, bytes) else content.encode(), rule)
 
 
@@ -152,6 +154,12 @@ def _dgcnn() -> str:
     return _lines(lines)
 
 
+def _vectors() -> str:
+    points = np.random.default_rng(0).normal(size=(48, 4)) + 2 * (np.arange(48) % 2)[:, None]
+    rows = (",".join([*map("{:.3f}".format, row), "ab"[at % 2]]) for at, row in enumerate(points))
+    return _lines(["x_1,x_2,x_3,x_4,label", *rows])
+
+
 _WRITERS: dict[str, tuple[str, Callable[[], str | bytes]]] = {
     "smiles": ("acids.csv", lambda: _smiles(",")),
     "smi": ("acids.smi", lambda: _smiles(" ")),
@@ -166,4 +174,5 @@ _WRITERS: dict[str, tuple[str, Callable[[], str | bytes]]] = {
     "tu": ("CYCLES.zip", _tu),
     "ogb": ("cycles-ogb.zip", _ogb),
     "dgcnn": ("cycles.txt", _dgcnn),
+    "vectors": ("embeddings.csv", _vectors),
 }

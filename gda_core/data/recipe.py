@@ -42,7 +42,14 @@ class FeatureRecipe:
     ) -> "FeatureRecipe":
         shape, nodes, edges = graphs.topology.take(train)
         if only_degrees or not (graphs.node_tags or graphs.node_values):
-            return cls(degrees=min(int(shape.degrees.max()), MAX_DEGREE) + 1)
+            degrees = min(int(shape.degrees.max()), MAX_DEGREE) + 1
+            if only_degrees or not len(edges):
+                return cls(degrees=degrees)
+            tags, values = (
+                _vocabularies(graphs.edge_tags, edges),
+                _scales(graphs.edge_values, edges),
+            )
+            return cls(edge_tags=tags, degrees=degrees, edge_values=values)
         if graphs.is_vectors and all(map(_COORDINATE.fullmatch, graphs.node_values)):
             return cls(node_values=dict.fromkeys(graphs.node_values, (0.0, 1.0)))
         return cls(

@@ -11,6 +11,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 from gda_core.errors import StoreError
 from gda_core.files import atomic, read_arrays, read_record, reading, write_arrays, write_record
 from gda_core.jobs.pool import Job, Pool, import_name
+from gda_core.methods.base import Method
+from gda_core.methods.plugins.kinds import record_of
+from gda_core.methods.plugins.registering import load_plugins, revived
 from gda_core.progress import Progress, silent
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
@@ -96,6 +99,7 @@ def study_of(job: Job) -> Any:
 
 
 def compute_task(store: Store, progress: Progress, study: dict[str, Any]) -> str:
+    load_plugins()
     asked: Study[Any] = _unpacked(study, store)
     asked.compute(store, progress)
     return asked.key
@@ -114,6 +118,8 @@ def _packed(value: Any) -> dict[str, Any]:
         return {}
     if isinstance(value, RunResult):
         return {"run": value.id}
+    if isinstance(value, Method) and value.is_plugin:
+        return {"plugin": [value.name, record_of(type(value))], "settings": value.to_dict()}
     if not is_dataclass(value):
         return {"value": value}
     parts = {field.name: _packed(getattr(value, field.name)) for field in fields(value)}
@@ -121,6 +127,8 @@ def _packed(value: Any) -> dict[str, Any]:
 
 
 def _unpacked(packed: dict[str, Any], store: Store) -> Any:
+    if "plugin" in packed:
+        return revived(*packed["plugin"]).from_dict(packed["settings"])
     if "kind" in packed:
         parts = {name: _unpacked(part, store) for name, part in packed["fields"].items()}
         return pkgutil.resolve_name(packed["kind"])(**parts)

@@ -6,9 +6,10 @@ from gda_core.jobs.pool import Job, Pool
 from gda_core.jobs.study import Study
 from gda_core.progress import Progress, silent
 from gda_core.runs.prepared import stored_graphs
-from gda_core.runs.runner import check, execute
+from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
+from gda_core.runs.suitability import check
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,13 @@ from gda_core.training.loop import Epochs, Learner, rotating, train
 
 @dataclass(frozen=True)
 class Method(Settings):
+    """The base of every method: a frozen dataclass whose fields are declared with `setting`.
+
+    Subclass `EveryEpoch`, `Once`, `NetworkMethod`, `ClasswiseDensity` or `EmbeddingMethod`, and
+    pass the class to `register`, `run` or `compare`. A `name`, a `title` and a `summary` are
+    optional class attributes.
+    """
+
     name: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]
@@ -34,8 +41,14 @@ class Method(Settings):
     """Why it cannot work on numbers, to follow its title."""
     draws_masks: ClassVar[bool] = False
     """Whether it builds a `Masking` network."""
-    revision: ClassVar[int] = 1
-    """Raise it when the method's results change, so that stored runs are not reused."""
+    weighs_edges: ClassVar[bool] = False
+    """Whether its new graphs mean nothing without their edge weights."""
+    inside_layers: ClassVar[bool] = False
+    """Whether it acts between a backbone's layers."""
+    revision: ClassVar[int | str] = 1
+    """Raise it when the results change, so that stored runs are not reused. A plug-in's is a hash
+    of its code."""
+    is_plugin: ClassVar[bool] = False
 
     def check_task(self, task: str) -> None:
         if task not in self.tasks:

@@ -1,5 +1,6 @@
 """All methods by name. A new method needs its own file and one line here."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from gda_core.errors import BadSetting
@@ -8,6 +9,7 @@ from gda_core.methods.controls.forest import Forest
 from gda_core.methods.controls.head_refit import ClassWeights, HeadRefit
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.controls.structure_blind import StructureBlind
+from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.embedding.copula import Copula
 from gda_core.methods.embedding.gan import Adversarial
 from gda_core.methods.embedding.gmm import GaussianMixtures
@@ -77,17 +79,33 @@ _ALL: tuple[type[Method], ...] = (
     Forest,
 )
 METHODS: dict[str, type[Method]] = {method.name: method for method in _ALL}
+AUGMENTERS = {name: kind for name, kind in METHODS.items() if issubclass(kind, Augmenter)}
+DENSITIES = {name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)}
+VERSIONS: dict[str, type[Method]] = {}
+"""Every plug-in that this process has seen, by `NAME@HASH`."""
+
+
+def add(kind: type[Method]) -> None:
+    AUGMENTERS.pop(kind.name, None)
+    DENSITIES.pop(kind.name, None)
+    METHODS[kind.name] = kind
+    if issubclass(kind, Augmenter):
+        AUGMENTERS[kind.name] = kind
+    if issubclass(kind, DensityMethod):
+        DENSITIES[kind.name] = kind
 
 
 def method_named(name: str) -> type[Method]:
-    if (method := METHODS.get(name.strip().lower())) is None:
+    if (method := (METHODS | VERSIONS).get(name.strip().lower())) is None:
         raise unknown("method", name.strip(), METHODS)
     return method
 
 
-def parse_method(name: str) -> tuple[GraphMethod, EmbeddingMethod | None]:
+def parse_method(
+    name: str, known: Mapping[str, type[Method]] | None = None
+) -> tuple[GraphMethod, EmbeddingMethod | None]:
     """The two stages behind a name such as `dropedge`, `gmm` or `dropedge+gmm`, at defaults."""
-    match [method_named(part)() for part in name.split("+")]:
+    match [((known or {}).get(part) or method_named(part))() for part in name.split("+")]:
         case [GraphMethod() as first]:
             return first, None
         case [EmbeddingMethod() as second]:
@@ -102,7 +120,18 @@ def parse_method(name: str) -> tuple[GraphMethod, EmbeddingMethod | None]:
 
 
 def list_methods() -> list[dict[str, Any]]:
-    """Every method with its explanation and its settings."""
+    """List every method, plug-ins included.
+
+    Returns
+    -------
+    list of dict
+        Each has the `name` that `run` and `compare` take, a `title`, a `summary`, a `citation`,
+        its `departures` from the paper, its `stage`, whether it is a `control`, and its default
+        `settings`.
+    """
+    from gda_core.methods.plugins.registering import load_plugins
+
+    load_plugins()
     return [
         {
             "name": method.name,
@@ -116,6 +145,3 @@ def list_methods() -> list[dict[str, Any]]:
         }
         for method in METHODS.values()
     ]
-
-
-AUGMENTERS = {name: kind for name, kind in METHODS.items() if issubclass(kind, Augmenter)}

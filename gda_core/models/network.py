@@ -10,8 +10,10 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from gda_core.data.graphs import Graphs
-from gda_core.models.backbones import BACKBONES
+from gda_core.models.backbones import BACKBONES, backbone_title, parse_backbone
 from gda_core.models.backbones.base import Backbone, Change, glorot
+from gda_core.models.backbones.foreign import Foreign
+from gda_core.models.backbones.vectors import AsGiven
 from gda_core.models.batch import ArcHop, Batch, Hop, Layout
 from gda_core.models.packing import Packer
 from gda_core.models.tasks import task_of
@@ -20,7 +22,9 @@ from gda_core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class Architecture(Settings):
-    backbone: str = setting("gcn", choices=tuple(BACKBONES), help="The message-passing layer.")
+    backbone: str = setting(
+        "gcn", choices=tuple(BACKBONES), parse=parse_backbone, help="The message-passing layer."
+    )
     depth: int = setting(2, low=1, high=8, cap=5, help="Rounds of message passing.")
     width: int = setting(
         32, low=2, high=512, cap=64, help="Size of the node states and the embedding."
@@ -35,10 +39,19 @@ class Architecture(Settings):
 
     @property
     def title(self) -> str:
-        return BACKBONES[self.backbone].title
+        return backbone_title(self.backbone)
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the backbone is a model of the user's."""
+        return "@" in self.backbone
 
     def layers(self, inputs: int, depth: int, bond_inputs: int) -> Backbone:
-        layers = BACKBONES[self.backbone](inputs, self.width, depth, bond_inputs)
+        sizes = inputs, self.width, depth, bond_inputs
+        if self.is_foreign:
+            layers: Backbone = Foreign.of(self.backbone, *sizes)
+        else:
+            layers = BACKBONES.get(self.backbone, AsGiven)(*sizes)
         layers.dropout = self.node_dropout
         return layers
 
@@ -122,9 +135,12 @@ class Network(Classifier):
         width = architecture.width
         super().__init__(width, sizes.classes, architecture.dropout)
         self.readout = architecture.readout
-        self.atoms = glorot(sizes.inputs, width) if sizes.bond_inputs else None
+        embeds_atoms = sizes.bond_inputs and not architecture.is_foreign
+        self.atoms = glorot(sizes.inputs, width) if embeds_atoms else None
         inputs = sizes.inputs if self.atoms is None else width
         self.backbone = architecture.layers(inputs, architecture.depth, sizes.bond_inputs)
+        if self.backbone.outputs != width:
+            self.head = nn.Linear(self.backbone.outputs, sizes.classes)
 
     def packer(self, layout: Layout = "merged") -> Packer:
         backbone, like = self.backbone, self.head.weight.new_empty(0)

@@ -6,10 +6,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from gda_core.data.convert import from_vectors
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import for_split
 from gda_core.data.motif import is_motif
+from gda_core.data.readers.options import ReadOptions
 from gda_core.data.splits import SplitSettings
+from gda_core.methods.plugins.registering import load_plugins, names_of
+from gda_core.models.backbones import VECTORS
+from gda_core.models.network import Architecture
 from gda_core.progress import Progress, silent
 from gda_core.runs.datasets import Data, load, read
 from gda_core.runs.presets import PAPER_GRAPHS, accepted, preset_settings
@@ -22,6 +27,7 @@ from gda_core.training.device import choose_device
 
 def draft(method: str, settings: Mapping[str, Any], device: str = "auto") -> RunSpec:
     """A specification without its data, so that mistakes show before any slow loading."""
+    load_plugins()
     spec = RunSpec(DataRef("", "", {}), device=str(choose_device(device)))
     return spec.using(method).updated(settings)
 
@@ -31,6 +37,10 @@ def on_data(spec: RunSpec, graphs: GraphSet, store: Store) -> RunSpec:
     graphs = for_split(graphs, spec.split.split, store.data)
     if not store.data.has(graphs.fingerprint):
         store.data.put(graphs)
+    if graphs.is_vectors:
+        if spec.architecture.backbone not in (Architecture().backbone, VECTORS):
+            graphs.need_graphs("A backbone")
+        spec = replace(spec, architecture=Architecture(VECTORS))
     return replace(spec, data=DataRef.of(graphs))
 
 
@@ -48,7 +58,7 @@ def specify(
 
 def run(
     data: Data,
-    method: str = "gmm",
+    method: Any = "gmm",
     *,
     preset: str | None = None,
     device: str = "auto",
@@ -63,9 +73,46 @@ def run(
     `run("MUTAG", "gmm", backbone="gin", fold=3, k=10)`. They go on top of the `preset`, which is
     `quick` or `paper` for AIA's network and training.
     """
-    store = store or Store.default()
+    store, (name,) = store or Store.default(), names_of([method])
     loader = partial(load, data, store=store, progress=progress)
-    return load_and_run(loader, method, settings, preset, device, threads, store, progress)
+    return load_and_run(loader, name, settings, preset, device, threads, store, progress)
+
+
+def from_embeddings(
+    X: Any,
+    y: Any,
+    method: Any = "gmm",
+    *,
+    name: str = "Embeddings",
+    task: str = "",
+    store: Store | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> RunResult:
+    """Make a run of embeddings from anywhere, for the map, `tune` and `influence`.
+
+    Parameters
+    ----------
+    X
+        One vector for each item: an array, a tensor or a data frame.
+    y
+        Their labels.
+    method
+        A method that acts on embeddings, such as `gmm`, `kde` or `head-refit`.
+    name
+        What the app calls the data set.
+    task
+        `classes` or `number`. By default, measurements are a number.
+    store, progress, **settings
+        As for `run`.
+
+    Returns
+    -------
+    RunResult
+        Its model is a linear head. `compare(load(X, y))` judges the method over folds.
+    """
+    vectors = replace(from_vectors(X, y, options=ReadOptions(task=task)), name=name)
+    return run(vectors, method, device="cpu", store=store, progress=progress, **settings)
 
 
 def load_and_run(

@@ -11,6 +11,8 @@ from gda_core.files import digest
 from gda_core.methods.base import EmbeddingMethod
 from gda_core.methods.controls.head_refit import RefitsHead
 from gda_core.methods.embedding.base import Density, DensityMethod
+from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.methods.plugins.registering import names_of
 from gda_core.methods.registry import method_named
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.prepared import context, prepare
@@ -79,12 +81,13 @@ def _derived_id(run: RunResult, spec: RunSpec) -> str:
     return spec.id if run.id == run.spec.id else digest(run.id, spec.id)[:12]
 
 
-def tune(run: RunResult, method: str | None = None, **settings: Any) -> RunResult:
+def tune(run: RunResult, method: Any = None, **settings: Any) -> RunResult:
     """Fit another mixture to a run's embeddings, in memory and without training again.
 
     `method` is an embedding method. Without it the run's own is changed, or else `gmm` is used.
     """
-    stage = run.spec.refit if method is None and run.spec.refit else method_named(method or "gmm")()
+    stage = run.spec.refit if method is None else method_named(names_of([method])[0])()
+    stage = stage or GaussianMixtures()
     if not isinstance(stage, EmbeddingMethod):
         raise BadSetting(f"{stage.name} trains a network of its own, so it needs `run`.")
     return with_refit(run, stage.updated(settings))

@@ -16,6 +16,7 @@ from gda_core.errors import BadSetting
 from gda_core.files import digest
 from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod, Refit, Samples
 from gda_core.methods.embedding.mixture import Mixture
+from gda_core.models.backbones import VECTORS
 from gda_core.models.head import Head
 from gda_core.models.network import Dimensions
 from gda_core.notebook import summary_html
@@ -237,7 +238,8 @@ class RunResult:
 
     @property
     def embedded_data(self) -> EmbeddedData:
-        return EmbeddedData(self.embedded("train"), self.embedded("validation"), self.classes)
+        parts = self.embedded("train"), self.embedded("validation")
+        return EmbeddedData(*parts, self.classes, self.spec.architecture.backbone == VECTORS)
 
     def network(
         self, device: torch.device | str = "cpu", epoch: int | None = None

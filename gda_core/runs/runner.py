@@ -7,13 +7,15 @@ from functools import partial
 from importlib.metadata import version
 
 import numpy as np
+import torch
 
 from gda_core import __version__
 from gda_core.data.graphs import Graphs
 from gda_core.data.graphset import GraphSet
-from gda_core.errors import BadSetting, StoreError
+from gda_core.errors import StoreError
 from gda_core.files import atomic, digest, read_arrays, write_arrays
-from gda_core.methods.base import NetworkMethod
+from gda_core.models.influence import ConvergedHead
+from gda_core.models.network import Dimensions, Network
 from gda_core.progress import Progress, silent
 from gda_core.runs.derived import with_corrupted_test, with_refit
 from gda_core.runs.prepared import context, prepare, stored_graphs
@@ -22,23 +24,10 @@ from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.run_files import read_run, save_run, write_run
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store, remove
-from gda_core.training.context import Context, TimedGraphs
+from gda_core.runs.suitability import check
+from gda_core.training.context import Context, TimedGraphs, TrainingData
 from gda_core.training.device import choose_device, computing, describe_device
-from gda_core.training.fitted import FittedNetwork
-
-
-def check(graphs: GraphSet, spec: RunSpec) -> None:
-    """Raise now, before any training, if this run cannot work."""
-    if spec.encoder.corruption != spec.corruption and not isinstance(spec.method, NetworkMethod):
-        raise BadSetting(
-            f"{spec.method.title} keeps no model, so it cannot be scored on corrupted test graphs. "
-            "Leave it out, or corrupt the training labels."
-        )
-    for method in spec.methods.values():
-        method.check_task(graphs.task)
-    spec.method.check(spec.architecture, prepare(graphs, spec).training_data)
-    if spec.refit is not None:
-        spec.refit.check(graphs.classes)
+from gda_core.training.fitted import FittedModel, FittedNetwork, weights_of
 
 
 def execute(
@@ -97,7 +86,10 @@ def _train(
     data, loaded = prepared.training_data, run.clock()
     if preview:
         run = replace(run, watch=Preview(data.train, run))
-    model = spec.method.fit(spec.architecture, data, run)
+    if graphs.is_vectors:
+        model: FittedModel = _head_alone(spec, data)
+    else:
+        model = spec.method.fit(spec.architecture, data, run)
     seconds = {
         "load": loaded - start,
         "train": run.clock() - loaded - run.seconds["timed"],
@@ -126,6 +118,16 @@ def _train(
         | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},
         targets=_targets(graphs, prepared.graphs),
     )
+
+
+def _head_alone(spec: RunSpec, data: TrainingData) -> FittedNetwork:
+    sizes, y = Dimensions.of(data.train), data.train.y
+    labels = y[:, 0].astype(np.float64) if sizes.classes == 1 else data.train.labels
+    head = ConvergedHead.fit(data.train.nodes.dense(), labels, sizes.classes).head
+    with torch.random.fork_rng([]):
+        network = Network(spec.architecture, sizes)
+    weights = weights_of(network) | {"head.weight": head.weight, "head.bias": head.bias}
+    return FittedNetwork.restore(network, weights)
 
 
 def _targets(graphs: GraphSet, encoded: Graphs) -> np.ndarray | None:

@@ -13,6 +13,8 @@ from gda_core.errors import BadSetting
 from gda_core.files import digest
 from gda_core.methods.base import EmbeddingMethod, GraphMethod, Method
 from gda_core.methods.controls.plain import NoAugmentation
+from gda_core.methods.plugins.kinds import record_of
+from gda_core.methods.plugins.registering import load_plugins, revived
 from gda_core.methods.registry import parse_method
 from gda_core.models.network import Architecture
 from gda_core.settings import Settings, unknown
@@ -141,23 +143,35 @@ class RunSpec:
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults, as `updated` takes them."""
         found = {n: v for group in GROUPS for n, v in getattr(self, group).changed().items()}
-        for method in self.methods.values():
+        for owner, method in self.methods.items():
             for name, value in method.changed().items():
-                found[name if len(self._owners(name)) == 1 else f"{method.name}.{name}"] = value
+                is_clear = self._owners(name) == [(owner, name)]
+                found[name if is_clear else f"{method.name}.{name}"] = value
         return found
 
+    @property
+    def plugins(self) -> list[str]:
+        """The `NAME@HASH` of each of the user's own parts."""
+        own = [f"{m.name}@{m.revision}" for m in self.methods.values() if m.is_plugin]
+        return own + [self.architecture.backbone] * self.architecture.is_foreign
+
     def to_dict(self) -> dict[str, Any]:
+        plugins = {m.name: record_of(type(m)) for m in self.methods.values() if m.is_plugin}
         return {
             "data": asdict(self.data),
             "method": self.method_name,
             "device": self.device,
             "settings": self._settings(lambda _, group: group.to_dict()),
-        }
+        } | ({"plugins": plugins} if plugins else {})
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> "RunSpec":
-        spec = cls(DataRef(**record["data"]), device=record["device"])
-        return spec.using(record["method"]).updated(record["settings"])
+        if "@" in record["settings"].get("backbone", ""):
+            load_plugins()
+        known = {name: revived(name, one) for name, one in record.get("plugins", {}).items()}
+        method, refit = parse_method(record["method"], known)
+        spec = cls(DataRef(**record["data"]), method=method, refit=refit, device=record["device"])
+        return spec.updated(record["settings"])
 
     def _settings(self, values: Callable[[str, Settings], dict[str, Any]]) -> dict[str, Any]:
         shared = {n: v for name in GROUPS for n, v in values(name, getattr(self, name)).items()}
@@ -167,9 +181,11 @@ class RunSpec:
     def _owners(self, key: str) -> list[tuple[str, str]]:
         method_name, _, name = key.strip().lower().rpartition(".")
         name = name.replace("-", "_")
-        groups: dict[str, Settings | type[Settings]] = {} if method_name else dict(GROUPS)
-        groups |= {o: m for o, m in self.methods.items() if method_name in ("", m.name)}
-        return [(owner, name) for owner, group in groups.items() if name in group.declared()]
+        shared = [(owner, name) for owner, group in GROUPS.items() if name in group.declared()]
+        if shared and not method_name:  # A plug-in may have a `seed` or a `depth` of its own.
+            return shared
+        stages = {o: m for o, m in self.methods.items() if method_name in ("", m.name)}
+        return [(owner, name) for owner, method in stages.items() if name in method.declared()]
 
     def _owner(self, key: str) -> tuple[str, str]:
         owners = self._owners(key)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from gda_core.methods.embedding.base import DensityMethod
+from gda_core.methods.registry import DENSITIES
 from gda_core.runs.result import RunResult
 from gda_core.studies import bound as figures
 from gda_core.studies.bound import (
@@ -152,7 +153,7 @@ def _formula(view: str) -> None:
 def _default(run: RunResult) -> str:
     """The density of the Mixture page, unless the run augments graphs and not embeddings."""
     own = own_method(run)
-    return mixture.method(run).name if own in mixture.DENSITIES else own
+    return mixture.method(run).name if own in DENSITIES else own
 
 
 def _base(run: RunResult, name: str) -> tuple[Augmentation, str]:

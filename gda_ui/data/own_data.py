@@ -41,6 +41,7 @@ _EXAMPLES = {
         "ogb": ("OGB", "The folder of an Open Graph Benchmark data set"),
         "dgcnn": ("DGCNN", "All graphs in one text file"),
     },
+    "Embeddings": {"vectors": ("Vectors", "Columns of numbers and a label, or an .npz of X and y")},
 }
 _WITH_PROPERTIES = ("edges", "graphml", "gml", "json", "jsonl")
 _WEIGHTED = (*_WITH_PROPERTIES, "edgelist", "matrix")
@@ -80,7 +81,7 @@ def show_outcome(graphs: GraphSet) -> None:
     """One line on the load that has just ended, which opens its report."""
     if st.session_state.get("loaded") != graphs.fingerprint:
         return
-    words = f"Loaded {counted(len(graphs), 'molecule' if graphs.smiles else 'graph')}"
+    words = f"Loaded {counted(len(graphs), graphs.noun)}"
     words += f", skipped {counted(len(graphs.skipped), 'row')}" if graphs.skipped else ""
     icon = ":material/warning:" if graphs.skipped else ":material/check_circle:"
     with st.popover(words, icon=icon, type="tertiary"), st.container(width=620):

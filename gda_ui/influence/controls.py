@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from gda_core.methods.embedding.base import OPTIMISTIC
+from gda_core.methods.registry import DENSITIES
 from gda_core.runs.result import RunResult
 from gda_core.studies.influence import HeadInfluence, InfluenceSettings
 from gda_ui import state, widgets
@@ -53,8 +54,8 @@ def mixture_controls(run: RunResult) -> None:
     method = mixture.method(run)
     st.selectbox(
         "Samples from",
-        list(mixture.DENSITIES),
-        format_func=lambda name: mixture.DENSITIES[name].title,
+        list(DENSITIES),
+        format_func=lambda name: DENSITIES[name].title,
         **_second_control("density", method.name),
     )
     mixture.main_controls(run)

@@ -10,12 +10,11 @@ from gda_core.jobs.training import Training
 from gda_core.methods.base import EmbeddingMethod
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures, K
-from gda_core.methods.registry import METHODS
+from gda_core.methods.registry import DENSITIES
 from gda_core.runs.derived import with_refit
 from gda_core.runs.result import RunResult
 from gda_ui import current, hosting, jobs, services, state, widgets
 
-DENSITIES = {name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)}
 _MAIN = ("k", "covariance")
 
 
@@ -65,6 +64,7 @@ def more_controls(run: RunResult, with_balance: bool = True) -> None:
     left, right = st.columns(2)
     with left:
         titles = {name: kind.title for name, kind in DENSITIES.items()}
+        titles.setdefault(_own(run).name, _own(run).title)
         widgets.choice("Density", "density", titles, _own(run).name)
         if isinstance(base, GaussianMixtures):
             _k_mode(run, base)

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 import streamlit as st
 
 from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.models.backbones import backbone_title
 from gda_core.plotting.description import Figure
 from gda_core.plotting.tables import to_csv
 from gda_core.runs import tables
@@ -160,7 +161,7 @@ def _beside_menu(run: RunResult) -> None:
         s for s in services.store().runs()[0] if s.data == run.spec.data.name and s.embeddings
     ]
     titles = {
-        other.id: f"{other.backbone.upper()}, {other.method} {settings_text(other.settings)}"
+        other.id: f"{backbone_title(other.backbone)}, {other.method} {settings_text(other.settings)}"
         for other in others[:MAX_RUNS_OFFERED]
     }
     widgets.choice(

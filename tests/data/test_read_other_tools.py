@@ -103,7 +103,8 @@ def test_what_a_data_carries_is_used_or_named():
     graphs = gda.load(data)
     assert (tags(graphs, "z"), list(graphs.node_values)) == (list("676676"), ["pos_1", "pos_2"])
     assert graphs.columns == {"age": ("40", "40")}
-    assert "not used: 'edge_attr', 'train_mask'" in said(graphs)
+    assert list(graphs.edge_values) == [f"edge_attr_{at}" for at in (1, 2, 3, 4)]
+    assert "not used: 'train_mask'" in said(graphs)
     assert not gda.load(data, leave_out="pos").node_values
 
 

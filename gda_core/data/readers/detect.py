@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gda_core.data.readers import limits, loose_tables, ogb
+from gda_core.data.readers import limits, loose_tables, ogb, vectors
 from gda_core.data.readers.archive import TU_PART, File
 from gda_core.data.readers.listing import Listing, Request
-from gda_core.data.readers.options import FORMATS, ReadOptions
+from gda_core.data.readers.options import FORMATS
 from gda_core.data.readers.text import quoted, text_of
 from gda_core.errors import BadData
 
@@ -49,7 +49,7 @@ def read(files: list[File], request: Request) -> Listing:
     """List the graphs in `files`, with the labels of a second table joined on."""
     options = request.options
     files = [replace(file, encoding=options.encoding) for file in files]
-    found, own, tables = _sort(files, options)
+    found, own, tables = _sort(files, request)
     listing = _list(found, own, request)
     if found not in _TABLES:
         listing.guessed["format"] = found
@@ -93,9 +93,17 @@ def _list(found: str, files: list[File], request: Request) -> Listing:
     return listing
 
 
-def _sort(files: list[File], options: ReadOptions) -> tuple[str, list[File], list[File]]:
+def _sort(files: list[File], request: Request) -> tuple[str, list[File], list[File]]:
     """The format, the files that have it, and any tables that lie beside them."""
+    options = request.options
     chosen, raw = options.format, [file for file in files if file.stem in ogb.PARTS]
+    arrays = [file for file in files if file.suffix == ".npy"]
+    beside = [file for file in files if _BY_SUFFIX.get(file.suffix) == "table"]
+    if arrays and len(files) - len(arrays) == len(beside) <= 1 and chosen in ("", "vectors"):
+        has_labels = bool(beside or options.labels_file) or not request.labelled
+        is_data = not (beside and loose_tables.hold_graphs(beside, options))
+        if chosen or (is_data and vectors.are_in(arrays, has_labels)):
+            return "vectors", arrays, beside
     if chosen == "ogb" or (not chosen and any(file.stem == "num-node-list" for file in raw)):
         return "ogb", raw or files, []
     parts = [file for file in files if TU_PART.fullmatch(file.name)]
@@ -108,7 +116,7 @@ def _sort(files: list[File], options: ReadOptions) -> tuple[str, list[File], lis
             raise BadData(f"{files[0].name} is empty. Check that it is the right file.")
         if advice := _REFUSED.get(files[0].suffix):
             raise BadData(f"{files[0].name} is of a kind that is not read. {advice}")
-        found = chosen or _format_of(files[0])
+        found = "table" if chosen == "vectors" else chosen or _format_of(files[0])
         return loose_tables.single(files[0], options) if found == "table" else found, files, []
 
     groups: dict[str, list[File]] = {}

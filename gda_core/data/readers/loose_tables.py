@@ -48,7 +48,7 @@ def hold_graphs(tables: list[File], options: ReadOptions) -> bool:
 
 def single(file: File, options: ReadOptions) -> str:
     """The format of a table on its own, which is one graph only if it can be nothing else."""
-    if options.smiles_column or options.graph_column or options.source_column:
+    if options.format or options.smiles_column or options.graph_column or options.source_column:
         return "table"
     rows, lines = _head(file)
     if not rows or _has_known_header(rows):

@@ -16,7 +16,7 @@ from gda_core.errors import BadData
 
 
 def read(files: list[File], request: Request) -> Listing:
-    if len(files) == 1 and _is_array(files[0]) and (stack := _array(files[0])).ndim == 3:
+    if len(files) == 1 and _is_array(files[0]) and (stack := array_of(files[0])).ndim == 3:
         if stack.shape[0] == stack.shape[1] != stack.shape[2]:  # MATLAB puts the graphs last.
             stack = np.moveaxis(stack, 2, 0)
         return of_arrays(list(stack), files[0].name)
@@ -51,7 +51,7 @@ def is_numeric(rows: list[Row]) -> bool:
 
 def _parse(file: File, request: Request) -> Shapes:
     if _is_array(file):
-        return _shapes(_array(file), file.name)
+        return _shapes(array_of(file), file.name)
     rows = _without_title(list(next(iter(grid.sheets(file, request.options.sheet).values()))))
     if not rows:
         raise BadData(f"{file.name} is empty.")
@@ -67,7 +67,8 @@ def _shapes(matrix: Any, name: str) -> Shapes:
         size = " by ".join(map(str, matrix.shape)) or "one number"
         raise BadData(
             f"{name} is {size}, and an adjacency matrix is square, with a row and a column for "
-            "each node. Turn time series into a matrix of correlations first."
+            "each node. Turn time series into a matrix of correlations first. If its rows are "
+            "embeddings, give their labels too, with --labels-file."
         )
     if matrix.dtype.kind not in "biuf":
         raise BadData(f"{name} holds {matrix.dtype.name}, not real numbers.")
@@ -89,7 +90,7 @@ def _is_array(file: File) -> bool:
     return file.read(6) == b"\x93NUMPY"
 
 
-def _array(file: File) -> np.ndarray:
+def array_of(file: File) -> np.ndarray:
     data = io.BytesIO(file.read())
     try:
         array: np.ndarray = np.load(data, allow_pickle=False)

@@ -25,6 +25,7 @@ FORMATS = {
     "tu": "TU folder or zip",
     "ogb": "Open Graph Benchmark folder or zip",
     "dgcnn": "DGCNN text file",
+    "vectors": "Embeddings: a table of numbers, or arrays",
 }
 FILE_OPTIONS = ("labels_file", "nodes_file")
 """The options that name a further file."""

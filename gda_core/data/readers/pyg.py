@@ -67,7 +67,11 @@ def listing(items: list[Any], name: str, request: Request, with_y: bool) -> List
         shapes = _shapes(items, counts, [ends for ends, _ in edges], given)
         on_nodes = {n: found[n] for n in names if owners[n] == "node"}
         _add_node_attributes(shapes, on_nodes, request)
-        if unused := [n for n in names if owners[n] in ("edge", "") and n != weight]:
+        used = [weight]
+        if owners.get("edge_attr") == "edge" and weight != "edge_attr":
+            sizes = [0 if at in shapes.problems else e.size // 2 for at, (e, _) in enumerate(edges)]
+            used += ["edge_attr"] * _add_edge_attributes(shapes, found["edge_attr"], sizes)
+        if unused := [n for n in names if owners[n] in ("edge", "") and n not in used]:
             shapes.notices.append(f"These attributes are not used: {quoted(unused, 30)}.")
         return shapes
 
@@ -177,6 +181,22 @@ def _add_node_attributes(shapes: Shapes, found: dict[str, list[Any]], request: R
             else:
                 texts[title] = list(map(as_cell, values))
     properties.add_node_properties(shapes, texts, request)
+
+
+def _add_edge_attributes(shapes: Shapes, parts: list[Any], sizes: list[int]) -> bool:
+    """Whether every edge has them. As in `x`, whole numbers are categories."""
+    rows = [np.atleast_1d(part) for part, size in zip(parts, sizes, strict=True) if size]
+    if len({row.shape[1:] for row in rows}) != 1 or sum(map(len, rows)) != sum(sizes):
+        return False
+    matrix = np.concatenate(rows).reshape(sum(sizes), -1)
+    if matrix.dtype.kind not in "biuf" or not _is_finite(matrix).all():
+        return False
+    named = dict(zip(numbered("edge_attr", matrix.shape[1]), matrix.T, strict=True))
+    if matrix.dtype.kind in "iu":
+        shapes.edge_tags = {name: tags_of(values) for name, values in named.items()}
+    else:
+        shapes.edge_values = named
+    return True
 
 
 def _is_finite(values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Tables, told apart by their columns: molecules, edges, nodes and labels."""
 
-from gda_core.data.readers import columns, edges, smiles
+from gda_core.data.readers import columns, edges, smiles, vectors
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.listing import Listing, Request, Table
 from gda_core.data.readers.table import read_table
@@ -26,10 +26,13 @@ def read(files: list[File], request: Request) -> Listing:
         node_files = [file for file in tables if _is_named(file, "node", "vert")]
         nodes = tables.pop(node_files[0]) if node_files else None
         listing = edges.listing(table, nodes, request)
+    elif kind == "vectors" or vectors.is_table_of(table):
+        listing, kind = vectors.of_table(table, request), "vectors"
     else:
         raise columns.ColumnNotFound(
             f"{table.name} has no column of SMILES and no source and target columns. Name the "
-            "first with --smiles-column, or the others with --source-column and --target-column.",
+            "first with --smiles-column, or the others with --source-column and --target-column. "
+            "If its rows are embeddings, give --format vectors.",
             table,
         )
     listing.guessed |= {"format": kind, "sheet": table.sheet}

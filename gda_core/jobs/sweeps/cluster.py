@@ -4,7 +4,7 @@ import io
 import json
 import threading
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,11 @@ from typing import Any
 from gda_core.errors import BadSetting, GdaError
 from gda_core.files import atomic
 from gda_core.jobs.sweeps import outcomes
+from gda_core.methods.plugins.registering import load_source
 from gda_core.progress import silent
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
+from gda_core.user_code import ORIGINS, SOURCES
 
 CONNECT_SECONDS = 5
 JOIN_SECONDS = 30
@@ -81,12 +83,14 @@ class Cluster:
             # A task rather than scattered data: the scheduler can make it again for a new worker.
             packed = _pack(store, [store.data.folder_of(fingerprint)])
             self._data[fingerprint] = self._client.submit(bytes, packed, pure=False)
+        files = {ORIGINS.get(one, "") for spec in group for one in spec.plugins}
         future = self._client.submit(
             perform,
             json.dumps({spec.id: spec.to_dict() for spec in group}),
             self._data[fingerprint],
             _pack(store, _products(store, group)),
             self._threads,
+            {file: SOURCES[file] for file in files if file},
             pure=False,
             resources={"GPU": 1} if group[0].device == "cuda" else None,
         )
@@ -124,9 +128,17 @@ class _Remote:
             outcomes.record_failure(self._store, run_id, reason)
 
 
-def perform(request: str, data: bytes, finished: bytes, threads: int) -> tuple[bytes, str]:
+def perform(
+    request: str,
+    data: bytes,
+    finished: bytes,
+    threads: int,
+    plugins: Mapping[str, str] | None = None,
+) -> tuple[bytes, str]:
     """On a worker, in its own store: the group's files, and the reasons for its failures."""
     store, records = Store.default(), json.loads(request)
+    for file, source in (plugins or {}).items():
+        load_source(file, source)
     group = [RunSpec.from_dict(record) for record in records.values()]
     if [spec.id for spec in group] != list(records):
         raise GdaError("This worker has another version of GDA Explorer. Install the same one.")

@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 
 from gda_core.data.graphset import GraphSet
+from gda_core.errors import BadSetting
 from gda_core.jobs.sweeps.executors import Executor, Local
 from gda_core.jobs.sweeps.sweep import Sweep, grouped
 from gda_core.methods.base import NetworkMethod
@@ -16,6 +17,7 @@ from gda_core.methods.graph.base import EveryEpoch, Once
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
+from gda_core.user_code import ORIGINS
 
 PER_BATCH = 1.2e-3
 PER_NODE = 2e-7
@@ -48,7 +50,17 @@ def estimate(store: Store, specs: Sequence[RunSpec], workers: int = 1) -> float:
 
 
 def quickest(executor: Executor, sweep: Sweep) -> Executor:
-    """This process, if workers that nobody asked for would take longer to start than they save."""
+    """This process, if workers that nobody asked for would take longer to start than they save.
+
+    It is also the only one that knows an object which was defined in a notebook.
+    """
+    if only_here := {one for spec in sweep.specs for one in spec.plugins} - ORIGINS.keys():
+        if isinstance(executor, Local):
+            return Local(None, executor.threads)
+        raise BadSetting(
+            f"The cluster cannot get {min(only_here).partition('@')[0]!r} from this process. "
+            "Register it in a file, and name that with gda.use_plugins or --plugin."
+        )
     if not (isinstance(executor, Local) and executor.optional):
         return executor
     missing = sweep.missing()

@@ -14,10 +14,10 @@ from gda_core.jobs.sweeps.executors import Executor, Task
 from gda_core.jobs.sweeps.outcomes import Outcome, forget_failure, record_failure, recorded_failure
 from gda_core.methods.graph.base import Once
 from gda_core.progress import Progress, Step, silent
-from gda_core.runs import runner
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
+from gda_core.runs.suitability import check
 
 POLL_SECONDS = 0.1
 
@@ -77,7 +77,7 @@ class Sweep:
         for spec in {_pairing(spec): spec for spec in missing}.values():
             graphs = stored_graphs(self.store, spec.data.fingerprint)
             try:
-                runner.check(graphs, spec)
+                check(graphs, spec)
             except GdaError as error:
                 raise type(error)(f"{spec.title}: {error}") from error
 

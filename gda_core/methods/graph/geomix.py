@@ -44,6 +44,7 @@ class GeoMix(ClassMixup):
         "along a straight line. That line follows the shortest path between the two graphs, so "
         "the mixed graph matches its mixed label."
     )
+    weighs_edges = True
     citation = "Zeng et al., 2024."
     departures = (
         "The networks use the edge weights, which the authors' released models ignore. The "

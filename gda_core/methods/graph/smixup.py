@@ -68,6 +68,7 @@ class SMixup(EveryEpoch):
         "Through it, one graph is carried onto the nodes of the other. "
         "Their weighted edges, features and labels are then averaged, anew in every epoch."
     )
+    weighs_edges = True
     citation = "Ling et al., 2023."
     departures = (
         "For speed, the matcher is smaller by default than the authors' (5 layers of width 100), "

@@ -25,7 +25,7 @@ class NoisyGNN(NetworkMethod):
     )
     citation = "Ennadir et al., 2024."
     departures = "No noise is added at evaluation, as in the authors' code."
-    layout, tasks = "packed", TASKS
+    layout, tasks, inside_layers = "packed", TASKS, True
 
     noise: float = setting(
         0.1,

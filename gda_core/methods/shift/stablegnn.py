@@ -52,6 +52,7 @@ class StableGNN(OwnLoss):
         "In the second half of training, graphs get weights that make those variables "
         "independent. The head then cannot lean on a cluster that only goes along with the cause."
     )
+    inside_layers = True
     citation = "Fan et al., 2023."
     departures = (
         "The clusters are concatenated. The network that the authors' script loads sums them, "

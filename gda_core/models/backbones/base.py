@@ -1,6 +1,5 @@
 """The layer stack, written once. A backbone supplies its layer and its coefficients."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -12,7 +11,7 @@ from gda_core.models.norms import dropped
 Change = Callable[[Tensor], Tensor]
 
 
-class Backbone(nn.Module, ABC):
+class Backbone(nn.Module):
     """Node inputs to node states. Each layer is called with states, a hop and the bond table."""
 
     title: ClassVar[str]
@@ -23,20 +22,20 @@ class Backbone(nn.Module, ABC):
 
     def __init__(self, inputs: int, width: int, depth: int, bond_inputs: int) -> None:
         super().__init__()
-        self.hops = depth
+        self.hops, self.outputs = depth, width
         self.dropout = 0.0
         self.layers = nn.ModuleList(
             self.make_layer(width if level else inputs, width, bond_inputs)
             for level in range(depth)
         )
 
-    @abstractmethod
-    def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module: ...
+    def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module:
+        raise NotImplementedError
 
     @staticmethod
-    @abstractmethod
     def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
         """The factor of each arc's message, and the factor of each node's own state."""
+        return arcs.weight, arcs.weight.new_ones(arcs.nodes)
 
     def forward(
         self,

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding
-from gda_core.models.batch import ArcList, Hop, Pool
+from gda_core.models.batch import Hop, Pool
 from gda_core.models.norms import NodeNorm
 
 
@@ -34,10 +34,6 @@ class GIN(Backbone):
 
     def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module:
         return GINLayer(inputs, width, bond_inputs)
-
-    @staticmethod
-    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
-        return arcs.weight, arcs.weight.new_ones(arcs.nodes)
 
     def finish(self, states: Tensor, pool: Pool) -> Tensor:
         return self.norm.over(states, pool)

@@ -1,5 +1,6 @@
 """A run's bound at one choice of settings, and along one of them. Estimates are stored."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
@@ -11,7 +12,7 @@ from gda_core.jobs.study import CachedStudy, Study
 from gda_core.methods.base import Embedded
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.graph.base import Augmenter
-from gda_core.methods.registry import AUGMENTERS, METHODS
+from gda_core.methods.registry import AUGMENTERS, DENSITIES
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.derived import with_refit
 from gda_core.runs.result import RunResult
@@ -25,10 +26,7 @@ REVISION = 1
 """Raise it when estimates or distances change, so that stored ones are not reused."""
 
 Augmentation = DensityMethod | Augmenter
-AUGMENTATIONS: dict[str, type[Augmentation]] = {
-    name: kind for name, kind in METHODS.items() if issubclass(kind, DensityMethod)
-}
-AUGMENTATIONS |= AUGMENTERS
+AUGMENTATIONS: Mapping[str, type[Augmentation]] = ChainMap[str, Any](AUGMENTERS, DENSITIES)
 
 DELTAS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5)
 STRENGTHS = (0.0, 0.5, 1.0, 1.5, 2.0)

@@ -1,6 +1,5 @@
 """Methods against their controls, on the same folds and seeds."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,13 +11,21 @@ from gda_core.errors import BadSetting
 from gda_core.jobs.sweeps.cost import quickest
 from gda_core.jobs.sweeps.executors import open_executor
 from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.methods.plugins.registering import names_of
 from gda_core.plotting.reports import Report
 from gda_core.progress import Progress, silent
 from gda_core.runs.api import draft, on_data, with_preset
-from gda_core.runs.command_line import data_arguments, flag, setting_arguments
+from gda_core.runs.command_line import (
+    command_text,
+    data_arguments,
+    flag,
+    plugin_arguments,
+    setting_arguments,
+)
 from gda_core.runs.datasets import Data, load
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
+from gda_core.runs.suitability import check_kind
 from gda_core.settings import as_text
 from gda_core.studies.compare.figures import comparison_figure
 from gda_core.studies.compare.latex import latex_table, setup_note
@@ -27,6 +34,7 @@ from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.tables import pooled_numbers, text_table
 from gda_core.studies.compare.wording import method_note, named
 from gda_core.training.scores import TASK_METRICS
+from gda_core.user_code import ORIGINS
 
 LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
 MOST_REPEATS = 3
@@ -61,7 +69,8 @@ def compare(
 
     The result has a `sentence`, `rows` and `pooled` lines with a `finding` each, and `to_dict()`.
     """
-    store, asked = store or Store.default(), (methods, settings, label_shares, budgets)
+    names = names_of([methods] if callable(methods) else listed(methods))
+    store, asked = store or Store.default(), (names, settings, label_shares, budgets)
     plan_comparison(draft("none", {}, "cpu"), *asked)  # Mistakes show before loading.
     with open_executor(workers, scheduler, threads, device) as executor:
         device = executor.device(device)
@@ -96,8 +105,7 @@ def plan_on(
             base = replace(base, data=replace(base.data, name=f"{name} ({names[name]})"))
         plans.append(plan_comparison(base, methods, own, label_shares, budgets))
         for entry in plans[-1].entries:
-            for method in entry.spec.methods.values():
-                method.check_task(graphs.task)
+            check_kind(graphs, entry.spec)
     return Plan.joined(plans)
 
 
@@ -147,6 +155,8 @@ def comparison_report(comparison: Comparison) -> Report:
     repeats = [(row, row.more_seeds) for row in comparison.rows if row.more_seeds]
     if len(repeats) <= MOST_REPEATS and comparison.complete and not comparison.precomputed:
         for row, seeds in repeats:
+            if not ORIGINS.keys() >= {*row.spec.plugins}:  # No command can name it.
+                continue
             command = repeat_command(comparison.plan.repeat(row.entry, seeds))
             notes.append(f"To settle {named(comparison, [row])}: {command}")
     notes += comparison.credits
@@ -176,7 +186,9 @@ def compare_command(
     rest = {name: value for name, value in settings.items() if name not in own}
     own |= {"label_shares": label_shares, "budgets": budgets}
     words += [word for n, v in own.items() if v not in ((), []) for word in (flag(n), as_text(v))]
-    return shlex.join([*words, *setting_arguments(rest), "--device", base.device])
+    plugins = [*base.plugins, *(one for name in methods for one in base.using(name).plugins)]
+    words += [*setting_arguments(rest), *plugin_arguments(plugins)]
+    return command_text([*words, "--device", base.device])
 
 
 def repeat_command(repeat: Plan) -> str:

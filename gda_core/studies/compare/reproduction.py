@@ -1,6 +1,5 @@
 """The GMM-GDA paper's tables and Figure 2, AIA's table, and our own grid of conditions."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +10,7 @@ from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.plotting.reports import Report
 from gda_core.progress import Progress, silent
 from gda_core.runs.api import on_data
-from gda_core.runs.command_line import flag
+from gda_core.runs.command_line import command_text, flag
 from gda_core.runs.datasets import read
 from gda_core.runs.store import Store
 from gda_core.settings import unknown
@@ -64,7 +63,7 @@ class Reproduction:
         options |= {"split": "" if self.split == "random" else self.split} | self.repeats
         options |= {"preset": "" if self.preset == "quick" else self.preset}
         words = [word for n, v in options.items() if v != "" for word in (flag(n), str(v))]
-        return shlex.join(["gda", "reproduce", self.table, *words])
+        return command_text(["gda", "reproduce", self.table, *words])
 
     @property
     def credit(self) -> str:

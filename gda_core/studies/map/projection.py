@@ -22,6 +22,7 @@ _ANCHORS = 5
 _FEWEST_FOR_UMAP = 10
 _ROUND_OFF = 1e-5  # Relative: what float32 sums can lose when nodes come in another order.
 _MOST_PAIRS = 50_000_000  # Up to here, comparing all pairs takes a fraction of a second.
+_MOST_AXES = 64  # Of wide embeddings from elsewhere.
 _MOST_TREE_AXES = 10  # Where more hold 95% of the variance, a tree is slower than all pairs.
 
 
@@ -202,21 +203,24 @@ def _neighbours(real: np.ndarray, points: np.ndarray, count: int) -> tuple[np.nd
     """Each point's `count` nearest rows of `real`, nearest first, and the distances to them."""
     count = min(count, len(real))
     centre = real.mean(axis=0)
-    centred = real - centre
+    centred, asked = real - centre, points - centre
     if len(real) * len(points) > _MOST_PAIRS:
         variances, axes = np.linalg.eigh(centred.T @ centred)
         if variances[-_MOST_TREE_AXES:].sum() >= 0.95 * variances.sum():
             # Embeddings have a low rank, which a tree can use once it cuts along their axes.
             tree = KDTree(centred @ axes, leafsize=32)
-            distances, found = tree.query((points - centre) @ axes, range(1, count + 1))
+            distances, found = tree.query(asked @ axes, range(1, count + 1))
             return found, distances
+        if len(axes) > _MOST_AXES:  # The search sees only these; the distances stay true.
+            centred = centred @ (axes := axes[:, -_MOST_AXES:])
+            asked = asked @ axes
     halves = (centred**2).sum(axis=1) / 2
     found = np.empty((len(points), count), dtype=np.int64)
     distances = np.empty(found.shape)
     step = max(16, 2**16 // len(real))  # Blocks that stay in the processor's cache.
     for start in range(0, len(points), step):
         block = slice(start, start + step)
-        scores = (points[block] - centre) @ centred.T
+        scores = asked[block] @ centred.T
         scores -= halves  # The larger, the nearer.
         for rank in range(count):  # For a few neighbours, much faster than a partition.
             found[block, rank] = best = scores.argmax(axis=1)

@@ -10,12 +10,13 @@ from typing import Any
 import pandas as pd
 
 from gda_core.data import catalog
-from gda_core.data.convert import is_graph
+from gda_core.data.convert import from_vectors, is_graph
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import from_smiles
 from gda_core.errors import BadData, BadSetting
 from gda_core.files import atomic
 from gda_core.methods.controls.forest import Forest
+from gda_core.models.backbones import VECTORS
 from gda_core.outputs import spare_inputs
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.datasets import Data, load, read
@@ -102,6 +103,8 @@ def predictions(
     """`predict`, with the graphs and their embeddings too."""
     if isinstance(data, str | Path):
         graphs = _read(model, data, options, store, progress)
+    elif isinstance(model, Predictor) and model.architecture.backbone == VECTORS:
+        graphs = data if isinstance(data, GraphSet) else from_vectors(data, None)
     else:
         graphs = load(_with_smiles_read(data), labelled=False, **options)
     progress(Step("Predicting"))

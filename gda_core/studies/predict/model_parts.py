@@ -10,8 +10,12 @@ import numpy as np
 from gda_core.data.readers.limits import MAX_CLASSES
 from gda_core.data.recipe import MAX_DEGREE, FeatureRecipe
 from gda_core.methods.base import NetworkMethod
+from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.embedding.mixture import Mixture
+from gda_core.methods.plugins.kinds import record_of
+from gda_core.methods.plugins.registering import load_plugins, revived
 from gda_core.methods.registry import method_named
+from gda_core.models.backbones import BACKBONES
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Dimensions
 from gda_core.studies.predict.descriptors import Descriptors
@@ -36,11 +40,16 @@ def taken_apart(model: Model) -> tuple[dict[str, Any], Groups]:
     assert isinstance(model, Predictor)
     groups = {"network": model.weights, "head": asdict(model.head)}
     groups |= {f"mixture{label}": asdict(one) for label, one in model.novelty.mixtures.items()}
+    method, is_ours = model.method, model.architecture.backbone in BACKBONES
+    if method.is_plugin and (plugin := record_of(type(method)))["own_network"]:
+        record["plugin"], is_ours = plugin, False
+    elif method.is_plugin:  # It only shaped the training, so predicting needs none of it.
+        method = NoAugmentation()
     return record | {
-        "format": 2 if model.is_number or model.recipe.edge_values else 1,
+        "format": 1 if is_ours and not (model.is_number or model.recipe.edge_values) else 2,
         "architecture": model.architecture.to_dict(),
-        "method": model.method.name,
-        "method_settings": model.method.to_dict(),
+        "method": method.name,
+        "method_settings": method.to_dict(),
         "novelty_threshold": model.novelty.threshold,
         "reach": model.reach,
     }, groups
@@ -74,7 +83,10 @@ def put_together(record: Mapping[str, Any], groups: Groups) -> Model:
 
 
 def _predictor(common: dict[str, Any], record: Mapping[str, Any], groups: Groups) -> Model:
-    method = method_named(record["method"]).from_dict(record["method_settings"])
+    load_plugins()
+    name, plugin = record["method"], record.get("plugin")
+    kind = revived(name, plugin) if plugin else method_named(name)
+    method = kind.from_dict(record["method_settings"])
     if not isinstance(method, NetworkMethod):
         raise ValueError(f"{method.name} has no network")
     fitted = {label: groups.get(f"mixture{label}") for label in range(len(common["classes"]))}

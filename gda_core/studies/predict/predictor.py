@@ -14,6 +14,7 @@ from gda_core.errors import StoreError
 from gda_core.methods.base import Embedded, NetworkMethod
 from gda_core.methods.embedding.base import DensityMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures
+from gda_core.models.backbones import BACKBONES
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Dimensions
 from gda_core.progress import Progress
@@ -100,18 +101,21 @@ def fits(
 ) -> bool:
     """Whether a file's network is small, or no larger than its weights. Ask before building it."""
     inputs, stored = recipe.width + recipe.bond_width, sum(one.size for one in weights.values())
-    return 0 < inputs * architecture.width <= max(stored, 100_000)
+    width = architecture.width if architecture.backbone in BACKBONES else 1
+    return 0 < inputs * width <= max(stored, 100_000)
 
 
 def _novelty(run: RunResult) -> Novelty:
     """From the run's own mixtures, or the default ones if it has none."""
     own, data = run.spec.refit, run.embedded_data
-    method = own if run.mixtures and isinstance(own, DensityMethod) else GaussianMixtures()
-
+    method: DensityMethod = GaussianMixtures()
+    if run.mixtures and isinstance(own, DensityMethod) and not own.is_plugin:
+        method = own
     data = replace(data, train=replace(data.train, targets=None))
 
     def fit(train: Embedded) -> Mixtures:
         return method.fit_density(replace(data, train=train), context(run.spec)).mixtures
 
-    kept = run.mixtures if run.targets is None else {}  # A number's were fitted with the target.
+    # A number's mixtures were fitted with its target.
+    kept = run.mixtures if method is own and run.targets is None else {}
     return Novelty.calibrated(kept or fit(data.train), data.train, fit)

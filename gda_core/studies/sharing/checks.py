@@ -10,6 +10,7 @@ import numpy as np
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.limits import MAX_CLASSES, MAX_GRAPHS
 from gda_core.data.recipe import MAX_DEGREE, MAX_TAG_VALUES
+from gda_core.errors import TrainingFailed
 from gda_core.methods.base import NetworkMethod
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.projection import Projection
@@ -115,6 +116,8 @@ def _check_network(run: RunResult, graphs: GraphSet) -> None:
         _need(all(np.isfinite(one).all() for one in state.values()), "its weights")
     try:
         width = run.network().network.head.in_features
+    except TrainingFailed:  # Its plug-in is not here, and its map and scores need none.
+        width = run.trained.head.weight.shape[-1]
     except RuntimeError as error:
         raise ValueError("its weights do not fit its network") from error
     _numbers(run.embeddings, (len(graphs), width), "its embeddings")

@@ -1,7 +1,6 @@
 """A run's report: its verdict, figures, settings, versions and citations in one HTML file."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,7 +24,7 @@ from gda_core.plotting.document import (
 )
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.cautions import run_cautions
-from gda_core.runs.command_line import command, data_arguments, setting_arguments
+from gda_core.runs.command_line import command, command_text, data_arguments, setting_arguments
 from gda_core.runs.derived import with_refit
 from gda_core.runs.prepared import graphs_of
 from gda_core.runs.result import RunResult, now
@@ -181,7 +180,7 @@ def _citations(spec: RunSpec) -> Iterator[Markup]:
 def _compare_command(spec: RunSpec) -> str:
     settings = {name: value for name, value in spec.changed().items() if name != "fold"}
     words = ["gda", "compare", *data_arguments(spec.data), "--methods", spec.method_name]
-    return shlex.join([*words, *setting_arguments(settings)])
+    return command_text([*words, *setting_arguments(settings)])
 
 
 def _without_folders(spec: RunSpec) -> RunSpec:
