@@ -15,6 +15,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 import gda_core as gda
 from gda_core.data import motif
+from gda_core.runs.result import RunResult
 from gda_core.runs.runner import execute
 from tests.browser.driver import PATIENCE_MS, QUIET, App, find_chromium, serving
 
@@ -77,7 +78,7 @@ def moves_of_k(app: App, data: str) -> None:
         )
 
 
-def cost_of_the_live_map(run: gda.RunResult, folder: Path) -> None:
+def cost_of_the_live_map(run: RunResult, folder: Path) -> None:
     """Processor time, in turns, each in a store of its own."""
     seconds: dict[bool, list[float]] = {False: [], True: []}
     for turn in range(6):

@@ -106,7 +106,7 @@ def accuracy(spec: RunSpec, store: Store) -> None:
         torch.manual_seed(fold)
         fit = partial(train_textbook, spec.architecture, spec.training)
         theirs.append(evaluate(fit(train, validation, len(run.classes), device), test, device)[1])
-        ours.append(run.scores("test").accuracy)
+        ours.append(run.class_scores("test").accuracy)
     means = statistics.mean(theirs), statistics.mean(ours)
     print(f"{spec.title}: textbook {means[0]:.2%}, ours {means[1]:.2%}")
 

@@ -112,7 +112,8 @@ def _form(figure: Figure, key: str) -> None:
             )
             st.number_input(
                 "Font size (pt)",
-                *map(float, export.FONT_SIZES),
+                float(export.FONT_SIZES[0]),
+                float(export.FONT_SIZES[1]),
                 value=None,
                 step=0.5,
                 format="%g",

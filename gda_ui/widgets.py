@@ -83,7 +83,7 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
     elif isinstance(value, str):
         st.text_input(**look)
     elif declared.low is None or declared.high is None:  # A plug-in's argument.
-        st.number_input(**look, **{"format": "%g"} if isinstance(value, float) else {})
+        st.number_input(**look, format="%g" if isinstance(value, float) else "%d")
     else:
         most = hosting.store().caps.highest(declared)
         look["max_value"] = min(look.get("max_value") or declared.high or math.inf, most)

@@ -103,7 +103,7 @@ class Augment(BaseTransform):
         return f"{self.method.title}({settings_text(self.method.to_dict())})"
 
     def forward(self, data: Data) -> Data:
-        """The method sees each node's and each edge's number as its feature, and so reports them."""
+        """Each node and edge has its own number as its feature, which tells what was kept."""
         if not (count := data.num_nodes):
             return data
         ends = data.edge_index.cpu().numpy()

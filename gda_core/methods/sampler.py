@@ -77,9 +77,8 @@ class MixtureSampler(BaseEstimator):
             same = pd.DataFrame(y).squeeze(axis=1)
             labels = pd.Series(labels, name=same.name, dtype=same.dtype)
             labels = labels.to_frame() if isinstance(y, pd.DataFrame) else labels
-        return pd.DataFrame(rows, columns=X.columns) if isinstance(
-            X, pd.DataFrame
-        ) else rows, labels
+        table = pd.DataFrame(rows, columns=X.columns) if isinstance(X, pd.DataFrame) else rows
+        return table, labels
 
     def _drawn(self, X: Any, y: Any) -> tuple[np.ndarray, ...]:
         if (kind := DENSITIES.get(self.density)) is None:

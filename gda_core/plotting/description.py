@@ -277,7 +277,7 @@ class Panel:
         return geometry
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Figure:
     name: str
     """A short lower-case name, as in `gda figure RUN map`; exported files are named after it."""
@@ -297,6 +297,15 @@ class Figure:
     """A caveat that must travel with an exported picture."""
     legend_title: str = ""
     """What the legend's first keys are values of, such as the label's column."""
+
+    def __repr__(self) -> str:
+        return f"<Figure {self.name}: {self.title}>"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """For Jupyter."""
+        from gda_core.plotting.export import render
+
+        return render(self, "png"), {"width": 720}
 
     @property
     def grid(self) -> tuple[int, int]:

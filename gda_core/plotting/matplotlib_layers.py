@@ -60,8 +60,8 @@ def draw_layers(axes: Axes, panel: Panel, scale: float, colours: ScalarMappable 
                 axes.add_artist(patch)  # `add_patch` would measure it curve by curve.
                 axes.update_datalim(path.vertices)
                 for name, top in layer.shared_names():
-                    look = style | {"ha": "center", "va": "bottom", "size": 12 * scale}
-                    axes.annotate(name, tuple(top), weight="bold", **look)
+                    label = axes.annotate(name, tuple(top), weight="bold", size=12 * scale)
+                    label.set(ha="center", va="bottom", **style)
             case Segments() if len(layer.ends):
                 strokes = LineCollection(list(layer.ends), lw=layer.width * scale, **stroke)
                 strokes.set_capstyle("butt" if layer.dashed else "round")

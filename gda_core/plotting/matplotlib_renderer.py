@@ -132,7 +132,7 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
     sheet.set_layout_engine(engine)
     if every:
         _fit_ranges(sheet, engine, every, figure)
-    if page.exact and any(axes.bbox.size.min() * 72 / _DPI < 2.5 * em for axes in every):
+    if page.exact and any(min(axes.bbox.size) * 72 / _DPI < 2.5 * em for axes in every):
         raise _too_small(page)
     sheet.set_layout_engine("none")
     return sheet

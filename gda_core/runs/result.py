@@ -111,7 +111,11 @@ class RunResult:
         members = self.split.parts[part]
         if self.targets is not None:
             return NumberScores.of(self.probabilities[members, 0], self.targets[members])
-        return self._scores(part, self.probabilities[members])
+        return self.class_scores(part)
+
+    def class_scores(self, part: str) -> Scores:
+        """`scores`, for a caller that works on classes only."""
+        return self._scores(part, self.probabilities[self.split.parts[part]])
 
     def trivial(self, part: str) -> Scores | NumberScores:
         """The scores of always naming the training part's largest class, or its mean."""

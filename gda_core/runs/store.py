@@ -13,8 +13,9 @@ from typing import Any, ClassVar
 
 from gda_core.data.cache import DataCache
 from gda_core.errors import StoreError
-from gda_core.files import SCRATCH, read_record, reading
+from gda_core.files import SCRATCH, read_record, reading, renamed
 from gda_core.runs.caps import Caps
+from gda_core.text import settings_text
 
 RUN_RECORD = "run.json"
 MODEL_FILE = "model.safetensors"
@@ -44,6 +45,13 @@ class RunSummary:
     """Names the run's maps; None for a method without embeddings."""
     shared: bool = False
     """Whether it belongs to everyone, and not to the user who lists it. This is not stored."""
+
+    @property
+    def title(self) -> str:
+        from gda_core.models.backbones import backbone_title  # Listing runs needs no torch.
+
+        method = f"{self.method} {settings_text(self.settings)}".strip()
+        return f"{backbone_title(self.backbone)}, {method}"
 
 
 @dataclass(frozen=True)
@@ -203,7 +211,7 @@ def remove(folder: Path) -> None:
     """Delete an entry, renaming it first so that nobody sees half of it."""
     doomed = folder.with_name(f"{_DOOMED}{uuid.uuid4().hex[:12]}")
     try:
-        folder.rename(doomed)
+        renamed(folder, doomed)
     except FileNotFoundError:
         return
     except OSError as error:

@@ -29,7 +29,6 @@ from gda_ui.map import canvas as maps
 from gda_ui.map import mixture
 
 MAX_GRAPHS_OFFERED = 300
-TITLES = {name: kind.title for name, kind in AUGMENTERS.items()}
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def show_example() -> None:
     """One result beside its sources, with the method's controls and its explanation."""
     picture, side = st.columns([2.75, 1], gap="medium")
     with side, st.container(gap="xsmall"):
-        name = widgets.choice("Method", "augmenter", TITLES, "dropedge")
+        name = widgets.choice("Method", "augmenter", _titles(), "dropedge")
         method = _chosen(name)
         pick = state.settings(Pick())
         if method.sources == 2:
@@ -86,10 +85,10 @@ def explain(method: Method | type[Method]) -> None:
 
 def show_landing(stored: RunResult) -> None:
     """The outputs of several methods on the map, beside the mixture's samples."""
-    first = state.get("augmenter") if state.get("augmenter") in TITLES else "dropedge"
+    first = state.get("augmenter") if state.get("augmenter") in AUGMENTERS else "dropedge"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = widgets.choices(
-            "Methods", "landing", TITLES, list(dict.fromkeys([first, "submix"]))
+            "Methods", "landing", _titles(), list(dict.fromkeys([first, "submix"]))
         )
         kinds, view = {"umap": "UMAP", "pca": "PCA"}, maps.view(stored)
         widgets.choice(
@@ -101,7 +100,7 @@ def show_landing(stored: RunResult) -> None:
         outputs[run.spec.refit.title] = run.samples
     for name in names:
         if (made := jobs.result(AugmentedSet(stored, _chosen(name)))) is not None:
-            outputs[TITLES[name]] = made
+            outputs[AUGMENTERS[name].title] = made
     if not outputs:
         return
     figure = landing_figure(run, projection, outputs)
@@ -136,6 +135,12 @@ def show_catalogue() -> None:
         for name in half:
             with column.container(border=True, gap="xsmall"):
                 explain(METHODS[name])
+
+
+def _titles() -> dict[str, str]:
+    return {
+        name: kind.title for name, kind in inputs.suited_methods().items() if name in AUGMENTERS
+    }
 
 
 def _chosen(name: str) -> Augmenter:

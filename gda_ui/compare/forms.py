@@ -54,9 +54,8 @@ def further_data() -> list[str]:
 
 
 def further_controls() -> list[str]:
-    names = [n for n in ("structure-blind", "class-weights") if n in inputs.suited_methods()]
-    if inputs.graphs().smiles:
-        names.append("forest")
+    further = ["structure-blind", "class-weights", *["forest"] * bool(inputs.graphs().smiles)]
+    names = [name for name in further if name in inputs.suited_methods()]
     chosen = [name for name in state.get("controls").split(",") if name in names]
     st.pills(
         "Further controls",

@@ -6,11 +6,9 @@ from dataclasses import replace
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_core.models.backbones import backbone_title
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import RunSummary
 from gda_core.studies.influence import HeadInfluence, grid_figure, overlay_figure
-from gda_core.text import settings_text
 from gda_ui import current, services, state, widgets
 from gda_ui.export import show
 from gda_ui.influence import controls as influence
@@ -24,10 +22,7 @@ _LAYOUTS = {"overlay": "Overlay", "grid": "Grid"}
 def show_runs(scored: HeadInfluence) -> None:
     live, own = scored.run, state.get("run")
     stored = [s for s in services.store().runs()[0] if s.embeddings and s.id != own][:MAX_OFFERED]
-    titles = {
-        s.id: f"{s.data}, {backbone_title(s.backbone)}, {s.method} {settings_text(s.settings)}".strip()
-        for s in stored
-    }
+    titles = {s.id: f"{s.data}, {s.title}" for s in stored}
     with st.container(horizontal=True, gap="xsmall", wrap=False):
         layout = widgets.choice(
             "Layout", "layout", _LAYOUTS, "overlay", True, label_visibility="collapsed"

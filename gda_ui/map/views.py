@@ -8,13 +8,11 @@ from functools import lru_cache, partial
 import streamlit as st
 
 from gda_core.methods.embedding.gmm import GaussianMixtures
-from gda_core.models.backbones import backbone_title
 from gda_core.plotting.description import Figure
 from gda_core.plotting.tables import to_csv
 from gda_core.runs import tables
 from gda_core.runs.result import RunResult
 from gda_core.studies.map import MapView, Pane, Spot, choose_k
-from gda_core.text import settings_text
 from gda_ui import current, graph_panel, jobs, scores, services, state, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
@@ -160,10 +158,7 @@ def _beside_menu(run: RunResult) -> None:
     others = [
         s for s in services.store().runs()[0] if s.data == run.spec.data.name and s.embeddings
     ]
-    titles = {
-        other.id: f"{backbone_title(other.backbone)}, {other.method} {settings_text(other.settings)}"
-        for other in others[:MAX_RUNS_OFFERED]
-    }
+    titles = {other.id: other.title for other in others[:MAX_RUNS_OFFERED]}
     widgets.choice(
         "Show another run of this data beside it", "beside", {"": "None"} | titles, "", width=340
     )

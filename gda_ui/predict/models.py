@@ -63,9 +63,10 @@ def model_of_run(run: RunResult) -> Model:
     st.markdown(
         f"**{widgets.escaped(run.spec.data.name)}** · {widgets.escaped(mixture.describe(run))}"
     )
+    size = counted(len(run.split.validation), "graph")
     st.caption(
         f"With the Mixture page's settings. Validation {METRICS[run.metric]}: "
-        f"{score_text(run.validation, run.metric)} on {counted(len(run.split.validation), 'graph')}."
+        f"{score_text(run.validation, run.metric)} on {size}."
     )
     _save_button(model)
     return model

@@ -1,8 +1,8 @@
 import sys
 
 import pytest
-from gda_ui.visitor import COOKIE
 
+from gda_ui.hosting import COOKIE
 from tests.browser.driver import App, serving
 
 pytestmark = pytest.mark.browser

@@ -1,4 +1,4 @@
-"""A user's PyTorch Geometric model as a backbone. Trials on two small graphs find how to call it."""
+"""A user's PyG model as a backbone. Trials on two small graphs find how to call it."""
 
 import copy
 import inspect
@@ -18,7 +18,7 @@ from gda_core.models.batch import ArcHop, Hop, Pool
 from gda_core.user_code import absent, blamed, fingerprint, slug
 
 _KNOWN = ("x", "edge_index", "edge_weight", "edge_attr", "batch")
-_IN_ORDER = (
+_IN_ORDER: tuple[tuple[str, ...], ...] = (
     ("x", "edge_index"),
     ("x", "edge_index", "batch"),
     ("x", "edge_index", "edge_attr"),
@@ -117,7 +117,8 @@ class Foreign(Backbone):
         pool: Pool,
         after_first: Change | None = None,
     ) -> Tensor:
-        assert isinstance(hop := hops[0], ArcHop)
+        hop = hops[0]
+        assert isinstance(hop, ArcHop)
         arcs, kinds = hop.arcs, hop.arcs.bond
         attributes = None if bonds is None or kinds is None else bonds[kinds]
         ends = torch.stack([arcs.source, arcs.target])

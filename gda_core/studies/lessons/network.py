@@ -56,7 +56,7 @@ def snapshots(course: Course, progress: Progress) -> dict[str, np.ndarray]:
     parts = (run.split.train, run.split.validation)
     apart = [[separation(one[part], run.labels[part]) for part in parts] for one in embeddings]
     shown = run.split.train[even_subset(run.labels[run.split.train], MOST_GRAPHS_SHOWN)]
-    scores = run.scores("validation")
+    scores = run.class_scores("validation")
     return {
         "epochs": wanted,
         "graphs": shown,

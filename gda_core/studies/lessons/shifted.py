@@ -41,7 +41,7 @@ def kinds_arrays(course: Course, progress: Progress) -> dict[str, np.ndarray]:
     for kind in KINDS:
         study = kind_study(course, kind)
         run, shift = open_run(study.spec.id, course.store), study.compute(course.store).shift
-        scores = [run.scores(part).accuracy for part in ("id_test", "test")]
+        scores = [run.class_scores(part).accuracy for part in ("id_test", "test")]
         found[kind] = np.array([*scores, shift.gcs, shift.gcs_without_shift], dtype=np.float64)
     return found
 

@@ -88,7 +88,9 @@ class Predictions:
         for other, alike in zip(found.nearest[graph], found.similarities[graph], strict=True):
             label = model.known.labels[other]
             label = (
-                value_text(model.in_own_unit(label)) if model.is_number else model.classes[label]
+                value_text(float(model.in_own_unit(label)))
+                if model.is_number
+                else model.classes[label]
             )
             texts.append(f"{model.known.names[other]} (label {label}, similarity {alike:.2f})")
         return texts

@@ -95,7 +95,9 @@ def _training(
             scale=Scale(labels[own], name) if model.is_number else None,
             size=size,
             opacity=0.45,
-            hover=[f"Training {names[at][:40]}, {t}" for at, t in zip(own, texts, strict=True)],
+            hover=[
+                f"Training {names[int(at)][:40]}, {t}" for at, t in zip(own, texts, strict=True)
+            ],
             keys=[_TRAINING] if model.is_number else [Key(name, label), _TRAINING],
         )
 

@@ -57,7 +57,7 @@ class Trees:
             for name in ("children_right", "feature", "threshold", "value")
         )
         is_leaf = right < 0
-        right = np.where(is_leaf, -np.cumsum(is_leaf), right + np.repeat(roots, sizes))
+        right = np.where(is_leaf, -np.cumsum(is_leaf, dtype=int), right + np.repeat(roots, sizes))
         leaves = np.zeros((is_leaf.sum(), outputs), np.float32)
         leaves[:, getattr(forest, "classes_", [0])] = values[is_leaf, 0]
         # Inputs are float32, so rounding a threshold down to one changes no answer.
@@ -108,7 +108,7 @@ class Kernel:
     def matrix(new: Descriptors, support: Descriptors) -> np.ndarray:
         """Tanimoto's kernel on the counts, and a Gaussian and a linear one on the descriptors."""
         ours, theirs = support.standardised(new), support.standardised(support)
-        width = max(np.count_nonzero(theirs.any(axis=0)), 1)
+        width = max(int(theirs.any(axis=0).sum()), 1)
         gaussian = np.exp(-cdist(ours, theirs, "sqeuclidean") / (2 * width))
         return np.asarray(new.similarity(support) + gaussian + 0.5 * ours @ theirs.T / width)
 

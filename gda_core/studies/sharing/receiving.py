@@ -23,7 +23,15 @@ from gda_core.data.cache import DataCache
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.limits import MAX_BYTES
 from gda_core.errors import BadData, BadSetting, GdaError, StoreError
-from gda_core.files import NewerFormat, atomic, digest, read_arrays, read_record, write_record
+from gda_core.files import (
+    NewerFormat,
+    atomic,
+    digest,
+    read_arrays,
+    read_record,
+    renamed,
+    write_record,
+)
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import _summary, read_run
 from gda_core.runs.spec import DataRef
@@ -104,7 +112,7 @@ def _checked(folder: Path) -> _Contents:
     home = cache.folder_of(run.spec.data.fingerprint)
     home.parent.mkdir()
     with suppress(FileNotFoundError):
-        (folder / "data").rename(home)
+        renamed(folder / "data", home)
     if not cache.has(run.spec.data.fingerprint):
         raise ValueError("its data is missing")
     graphs = cache.get(run.spec.data.fingerprint)  # This checks the hash.

@@ -149,7 +149,7 @@ def gaps_figure(runs: Sequence[RunResult]) -> Figure:
 
 def score_interval(run: RunResult, part: str) -> tuple[float | None, float, float]:
     """A score with its 95% interval: Wilson's for accuracy, and Hanley and McNeil's for ROC-AUC."""
-    scores = run.scores(part)
+    scores = run.class_scores(part)
     if run.metric == "accuracy":
         low, high = binomtest(scores.correct, scores.total).proportion_ci(method="wilson")
         return scores.accuracy, low, high

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from gda_core.jobs.sweeps.sweep import Sweep
-from gda_core.plotting.description import Axis, Bars, Figure, Layer, Panel, Points, Rule
+from gda_core.plotting.description import Axis, Bars, Colour, Figure, Layer, Panel, Points, Rule
 from gda_core.plotting.drawing import skeleton
 from gda_core.runs.prepared import graphs_of, prepare
 from gda_core.runs.result import RunResult
@@ -23,7 +23,7 @@ from gda_core.studies.compare import (
     finding_sentence,
 )
 from gda_core.studies.map import MapView, Pane, fit_pca, map_figure
-from gda_core.studies.tour.cases import Case
+from gda_core.studies.tour.picked import Case
 from gda_core.text import percent
 
 
@@ -80,7 +80,7 @@ class Outcome:
         rows, layers = self.comparison.rows, list[Layer]()
         for place, row in enumerate(rows):
             folds = np.array(row.measured.known if row.measured else [])
-            colour = "accent" if row.entry.name == self.case.method else "faint"
+            colour: Colour = "accent" if row.entry.name == self.case.method else "faint"
             jitter = np.linspace(-0.15, 0.15, len(folds))
             layers += [
                 Bars(
@@ -119,4 +119,4 @@ class Outcome:
         if self.comparison.metric != "accuracy":
             return 0.5
         plain = (spec for spec in self.case.plan.specs() if spec.method_name == "none")
-        return fmean(open_run(spec.id, self.store).scores("test").majority for spec in plain)
+        return fmean(open_run(spec.id, self.store).class_scores("test").majority for spec in plain)

@@ -103,7 +103,7 @@ def steps_scene(course: Course, method: GaussianMixtures) -> Scene:
         heading = f"GMM-GDA on {course.data.name}, step {title.replace(' ', ': ', 1)}"
         figure = Figure("four-steps", heading, caption, panels, table=table, footnote=note)
         frames.append(Frame(figure, title, detail, 3.0))
-    scores = [one.scores("validation") for one in (trained, control, run)]
+    scores = [one.class_scores("validation") for one in (trained, control, run)]
     changed = int((run.probabilities.argmax(axis=1) != control.probabilities.argmax(axis=1)).sum())
     notices = {
         "Step 4 does two things": f"Of {scores[0].total} validation graphs, "
