@@ -68,7 +68,23 @@ class Setting:
 
 
 def setting(default: T, *, help: str, **details: Any) -> T:
-    """Declare a field of a `Settings` dataclass. `details` are the other fields of `Setting`."""
+    """Declare a field of a method. It becomes a control in the app, and a name for `--set`.
+
+    Parameters
+    ----------
+    default
+        Its type is the setting's type.
+    help
+        One sentence for the user.
+    **details
+        `low` and `high` bound a number, `choices` lists the allowed texts, and `search` has the
+        values that tuning may try. `label`, `log` and `advanced` shape the control.
+
+    Returns
+    -------
+    object
+        A dataclass field.
+    """
     declared = Setting(default=default, help=help, **details)
     return dataclasses.field(default=default, metadata={"setting": declared})
 

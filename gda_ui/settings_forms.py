@@ -8,12 +8,13 @@ import torch
 
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import COLUMN_SPLITS, ORDERED_SPLITS, SplitSettings
+from gda_core.errors import BadSetting
 from gda_core.models.backbones import BACKBONES, backbone_title, foreign
 from gda_core.models.network import Architecture
 from gda_core.runs.datasets import list_datasets
 from gda_core.training.context import TrainingSettings
 from gda_core.training.device import choose_device, describe_device, device_names, unused_gpu_notice
-from gda_ui import inputs, services, state, widgets
+from gda_ui import inputs, navigation, services, state, widgets
 
 
 def data_picker(**look: Any) -> None:
@@ -30,6 +31,16 @@ def data_picker(**look: Any) -> None:
             titles[source] = f"{title} ({source[:6]})"
     binding = widgets.binding("data", chosen, on_change=inputs.choose_data)
     st.selectbox("Data set", list(titles), format_func=titles.__getitem__, **binding, **look)
+
+
+def need_graphs(what: str) -> None:
+    """End the page if the chosen data is vectors, with the reason and a choice of other data."""
+    try:
+        inputs.graphs().need_graphs(what)
+    except BadSetting as reason:
+        data_picker(width=260)
+        st.info(widgets.escaped(reason), icon=":material/hub:")
+        navigation.end_page()
 
 
 def backbone() -> None:

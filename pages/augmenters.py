@@ -1,6 +1,6 @@
 """What each augmenter does to a graph, and where its outputs land."""
 
-from gda_ui import navigation, trainer, widgets
+from gda_ui import navigation, settings_forms, trainer, widgets
 from gda_ui.augmenters import views as augmenter_views
 
 navigation.guard()
@@ -10,6 +10,8 @@ VIEWS = {"graph": "One graph", "map": "On the map", "all": "All methods"}
 view = widgets.choice(
     "View", "augmenters", VIEWS, "graph", buttons=True, label_visibility="collapsed"
 )
+if view != "all":
+    settings_forms.need_graphs("An augmenter")
 if view == "graph":
     augmenter_views.show_example()
 elif view == "map":

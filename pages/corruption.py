@@ -15,6 +15,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     widgets.heading("Corruption", "Damage the graphs on purpose, and see which methods cope.")
     corruption_views.next_graph_button()
     st.space(8)
+settings_forms.need_graphs("Damaging edges or nodes")
 
 
 def folded_away() -> None:

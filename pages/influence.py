@@ -34,7 +34,8 @@ about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored
 widgets.heading("Influence", f"{about}Would adding a sample lower the loss, or raise it?")
 stored = trainer.needed_run()
 
-titles = {name: TITLES[name] for name in TITLES if name != "sample" or stored.targets is None}
+unsuited = {"sample": stored.targets is not None, "network": current.graphs_of(stored).is_vectors}
+titles = {name: title for name, title in TITLES.items() if not unsuited.get(name)}
 view = widgets.choice(
     "View", "influence", titles, "density", True, label_visibility="collapsed", width="stretch"
 )

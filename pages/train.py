@@ -60,12 +60,13 @@ with result:
     if asked:
         trainer.start(wanted)
         st.rerun()
-    if (run := current.stored_run()) is not None and run.history.curves:
+    if (run := current.stored_run()) is not None and run.encoder is not None:
         took = f"trained in {duration(run.seconds['train'])} on {run.hardware}"
         st.markdown(f"**{widgets.escaped(run.spec.title)}** · {widgets.escaped(took)}")
         if run.spec.encoder != wanted:
             widgets.notices(["The settings differ from this run's. Press Train to use them."])
-        show(training(run), key="training", height=320)
+        if run.history.curves:
+            show(training(run), key="training", height=320)
         left, right = st.columns(2, gap="medium")
         with left:
             scores.show_scores(run)

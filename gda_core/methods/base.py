@@ -71,7 +71,11 @@ class GraphMethod(Method, ABC):
 
 @dataclass(frozen=True)
 class NetworkMethod(GraphMethod):
-    """Trains a network in the shared loop. A subclass replaces the network, learner or batches."""
+    """A method that trains a network in the shared loop.
+
+    Override `learner` for a loss or an update of your own, `epochs` for other batches, or `build`
+    for another network.
+    """
 
     layout: ClassVar[Layout] = "merged"
     cost: ClassVar[float] = 1.0
@@ -164,7 +168,11 @@ class Refit:
 
 @dataclass(frozen=True)
 class EmbeddingMethod(Method, ABC):
-    """Refits the head of a trained network on its frozen embeddings."""
+    """A method that refits the head of a trained network on its frozen embeddings.
+
+    Define `refit(self, head, data, run)`. It is judged against the head refit. For a method that
+    only draws new points, `ClasswiseDensity` is less work.
+    """
 
     slow: ClassVar[bool] = False
     """Whether a page should send `refit` to a worker rather than wait for it."""

@@ -67,11 +67,34 @@ def run(
     progress: Progress = silent,
     **settings: Any,
 ) -> RunResult:
-    """Train `method` on `data` and store the run, or read it back if it was done before.
+    """Train a method on one fold and store the run. The same request is read back.
 
-    `settings` are those of the backbone, the training, the split, the corruption and the method:
-    `run("MUTAG", "gmm", backbone="gin", fold=3, k=10)`. They go on top of the `preset`, which is
-    `quick` or `paper` for AIA's network and training.
+    Parameters
+    ----------
+    data
+        What `load` takes: a name, a path, or a list of graphs.
+    method
+        A name such as `gmm` or `dropedge+gmm`, a PyG transform, any function from `Data` to `Data`,
+        or a `Method`. A pair such as `(MyTransform(), "gmm")` combines two.
+    preset
+        `quick` or `paper`, for AIA's network and training.
+    device
+        `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
+    threads
+        CPU threads for each run.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **settings
+        Those of the backbone, the training, the split, the corruption and the method, as in
+        `backbone="gin", fold=3, k=10`. They go on top of the preset. `backbone` may be a function
+        of `inputs` and `width` that returns a PyG model.
+
+    Returns
+    -------
+    RunResult
+        With `validation`, `test`, `embeddings`, `samples`, `mixtures` and `notices`.
     """
     store, (name,) = store or Store.default(), names_of([method])
     loader = partial(load, data, store=store, progress=progress)

@@ -29,10 +29,28 @@ def load(
     progress: Progress = silent,
     **options: Any,
 ) -> GraphSet:
-    """Load graphs by name, by path, by fingerprint, or from a list of graphs or matrices.
+    """Load a data set.
 
-    `labels` goes with a list whose graphs carry none. `options` say how to read them, as in
-    `label_column="activity"`. With `labelled=False`, graphs need no label.
+    Parameters
+    ----------
+    data
+        A name, a path, a fingerprint, a list of graphs or adjacency matrices, or one array of
+        embeddings.
+    labels
+        One for each item of a list that carries none.
+    labelled
+        Whether every graph needs a label.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **options
+        How to read a file, as in `label_column="activity"`.
+
+    Returns
+    -------
+    GraphSet
+        Every function that takes data takes it.
     """
     if isinstance(data, str | Path):
         if labels is not None:
@@ -68,7 +86,18 @@ def read(
 
 
 def inspect(graphs: GraphSet) -> dict[str, Any]:
-    """Counts, skipped rows and notices, as `gda inspect --json` prints them."""
+    """Describe a data set, as `gda inspect --json` does.
+
+    Parameters
+    ----------
+    graphs
+        What `load` returns.
+
+    Returns
+    -------
+    dict
+        Counts, skipped rows and notices.
+    """
     duplicates = find_duplicates(graphs)
     return {
         "name": graphs.name,
@@ -109,7 +138,18 @@ def features_text(graphs: GraphSet) -> str:
 
 
 def list_datasets(store: Store | None = None) -> list[dict[str, Any]]:
-    """The built-in data sets, then the user's own. `load` takes each one's `source`."""
+    """List the built-in data sets, and then the user's own.
+
+    Parameters
+    ----------
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    list of dict
+        `load` takes each one's `source`.
+    """
     cache = (store or Store.default()).data
     built_in = [
         {

@@ -82,9 +82,21 @@ def _derived_id(run: RunResult, spec: RunSpec) -> str:
 
 
 def tune(run: RunResult, method: Any = None, **settings: Any) -> RunResult:
-    """Fit another mixture to a run's embeddings, in memory and without training again.
+    """Fit another mixture to a run's embeddings, without training again.
 
-    `method` is an embedding method. Without it the run's own is changed, or else `gmm` is used.
+    Parameters
+    ----------
+    run
+        A run.
+    method
+        An embedding method. Without it the run's own is changed, or else `gmm` is used.
+    **settings
+        The method's own, such as `k=3` or `samples=2`.
+
+    Returns
+    -------
+    RunResult
+        It is in memory only, until you `save` it.
     """
     stage = run.spec.refit if method is None else method_named(names_of([method])[0])()
     stage = stage or GaussianMixtures()
@@ -94,7 +106,18 @@ def tune(run: RunResult, method: Any = None, **settings: Any) -> RunResult:
 
 
 def controls(run: RunResult) -> dict[str, RunResult]:
-    """What a refitted run must be read beside: the `trained` model and its `head-refit`."""
+    """Give what a refitted run must be read beside.
+
+    Parameters
+    ----------
+    run
+        A run.
+
+    Returns
+    -------
+    dict of RunResult
+        The model as `trained`, and its `head-refit` without samples.
+    """
     method = run.spec.refit
     if not isinstance(method, RefitsHead):
         return {}

@@ -44,17 +44,37 @@ class Removal:
 
 
 def delete_dataset(data: str | Path, store: Store | None = None) -> dict[str, Any]:
-    """Remove a data set, by its name, path or fingerprint, with all that was made from it.
+    """Remove a data set from the store, with all that was made from it.
 
-    The file that it was read from is not touched. The result has the `data` sets' fingerprints, the
-    `runs` and the `bytes` that went.
+    Parameters
+    ----------
+    data
+        Its name, path or fingerprint. The file that it was read from is not touched.
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    dict
+        The `data` sets' fingerprints, the `runs` and the `bytes` that went.
     """
     store = store or Store.default()
     return of_data(store, _named(store.private, str(data))).carry_out()
 
 
 def clean(store: Store | None = None) -> dict[str, Any]:
-    """Remove what can be computed again, and the copies of inputs that nothing refers to."""
+    """Remove what can be computed again, and the copies of inputs that nothing refers to.
+
+    Parameters
+    ----------
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    dict
+        The `data`, `runs` and `bytes` that went.
+    """
     return of_leftovers(store or Store.default()).carry_out()
 
 

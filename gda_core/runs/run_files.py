@@ -135,13 +135,39 @@ def _under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def save(run: RunResult, store: Store | None = None) -> str:
-    """Store a tuned run, and return its id."""
+    """Store a tuned run.
+
+    Parameters
+    ----------
+    run
+        What `tune` returned.
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    str
+        Its id.
+    """
     save_run(store or Store.default(), run)
     return run.id
 
 
 def open_run(run: str | RunResult, store: Store | None = None) -> RunResult:
-    """A stored run, by its id or the start of it."""
+    """Read a stored run.
+
+    Parameters
+    ----------
+    run
+        Its id, or the start of it.
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    RunResult
+        As `run` returned it.
+    """
     if isinstance(run, RunResult):
         return run
     store = store or Store.default()

@@ -10,21 +10,54 @@ from gda_core.runs.result import RunResult
 
 
 def embeddings_table(run: RunResult) -> pd.DataFrame:
-    """One row per graph: `graph`, `part`, `label`, and the embedding as `h0`, `h1`, ..."""
+    """Give the embeddings of a run's graphs.
+
+    Parameters
+    ----------
+    run
+        A run.
+
+    Returns
+    -------
+    DataFrame
+        One row per graph: `graph`, `part`, `label`, and the embedding as `h0`, `h1`, ...
+    """
     count = len(run.labels)
     about = {"graph": np.arange(count), "part": run.split.part_names(count)}
     return _table(run, about, run.real)
 
 
 def samples_table(run: RunResult) -> pd.DataFrame:
-    """One row per sample: `sample`, `component`, `label`, and the embedding as `h0`, `h1`, ..."""
+    """Give the embeddings that a run's density drew.
+
+    Parameters
+    ----------
+    run
+        A run.
+
+    Returns
+    -------
+    DataFrame
+        One row per sample: `sample`, `component`, `label`, and the embedding as `h0`, `h1`, ...
+    """
     samples = run.samples
     about = {"sample": np.arange(len(samples)), "component": samples.components}
     return _table(run, about, samples)
 
 
 def mixture_parameters(run: RunResult) -> dict[str, dict[str, Any]]:
-    """By class name: the components' `weights`, `means` and full `covariances`, as lists."""
+    """Give a run's Gaussian mixtures.
+
+    Parameters
+    ----------
+    run
+        A run.
+
+    Returns
+    -------
+    dict
+        By class name: the components' `weights`, `means` and full `covariances`, as lists.
+    """
     return {
         run.classes[label]: {
             "weights": mixture.weights.tolist(),

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -93,6 +95,26 @@ def test_results_equal_local_ones_although_a_worker_is_killed(address, tmp_path,
     expected = Sweep(local, specs)
     expected.run(Local())
     assert results(Sweep(caller, specs)) == results(expected)
+
+
+def test_a_plug_in_file_reaches_a_worker_that_never_had_it(address, tmp_path):
+    file = Path(shutil.copy(Path(__file__).parents[2] / "examples" / "my_plugin.py", tmp_path))
+    words = [sys.executable, "-m", "gda_core.cli", "compare", "MUTAG", "--plugin", file, "--json"]
+    words += [
+        "--methods",
+        "add-edges",
+        "--backbone",
+        "my-gin",
+        "--epochs",
+        "2",
+        "--folds",
+        "2",
+        "--scheduler",
+    ]
+    with worker(tmp_path / "worker", address):
+        rows = json.loads(subprocess.check_output([*words, address]))["rows"]
+    assert rows[1]["finding"]
+    assert "add-edges" in {run.method for run in Store(tmp_path / "worker").runs()[0]}
 
 
 def test_gpu_runs_ask_for_a_declared_gpu(address, tmp_path):

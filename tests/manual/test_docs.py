@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import inspect
 import re
 import shlex
 from io import BytesIO
@@ -103,6 +104,13 @@ def test_every_public_name_is_documented():
     for name in gda.__all__:
         assert callable(getattr(gda, name))
         assert re.search(rf"[`.]{name}\b", manual), name
+
+
+@pytest.mark.parametrize("name", gda.__all__)
+def test_every_public_name_has_a_docstring_that_names_its_arguments(name):
+    text = inspect.getdoc(thing := getattr(gda, name))
+    arguments = inspect.signature(thing).parameters if inspect.isfunction(thing) else ()
+    assert text and all(re.search(rf"(?m)^(\S+, )*\**{one}\b", text) for one in arguments)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

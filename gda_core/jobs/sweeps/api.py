@@ -38,7 +38,30 @@ def sweep(
     store: Store | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Run a sweep, from a TOML file or a dictionary like it. `numbers` has a row for each run."""
+    """Run every combination of some data sets, methods and settings.
+
+    Parameters
+    ----------
+    grid
+        A TOML file, or a dictionary like it.
+    device
+        `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
+    threads
+        CPU threads for each run.
+    workers
+        How many processes train at once. By default, as many as suit the machine.
+    scheduler
+        The address of a Dask scheduler, to train on a cluster.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+
+    Returns
+    -------
+    Report
+        Its `numbers` has a row for each run.
+    """
     chosen = Grid.from_dict(grid) if isinstance(grid, Mapping) else Grid.read(Path(grid))
     with open_executor(workers, scheduler, threads, device) as executor:
         runs = plan_sweep(chosen, store or Store.default(), executor.device(device), progress)

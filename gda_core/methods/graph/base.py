@@ -85,7 +85,12 @@ def _partner(train: Graphs, first: int, rng: np.random.Generator) -> int:
 
 @dataclass(frozen=True)
 class EveryEpoch(Augmenter):
-    """Trains on a fresh augmented copy of each graph in place of the graph."""
+    """A method that trains on a fresh augmented copy of each graph, in every epoch.
+
+    Define `augment(self, graphs, rng)`. It gets all training graphs at once, which is many times
+    faster than a PyG transform, and returns new ones. `graphs.keep_edges(mask)` and
+    `graphs.keep_nodes(mask)` make them.
+    """
 
     def copies(
         self, graphs: Graphs, rng: np.random.Generator, run: Context
@@ -134,7 +139,11 @@ class KeepsSomeNodes(EveryEpoch):
 
 @dataclass(frozen=True)
 class Once(Augmenter):
-    """Adds its graphs to the training set. They are stored, and shared between backbones."""
+    """A method that adds graphs to the training set, once, as a mixup does.
+
+    Define `augment(self, graphs, rng, progress=None)`, which returns the new graphs alone. They are
+    stored, and shared between backbones.
+    """
 
     @abstractmethod
     def augment(

@@ -43,12 +43,30 @@ def bound(
     progress: Progress = silent,
     **settings: Any,
 ) -> BoundResult:
-    """Estimate the bound's `terms`, the `complexity` of its second inequality, or `distances`.
+    """Estimate the generalisation bound of GMM-GDA for a run.
 
-    `of` names the augmentation, by default the run's own or else `gmm`; distances take several.
-    `against` is `graphs`, `delta`, `strength`, or the method's main setting, such as `k`.
-    `settings` are `graphs`, `delta`, `strength` and `signs`; for distances `norm`, `alpha` and
-    `beta`; and the methods' own, by their name or as `METHOD.NAME`.
+    Parameters
+    ----------
+    run
+        A run, or its id.
+    view
+        The bound's `terms`, the `complexity` of its second inequality, or `distances`.
+    of
+        The augmentation, by default the run's own or else `gmm`. Distances take several.
+    against
+        `graphs`, `delta`, `strength`, or the method's main setting, such as `k`.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **settings
+        `graphs`, `delta`, `strength` and `signs`; for distances `norm`, `alpha` and `beta`; and the
+        methods' own, by their name or as `METHOD.NAME`.
+
+    Returns
+    -------
+    BoundResult
+        With a `table` and a `figure`.
     """
     store = store or Store.default()
     return estimate(open_run(run, store), view, of, against, settings, store, progress)

@@ -61,13 +61,40 @@ def compare(
 ) -> Comparison:
     """Run methods and their controls on the same folds, and judge each against its control.
 
-    `data` is one data set, or a list of names, paths or loaded sets, over which each method is
-    pooled. `settings` are `folds`, `seeds`, `metric`, `tune`, `margin`, and any that `run` takes.
-    A method's setting goes to every method that has it, unless it names its own:
-    `**{"gmm.k": 10}`. `label_shares` or corruption `budgets` repeat the comparison at each value.
     Stored runs are not repeated.
 
-    The result has a `sentence`, `rows` and `pooled` lines with a `finding` each, and `to_dict()`.
+    Parameters
+    ----------
+    data
+        One data set, or a list of names, paths or loaded sets, over which each method is pooled.
+    methods
+        Each is what `run` takes as its method.
+    label_shares
+        Repeat the comparison with each of these shares of the training labels.
+    budgets
+        Repeat it at each of these budgets of corruption.
+    preset
+        `quick` or `paper`, for AIA's network and training.
+    device
+        `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
+    threads
+        CPU threads for each run.
+    workers
+        How many processes train at once. By default, as many as suit the machine.
+    scheduler
+        The address of a Dask scheduler, to train on a cluster.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **settings
+        `folds`, `seeds`, `metric`, `tune`, `margin`, and any that `run` takes. A method's setting
+        goes to every method that has it, unless it names its own: `**{"gmm.k": 10}`.
+
+    Returns
+    -------
+    Comparison
+        With a `sentence`, `rows` and `pooled` lines with a `finding` each, and `to_dict()`.
     """
     names = names_of([methods] if callable(methods) else listed(methods))
     store, asked = store or Store.default(), (names, settings, label_shares, budgets)
@@ -149,7 +176,18 @@ def plan_comparison(
 
 
 def comparison_report(comparison: Comparison) -> Report:
-    """A comparison as a table and a figure: `comparison_report(c).save("table.tex")`."""
+    """Turn a comparison into a table and a figure.
+
+    Parameters
+    ----------
+    comparison
+        What `compare` returned.
+
+    Returns
+    -------
+    Report
+        `save("table.tex")` writes it, in the format of the suffix.
+    """
     notes = [comparison.sentence, method_note(comparison), setup_note(comparison)]
     notes += comparison.notices
     repeats = [(row, row.more_seeds) for row in comparison.rows if row.more_seeds]

@@ -193,10 +193,45 @@ def reproduce(
     store: Store | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Run `gmm-1` to `gmm-7`, `gmm-figure-2`, `aia-1` or `when-it-helps`, or a part of it.
+    """Run a table of the papers, or a part of it.
 
-    With `precomputed`, nothing runs, and the scores are those that ship with the package.
-    The report's `record` has the `pooled` findings, and those on the paper's `claims`.
+    Parameters
+    ----------
+    table
+        `gmm-1` to `gmm-7`, `gmm-figure-2`, `aia-1` or `when-it-helps`.
+    data
+        Only these data sets.
+    methods
+        Only these methods.
+    split
+        How the folds are dealt.
+    folds
+        How many of the folds.
+    seeds
+        How many seeds.
+    margin
+        The smallest gain that matters.
+    preset
+        `quick` or `paper`, for AIA's network and training.
+    precomputed
+        Run nothing, and show the scores that ship with the package.
+    device
+        `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
+    threads
+        CPU threads for each run.
+    workers
+        How many processes train at once. By default, as many as suit the machine.
+    scheduler
+        The address of a Dask scheduler, to train on a cluster.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+
+    Returns
+    -------
+    Report
+        Its `record` has the `pooled` findings, and those on the paper's `claims`.
     """
     given = {"folds": folds, "seeds": seeds, "margin": margin}
     repeats = {name: value for name, value in given.items() if value is not None}

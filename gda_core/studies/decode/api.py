@@ -139,18 +139,16 @@ def decode(
         How many samples to take, evenly spread over all of them and so over the classes.
     samples
         The numbers of the samples to take instead, counted from 0.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
 
     Returns
     -------
     Decoding
         With `table`, `figure`, `graphs`, `ratio` and `conclusion`. The same call always gives the
         same graphs.
-
-    Examples
-    --------
-    >>> found = gda.decode(gda.run("MUTAG", "gmm"), count=4)
-    >>> found.table[["sample", "edits", "distance"]]
-    >>> gda.save_figure(found.figure, "samples.pdf")
     """
     store = store or Store.default()
     run = open_run(run, store)

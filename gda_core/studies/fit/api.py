@@ -49,16 +49,26 @@ def fit(
 ) -> Ensemble:
     """Find the best model for labelled graphs, and whether augmentation helps on them.
 
-    Args:
-        data: What `load` takes.
-        device: Where the networks train: `auto`, `cpu` or `cuda`.
-        store: Where the model is kept. A search that was done before is read back.
-        progress: Is called with each step.
-        **settings: `minutes` (3), `folds` (5), `seed`, and the split. A `split` with folds says
-            how they are dealt: by scaffold for molecules, unless you choose. A fixed one, such as
-            `split="column", split_column="part"`, names a test part that is never trained on.
+    A search that was done before is read back.
 
-    Returns:
+    Parameters
+    ----------
+    data
+        What `load` takes: a name, a path, or a list of graphs.
+    device
+        `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **settings
+        `minutes` (3), `folds` (5), `seed`, and the split. A `split` with folds says how they are
+        dealt: by scaffold for molecules, unless you choose. A fixed one, such as `split="column",
+        split_column="part"`, names a test part that is never trained on.
+
+    Returns
+    -------
+    Ensemble
         The winner, which `predict` and `export_model` take. Its `search` has the `estimate`, its
         `interval`, the `candidates`, and `sentences` that say it all in words.
     """

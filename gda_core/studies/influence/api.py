@@ -46,11 +46,28 @@ def influence(
     progress: Progress = silent,
     **settings: Any,
 ) -> Influence:
-    """Score a run's `samples`, its `training` graphs, or the graphs of an augmenter by its name.
+    """Score how much adding each sample or graph would lower the loss.
 
-    `settings` are `on` ("validation", "test" or a graph's number) and `damping`; with an augmenter
-    also its own, `network_damping` and `solver_steps`. `check` sets the samples' scores against
-    real refits.
+    Parameters
+    ----------
+    run
+        A run, or its id.
+    of
+        `samples`, `training`, or the name of an augmenter.
+    check
+        Set the samples' scores against real refits.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **settings
+        `on` ("validation", "test" or a graph's number) and `damping`. With an augmenter also its
+        own, `network_damping` and `solver_steps`.
+
+    Returns
+    -------
+    Influence
+        With a `table` and a `figure`.
     """
     store = store or Store.default()
     return score(open_run(run, store), of, check, settings, store, progress)

@@ -47,10 +47,27 @@ def predict(
     progress: Progress = silent,
     **options: Any,
 ) -> pd.DataFrame:
-    """One row for each graph of `data`, in order, as `gda predict` writes them.
+    """Predict new graphs, as `gda predict` does.
 
-    `data` is what `load` takes, or SMILES: one string or a list. `options` say how to read a file.
-    What reading had to report is in the table's `attrs["notices"]`.
+    Parameters
+    ----------
+    model
+        A model, the path of its file, a run, or the id of a run or of a search.
+    data
+        What `load` takes, or SMILES: one string or a list.
+    call_at
+        For two classes, the probability from which the rarer one is called.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **options
+        How to read a file.
+
+    Returns
+    -------
+    DataFrame
+        One row for each graph, in order. What reading had to report is in `attrs["notices"]`.
     """
     store = store or Store.default()
     found = predictions(
@@ -61,7 +78,17 @@ def predict(
 
 
 def export_model(model: Source, path: str | Path, store: Store | None = None) -> None:
-    """Write a run's model as one safetensors file, which predicts alike on any machine."""
+    """Write a model as one safetensors file, which predicts alike on any machine.
+
+    Parameters
+    ----------
+    model
+        A model, the path of its file, a run, or the id of a run or of a search.
+    path
+        Where to write it.
+    store
+        Where results are kept. By default it is the user's store.
+    """
     content = model_bytes(load_model(model, store))
     check_model_path(path)
     with atomic(Path(os.path.abspath(os.path.expanduser(path)))) as scratch:
@@ -75,7 +102,20 @@ def check_model_path(path: str | Path) -> None:
 
 
 def load_model(model: Source, store: Store | None = None) -> Model:
-    """The model in a file or of a run, ready for any number of calls to `predict`."""
+    """Make a model ready for any number of calls to `predict`.
+
+    Parameters
+    ----------
+    model
+        A model, the path of its file, a run, or the id of a run or of a search.
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    Model
+        It holds numbers only, and no code.
+    """
     if isinstance(model, Model):
         return model
     is_id = isinstance(model, str) and re.fullmatch("[0-9a-f]*", model)

@@ -15,7 +15,22 @@ SUFFIXES = ("gda", "zip")
 
 
 def export_bundle(run: RunResult | str, path: str | Path, *, store: Store | None = None) -> Path:
-    """Write a run with its data and its maps to a `.gda` file, and return the path."""
+    """Write a run with its data and its maps, for someone else to import.
+
+    Parameters
+    ----------
+    run
+        A run, or its id.
+    path
+        A `.gda` file.
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    Path
+        The file.
+    """
     store, path = store or Store.default(), Path(path).expanduser()
     format_of(path, SUFFIXES)
     found = open_run(run, store)
@@ -25,7 +40,20 @@ def export_bundle(run: RunResult | str, path: str | Path, *, store: Store | None
 
 
 def import_bundle(path: str | Path, *, store: Store | None = None) -> RunResult:
-    """Add a bundle's run to the store, under an id of its own, and return it."""
+    """Add a bundle's run to the store, under an id of its own.
+
+    Parameters
+    ----------
+    path
+        A `.gda` file.
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    RunResult
+        The run.
+    """
     store = store or Store.default()
     return open_run(add_file(path, store)[0], store)
 

@@ -34,7 +34,26 @@ def figure(
     progress: Progress = silent,
     **view: Any,
 ) -> Figure:
-    """One of a run's figures. `view` sets how it is drawn, as in `projection="pca"`."""
+    """Draw one of a run's figures.
+
+    Parameters
+    ----------
+    run
+        A run, or its id.
+    name
+        `map`, `training`, `choose-k`, `influence`, `data`, `shift`, `masks` or `mask-auc`.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **view
+        How it is drawn, as in `projection="pca"`.
+
+    Returns
+    -------
+    Figure
+        It shows itself in Jupyter, and `save_figure` writes it.
+    """
     if name not in FIGURES:
         raise unknown("figure", name, FIGURES)
     store = store or Store.default()

@@ -54,7 +54,24 @@ def save_report(
     store: Store | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Write a run's report to an `.html` file. A control that is not stored is trained first."""
+    """Write a run's report. A control that is not stored is trained first.
+
+    Parameters
+    ----------
+    run
+        A run, or its id.
+    path
+        An `.html` file.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+
+    Returns
+    -------
+    Path
+        The file.
+    """
     store, path = store or Store.default(), Path(path).expanduser()
     format_of(path, ("html",))
     found = open_run(run, store)

@@ -84,9 +84,31 @@ def shift(
 ) -> ShiftResult:
     """Measure the graph covariate shift between the training and the test graphs of a split.
 
-    A `method` is trained beside its control, and scored in and out of distribution. `augmenters`,
-    or `"all"`, are measured by the two principles. `settings` are `repeats`, `most_graphs`,
-    `draws`, and any that `run` takes.
+    Parameters
+    ----------
+    data
+        What `load` takes: a name, a path, or a list of graphs.
+    split
+        Such as `size`, `scaffold`, or Motif's `base`.
+    method
+        Is trained beside its control, and scored in and out of distribution.
+    augmenters
+        Names, or `"all"`, to be measured by the two principles.
+    preset
+        `quick` or `paper`, for AIA's network and training.
+    device
+        `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
+    store
+        Where results are kept. By default it is the user's store.
+    progress
+        Is called with each step of the work.
+    **settings
+        `repeats`, `most_graphs`, `draws`, and any that `run` takes.
+
+    Returns
+    -------
+    ShiftResult
+        The measured shift, and any scores.
     """
     store, names = store or Store.default(), _augmenters(augmenters)
     own = {name: settings.pop(name) for name in ShiftSettings.declared() if name in settings}
