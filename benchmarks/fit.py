@@ -38,7 +38,7 @@ def searched(graphs: Any, store: Any, **settings: Any) -> dict[str, float]:
         )
     found = {"estimate": model.search["estimate"], "seconds": time.perf_counter() - start}
     found["networks' seconds"] = marks[NETWORKS] - marks["Kernel model"]
-    print(" ", model.search["winner"], *model.search["notices"], model.search["augmentation"])
+    print(" ", *model.search["sentences"], *model.search["notices"], found, flush=True)
     if column := settings.get("split_column"):
         test = model.recipe.encode(graphs).take(
             np.flatnonzero(np.array(graphs.columns[column]) == "test")

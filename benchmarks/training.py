@@ -30,6 +30,8 @@ from gda_core.training.loop import PACKINGS
 TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
 LOOPS = ("textbook", "expert", "ours")
 ROUNDS = 3
+GPU_EPOCHS = 100
+"""A GPU's epochs are so short that a few of them would measure little but the packing."""
 
 
 def drop_edges(batch: Data) -> Data:
@@ -59,7 +61,10 @@ def per_epoch(train: Callable[[RunSpec], object], spec: RunSpec, epochs: int) ->
 
 
 def epoch_times(
-    spec: RunSpec, data: TrainingData, seconds: float, loops: Sequence[str] = LOOPS
+    spec: RunSpec,
+    data: TrainingData,
+    seconds: float,
+    loops: Sequence[str] = LOOPS,
 ) -> dict[str, float]:
     """Seconds per epoch of each loop, which is given about that long in each round."""
     lists, classes = (to_pyg(data.train), to_pyg(data.validation)), data.train.y.shape[1]
@@ -76,7 +81,8 @@ def epoch_times(
         per_epoch(partial(train, loop), spec, 1)  # Loads what torch imports lazily.
         # As many epochs as fit the time. Fewer than a real run's make packing weigh more.
         pace = per_epoch(partial(train, loop), spec, {"textbook": 1, "expert": 5, "ours": 20}[loop])
-        lengths[loop] = min(max(round(seconds / pace), 2), spec.training.epochs)
+        fewest = GPU_EPOCHS if device.type == "cuda" and loop != "textbook" else 2
+        lengths[loop] = min(max(round(seconds / pace), fewest), spec.training.epochs)
     # They take turns, so that a slow spell of the machine meets all.
     rounds = [
         {loop: per_epoch(partial(train, loop), spec, n) for loop, n in lengths.items()}

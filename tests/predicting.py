@@ -1,6 +1,8 @@
 """Small trained models, and files of molecules, for the tests of predicting."""
 
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import gda_core as gda
 from gda_core.data.examples import example
@@ -22,6 +24,13 @@ def messy_acids():
         lines.append(f"{name};{smiles} ;{spelled};{4 + at * 0.07:.2f}".replace(".", ","))
     lines[5:5] = ["broken;C1CC;acid;5", ";;;", "unlabelled;CCO;;5"]
     return "\r\n".join(lines).encode("utf-8-sig")
+
+
+@cache
+def molecules():
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "acids.csv").write_bytes(example("smiles").data)
+        return gda.load(path, store=gda.Store(Path(folder)))
 
 
 @cache

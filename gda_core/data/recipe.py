@@ -1,7 +1,7 @@
 """How a graph set's properties become feature vectors. Learned from the training graphs alone."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,8 +13,8 @@ from gda_core.errors import BadData
 
 MAX_DEGREE = 511
 MAX_TAG_VALUES = 2000
-_COORDINATE = re.compile(r"x(_\d+)?")
-"""An array's coordinates share one space, and stay as they are. Named columns each have a unit."""
+_COORDINATE = re.compile(r"([^\W\d]*)[ _.]?\d+")
+"""Numbered columns of one name share a space, and stay as they are. Others each have a unit."""
 _AS_WRITTEN = {"tetrahedral_cw", "tetrahedral_ccw", "chi_other", "other"}
 """The values that chirality had before it was R or S. Stored sets and models may hold them."""
 
@@ -50,7 +50,7 @@ class FeatureRecipe:
                 _scales(graphs.edge_values, edges),
             )
             return cls(edge_tags=tags, degrees=degrees, edge_values=values)
-        if graphs.is_vectors and all(map(_COORDINATE.fullmatch, graphs.node_values)):
+        if graphs.is_vectors and _share_a_space(graphs.node_values):
             return cls(node_values=dict.fromkeys(graphs.node_values, (0.0, 1.0)))
         return cls(
             _vocabularies(graphs.node_tags, nodes),
@@ -220,3 +220,8 @@ def _lacking(graphs: GraphSet, owner: str, name: str) -> BadData:
         f"The model was trained with the {owner} property {name!r}, which {graphs.name} lacks. "
         "Give it graphs of the kind that it was trained on."
     )
+
+
+def _share_a_space(names: Iterable[str]) -> bool:
+    stems = {found and found[1] for found in map(_COORDINATE.fullmatch, names)}
+    return len(stems) == 1 and None not in stems

@@ -166,6 +166,12 @@ def save_figure(figure: Figure, path: str | Path, **options: Any) -> None:
 
     Parameters
     ----------
+    figure
+        What `figure` returns, or the `figure` of a result.
+    path
+        Where to write it.
+    **options
+        Those that follow.
     title : str
         Replaces the figure's own; "" for none.
     size : {"column", "two-columns", "slide"}

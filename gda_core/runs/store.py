@@ -56,9 +56,10 @@ class RunSummary:
 
 @dataclass(frozen=True)
 class Store:
-    """Each entry appears by one rename when it is complete.
+    """The folder that holds data sets, runs and models: `Store(Path(...))` or `Store.default()`.
 
-    This store has one user, who owns all of it. A subclass may lay it over one that many share.
+    Each entry appears by one rename when it is complete. This store has one user, who owns all of
+    it. A subclass may lay it over one that many share.
     """
 
     root: Path

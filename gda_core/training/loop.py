@@ -40,7 +40,11 @@ def plain_loss(network: Classifier, batch: Batch) -> Tensor:
 
 
 class Learner:
-    """Owns a network and its optimiser. A method with its own update overrides `step`."""
+    """A network and its optimiser, as `NetworkMethod.learner` returns them.
+
+    `Learner(network, run, loss)` trains on your `loss(network, batch)`. A method with an update of
+    its own overrides `step`.
+    """
 
     def __init__(self, network: Classifier, run: Context, loss: Loss = plain_loss) -> None:
         self.network, self.settings, self.loss = network, run.settings, loss

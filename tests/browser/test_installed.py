@@ -36,7 +36,8 @@ def test_the_example_plug_in(site, tmp_path):
     where = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     short = ["--epochs", "3", "--folds", "2", "--json", "--out", "table.tex"]
     rows = json.loads(call(site / "bin" / "gda", *words, *short, **where))["rows"]
-    assert rows[1]["method"] == "add-edges" and rows[1]["finding"]
+    assert rows[1]["method"] == "add-edges"
+    assert rows[1]["finding"]
     assert "my-gin" in (tmp_path / "table.tex").read_text()
 
 
@@ -48,9 +49,12 @@ def test_the_example_notebook(site, tmp_path, monkeypatch):
     book.cells.append(nbformat.v4.new_code_cell(f"assert {str(site)!r} in gda.__file__"))
     nbclient.execute(book, cwd=tmp_path)
     table, picture, sentence = (cell.outputs[-1].data for cell in cells[1:])
-    assert "add_edges" in table["text/html"] and "add_edges" in sentence["text/plain"]
-    assert picture["image/png"] and len(picture["text/plain"] + table["text/plain"]) < 1000
-    assert "<progress" not in str(cells[1].outputs) and cells[1].outputs[0].data["text/html"] == ""
+    assert "add_edges" in table["text/html"]
+    assert "add_edges" in sentence["text/plain"]
+    assert picture["image/png"]
+    assert len(picture["text/plain"] + table["text/plain"]) < 1000
+    assert "<progress" not in str(cells[1].outputs)
+    assert cells[1].outputs[0].data["text/html"] == ""
 
 
 @pytest.mark.browser

@@ -110,7 +110,8 @@ def test_every_public_name_is_documented():
 def test_every_public_name_has_a_docstring_that_names_its_arguments(name):
     text = inspect.getdoc(thing := getattr(gda, name))
     arguments = inspect.signature(thing).parameters if inspect.isfunction(thing) else ()
-    assert text and all(re.search(rf"(?m)^(\S+, )*\**{one}\b", text) for one in arguments)
+    assert text
+    assert all(re.search(rf"(?m)^(\S+, )*\**{one}\b", text) for one in arguments)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

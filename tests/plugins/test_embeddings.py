@@ -16,7 +16,8 @@ POINTS[:, :3] += 6 * np.tile(np.eye(3), (30, 1))
 @pytest.mark.parametrize("given", [np.array, torch.tensor, pd.DataFrame])
 def test_they_get_the_map_the_controls_influence_and_predictions(given):
     run = gda.from_embeddings(given(POINTS), LABELS, k=2)
-    assert run.classes == ("cat", "dog", "eel") and run.test == 1
+    assert run.classes == ("cat", "dog", "eel")
+    assert run.test == 1
     np.testing.assert_array_equal(run.embeddings, POINTS)
     assert gda.controls(gda.tune(run, "kde")).keys() == {"trained", "head-refit"}
     assert gda.figure(run, projection="pca").panels
@@ -31,7 +32,7 @@ def test_files_give_what_the_array_gives(tmp_path):
     frame.to_csv(tmp_path / "table.csv")
     frame[["label"]].to_csv(tmp_path / "labels.csv", index=False)
     sets = [gda.load(tmp_path / name) for name in ("all.npz", "table.csv")]
-    for data in *sets, gda.load(tmp_path / "x.npy", label_table=tmp_path / "labels.csv"):
+    for data in *sets, gda.load(tmp_path / "x.npy", labels_file=tmp_path / "labels.csv"):
         run = gda.run(data, "head-refit")
         np.testing.assert_array_equal(run.embeddings, POINTS)
         assert np.array(run.classes)[run.labels].tolist() == LABELS.tolist()
@@ -41,7 +42,8 @@ def test_a_comparison_over_folds_a_number_and_a_bundle(tmp_path):
     found = gda.compare(gda.load(POINTS, LABELS), ["gmm"], folds=3).to_dict()
     assert [row["method"] for row in found["rows"]] == ["none", "head-refit", "gmm"]
     run = gda.from_embeddings(POINTS, POINTS[:, 4] * 3 + 1)
-    assert run.metric == "rmse" and run.test < 0.3
+    assert run.metric == "rmse"
+    assert run.test < 0.3
     bundle = gda.export_bundle(run, tmp_path / "run.gda")
     assert gda.import_bundle(bundle, store=gda.Store(tmp_path / "other")).test == run.test
 
@@ -100,4 +102,5 @@ def test_the_app_makes_a_run_of_them(store):
     data = gda.load(POINTS, LABELS)
     store.data.put(data)
     app = after_jobs(press(open_page("train", data=data.fingerprint), "Train"))
-    assert "Linear head" in text_of(app) and store.runs()[0]
+    assert "Linear head" in text_of(app)
+    assert store.runs()[0]

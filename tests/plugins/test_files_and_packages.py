@@ -36,12 +36,14 @@ def command(capsys, *words, status=0):
 def test_editing_the_file_never_returns_the_old_result(file, capsys):
     words = ["run", "MUTAG", "--plugin", file, "--method", "add-edges", "--epochs", 2, "--json"]
     first = command(capsys, *words, "--backbone", "my-gin", "--set", "share=0.5")
-    assert "--plugin" in first["command"] and "share=0.5" in first["command"]
+    assert "--plugin" in first["command"]
+    assert "share=0.5" in first["command"]
     plain = command(capsys, *words)
     assert command(capsys, *words)["cached"]
     file.write_text(file.read_text().replace("/ 2", "/ 3"))
     edited = command(capsys, *words)
-    assert not edited["cached"] and len({one["run"] for one in (first, plain, edited)}) == 3
+    assert not edited["cached"]
+    assert len({one["run"] for one in (first, plain, edited)}) == 3
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from gda_core.data.pyg_data import as_data, from_data
 from gda_core.methods.plugins.transforms import transformed
 from tests.augmenting import same_graphs
 from tests.graphs import easy_set, random_graphs, seeds
-from tests.predicting import acids
+from tests.predicting import molecules
 from tests.simulated_cuda import simulated_gpu
 
 DATA = easy_set(40)
@@ -41,7 +41,8 @@ def test_graphs_go_out_as_data_and_come_back_the_same(seed):
     graphs = random_graphs(seed, weighted=seed % 2, bonds=seed % 3, loops=True)
     back = from_data(as_data(graphs), 2)
     for one, other in zip(as_data(graphs), as_data(back), strict=True):
-        assert one.validate() and one.is_undirected()
+        assert one.validate()
+        assert one.is_undirected()
         for name in ("x", "edge_index", "y", "edge_attr"):
             assert name not in one or torch.equal(one[name], other[name])
     assert same_graphs(transformed(back, lambda data: data, ""), back)
@@ -72,11 +73,11 @@ def grow(data):
 
 @pytest.mark.parametrize(
     "method",
-    [T.AddSelfLoops(), T.Compose([Thin(), T.RemoveIsolatedNodes()]), grow, Thin, (Thin(), "gmm")],
+    [T.AddSelfLoops(), T.LargestConnectedComponents(), grow, Thin, (Thin(), "gmm")],
 )
 @pytest.mark.parametrize("data", [DATA, "acids"])
 def test_transforms_work_through_the_main_job(method, data):
-    data = acids() if data == "acids" else data
+    data = molecules() if data == "acids" else data
     run = short(method, data, corrupt=0.1)
     assert gda.figure(run, projection="pca").panels
     assert len(gda.influence(run, "training").table) == len(run.split.train)
@@ -92,7 +93,8 @@ def test_the_id_covers_source_arguments_and_what_the_code_reaches():
     methods = [Thin(0.3), Thin(0.4), defined("2"), defined("3")]
     methods += [defined("SCALE", SCALE=scale) for scale in (2, 3)]
     assert len({short(method).id for method in methods}) == len(methods)
-    assert short(Thin(0.3)).cached and short(defined("2")).cached
+    assert short(Thin(0.3)).cached
+    assert short(defined("2")).cached
 
 
 def test_an_argument_is_a_setting():
@@ -131,6 +133,11 @@ def test_an_error_names_the_users_line():
 def test_what_cannot_work_is_refused_with_the_reason(method, reason):
     with pytest.raises(gda.GdaError, match=reason):
         short(method)
+
+
+def test_bonds_that_cannot_be_matched_again_are_refused():
+    with pytest.raises(gda.GdaError, match="must keep edge_attr in step"):
+        short(T.Compose([Thin(), T.RemoveIsolatedNodes()]), molecules())
 
 
 def test_a_comparison_tells_two_objects_of_one_class_apart():

@@ -10,7 +10,7 @@ from torch_geometric.nn import GCN, GIN, GINEConv, GPSConv, SAGEConv, global_mea
 import gda_core as gda
 from gda_core.data.pyg_data import as_data
 from tests.graphs import easy_set
-from tests.predicting import acids
+from tests.predicting import molecules
 from tests.simulated_cuda import simulated_gpu
 
 
@@ -39,18 +39,19 @@ MODELS = [gin, gine, gps, Pooled]
 
 
 def short(backbone, method="gmm", data=None, **settings):
-    return gda.run(data or acids(), method, backbone=backbone, epochs=2, width=8, **settings)
+    return gda.run(data or molecules(), method, backbone=backbone, epochs=2, width=8, **settings)
 
 
 @pytest.mark.parametrize("backbone", MODELS)
 def test_a_model_works_through_the_main_job(backbone, tmp_path):
     run = short(backbone, "dropedge+gmm", corrupt=0.1)
-    assert len(run.samples) and gda.figure(run, projection="pca").panels
+    assert len(run.samples)
+    assert gda.figure(run, projection="pca").panels
     assert np.isfinite(gda.influence(run).table.select_dtypes("number")).all(axis=None)
     assert len(gda.influence(run, "dropedge", solver_steps=2).table)
     gda.export_model(run, path := tmp_path / "model.safetensors")
-    assert gda.predict(path, acids()).equals(gda.predict(run, acids()))
-    found = gda.compare(acids(), ["gmm"], backbone=backbone, epochs=2, width=8, folds=2)
+    assert gda.predict(path, molecules()).equals(gda.predict(run, molecules()))
+    found = gda.compare(molecules(), ["gmm"], backbone=backbone, epochs=2, width=8, folds=2)
     assert found.complete
 
 
@@ -58,7 +59,7 @@ def test_a_model_works_through_the_main_job(backbone, tmp_path):
 def test_the_embeddings_are_the_models_own_on_pygs_batches(backbone):
     run = short(backbone)
     model = run.network().network.backbone.model.eval()
-    batch = Batch.from_data_list(as_data(run.recipe.encode(acids())))
+    batch = Batch.from_data_list(as_data(run.recipe.encode(molecules())))
     bonds = {"edge_attr": batch.edge_attr} if backbone is gine else {}
     with torch.no_grad():
         expected = global_mean_pool(model(batch.x, batch.edge_index, **bonds), batch.batch)
@@ -90,7 +91,8 @@ def test_without_its_code_a_run_shows_its_map_and_says_why_it_cannot_predict(for
     run = short(gin)
     forget()
     opened = gda.open_run(run.id)
-    assert opened.test == run.test and gda.figure(opened, projection="pca").panels
+    assert opened.test == run.test
+    assert gda.figure(opened, projection="pca").panels
     with pytest.raises(gda.GdaError, match="needs the plug-in"):
         gda.predict(opened, "CCO")
 

@@ -16,6 +16,12 @@ Sampler = Callable[[int, np.random.Generator], np.ndarray]
 
 @dataclass(frozen=True)
 class ClasswiseDensity(DensityMethod):
+    """A density that is fitted to each class alone, and whose samples refit the head.
+
+    Define `sampler(self, points)`. It gets one class's embeddings, and returns a function of a
+    count and a NumPy generator that draws so many points.
+    """
+
     @abstractmethod
     def sampler(self, points: np.ndarray) -> Sampler:
         """Fit to one class's embeddings."""

@@ -152,8 +152,9 @@ def decode(
     """
     store = store or Store.default()
     run = open_run(run, store)
-    chosen, found = _chosen(run, count, samples), []
     editor = Editor(run, graphs_of(run, store))
+    editor.graphs.need_graphs("Turning a sample into a graph")
+    chosen, found = _chosen(run, count, samples), []
     for done, sample in enumerate(chosen):
         progress(Step("Searching for graphs", done, len(chosen)))
         found.append(decode_sample(editor, sample))

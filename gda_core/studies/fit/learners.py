@@ -6,7 +6,8 @@ import numpy as np
 
 from gda_core.methods.base import Embedded, EmbeddedData, EmbeddingMethod, NetworkMethod
 from gda_core.models.network import Dimensions
-from gda_core.studies.predict.members import NETWORK, Kernel, Net, Seen, Trees
+from gda_core.studies.predict.members import Kernel, Net, Seen, Trees
+from gda_core.studies.predict.network import NETWORK
 from gda_core.training.context import Context, TrainingData
 
 MOST_COLUMNS = 2000

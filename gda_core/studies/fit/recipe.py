@@ -16,7 +16,7 @@ from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, descriptor_n
 from gda_core.training.context import TrainingSettings
 
 BATCH = 64
-_SECONDS = {"atom": 2.4e-4, "tree": 1.3e-5, "batch": 3e-3, "node": 4.5e-6}
+_SECONDS = {"atom": 4e-4, "tree": 2e-5, "batch": 5e-3, "node": 3e-6}
 """On one core: to describe an atom, a tree per graph, and an epoch per batch and per node."""
 
 
@@ -50,7 +50,7 @@ class Recipe:
         rounds = settings.folds - 1  # How often each graph is trained on.
         trees = 0.15 * seconds / (_SECONDS["tree"] * count * (rounds + 1))
         epoch = _SECONDS["batch"] * count / BATCH + _SECONDS["node"] * nodes
-        epochs = int(np.clip(0.25 * seconds / (rounds * epoch), 2, 100))
+        epochs = int(np.clip(0.2 * seconds / (rounds * epoch), 2, 60))
         return cls(
             descriptors,
             int(np.clip(trees, 20, 300)),

@@ -11,6 +11,7 @@ from gda_core.methods.graph.base import Augmenter
 from gda_core.methods.registry import AUGMENTERS
 from gda_core.plotting.description import Figure
 from gda_core.progress import Progress, silent
+from gda_core.runs.prepared import graphs_of
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
@@ -127,6 +128,7 @@ def of_head(
 def _of_augmenter(
     run: RunResult, name: str, settings: Mapping[str, Any], store: Store, progress: Progress
 ) -> Influence:
+    graphs_of(run, store).need_graphs("An augmenter")
     rest = {n.replace("-", "_").removeprefix(f"{name}."): value for n, value in settings.items()}
     viewing, solving = (
         {n: rest.pop(n) for n in group.declared() if n in rest}

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from scipy.sparse.linalg import LinearOperator, cg
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from gda_core.data.graphs import Graphs
 from gda_core.models.batch import Batch
@@ -87,7 +88,8 @@ class _Linearised:
     """One batch's logits as a linear function of the weights, with Jacobian J."""
 
     def __init__(self, network: Classifier, batch: Batch) -> None:
-        self._weights, self._logits = list(network.parameters()), network(batch)
+        with sdpa_kernel(SDPBackend.MATH):  # Fused attention has no second derivative.
+            self._weights, self._logits = list(network.parameters()), network(batch)
         self._is_number, outputs = network.unit is not None, self._logits.detach()
         self.p = outputs if self._is_number else outputs.softmax(dim=1)
         self.errors = self.p - network.wanted(batch.y)

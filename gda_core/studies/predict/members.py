@@ -11,12 +11,10 @@ from scipy.spatial.distance import cdist
 
 from gda_core.data.graphs import Graphs
 from gda_core.models.head import Head
-from gda_core.models.network import Architecture, Dimensions, Network
+from gda_core.models.network import Dimensions, Network
 from gda_core.studies.predict.descriptors import Descriptors
+from gda_core.studies.predict.network import NETWORK
 from gda_core.training.fitted import FittedNetwork
-
-NETWORK = Architecture(backbone="gin-bn", depth=3, width=64, readout="sum", dropout=0.1)
-"""That of every network in an ensemble of format 2."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,8 +20,9 @@ from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Dimensions
 from gda_core.studies.predict.descriptors import Descriptors
 from gda_core.studies.predict.ensemble import Calibration, Ensemble, Known
-from gda_core.studies.predict.members import NETWORK, Kernel, Member, Net, Trees
+from gda_core.studies.predict.members import Kernel, Member, Net, Trees
 from gda_core.studies.predict.model import COLUMN_OPTIONS, Model
+from gda_core.studies.predict.network import NETWORK
 from gda_core.studies.predict.novelty import Novelty
 from gda_core.studies.predict.predictor import Predictor, fits
 

@@ -1,0 +1,55 @@
+"""The graph network of an ensemble. Its shape is part of format 2 of the model file.
+
+It was chosen by cross-validation within the training parts of ESOL, FreeSolv, BACE and BBBP.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from gda_core.models.backbones.base import Backbone, BondEmbedding
+from gda_core.models.batch import ArcList, Hop, Pool
+from gda_core.models.network import Architecture
+
+USUAL_NODES = 20
+
+
+class _Layer(nn.Module):
+    """A node and its neighbours have weights of their own (Morris et al., 2019)."""
+
+    def __init__(self, inputs: int, width: int, bond_inputs: int) -> None:
+        super().__init__()
+        self.own, self.near = nn.Linear(inputs, width), nn.Linear(inputs, width, bias=False)
+        self.bonds, self.norm = BondEmbedding(bond_inputs, inputs), nn.LayerNorm(width)
+
+    def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None) -> Tensor:
+        near = self.near(hop.spread(states, self.bonds(bonds)))
+        return self.norm(hop.own(self.own(states)) + near)
+
+
+class _Layers(Backbone):
+    def __init__(self, inputs: int, width: int, depth: int, bond_inputs: int) -> None:
+        super().__init__(inputs, width, depth, bond_inputs)
+        self.mix = nn.Linear(2 * width, width)
+
+    def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module:
+        return _Layer(inputs, width, bond_inputs)
+
+    @staticmethod
+    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
+        return arcs.weight / 2, arcs.weight.new_zeros(arcs.nodes)
+
+    def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
+        """The mean and the sum, since some properties grow with the graph and others do not."""
+        total = pool.sums @ states
+        return self.mix(torch.cat([total / pool.sizes, total / USUAL_NODES], dim=1)).relu()
+
+
+@dataclass(frozen=True)
+class _OfAnEnsemble(Architecture):
+    def layers(self, inputs: int, depth: int, bond_inputs: int) -> Backbone:
+        return _Layers(inputs, self.width, depth, bond_inputs)
+
+
+NETWORK = _OfAnEnsemble(depth=3, width=64, dropout=0.0)
