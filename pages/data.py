@@ -32,4 +32,5 @@ with choices:
     storage.delete_button(graphs.fingerprint)
     own_data.show_outcome(graphs)
 data_views.show_summary(graphs)
-data_views.show_gallery(graphs)
+if not graphs.is_vectors:
+    data_views.show_gallery(graphs)

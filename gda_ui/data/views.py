@@ -38,6 +38,10 @@ def show_summary(graphs: GraphSet) -> None:
         )
         counts = {("Values" if n == "Classes" else n): text for n, text in counts.items()}
         counts["Values"] = span
+    if graphs.is_vectors:
+        counts = {"Vectors": counts["Graphs"], "Width": f"{len(graphs.node_values):,}"} | {
+            name: text for name, text in counts.items() if "raph" not in name
+        }
     helps = {"Duplicates": "Graphs that repeat an earlier one, in shape and in features."}
     for column, (label, value) in zip(st.columns(len(counts)), counts.items(), strict=True):
         column.metric(label, value, border=True, help=helps.get(label))

@@ -1,7 +1,9 @@
 import csv
 
+import pandas as pd
 import pytest
 
+from tests.assays import table
 from tests.predicting import NEW, messy_acids
 from tests.reading import save
 
@@ -58,3 +60,30 @@ def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
     assert not app.page.locator('button[aria-label="Download as CSV"]').first.is_visible()
     assert app.page.locator('button[aria-label="Download as CSV"]').count()
     app.settle()
+
+
+def test_from_solubilities_to_the_best_model_and_its_intervals(app, tmp_path):
+    rows = table()[["name", "smiles", "solubility"]]
+    rows.drop(rows.index[::7]).to_csv(known := tmp_path / "solubility.csv", index=False)
+    rows[::7].iloc[:, :2].to_csv(new := tmp_path / "new.csv", index=False)
+    app.open("data?own=1")
+    upload(app, known)
+    app.sees("solubility")
+    app.settle()
+    app.press("Load")
+    app.sees("Loaded 257 molecules")
+    app.press("Find the best model")
+    app.sees("are cross-validated on")
+    app.nudge("Minutes", "Home")
+    app.sees("It takes up to 1 minute")
+    app.press("Find the best model")
+    app.sees("The winner is", timeout=240_000)
+    app.sees("Augmentation")
+    upload(app, new)
+    app.sees("90% interval")
+    app.figure("new-graph")
+    found = pd.read_csv(app.download(app.page.get_by_role("button", name="Download CSV"), tmp_path))
+    truth = rows["solubility"][::7].to_numpy()
+    assert found["name"].tolist() == rows["name"][::7].tolist()
+    assert ((found["low"] < truth) & (truth < found["high"])).mean() > 0.75
+    assert (found["high"] - found["low"]).max() < 2 * truth.std()
