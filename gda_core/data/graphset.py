@@ -112,9 +112,15 @@ class GraphSet:
     @cached_property
     def strata(self) -> np.ndarray:
         """(graphs,): the groups that a split deals evenly. For a number, fifths of its order."""
+        return self.strata_among(np.arange(len(self)))
+
+    def strata_among(self, members: np.ndarray) -> np.ndarray:
+        """Like `strata`, but no label outside `members` has a say. The others' mean nothing."""
         if self.targets is None:
             return self.labels
-        return np.argsort(np.argsort(self.targets, kind="stable")) * STRATA // len(self)
+        found, ranks = np.zeros(len(self), int), np.argsort(self.targets[members], kind="stable")
+        found[members[ranks]] = np.arange(len(members)) * STRATA // len(members)
+        return found
 
     def need_graphs(self, what: str) -> None:
         if self.is_vectors:

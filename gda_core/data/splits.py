@@ -140,7 +140,8 @@ def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
             )
     if settings.held_in and not split.extra:
         split = _with_held_in(split, int(settings.held_in * len(graphs)), rng)
-    train = _stratified_share(split.train, graphs.strata, settings.label_share, rng)
+    strata = graphs.strata_among(split.train)
+    train = _stratified_share(split.train, strata, settings.label_share, rng)
     if graphs.targets is not None:
         return _for_a_number(replace(split, train=train), graphs.targets, settings)
     present = np.unique(graphs.labels[train])

@@ -1,6 +1,7 @@
 """Sparse matrices that multiply quickly, forwards and backwards."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -17,6 +18,7 @@ from gda_core.models.upload import uploaded
 DENSE_CELLS = 20_000
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
+warnings.filterwarnings("ignore", "Sparse invariant checks are implicitly disabled", UserWarning)
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,17 @@ class SparseMatrix:
         matrix = _to_torch(starts, members, ones, len(groups), like)
         return cls(matrix, _to_torch(items, groups, ones, count, like))
 
+    @classmethod
+    def along_diagonal(
+        cls, blocks: Sequence["SparseMatrix"], shape: tuple[int, int], like: Tensor
+    ) -> "SparseMatrix":
+        """Blocks that are on the CPU, each padded with zeros to `shape`."""
+        padded = [_to_scipy(block.matrix) for block in blocks]
+        for block in padded:
+            block.resize(shape)
+        whole = scipy.sparse.block_diag(padded, "coo")
+        return cls.of(*whole.coords, whole.data, whole.shape, like)
+
     def transposed(self) -> "SparseMatrix":
         if self.transpose is None:
             return SparseMatrix(cast(Tensor, self.matrix).T)
@@ -95,6 +108,15 @@ def _to_torch(
     return torch.sparse_csr_tensor(
         places[0], places[1], entries, shape, device=like.device, check_invariants=False
     )
+
+
+def _to_scipy(matrix: Tensor | _Ones) -> scipy.sparse.csr_array:
+    if isinstance(matrix, _Ones):
+        parts = torch.ones(len(matrix.columns)), matrix.columns, matrix.starts
+    else:
+        matrix = matrix.to_sparse_csr()
+        parts = matrix.values(), matrix.col_indices(), matrix.crow_indices()
+    return scipy.sparse.csr_array(tuple(part.numpy() for part in parts), matrix.shape, copy=True)
 
 
 def summed_rows(

@@ -18,7 +18,7 @@ from gda_core.models.influence import ConvergedHead
 from gda_core.models.network import Dimensions, Network
 from gda_core.progress import Progress, silent
 from gda_core.runs.derived import with_corrupted_test, with_refit
-from gda_core.runs.prepared import context, prepare, stored_graphs
+from gda_core.runs.prepared import Prepared, context, prepare, stored_graphs
 from gda_core.runs.preview import Preview
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.run_files import read_run, save_run, write_run
@@ -95,6 +95,16 @@ def _train(
         "train": run.clock() - loaded - run.seconds["timed"],
         "augment": run.seconds["augment"],
     }
+    return result_of(graphs, spec, prepared, model, seconds)
+
+
+def result_of(
+    graphs: GraphSet,
+    spec: RunSpec,
+    prepared: Prepared,
+    model: FittedModel,
+    seconds: dict[str, float],
+) -> RunResult:
     encoder = None
     if isinstance(model, FittedNetwork):
         encoder = Encoder(model.weights, model.embed(prepared.graphs), model.snapshots)
@@ -112,7 +122,7 @@ def _train(
         history=model.history,
         metric=_metric(graphs, spec),
         seconds=seconds,
-        hardware=describe_device(device),
+        hardware=describe_device(choose_device(spec.device)),
         encoder=encoder,
         versions={"gda-explorer": __version__}
         | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},

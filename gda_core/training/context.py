@@ -100,12 +100,15 @@ class Context:
         """
         return np.random.default_rng([self.settings.seed, self.fold, zlib.crc32(stream.encode())])
 
+    def torch_seed(self, stream: str) -> int:
+        return int(self.rng(stream).integers(2**63))
+
     @contextmanager
     def seeded(self, stream: str) -> Iterator[None]:
         """Put torch's global generator on the named stream, and restore it afterwards."""
         gpus = range(torch.cuda.device_count()) if self.device.type == "cuda" else []
         with torch.random.fork_rng(gpus):
-            torch.manual_seed(int(self.rng(stream).integers(2**63)))
+            torch.manual_seed(self.torch_seed(stream))
             yield
 
     @contextmanager

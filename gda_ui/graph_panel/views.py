@@ -46,6 +46,8 @@ def show(pane: Pane, row: int | None, on_close: Callable[[], None] = lambda: Non
         st.session_state[_QUERY] = ""
         on_close()
 
+    if pane.graphs.is_vectors:
+        return _show_vector(pane, row)
     with st.container(gap="xsmall", key="graph-panel"):
         top = st.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False)
         below = st.container(gap="xsmall")
@@ -71,6 +73,18 @@ def show(pane: Pane, row: int | None, on_close: Callable[[], None] = lambda: Non
         _show_details(focus)
         _show_neighbours(pane, focus)
     return _marks(pane, focus)
+
+
+def _show_vector(pane: Pane, row: int | None) -> list[Layer]:
+    st.session_state.pop(_FOCUS, None)
+    if row is not None and row < len(pane.graphs):
+        run, name = pane.run, graph_names(pane.graphs)[row]
+        said = run.prediction_texts(run.probabilities[[row]])[0]
+        words = map(widgets.escaped, (name, pane.graphs.label_text(row), said))
+        st.markdown("**{}** · {} :gray[· predicted {}]".format(*words))
+    elif row is not None:
+        st.caption("Turning a sample into a graph needs graphs, and this data holds vectors.")
+    return []
 
 
 def _follow(pane: Pane, row: int | None, close: Callable[[], None]) -> None:

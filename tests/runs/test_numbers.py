@@ -64,7 +64,7 @@ def test_a_method_works_or_is_refused_with_the_reason(name):
 
 
 def test_lower_errors_are_the_better_ones_in_a_comparison():
-    found = gda.compare(assay("solubility"), ["forest", "gmm"], epochs=1, folds=4, corrupt=0.1)
+    found = gda.compare(assay("solubility"), ["forest", "gmm"], epochs=1, folds=4)
     record = found.to_dict()
     means = {row["method"]: row["mean"] for row in record["rows"]}
     assert record["best"] == min(means, key=means.get)

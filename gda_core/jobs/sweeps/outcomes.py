@@ -12,6 +12,7 @@ from gda_core.progress import Progress, Step
 from gda_core.runs.run_files import read_run
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
+from gda_core.runs.stacking import train_stack
 from gda_core.runs.store import Store
 from gda_core.training.scores import NumberScores, Scores
 
@@ -52,10 +53,15 @@ def run_group(
     store: Store, progress: Progress, specs: Sequence[Mapping[str, Any]], threads: int
 ) -> None:
     """The task that every kind of worker performs. A failure is recorded, and the rest go on."""
-    for record in specs:
-        spec = RunSpec.from_dict(record)
+
+    def report(step: Step) -> None:
+        progress(Step(step.stage))
+
+    group = list(map(RunSpec.from_dict, specs))
+    train_stack(group, store, report, threads)
+    for spec in group:
         try:
-            execute(spec, store, lambda step: progress(Step(step.stage)), threads)
+            execute(spec, store, report, threads)
         except Cancelled:
             raise
         except GdaError as error:

@@ -181,7 +181,7 @@ class BestModel(Study[Ensemble]):
         for split in (asked, *[SplitSettings("distinct")] * (asked.split == "scaffold-folds")):
             groups = np.unique(fold_groups(graphs, split)[0][train], return_inverse=True)[1]
             rng = np.random.default_rng(self.split.split_seed)
-            folds = deal(groups, graphs.strata[train], rng, count)
+            folds = deal(groups, graphs.strata_among(train)[train], rng, count)
             if np.bincount(folds, minlength=count).min() >= max(len(train) / count / 4, 1):
                 return folds, f"{count} {SPLITS[split.split].lower()}"
         raise BadSetting(

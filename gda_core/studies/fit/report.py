@@ -55,15 +55,13 @@ def _augmentation(findings: Mapping[str, Finding]) -> str:
     if not findings:
         return "Augmentation was not tried, since no network finished."
     words = {one.word for one in findings.values()}
-    each = joined(
-        [
-            f"{title} {amount(one)}" + (f", so {ceiling(one)}" if one.word == "no gain" else "")
-            for title, one in findings.items()
-        ]
+    each = " ".join(
+        f"{title} gave {amount(one)}" + (f", so {ceiling(one)}." if one.word == "no gain" else ".")
+        for title, one in findings.items()
     )
     if "better" in words:
         helped = joined([title for title, one in findings.items() if one.word == "better"])
-        return f"Augmentation helped the networks: {helped} beat the control. They gave {each}."
+        return f"Augmentation helped the networks: {helped} beat the control. {each}"
     if "open" in words:
-        return f"Augmentation showed no clear gain on this data, so do not count on it: {each}."
-    return f"Augmentation did not help on this data: {each}."
+        return f"Augmentation showed no clear gain on this data, so do not count on it. {each}"
+    return f"Augmentation did not help on this data. {each}"
