@@ -50,7 +50,7 @@ class Batches:
 
         levels = zip(*(batch.hops for batch in batches), strict=True)
         pools, counts = [batch.pool for batch in batches], list(map(len, batches))
-        nodes = like.new_tensor([len(pool.state_of_node) for pool in pools])[:, None, None]
+        nodes = _stacked([pool.sizes.sum(dim=0, keepdim=True) for pool in pools], like)
         return cls(
             _stacked([batch.x for batch in batches], like),
             [joined([cast(MatrixHop, hop).matrix for hop in level]) for level in levels],
