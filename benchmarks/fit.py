@@ -38,14 +38,16 @@ def searched(graphs: Any, store: Any, **settings: Any) -> dict[str, float]:
         )
     found = {"estimate": model.search["estimate"], "seconds": time.perf_counter() - start}
     found["networks' seconds"] = marks[NETWORKS] - marks["Kernel model"]
-    print(" ", *model.search["sentences"], *model.search["notices"], found, flush=True)
+    print(" ", model.search["winner"], *model.search["notices"], flush=True)
     if column := settings.get("split_column"):
         test = model.recipe.encode(graphs).take(
             np.flatnonzero(np.array(graphs.columns[column]) == "test")
         )
         seen = Seen(test, describe(test, ()))
-        alone = np.sum([share * net.predict(seen) for share, net in search.members(NETWORKS)], 0)
-        found["networks alone"] = score(alone, test.y, search.folds.metric)
+        found["networks alone"] = np.nan
+        if NETWORKS in search.held_out:
+            alone = [share * net.predict(seen) for share, net in search.members(NETWORKS)]
+            found["networks alone"] = score(np.sum(alone, 0), test.y, search.folds.metric)
         if model.is_number:
             answers = model.answer(test, silent)
             found["held"] = (np.abs(answers.outputs - test.y)[:, 0] <= answers.reach).mean()

@@ -119,7 +119,7 @@ def test_a_sum_readout_on_tiny_and_huge_graphs_gives_finite_samples():
         tuned = gda.tune(run, covariance=covariance)
         assert np.isfinite(tuned.samples.points).all()
         assert np.isfinite(tuned.probabilities).all()
-        assert tuned.notices[-1].startswith("Added regularisation")
+        assert tuned.refit.notices[-1].startswith("Added regularisation")
 
 
 def test_no_budget_is_the_clean_run():

@@ -10,7 +10,7 @@ from gda_core.studies.predict.members import Kernel, Net, Seen, Trees
 from gda_core.studies.predict.network import NETWORK
 from gda_core.training.context import Context, TrainingData
 
-MOST_COLUMNS = 2000
+MOST_COLUMNS = 1000
 RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _FOR_THE_RIDGE = 800
 
@@ -32,7 +32,8 @@ def grow_trees(seen: Seen, trees: int, run: Context) -> Trees:
         n_jobs=2,
         random_state=int(run.rng("trees").integers(2**31)),
     )
-    return Trees.of(forest.fit(Trees.inputs(seen, columns), labels), columns, y.shape[1])
+    inputs = np.asfortranarray(Trees.inputs(seen, columns))  # A split reads one column.
+    return Trees.of(forest.fit(inputs, labels), columns, y.shape[1])
 
 
 def solve_kernel(seen: Seen, most: int, run: Context) -> Kernel:

@@ -70,7 +70,7 @@ def test_other_files_are_refused_for_what_they_are(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda r, t: r.update(format=2), "format 2.*Upgrade"),
+        (lambda r, t: r.update(format=3), "format 3.*Upgrade"),
         (lambda r, t: r.update(method="later"), "this release lacks"),
         (lambda r, t: r["architecture"].update(width=10**9), "width must be"),
         (lambda r, t: r["recipe"].update(degrees=10**12), "features do not fit"),

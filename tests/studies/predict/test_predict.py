@@ -16,7 +16,7 @@ from gda_core.errors import BadData, BadSetting
 from gda_core.plotting.export import ExportOptions, render
 from gda_core.studies.map.projection import fit_pca
 from gda_core.studies.predict.api import predictions
-from gda_core.studies.predict.figures import mixtures_projection, predictions_map
+from gda_core.studies.predict.figures import own_projection, predictions_map
 from tests.graphs import easy_set, graph_set
 from tests.predicting import NEW, acids, degree_model, degree_run, molecule_model, molecule_run
 from tests.reading import save
@@ -147,9 +147,14 @@ def test_the_wrong_kind_of_input_is_refused(tmp_path):
     for nothing in ([], save(tmp_path, "new.csv", "id,smiles\n")):
         with pytest.raises(BadData, match="no graph"):
             gda.predict(molecule_model(), nothing)
-    with pytest.raises(BadSetting, match="scores only"):
-        gda.predict(gda.run(molecule_run().spec.data.fingerprint, "forest"), "CCO")
     assert "'size'" in " ".join(gda.predict(degree_model(), sized(1.5, 2.5)).attrs["notices"])
+
+
+def test_a_forest_run_predicts_its_own_scores(tmp_path):
+    run = gda.run(data := molecule_run().spec.data.fingerprint, "forest", trees=30)
+    gda.export_model(run, path := tmp_path / "forest.safetensors")
+    found = gda.predict(path, data).filter(regex="^p_")
+    np.testing.assert_allclose(found, run.probabilities, atol=1e-6)
 
 
 def test_degree_features_on_molecules_still_take_molecules(tmp_path):
@@ -193,7 +198,7 @@ def test_new_graphs_stand_where_the_projection_places_them():
     assert "Row 2" in hovers[0]
     assert "\n0 from the nearest real graph" in hovers[0]
     assert "Unlike anything" in hovers[1]
-    without_data = predictions_map(model, mixtures_projection(model), found, None)
+    without_data = predictions_map(model, own_projection(model), found, None)
     assert b"<svg" in render(without_data, "svg", ExportOptions())
 
 
