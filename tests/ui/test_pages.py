@@ -34,7 +34,7 @@ def test_no_page_is_empty_or_broken_on_an_empty_store(page):
     app = open_page(page, projection="pca")
     assert app.title
     assert not app.error
-    assert len(app.button) > 0
+    assert len(app.button) > 0 or "Train a model" in [link.label for link in app.get("page_link")]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -59,7 +59,8 @@ def test_a_report_is_whole_needs_no_network_and_keeps_text_as_text(stored):
     for text in (
         HOSTILE,
         f"Head refit (control)|{percent(control.validation)}|{percent(control.test)}|",
-        "on 6 test graphs, with a 95% interval from",
+        "points (95% interval ",
+        "The score is accuracy on 6 test graphs.",
         "covers only the choice of test graphs",
         "gda compare graphs.csv --methods gmm --epochs 5 --set k=2",
         "learning_rate|0.01|",
