@@ -72,7 +72,7 @@ def watch(job: Job, live: Callable[[Job], None] | None = None, waiting: Sequence
         st.rerun()
     step, left, place = job.step, job.seconds_left, job.place
     text = f"{escaped(job.title)}: {escaped(step.stage) if place is None else in_the_queue(place)}"
-    text += f", {step.done:,.0f} of {step.total:,.0f}" if step.total else ""
+    text += f", {step.done:,.0f} of {step.total:,.0f}" if step.total not in (None, 0, 1) else ""
     text += f", about {duration(left)} left" if left is not None else ""
     if others := job.others:
         text += f" · shared with {plural(others, 'other')}"

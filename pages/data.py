@@ -20,7 +20,7 @@ if state.get("own"):
     own_data.form()
     navigation.end_page()
 
-widgets.heading("Data", "Pick graphs to classify, and look at them before you train.")
+widgets.heading("Data", "Pick labelled graphs, and look at them before you train.")
 with (choices := st.container(horizontal=True, vertical_alignment="bottom")):
     settings_forms.data_picker(width=260)
     st.button(

@@ -14,7 +14,7 @@ navigation.guard()
 widgets.heading("Predict", "Find the best model for your data, and use it on new graphs.")
 form, result = st.columns([1, 2.9], gap="medium")
 with form, (controls := st.container(gap="xsmall")):
-    sources = {"best": "Best model", "run": "Current run", "file": "Model file"}
+    sources = {"best": "Best", "run": "This run", "file": "File"}
     source = widgets.choice("Model", "model", sources, "run", buttons=True, width="stretch")
     model = models.model_of_file() if source == "file" else None
 

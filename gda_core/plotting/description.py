@@ -202,6 +202,8 @@ class Rule(Layer):
     _: KW_ONLY
     colour: Colour = "neutral"
     dashed: bool = True
+    side: Literal["left", "right"] = "right"
+    """Where an upright rule has its text."""
 
     def legend(self) -> list[Key]:
         """A rule is named by its text, and is never hidden."""

@@ -83,7 +83,8 @@ def draw_layers(axes: Axes, panel: Panel, scale: float, colours: ScalarMappable 
                 rule = axes.axvline if layer.axis == "x" else axes.axhline
                 rule(layer.at, lw=1.2 * scale, **stroke)
                 if layer.axis == "x":
-                    _write(axes, layer.text, (layer.at, 1), "top left", style, "x")
+                    anchor = "top left" if layer.side == "right" else "top right"
+                    _write(axes, layer.text, (layer.at, 1), anchor, style, "x")
                 else:
                     _write(axes, layer.text, (1, layer.at), "bottom right", style, "y")
             case Note():

@@ -240,7 +240,8 @@ def _annotate(layout: Json, layer: Rule | Note, panel: Panel, x: str, y: str) ->
         rule |= {"x0": 0, "x1": 1, "y0": 0, "y1": 1, "opacity": layer.opacity}
         rule |= {f"{name}ref": ref, f"{name}0": layer.at, f"{name}1": layer.at}
         layout["shapes"].append(rule)
-        anchors = ("left", "top") if name == "x" else ("right", "bottom")
+        beside = "left" if layer.side == "right" else "right"
+        anchors = (beside, "top") if name == "x" else ("right", "bottom")
         note |= {"x": 1, "y": 1, "xanchor": anchors[0], "yanchor": anchors[1], f"{name}ref": ref}
         note[name] = np.log10(layer.at) if axis.ticks == "log" else layer.at
     if layer.text:

@@ -26,7 +26,8 @@ def best_model(controls: DeltaGenerator) -> Model | None:
     """The search's settings go to `controls`. Until it is done, its button or its progress."""
     with controls:
         settings_forms.data_picker()
-        widgets.control(FitSettings(), "minutes", "fit.", min_value=0.5, max_value=30.0, step=0.5)
+        look = {"min_value": 0.5, "max_value": 30.0, "step": 0.5, "format": "%g"}
+        widgets.control(FitSettings(), "minutes", "fit.", **look)
         graphs, chosen = inputs.graphs(), state.settings(FitSettings(), "fit.").changed()
         chosen |= {n: v for n, v in inputs.split().changed().items() if n in SPLIT_SETTINGS}
     asked = asked_for(graphs, chosen, inputs.device(), services.store())

@@ -77,7 +77,7 @@ def test_from_solubilities_to_the_best_model_and_its_intervals(app, tmp_path):
     app.nudge("Minutes", "Home")
     app.sees("It takes up to 1 minute")
     app.press("Find the best model")
-    app.sees("The winner is", timeout=240_000)
+    app.sees("The winner is “", timeout=240_000)
     app.sees("Augmentation")
     upload(app, new)
     app.sees("90% interval")

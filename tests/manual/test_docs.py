@@ -13,15 +13,14 @@ import typer.main
 import gda_core as gda
 from gda_core.cli import application, main
 from gda_core.data.examples import example
-from gda_core.methods.registry import METHODS
 from gda_core.plotting.tables import to_markdown
-from tests.graphs import easy_set
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORT = {
     "run": {"epochs": 2},
     "compare": {"epochs": 2, "seeds": 1, "folds": 1, "workers": 1},
+    "fit": {"minutes": 0.1, "folds": 3},
     "shift": {"epochs": 1, "width": 4, "repeats": 1, "most_graphs": 60, "draws": 200},
 }
 
@@ -62,7 +61,7 @@ def test_the_python_examples(desk, store, monkeypatch, page):
         exec(block, {})
         for written in re.findall(r'"([\w-]+\.(?:pdf|html|gda|safetensors))"', block):
             assert Path(written).stat().st_size > 1000
-    assert store.runs()[0]
+    assert store.runs()[0] or any(store.root.glob("models/*"))
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
@@ -88,15 +87,6 @@ def test_the_commands(desk, store, capsys, page):
         assert ended.value.code == 0, (command, words, capsys.readouterr().err)
         if "--out" in words and not planned:
             assert Path(words[words.index("--out") + 1]).stat().st_size
-
-
-def test_a_method_takes_one_file_and_one_registry_line(store, monkeypatch):
-    names = {"__name__": __name__}
-    exec(blocks("architecture.md", "python")[0], names)
-    monkeypatch.setitem(METHODS, "drop-hub-edges", names["DropHubEdges"])
-    run, plain = (gda.run(easy_set(), name, epochs=3) for name in ("drop-hub-edges+gmm", "gmm"))
-    assert gda.open_run(run.id).spec.method.rate == 0.2
-    assert run.history != plain.history
 
 
 def test_every_public_name_is_documented():

@@ -99,7 +99,7 @@ class Search:
                 if step.total and time.monotonic() > self.deadline:
                     raise _OutOfTime
                 share = step.done / step.total if step.total else 0
-                self.progress(Step(names[0], done + share, STAGES * count))
+                self.progress(Step(names[0], (done + share) / (STAGES * count), 1))
 
             report(Step(""))
             held = self.folds.of_graph == fold

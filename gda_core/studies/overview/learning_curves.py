@@ -39,7 +39,8 @@ def training_figure(
     if "validation_rmse" in curves:
         score = Axis("Validation RMSE")
     if kept:
-        losses.append(Rule("x", kept, f"Kept: epoch {kept}"))
+        text = f"Kept: epoch {kept}"
+        losses.append(Rule("x", kept, text, side="left" if kept > epochs / 2 else "right"))
         scores.append(Rule("x", kept))
     x = Axis("Epoch", "integer", range=(0, epochs + 1))
     return Figure(

@@ -44,12 +44,17 @@ def classes():
     return gda.fit(assay("active"), **QUICK, **PARTS)
 
 
-def test_the_estimate_is_the_named_test_parts_score_and_the_intervals_hold(number):
+def test_the_intervals_hold_nine_in_ten_graphs_like_the_training_ones():
+    model = gda.fit(loaded(table().drop(TEST.index), "solubility"), split="random", **QUICK)
+    found = gda.predict(model, TEST["smiles"]).assign(truth=TEST["solubility"].to_numpy())
+    assert 0.85 <= found.eval("low <= truth <= high").mean() <= 0.95
+
+
+def test_the_estimate_is_the_named_test_parts_score(number):
     found, truth = gda.predict(number, TEST["smiles"]), TEST["solubility"].to_numpy()
     rmse = np.sqrt(np.mean((found["prediction"] - truth) ** 2))
     assert number.search["estimate"] == pytest.approx(rmse, rel=1e-4)
     assert rmse < 0.5 * truth.std()
-    assert 0.85 <= ((found["low"] <= truth) & (truth <= found["high"])).mean() < 1
     assert not set(number.known.names) & set(TEST["name"])
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import gda_core as gda
 from gda_core.cli import main
 from gda_core.data.examples import example
-from gda_core.errors import BadData, BadSetting
+from gda_core.errors import BadData
 from gda_core.plotting.export import ExportOptions, render
 from gda_core.studies.map.projection import fit_pca
 from gda_core.studies.predict.api import predictions

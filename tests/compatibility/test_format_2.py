@@ -1,0 +1,24 @@
+"""Model files of format 2, made from generated molecules. Never rewrite them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gda_core as gda
+
+FILES = Path(__file__).with_name("format-2")
+EXPECTED = json.loads((FILES / "expected.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_model_predicts_as_it_did(name):
+    expected = EXPECTED[name]
+    table = gda.predict(
+        FILES / name, np.array(expected["input"]) if "vectors" in name else expected["input"]
+    )
+    for column, values in expected["numbers"].items():
+        np.testing.assert_allclose(table[column], values, atol=2e-3)
+    for column, values in expected["texts"].items():
+        assert table[column].tolist() == values
