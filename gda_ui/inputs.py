@@ -58,7 +58,7 @@ def named(name: str, options: Mapping[str, Any] | None = None, split: str = "") 
     store, given = services.store(), dict(options or {})
     known: dict[object, str] = st.session_state.setdefault("fingerprints", {})
     if (asked := (store, name, frozenset(given.items()), split)) not in known:
-        with jobs.progress_bar() as progress:
+        with jobs.progress_bar(services.LOADING_PLACE.get()) as progress:
             loaded = read(name, given, store=store, progress=progress)
             known[asked] = for_split(loaded, split, store.data).fingerprint
     return stored_graphs(store, known[asked])

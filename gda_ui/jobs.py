@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.errors import GdaError
 from gda_core.jobs.pool import Job
@@ -129,9 +130,9 @@ def reporting(action: Callable[[], object]) -> Callable[[], None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(place: DeltaGenerator | None = None) -> Iterator[Progress]:
     """A bar for work done in the page itself, which is gone once the work is."""
-    place = st.empty()
+    place = st.empty() if place is None else place
 
     def report(step: Step) -> None:
         place.progress(min(step.done / step.total, 1.0) if step.total else 0.0, escaped(step.stage))

@@ -64,6 +64,7 @@ def run() -> None:
                     st.page_link(link, width="stretch", help=link.title if rail else None)
         presenting.controls()
     token = _inside.set(True)
+    placed = services.LOADING_PLACE.set(st.empty())
     try:
         if page.url_path:  # Only the Start page does without the engine.
             services.wait_for_engine()
@@ -78,6 +79,7 @@ def run() -> None:
         st.error(escaped(error), icon=":material/error:")
     finally:
         _inside.reset(token)
+        services.LOADING_PLACE.reset(placed)
         services.warm_up()
     _show_changed_settings()
 

@@ -3,9 +3,11 @@
 import gc
 import threading
 import time
+from contextvars import ContextVar
 from importlib import import_module
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gda_core.jobs import warm_up as warming
 from gda_core.jobs.pool import Pool
@@ -18,6 +20,10 @@ TIDYING_SECONDS = 600
 training_pool = Pool(hosting().workers, warming.for_training, hosting().niceness)
 map_pool = Pool(1, warming.for_maps, hosting().niceness)
 """UMAP has a worker of its own, so that its compiling never holds up training."""
+
+LOADING_PLACE: ContextVar[DeltaGenerator | None] = ContextVar("loading place", default=None)
+"""Every run of a page keeps it free. A bar that took a place in the first run only would shift all
+that follows it, and the browser would rebuild those sliders and plots under the visitor's hand."""
 
 _engine_lock = threading.Lock()
 _engine_ready = threading.Event()

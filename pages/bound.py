@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gda_core.studies.bound import check_bound
-from gda_ui import current, navigation, trainer, widgets
+from gda_ui import current, navigation, services, trainer, widgets
 from gda_ui.bound import views as bound_views
 
 TITLES = {"terms": "The three terms", "complexity": "Complexity", "distances": "Distances"}
@@ -13,7 +13,7 @@ stored = current.stored_run()
 about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored else ""
 widgets.heading("Bound", f"{about}How much harm can augmentation do, by the theorem?")
 stored = trainer.needed_run()
-check_bound(current.graphs_of(stored))
+check_bound(stored, services.store())
 
 picture, side = (column.container(gap="xsmall") for column in st.columns([2.75, 1], gap="medium"))
 with picture:

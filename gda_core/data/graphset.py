@@ -14,7 +14,6 @@ from gda_core.notebook import summary_html
 from gda_core.text import value_text
 
 NO_LABEL = -1
-TASKS: tuple[str, ...] = ("classes", "number")
 LOG = "log₁₀ "
 """Stands before the name of a number that was put on a log scale."""
 STRATA = 5

@@ -127,11 +127,11 @@ def _predicted(
     model: Model, data: Path | list[str], options: Mapping[str, str]
 ) -> Predictions | GdaError:
     """Kept until the model or the input changes, so that a click costs nothing."""
-    asked = (model, data, dict(options))
+    asked, place = (model, data, dict(options)), st.empty()
     last: tuple[object, Predictions] | None = st.session_state.get("predicted")
     if last is None or last[0] != asked:
         try:
-            with jobs.progress_bar() as progress:
+            with jobs.progress_bar(place) as progress:
                 last = asked, predictions(model, data, options, services.store(), progress)
         except GdaError as error:
             return error

@@ -44,8 +44,7 @@ def test_corruption_previews_sweeps_and_moves_the_test_graphs(app, tmp_path):
     assert table["mean"].notna().all()
     app.page.keyboard.press("Escape")
     app.page.get_by_text("Test graphs", exact=True).click()
-    app.press("Train a model")
-    app.figure("movement")
+    app.figure("movement")  # Of the sweep's own clean model.
     app.sees("Accuracy on 19 test graphs")
     assert app.url_state["corrupt"] == "0.5"
     app.settle()

@@ -173,10 +173,12 @@ def test_the_label_is_guessed_only_without_a_rival(tmp_path, columns, chosen):
     assert not read(tmp_path, "a.csv", labelled=False).classes
 
 
-def test_a_measurement_needs_a_threshold(tmp_path):
+def test_a_measurement_is_a_number_until_a_threshold_cuts_it(tmp_path):
     values = [f"{value:.1f}".replace(".", ",") for value in WEIGHTS]
+    numbers = read(tmp_path, "a.csv", table(ic50=[*values, ">100", ">1000"]))
+    assert numbers.targets.tolist() == pytest.approx([round(value, 1) for value in WEIGHTS][:13])
     with pytest.raises(BadData, match=r"--threshold; its median is 140.65"):
-        read(tmp_path, "a.csv", table(ic50=[*values, ">100", ">1000"]))
+        read(tmp_path, "a.csv", task="classes")
     graphs = read(tmp_path, "a.csv", threshold="115,1")
     assert labels(graphs) == ["below 115.1"] * 2 + ["115.1 or more"] * 11
     assert "'>100'" in graphs.skipped[0].reason

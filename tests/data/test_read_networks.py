@@ -32,9 +32,11 @@ def test_each_example_loads_and_follows_its_rule(tmp_path, format):
 
         acid = Chem.MolFromSmarts("C(=O)[OH]")
         holds = [Chem.MolFromSmiles(text).HasSubstructMatch(acid) for text in graphs.smiles]
+    elif graphs.is_vectors:
+        holds = [row.split(b",")[-1] == b"b" for row in made.data.split()[1:]]
     else:
         holds = [not nx.is_forest(nx.Graph(own)) for own in edges(graphs)]
-    assert holds == [label in ("acid", "cycle") for label in labels(graphs)]
+    assert holds == [label in ("acid", "cycle", "b") for label in labels(graphs)]
     seen = preview(tmp_path / made.file_name)
     assert (seen.format, seen.question) == (format, "")
     assert (

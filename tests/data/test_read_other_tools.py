@@ -136,8 +136,10 @@ def test_pyg_targets():
         data = [Data(num_nodes=2 + at % 2, y=y(at)) for at in range(24)]
         return gda.inspect(gda.load(data, **options))["classes"]
 
+    measured = gda.load([Data(num_nodes=2, y=torch.tensor([at / 4])) for at in range(24)])
+    assert measured.targets.tolist() == [at / 4 for at in range(24)]
     with pytest.raises(gda.GdaError, match="threshold"):
-        classes(lambda at: torch.tensor([at / 4]))
+        classes(lambda at: torch.tensor([at / 4]), task="classes")
     assert classes(lambda at: torch.tensor([at / 4]), threshold=2) == {
         "below 2": 8,
         "2 or more": 16,

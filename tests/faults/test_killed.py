@@ -59,7 +59,8 @@ def is_gone(process):
 
 
 def folds(store, count):
-    return [base_spec(store).updated({"fold": fold}) for fold in range(count)]
+    """Of a GIN, whose folds are trained one by one and so repeat to the last digit."""
+    return [base_spec(store).updated({"backbone": "gin", "fold": fold}) for fold in range(count)]
 
 
 def assert_it_resumes(store, specs, finished):

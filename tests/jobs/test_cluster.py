@@ -69,7 +69,7 @@ def test_results_equal_local_ones_although_a_worker_is_killed(address, tmp_path,
     caller, local, first, second = (
         Store(tmp_path / name) for name in ("caller", "local", "1", "2")
     )
-    base = base_spec(caller).updated({"epochs": 40})
+    base = base_spec(caller).updated({"epochs": 40, "backbone": "gin"})  # A GCN's are one task.
     specs = [base.using(m).updated({"fold": fold}) for fold in range(6) for m in ("none", "gmm")]
     remote = Sweep(caller, [broken := base.using("broken"), *specs])
     with (

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gda_core.errors import BadSetting
+from gda_core.models import influence
 from gda_core.models.influence import ConvergedHead
 from tests.graphs import seeds
 
@@ -14,7 +14,9 @@ def blobs(rng, count, classes=2, gap=1.5):
     return rng.normal(size=(count, 4)) + gap * np.eye(4)[labels], labels
 
 
-def test_the_head_is_the_optimum_and_its_scores_are_those_of_autograd():
+@pytest.mark.parametrize("most", [500, 0], ids=["factorised", "conjugate gradients"])
+def test_the_head_is_the_optimum_and_its_scores_are_those_of_autograd(monkeypatch, most):
+    monkeypatch.setattr(influence, "MOST_FACTORISED", most)
     rng = np.random.default_rng(0)
     train, on, drawn = blobs(rng, 45, 3), blobs(rng, 9, 3), blobs(rng, 6, 3)
     head = ConvergedHead.fit(*train, 3)
@@ -72,6 +74,11 @@ def test_ten_graphs_with_duplicates_give_finite_scores_at_the_lowest_damping(see
     assert not size or head.losses(size * points, labels).max() < 1e-3
 
 
-def test_a_head_too_large_for_the_closed_form_is_refused():
-    with pytest.raises(BadSetting, match="smaller width"):
-        ConvergedHead.fit(np.zeros((3, 512)), np.arange(3), 10)
+def test_a_head_too_large_to_factorise_reaches_the_same_optimum(monkeypatch):
+    rng = np.random.default_rng(0)
+    points, labels = rng.normal(size=(90, 200)) * rng.uniform(0, 3, 200), np.arange(90) % 3
+    solved = ConvergedHead.fit(points, labels, 3)
+    assert solved.theta.size > influence.MOST_FACTORISED
+    monkeypatch.setattr(influence, "MOST_FACTORISED", solved.theta.size)
+    factorised = ConvergedHead.fit(points, labels, 3)
+    np.testing.assert_allclose(solved.theta, factorised.theta, atol=1e-6)

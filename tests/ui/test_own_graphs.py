@@ -58,7 +58,8 @@ def test_an_ambiguous_label_is_asked_for_and_a_number_is_cut():
     assert widget(app.selectbox, "SMILES column").value == "Structure"
     assert widget(app.button, "Load").disabled
     enter(app, app.selectbox, "Label column", "pIC50")
-    assert "median" in app.info[0].value
+    assert not app.info
+    assert not widget(app.button, "Load").disabled  # As a number.
     enter(app, app.text_input, "Threshold", "high")
     assert "must be a number" in text_of(app)
     assert (widget(app.selectbox, "Label column").value, len(app.dataframe)) == ("pIC50", 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from gda_core.data.graphset import TASKS
+from gda_core.data import TASKS
 from gda_core.data.readers.limits import MAX_GRAPHS
 from gda_core.errors import BadSetting
 from gda_core.settings import Settings, setting

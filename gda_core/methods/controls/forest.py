@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gda_core.data import TASKS
 from gda_core.data.graphs import Graphs
-from gda_core.data.graphset import TASKS
 from gda_core.errors import BadSetting
 from gda_core.methods.base import GraphMethod
 from gda_core.models.network import Architecture

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gda_core.data.graphset import TASKS
+from gda_core.data import TASKS
 from gda_core.methods.base import Embedded, EmbeddedData, EmbeddingMethod, Refit, Samples
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead

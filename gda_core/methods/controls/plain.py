@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gda_core.data.graphset import TASKS
+from gda_core.data import TASKS
 from gda_core.methods.base import NetworkMethod
 
 

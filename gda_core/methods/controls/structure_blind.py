@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from gda_core.data.graphset import TASKS
+from gda_core.data import TASKS
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.backbones.gin import GIN
 from gda_core.models.batch import Batch, Layout

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from gda_core.data import TASKS
 from gda_core.data.graphs import Graph, Graphs
-from gda_core.data.graphset import TASKS
 from gda_core.errors import BadSetting
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch

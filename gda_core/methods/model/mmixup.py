@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from gda_core.data.graphset import TASKS
+from gda_core.data import TASKS
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.mixing import beta_setting
 from gda_core.models.batch import Batch

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
+from gda_core.models.backbones import VECTORS
 from gda_core.plotting.description import Figure
 from gda_core.progress import Progress, silent
 from gda_core.runs.prepared import graphs_of
@@ -84,7 +84,7 @@ def estimate(
     """`bound`, for settings whose names a user has typed."""
     if (view := view.strip().lower()) not in VIEWS:
         raise unknown("view", view, VIEWS)
-    check_bound(graphs_of(run, store))
+    check_bound(run, store)
     listed = (name.strip().lower() for name in (of.split(",") if isinstance(of, str) else of))
     names = list(dict.fromkeys(filter(None, listed)))
     rest = {name.strip().lower(): value for name, value in settings.items()}
@@ -104,9 +104,12 @@ def estimate(
     return BoundResult(figure.table, _summary(curve, figure.table), figure)
 
 
-def check_bound(graphs: GraphSet) -> None:
-    graphs.need_graphs("The bound")
-    graphs.need_classes("The bound")
+def check_bound(run: RunResult, store: Store) -> None:
+    """A run that suits the bound passes without its data, which a bundle may have left out."""
+    if run.task != "classes" or run.spec.architecture.backbone == VECTORS:
+        graphs = graphs_of(run, store)
+        graphs.need_graphs("The bound")
+        graphs.need_classes("The bound")
 
 
 def own_method(run: RunResult) -> str:

@@ -169,7 +169,10 @@ def test_the_command_describes_what_it_found(run, words, says, tmp_path, capsys)
         (["--of", "training", "--check"], "Only samples"),
         (["--damping", "0"], "damping must be"),
         (["--set", "rate=0.1"], "Unknown setting 'rate'"),
-        (["--out", "scores.xls"], "the suffix 'xls'. End the name with one of .csv"),
+        (
+            ["--out", "scores.xls"],
+            "the suffix 'xls'. End the name with one of .pdf, .svg, .png, .html, .csv",
+        ),
     ],
 )
 def test_bad_input_gets_a_plain_message(run, words, says, capsys):
