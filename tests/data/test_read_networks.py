@@ -44,6 +44,12 @@ def test_each_example_loads_and_follows_its_rule(tmp_path, format):
     )
 
 
+def test_a_node_id_with_an_exponent_is_the_same_node(tmp_path):
+    rows = "g,1e+05,2,a\ng,100000,3.0E+00,a\ng,3,2,a\nh,1E5,100000,b\n"
+    graphs = read(tmp_path, "e.csv", "graph,source,target,label\n" + rows)
+    assert edges(graphs) == [[[0, 1], [0, 2], [1, 2]], [[0, 1]]]
+
+
 def test_an_edge_table_with_labels_and_nodes_beside_it(tmp_path):
     further = {"labels_file": save(tmp_path, "l.csv", LABELS)}
     further["nodes_file"] = save(tmp_path, "n.csv", NODES)

@@ -116,7 +116,13 @@ def test_links_resolve(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("table", [f"gmm-{number}" for number in range(1, 8)])
-def test_the_results_page_shows_the_scores_that_ship(table):
-    shipped = to_markdown(gda.reproduce(table, precomputed=True).table)
-    assert shipped in (ROOT / "docs" / "results.md").read_text("utf-8")
+def test_the_results_page_quotes_the_scores_that_ship():
+    page = " ".join((ROOT / "docs" / "results.md").read_text("utf-8").split())
+    page = page.partition("### AIA taken apart")[0]  # The rest is from other commands.
+    names = set(re.findall(r"`((?:gmm|aia|when)-[\w-]+)`", page))
+    reports = [gda.reproduce(name, precomputed=True) for name in sorted(names)]
+    shipped = " ".join(" ".join([to_markdown(one.table), *one.notes]) for one in reports)
+    shipped = shipped.replace(" points (95% interval ", " (")
+    quoted = re.findall(r"[+−][\d.]+ \(\S+ to \S+\)|under \d\.\d", page)
+    assert len(quoted) > 10
+    assert [one for one in quoted if one not in shipped] == []

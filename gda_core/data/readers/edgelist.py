@@ -15,10 +15,10 @@ from gda_core.data.readers.labels import LABEL_NAMES
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.table import to_table
 from gda_core.data.readers.text import (
-    canonical,
     counted,
     key,
     may_be_missing,
+    node_name,
     number,
     quoted,
     text_of,
@@ -70,10 +70,10 @@ def _parse(file: File, request: Request) -> Shapes:
         raise BadData(f"{file.name} holds several graphs, by {graph!r}. Give it on its own.")
 
     pairs = list(zip(*named_ends(table.columns[source], table.columns[target]), strict=True))
-    names = dict.fromkeys(canonical(end) for pair in pairs for end in pair if end)
+    names = dict.fromkeys(node_name(end) for pair in pairs for end in pair if end)
     nodes = {name: at for at, name in enumerate(names)}
     rows = [row for row, pair in enumerate(pairs) if all(pair)]
-    arcs = np.array([nodes[canonical(end)] for row in rows for end in pairs[row]], np.int64)
+    arcs = np.array([nodes[node_name(end)] for row in rows for end in pairs[row]], np.int64)
     shapes = Shapes(np.array([len(nodes)]), arcs.reshape(-1, 2), notices=table.notices)
     if alone := len(pairs) - len(rows):
         shapes.notices.append(

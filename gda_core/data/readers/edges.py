@@ -13,7 +13,15 @@ from gda_core.data.readers.archive import File
 from gda_core.data.readers.join import per_graph
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.table import read_table
-from gda_core.data.readers.text import canonical, counted, is_missing, key, number, quoted
+from gda_core.data.readers.text import (
+    canonical,
+    counted,
+    is_missing,
+    key,
+    node_name,
+    number,
+    quoted,
+)
 from gda_core.data.readers.weights import add_weights
 from gda_core.data.topology import offsets
 
@@ -44,7 +52,7 @@ class _Graphs:
         return found
 
     def node(self, graph: int, name: str) -> int:
-        return self.nodes[graph].setdefault(canonical(name), len(self.nodes[graph]))
+        return self.nodes[graph].setdefault(node_name(name), len(self.nodes[graph]))
 
 
 def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:

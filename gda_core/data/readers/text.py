@@ -107,6 +107,13 @@ def canonical(text: str) -> str:
     return text[:-2] if text.endswith((".0", ",0")) and text[:-2].lstrip("-").isdecimal() else text
 
 
+def node_name(text: str) -> str:
+    """Also with `1e+05`, which is how R writes 100000, spelt out."""
+    if "+" in text and re.fullmatch(r"\d(\.\d+)?[eE]\+(0?\d|1[0-4])", text):
+        return canonical(str(float(text)))
+    return canonical(text)
+
+
 def as_cell(value: object) -> str:
     """A typed value as the text that a table would hold."""
     if value is None:
