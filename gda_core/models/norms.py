@@ -28,8 +28,8 @@ class NodeNorm(nn.BatchNorm1d):
     def of_means(self, states: Tensor, pool: Pool) -> Tensor:
         """The mean of `over` in each graph, in training, without a normalised copy of each node."""
         totals, squares = _SumsAndSquares.apply(pool, states)
-        mean = totals.sum(dim=0) / len(states)
-        variance = (squares / len(states) - mean * mean).clamp_min(0)
+        mean = totals.sum(dim=0) / len(pool.state_of_node)
+        variance = (squares - mean * mean).clamp_min(0)
         return self._scaled(totals / pool.sizes - mean, mean, variance, pool)
 
     def _scaled(self, centred: Tensor, mean: Tensor, variance: Tensor, pool: Pool) -> Tensor:
@@ -42,18 +42,22 @@ class NodeNorm(nn.BatchNorm1d):
 
 
 class _SumsAndSquares(torch.autograd.Function):
-    """Each graph's sum of states, and the sum of all squares, with one array for both gradients."""
+    """Each graph's sum of states, and the nodes' mean square, with one array for both gradients."""
 
     @staticmethod
     def forward(context: Any, pool: Pool, states: Tensor) -> tuple[Tensor, Tensor]:
-        context.owners = pool.graph_of_node
+        context.pool = pool
         context.save_for_backward(states)
-        return pool.sums @ states, (states * states).sum(dim=0)
+        return pool.sums @ states, pool.shares @ (states * states)
 
     @staticmethod
     def backward(context: Any, of_sums: Tensor, of_squares: Tensor) -> tuple[None, Tensor]:
-        spread = of_sums.index_select(0, context.owners)
-        return None, spread.addcmul_(context.saved_tensors[0], 2 * of_squares)
+        pool, (states,) = context.pool, context.saved_tensors
+        if pool.per_node:
+            spread = of_sums.index_select(0, pool.graph_of_node)
+            return None, spread.addcmul_(states, of_squares * (2 / len(states)))
+        spread = pool.sums.transposed() @ of_sums
+        return None, spread.addcmul_(states, torch.outer(pool.shares, 2 * of_squares))
 
 
 class RowNorm(nn.BatchNorm1d):

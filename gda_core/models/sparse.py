@@ -22,11 +22,13 @@ warnings.filterwarnings("ignore", "Sparse invariant checks are implicitly disabl
 
 
 @dataclass(frozen=True)
-class _Ones:
-    """Compressed rows whose entries are all 1. On the CPU, summing them beats a sparse product."""
+class _Rows:
+    """Compressed rows on the CPU, where summing an embedding bag beats a sparse product."""
 
     starts: Tensor
     columns: Tensor
+    values: Tensor | None
+    """None if all are 1."""
     shape: tuple[int, int]
 
 
@@ -34,8 +36,8 @@ class _Ones:
 class SparseMatrix:
     """Gradients reach only the dense factor."""
 
-    matrix: Tensor | _Ones
-    transpose: Tensor | _Ones | None = None
+    matrix: Tensor | _Rows
+    transpose: Tensor | _Rows | None = None
     """None when the matrix is small, and stored dense."""
 
     @classmethod
@@ -99,20 +101,22 @@ class SparseMatrix:
 
 def _to_torch(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, like: Tensor
-) -> Tensor | _Ones:
+) -> Tensor | _Rows:
     places = [uploaded(array, like.device, torch.int32) for array in (starts, columns)]
     shape = (len(starts) - 1, width)
-    if like.is_cpu and like.dtype == torch.float32 and (values == 1).all():
-        return _Ones(places[0], places[1], shape)
+    if like.is_cpu and like.dtype == torch.float32:
+        factors = None if (values == 1).all() else uploaded(values, like.device, like.dtype)
+        return _Rows(places[0], places[1], factors, shape)
     entries = uploaded(values, like.device, like.dtype)
     return torch.sparse_csr_tensor(
         places[0], places[1], entries, shape, device=like.device, check_invariants=False
     )
 
 
-def _to_scipy(matrix: Tensor | _Ones) -> scipy.sparse.csr_array:
-    if isinstance(matrix, _Ones):
-        parts = torch.ones(len(matrix.columns)), matrix.columns, matrix.starts
+def _to_scipy(matrix: Tensor | _Rows) -> scipy.sparse.csr_array:
+    if isinstance(matrix, _Rows):
+        values = torch.ones(len(matrix.columns)) if matrix.values is None else matrix.values
+        parts = values, matrix.columns, matrix.starts
     else:
         matrix = matrix.to_sparse_csr()
         parts = matrix.values(), matrix.col_indices(), matrix.crow_indices()
@@ -136,11 +140,11 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, matrix: Tensor | _Ones, transpose: Tensor | _Ones, dense: Tensor
+        context: Any, matrix: Tensor | _Rows, transpose: Tensor | _Rows, dense: Tensor
     ) -> Tensor:
         context.pair = (transpose, matrix)
-        if isinstance(matrix, _Ones):
-            return summed_rows(dense, matrix.starts, matrix.columns)
+        if isinstance(matrix, _Rows):
+            return summed_rows(dense, matrix.starts, matrix.columns, matrix.values)
         product = dense.new_empty(matrix.shape[0], dense.shape[1])
         return torch.addmm(product, matrix, dense.contiguous(), beta=0, out=product)
 

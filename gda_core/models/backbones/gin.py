@@ -39,6 +39,6 @@ class GIN(Backbone):
         return self.norm.over(states, pool)
 
     def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
-        if self.training and pool.per_node and readout == "mean":
+        if self.training and readout == "mean":
             return self.norm.of_means(states, pool)
         return super().read(states, pool, readout)
