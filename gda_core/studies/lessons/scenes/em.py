@@ -67,8 +67,8 @@ def em_scene(course: Course, k: int, start: int) -> Scene:
     falls = int((np.diff(values) < -1e-9).sum())
     stop = "at the limit of" if last + 1 == MAX_ITERATIONS else "after"
     notices = {
-        "The likelihood climbs, then settles": f"From {signed(values[0])} to {signed(values[-1])}, "
-        f"stopping {stop} {counted(last, 'iteration')}. "
+        "The likelihood climbs, then settles": f"From {signed(values[0], 3)} to "
+        f"{signed(values[-1], 3)}, stopping {stop} {counted(last, 'iteration')}. "
         + (f"The variance floor made {falls} dip." if falls else "It never fell."),
         "Membership is soft": f"At the end, {shared} of the {len(fit.train)} points belong to no "
         "one component by 90% or more.",
