@@ -12,7 +12,12 @@ from tests.assays import table
 from tests.browser.driver import QUIET, App, find_chromium, serving
 
 FOLDER = Path(__file__).with_name("images")
-RESULTS = ("when-it-helps", "gmm-1", "gmm-2", "gmm-figure-2", "aia-ten-seeds")
+RESULTS: dict[str, dict[str, str]] = {
+    "when-it-helps": {},
+    "gmm-1": {},
+    "gmm-figure-2": {"width": "10in", "height": "4.5in"},
+    "aia-ten-seeds": {},
+}
 
 
 def screen(app: App, wait: int = 1200) -> Image.Image:
@@ -49,7 +54,7 @@ def tour_and_map(app: App) -> None:
 
 def comparison(app: App) -> None:
     app.open("compare").press("Run")
-    app.sees("scores best", timeout=240_000)
+    app.sees("All 40 runs are in the store", timeout=240_000)
     save(screen(app), "compare.png")
 
 
@@ -71,8 +76,9 @@ def predictions(app: App, folder: Path) -> None:
 
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
-    for name in RESULTS:
-        gda.reproduce(name, precomputed=True).save(path := FOLDER / f"{name}.png")
+    for name, size in RESULTS.items():
+        figure = gda.reproduce(name, precomputed=True).figure()
+        gda.save_figure(figure, path := FOLDER / f"{name}.png", **size)
         save(Image.open(path), path.name)
     with tempfile.TemporaryDirectory() as home, serving(home) as address, sync_playwright() as tool:
         browser = tool.chromium.launch(executable_path=find_chromium(), args=QUIET)

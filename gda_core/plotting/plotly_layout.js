@@ -1,6 +1,7 @@
 // Places a figure's panels, in fewer columns where the figure is narrow.
 
 const NARROWEST = { bare: 8, framed: 11.5 }; // Of a panel's drawing area, in units of the font size.
+const COLOUR_BAR = 5;
 
 function wrap(text, letters) {
   const lines = [];
@@ -16,7 +17,8 @@ function wrap(text, letters) {
 }
 
 // The figure's own columns if they fit; otherwise fewer, in rows as even as they can be.
-function columnsFor({ panels, grid: [rows, columns], fontSize: em }, width) {
+function columnsFor({ layout, panels, grid: [rows, columns], fontSize: em }, width) {
+  if (layout.coloraxis?.showscale) width -= COLOUR_BAR * em;
   const fitting = (narrowest) => {
     const needs = panels.map(({ bare, left }) => (bare ? narrowest : NARROWEST.framed + left));
     const average = needs.reduce((sum, need) => sum + need, 0) / needs.length;

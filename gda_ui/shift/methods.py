@@ -27,11 +27,8 @@ def show_methods(case: Case) -> None:
         part, comparison = few
         comparison_views.show_verdict(comparison, "Precomputed, over ten seeds")
         figure = differences_figure(comparison)
-        table, picture = st.columns([1.15, 1], gap="medium")
-        with picture:
-            show(figure, key="ten-seeds", height=250, view=case.benchmark)
-        with table:
-            _table(comparison)
+        show(figure, key="ten-seeds", height=200, view=case.benchmark)
+        _table(comparison)
         _small_print(part, comparison)
     _own_runs(case)
     if every is not None:
