@@ -145,7 +145,7 @@ def _explained(text: str) -> str:
     word, _, detail = text.partition(": ")
     if word in ("", "control"):
         return f"<i>{word}</i>"
-    return _badge(word, word) + (f"<small>{detail}</small>" if detail else "")
+    return _badge(word, word) + (f'<small class="why">{detail}</small>' if detail else "")
 
 
 def _badge(word: str, text: str, hint: str = "") -> str:
