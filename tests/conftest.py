@@ -1,5 +1,7 @@
 import os
 import socket
+import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 # Tests run two at a time and start workers of their own, so each keeps to one thread.
@@ -23,6 +25,23 @@ def isolated(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def mutag(tmp_path_factory):
+    """Most tests need GraKeL's MUTAG. Python 3.13 has no GraKeL, so GDA_DATA's copy stands in."""
+    from gda_core.data.catalog import BUILT_IN, in_data_folder
+
+    with pytest.MonkeyPatch.context() as patch:
+        if find_spec("grakel") is None:
+            if (packed := in_data_folder("MUTAG.zip")) is None:
+                pytest.exit("Without GraKeL, set GDA_DATA to a folder that holds MUTAG.zip.")
+            site = tmp_path_factory.mktemp("site")
+            with zipfile.ZipFile(packed) as archive:
+                archive.extractall((site / BUILT_IN["MUTAG"].packaged).parent)
+            patch.syspath_prepend(site)
+            patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+        yield
+
+
 @pytest.fixture(scope="session")
 def benchmark_data():
     """The folder of real benchmark files that GDA_DATA names."""
@@ -39,3 +58,27 @@ def store(tmp_path, monkeypatch):
 
     monkeypatch.setenv("GDA_HOME", str(tmp_path / "store"))
     return Store.default()
+
+
+@pytest.fixture
+def forget(store):
+    """Unloads every plug-in, as a new process would find it. That also follows the test."""
+    from gda_core import user_code
+    from gda_core.methods import registry
+    from gda_core.methods.plugins.registering import FILES
+    from gda_core.models.backbones import foreign
+
+    tables = (
+        *(registry.METHODS, registry.AUGMENTERS, registry.DENSITIES, registry.VERSIONS),
+        *(foreign.MAKERS, foreign.NAMED, user_code.SOURCES, user_code.ORIGINS),
+    )
+    before = [dict(table) for table in tables]
+
+    def unload():
+        os.environ.pop(FILES, None)
+        for table, kept in zip(tables, before, strict=True):
+            table.clear()
+            table.update(kept)
+
+    yield unload
+    unload()

@@ -36,7 +36,7 @@ def commands(page):
 
 
 @pytest.fixture
-def desk(store, tmp_path, monkeypatch):
+def desk(store, forget, tmp_path, monkeypatch):
     """A folder with the files that the examples name."""
     monkeypatch.chdir(tmp_path)
     table = pd.read_csv(BytesIO(example("smiles").data))
