@@ -61,7 +61,8 @@ def test_the_example_notebook(site, tmp_path, monkeypatch):
 def test_the_wheel_runs_and_serves_from_another_folder(browser, site, tmp_path):
     (elsewhere := tmp_path / "elsewhere").mkdir()
     # PYTHONPATH comes before the editable install of the checkout.
-    variables = {"PYTHONPATH": str(site), "GDA_DATA": ""}
+    path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+    variables = {"PYTHONPATH": path, "GDA_DATA": ""}
     where = {"cwd": elsewhere, "env": os.environ | variables | {"GDA_HOME": str(tmp_path / "home")}}
     assert str(site) in call(sys.executable, "-c", "import gda_ui; print(gda_ui.__file__)", **where)
     gda = site / "bin" / "gda"
