@@ -77,8 +77,9 @@ def predictions(app: App, folder: Path) -> None:
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     for name, size in RESULTS.items():
-        figure = gda.reproduce(name, precomputed=True).figure()
-        gda.save_figure(figure, path := FOLDER / f"{name}.png", **size)
+        draw = gda.reproduce(name, precomputed=True).figure
+        assert draw is not None
+        gda.save_figure(draw(), path := FOLDER / f"{name}.png", **size)
         save(Image.open(path), path.name)
     with tempfile.TemporaryDirectory() as home, serving(home) as address, sync_playwright() as tool:
         browser = tool.chromium.launch(executable_path=find_chromium(), args=QUIET)

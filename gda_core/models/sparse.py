@@ -86,7 +86,7 @@ class SparseMatrix:
         for block in padded:
             block.resize(shape)
         whole = scipy.sparse.block_diag(padded, "coo")
-        return cls.of(*whole.coords, whole.data, whole.shape, like)
+        return cls.of(whole.row, whole.col, whole.data, whole.shape, like)
 
     def transposed(self) -> "SparseMatrix":
         if self.transpose is None:

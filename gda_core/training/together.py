@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from gda_core.models.batch import Batch
 from gda_core.models.network import Architecture, Dimensions, Network
 from gda_core.models.optimiser import Adam
 from gda_core.models.side_by_side import Batches, SideBySide, hand_back, risks
@@ -23,7 +24,8 @@ def train_together(
 ) -> list[FittedNetwork | None]:
     """The runs may differ in their seed and their fold. None for one whose numbers overflow."""
     settings, like = runs[0].settings, torch.empty(0, device=runs[0].device)
-    networks, trained, held_out = [], [], []
+    networks, held_out = [], []
+    trained: list[Batch] = []
     for data, run in zip(parts, runs, strict=True):
         with run.seeded("weights"):
             networks.append(network := Network(architecture, Dimensions.of(data.train)))
