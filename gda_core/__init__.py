@@ -25,7 +25,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     found = getattr(import_module(_HOMES[name]), name)
-    if "ipykernel" in sys.modules:
+    if "IPython" in sys.modules:
         return import_module("gda_core.notebook").showing_progress(found)
     return found
 

@@ -26,7 +26,12 @@ def summary_html(title: str, table: "pd.DataFrame", notes: Iterable[str] = ()) -
 
 
 def showing_progress(function: Any) -> Any:
-    """`function`, with a bar in the cell wherever the caller gives no `progress` of their own."""
+    """In a notebook, `function` with a bar wherever the caller gives no `progress` of their own."""
+    from IPython.core.getipython import get_ipython
+
+    # Many libraries import IPython. Without a running kernel, the bar would be printed as text.
+    if not hasattr(get_ipython(), "kernel"):
+        return function
     if not inspect.isfunction(function) or "progress" not in inspect.signature(function).parameters:
         return function
 
