@@ -18,6 +18,7 @@ class FlatFit:
     train: np.ndarray
     """(points, 2)."""
     validation: np.ndarray
+    """Without those that equal a training point, which would reward learning by heart."""
     mixtures: list[Mixture]
     """The start, and the mixture after each further iteration."""
     floor: float
@@ -41,8 +42,12 @@ def flat_fit(course: Course, k: int, start: int) -> FlatFit:
     """The steps of `fit_mixture` on the largest class, from the k-means start with this seed."""
     run, places = course.run, course.plane.coordinates
     label = int(np.bincount(run.labels[run.split.train]).argmax())
-    parts = (run.split.train, run.split.validation)
-    train, validation = (places[part[run.labels[part] == label]] for part in parts)
+    seen, held = (
+        part[run.labels[part] == label] for part in (run.split.train, run.split.validation)
+    )
+    originals = course.plane.projection.originals
+    unseen = held[~np.isin(originals[held], originals[seen])]
+    train, validation = places[seen], places[unseen if len(unseen) else held]
     centre, scale, floor = train.mean(axis=0), common_scale(train), GaussianMixtures.regularisation
     k, mixtures, previous = min(k, distinct_points(train, scale)), [], -np.inf
     with one_thread():

@@ -69,6 +69,12 @@ def test_2_em_climbs_and_the_closest_fit_is_not_the_best(course):
     assert table["training"].idxmax() > table["validation"].idxmax()
 
 
+def test_2_no_held_out_point_is_a_training_point(course):
+    fit = flat_fit(course, 5, 0)
+    assert len(fit.validation)
+    assert not (fit.validation[:, None] == fit.train).all(axis=2).any()
+
+
 def test_3_only_the_head_changes_and_the_samples_change_little(course):
     method = GaussianMixtures(k=5)
     run, control = (with_refit(course.run, one) for one in (method, method.as_control()))

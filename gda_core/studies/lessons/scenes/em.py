@@ -102,7 +102,10 @@ def sizes_scene(course: Course, k: int, start: int) -> Scene:
         Rule("x", k),
     ]
     panels.append(Panel(curves, _LIKELIHOOD, x=Axis("Components K", "integer")))
-    caption = f"A good mixture also expects the diamonds, which it never saw. {_flat(course)}"
+    caption = (
+        "A good mixture also expects the diamonds, which it never saw. Validation graphs that "
+        f"coincide with a training graph are left out. {_flat(course)}"
+    )
     title = f"Too few components and too many, on {course.data.name}"
     figure = Figure("components", title, caption, panels, table=table, footnote=_flat(course))
     seen, unseen = (table[name].map(signed) for name in ("training", "validation"))
@@ -112,7 +115,8 @@ def sizes_scene(course: Course, k: int, start: int) -> Scene:
         "Too few blur the shape": f"One Gaussian also covers empty space. It scores {seen[few]} on "
         f"the training points; K = {many} scores {seen[many]}.",
         "Too many learn by heart": f"At K = {many}, {thin} components have shrunk to a point or a "
-        f"line, and the validation score is {unseen[many]}.",
+        f"line, and the validation score is {unseen[many]}."
+        + ("" if best < many else " These few points do not punish it. Try another start."),
         "Held-out points choose K": f"Here they prefer K = {best}, at {unseen[best]}. They number "
         f"only {len(fit.validation)}, so that choice is noisy.",
     }
