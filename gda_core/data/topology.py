@@ -84,14 +84,17 @@ class Topology:
 
     def arcs(self) -> "Arcs":
         """Every edge in both directions; a self-loop once."""
-        low, high = self.edges.T
-        edge, proper = np.arange(len(low)), low != high
-        back = slice(None) if proper.all() else np.flatnonzero(proper)
-        return Arcs(
-            np.concatenate([low, high[back]]),
-            np.concatenate([high, low[back]]),
-            np.concatenate([edge, edge[back]]),
-        )
+        source, target = self.arc_ends()
+        edge = np.arange(len(self.edges))
+        back = edge if len(source) == 2 * len(edge) else edge[np.not_equal(*self.edges.T)]
+        return Arcs(source, target, np.concatenate([edge, back]))
+
+    def arc_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sources and the targets of `arcs`."""
+        low, high = ends = self.edges.T.copy()
+        if (proper := low != high).all():
+            return ends.ravel(), np.concatenate([high, low])
+        return np.concatenate([low, high[proper]]), np.concatenate([high, low[proper]])
 
     def take(self, graphs: np.ndarray) -> "Selection":
         """The listed graphs, in that order; repeats are allowed."""

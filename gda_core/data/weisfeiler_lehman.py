@@ -13,12 +13,16 @@ def hashed(*columns: np.ndarray) -> np.ndarray:
     for column in columns:
         is_float = column.dtype.kind == "f"
         state += column.astype(np.float64).view(np.uint64) if is_float else column.astype(np.uint64)
-        # The multipliers and shifts of SplitMix64 (Steele, Lea and Flood, 2014).
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            state ^= state >> np.uint64(shift)
-            state *= np.uint64(factor)
-        state ^= state >> np.uint64(31)
+        mix(state)
     return state
+
+
+def mix(state: np.ndarray) -> None:
+    """In place, with the multipliers and shifts of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        state ^= state >> np.uint64(shift)
+        state *= np.uint64(factor)
+    state ^= state >> np.uint64(31)
 
 
 def gathered(own: np.ndarray, owners: np.ndarray, members: np.ndarray) -> np.ndarray:

@@ -9,13 +9,14 @@ import numpy as np
 
 from gda_core.errors import BadSetting
 from gda_core.methods.embedding.mixture import Mixture
+from gda_core.models.backprop import is_written_out
 from gda_core.models.batch import Layout
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Classifier, Dimensions, Network
 from gda_core.settings import Settings
 from gda_core.training.context import Context, TrainingData
 from gda_core.training.fitted import FittedModel, FittedNetwork, snapshot_epochs, weights_of
-from gda_core.training.loop import Epochs, Learner, rotating, train
+from gda_core.training.loop import Epochs, Learner, WrittenOut, rotating, train
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class NetworkMethod(GraphMethod):
         with run.seeded("weights"):
             network = self.build(architecture, Dimensions.of(data.train)).to(run.device)
         network.adopt_unit(data.train.y)
-        learner, epochs = self.learner(network, run), self.epochs(network, data, run)
+        learner, epochs = self._quickest(network, run), self.epochs(network, data, run)
         wanted, snapshots = snapshot_epochs(network, run.settings.epochs), {}
 
         def remember(epoch: int) -> None:
@@ -106,6 +107,18 @@ class NetworkMethod(GraphMethod):
         with run.seeded("training"):
             history = train(learner, epochs, data.validation, run, remember)
         return FittedNetwork(network, history, snapshots)
+
+    def _quickest(self, network: Classifier, run: Context) -> Learner:
+        """Autograd, unless nothing but plain training can touch the network or the loss."""
+        kind = type(self)
+        is_plain = (
+            (kind.build, kind.learner) == (NetworkMethod.build, NetworkMethod.learner)
+            and kind.epochs.__module__.startswith("gda_core.")
+            and self.layout != "general"
+        )
+        if is_plain and is_written_out(network):
+            return WrittenOut(network, run)
+        return self.learner(network, run)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,6 +45,11 @@ Coefficients = Callable[[ArcList], tuple[Tensor, Tensor]]
 """A layer's rule for the factor of each arc's message and the factor of each node's own state."""
 
 
+def plain_sum(arcs: ArcList) -> tuple[Tensor, Tensor]:
+    """A message counts by its arc's weight, and the own state counts once."""
+    return arcs.weight, arcs.weight.new_ones(arcs.nodes)
+
+
 class Hop(Protocol):
     """One round of message passing, from one layer's states to the next layer's."""
 
@@ -80,6 +85,10 @@ class MatrixHop:
             states = torch.cat([states, _bond_messages(states, bonds, *self.messages)])
         return self.matrix @ states
 
+    def spread_back(self, gradient: Tensor) -> Tensor:
+        """From the gradient for what `spread` gives, without bonds, to that for its states."""
+        return self.matrix.transposed() @ gradient
+
     def own(self, states: Tensor) -> Tensor:
         return states if self.previous is None else states.index_select(0, self.previous)
 
@@ -99,6 +108,9 @@ class BlockHop:
         summed = self.blocks @ padded.unflatten(0, (count, size))
         return summed.flatten(0, 1).index_select(0, self.slots)
 
+    def spread_back(self, gradient: Tensor) -> Tensor:
+        return replace(self, blocks=self.blocks.mT).spread(gradient)
+
     def own(self, states: Tensor) -> Tensor:
         return states
 
@@ -109,10 +121,13 @@ class ExpandingHop:
 
     expansion: SparseMatrix
     """(nodes, kinds), one-hot."""
-    hop: Hop
+    hop: MatrixHop | BlockHop
 
     def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
         return self.hop.spread(self.own(states), bonds)
+
+    def spread_back(self, gradient: Tensor) -> Tensor:
+        return self.expansion.transposed() @ self.hop.spread_back(gradient)
 
     def own(self, states: Tensor) -> Tensor:
         return self.expansion @ states

@@ -147,7 +147,8 @@ class Network(Classifier):
         if layout == "merged" and backbone.dropout and self.training:
             layout = "packed"
         layout = "general" if backbone.needs_arcs else layout
-        return Packer(backbone.coefficients, backbone.hops, layout, like, backbone.symmetric)
+        work = sum(weights.numel() for weights in backbone.layers[-1:].parameters())
+        return Packer(backbone.coefficients, backbone.hops, layout, like, backbone.symmetric, work)
 
     def embed(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
         return self.backbone.read(self._layers(batch, intervention), batch.pool, self.readout)

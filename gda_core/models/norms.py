@@ -32,12 +32,14 @@ class NodeNorm(nn.BatchNorm1d):
         variance = (squares - mean * mean).clamp_min(0)
         return self._scaled(totals / pool.sizes - mean, mean, variance, pool)
 
+    def record(self, mean: Tensor, variance: Tensor, nodes: int) -> None:
+        """Move the running statistics towards those of a batch."""
+        # Through `data`, as torch's own pass does, so that earlier passes keep their gradients.
+        self.running_mean.data.lerp_(mean, self.momentum)
+        self.running_var.data.lerp_(variance * (nodes / max(nodes - 1, 1)), self.momentum)
+
     def _scaled(self, centred: Tensor, mean: Tensor, variance: Tensor, pool: Pool) -> Tensor:
-        with torch.no_grad():
-            nodes = len(pool.state_of_node)
-            # Through `data`, as torch's own pass does, so that earlier passes keep their gradients.
-            self.running_mean.data.lerp_(mean, self.momentum)
-            self.running_var.data.lerp_(variance * (nodes / max(nodes - 1, 1)), self.momentum)
+        self.record(mean.detach(), variance.detach(), len(pool.state_of_node))
         return torch.addcmul(self.bias, centred, self.weight * (variance + self.eps).rsqrt())
 
 

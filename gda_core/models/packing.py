@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gda_core.data.graphs import Graphs
 from gda_core.data.topology import Topology
-from gda_core.data.weisfeiler_lehman import gathered, hashed, numbered
+from gda_core.data.weisfeiler_lehman import hashed, numbered
 from gda_core.models.batch import (
     ArcHop,
     ArcList,
@@ -20,13 +20,16 @@ from gda_core.models.batch import (
     Layout,
     MatrixHop,
     Pool,
+    plain_sum,
 )
+from gda_core.models.merging import Sums, renumbered
 from gda_core.models.sparse import DENSE_CELLS, Pattern, SparseMatrix
 from gda_core.models.streaming import KeptBatches
 from gda_core.models.upload import uploaded
 
-# With more distinct states per node than this, finding them costs more than one step saves.
-WORTH_MERGING = 0.4
+# Merging one hop takes as long as this many multiplications in a layer: to start, to hash an edge,
+# and to put an edge in the merged matrix.
+MERGING_START, HASHING_COST, KEEPING_COST = 1_200_000, 150, 600
 # Building a sparse matrix costs as much as one dense step with about this many cells.
 SINGLE_USE_DENSE_CELLS = 150_000
 # Full matrices are quicker and smaller from about this share of filled cells, in a large batch.
@@ -43,18 +46,26 @@ class Packer:
     like: Tensor
     symmetric: bool
     """Whether an arc and its reverse have the same coefficient."""
+    work: int = 0
+    """About how many multiplications a layer takes for each state."""
     merged_hops: int | None = None
     """After so many hops the merged layout gives each node its own state, and packs faster."""
     dense_cells: int = DENSE_CELLS
+    tidy: bool = True
+    """Whether to sort and add up a matrix's entries, which pays only if it is used again."""
 
     def for_single_use(self, sample: Graphs) -> "Packer":
         """The faster packer for batches like `sample` that serve for one step only."""
         if self.layout != "merged" or not self.hops:
-            return self
-        limit = WORTH_MERGING * sample.topology.n_nodes
-        counts = [hop.states for hop in self.pack(sample).hops if isinstance(hop, MatrixHop)]
-        worth = sum(count <= limit for count in counts)
-        return replace(self, merged_hops=worth, dense_cells=SINGLE_USE_DENSE_CELLS)
+            return replace(self, tidy=False)
+        nodes, edges = sample.topology.n_nodes, len(sample.topology.edges)
+        worth = sum(
+            (nodes - hop.states) * self.work
+            > MERGING_START + edges * (HASHING_COST + KEEPING_COST * hop.states / nodes)
+            for hop in self.pack(sample).hops
+            if isinstance(hop, MatrixHop)
+        )
+        return replace(self, merged_hops=worth, dense_cells=SINGLE_USE_DENSE_CELLS, tidy=False)
 
     def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> KeptBatches:
         order = np.arange(len(graphs)) if order is None else order
@@ -65,40 +76,40 @@ class Packer:
         shape, nodes = graphs.topology, graphs.nodes
         bonds, bond_kinds = None, None
         if graphs.bonds is not None:
-            bond_kinds, examples = numbered(graphs.bonds.kinds)
-            bonds = self._floats(graphs.bonds.take(examples).dense())
+            bond_kinds, used = renumbered(graphs.bonds.kinds)
+            bonds = self._floats(graphs.bonds.table[used])
 
-        states = np.arange(shape.n_nodes)
+        states = each = np.arange(shape.n_nodes)
+        kinds = nodes.kinds
         if self.layout == "merged":
-            states, examples = numbered(nodes.kinds)
-            nodes = nodes.take(examples)
+            states, kinds = renumbered(kinds)
 
         hops: list[Hop] = []
-        unmerged: Hop | None = None
+        unmerged: MatrixHop | BlockHop | ArcHop | None = None
         if self.layout == "general":
             unmerged = ArcHop(_arcs(shape, bond_kinds, self.like), self.coefficients)
         elif self.hops and bond_kinds is None and _suits_blocks(shape):
             unmerged = self._block_hop(shape)
         elif self.hops:
-            sums = _Sums.of(shape, bond_kinds, self.coefficients)
+            sums = self._sums(shape, bond_kinds)
             if self.layout == "merged":
                 for _ in range(self.hops if self.merged_hops is None else self.merged_hops):
                     hop, states = self._hop(sums, states, merge=True)
                     hops.append(hop)
             if len(hops) < self.hops:
-                unmerged = self._hop(sums, np.arange(shape.n_nodes), merge=False)[0]
+                unmerged = self._hop(sums, each, merge=False)[0]
         if unmerged is not None:
-            if self.layout == "merged":
+            if self.layout == "merged" and not isinstance(unmerged, ArcHop):
                 summing = SparseMatrix.summing(states, int(states.max()) + 1, self.like)
                 hops.append(ExpandingHop(summing.transposed(), unmerged))
             hops += [unmerged] * (self.hops - len(hops))
-            states = np.arange(shape.n_nodes)
+            states = each
         per_node = self.layout != "merged" or unmerged is not None
 
         places = graphs.environments
         return Batch(
             self.layout,
-            self._floats(nodes.dense()),
+            self._floats(nodes.table[kinds]),
             bonds,
             hops,
             self._pool(shape, states, per_node),
@@ -106,39 +117,42 @@ class Packer:
             None if places is None else self._indices(places),
         )
 
-    def _hop(self, sums: "_Sums", states: np.ndarray, merge: bool) -> tuple[MatrixHop, np.ndarray]:
+    def _sums(self, shape: Topology, bond_kinds: np.ndarray | None = None) -> Sums:
+        if self.coefficients is plain_sum and shape.weights is None and bond_kinds is None:
+            return Sums(*shape.arc_ends())
+        arcs = _arcs(shape, bond_kinds, torch.empty(0, dtype=self.like.dtype))
+        of_arcs, of_nodes = self.coefficients(arcs)
+        bond = None if arcs.bond is None else arcs.bond.numpy()
+        factors = of_arcs.numpy(), of_nodes.numpy()
+        return Sums(arcs.source.numpy(), arcs.target.numpy(), bond, factors)
+
+    def _hop(self, sums: Sums, states: np.ndarray, merge: bool) -> tuple[MatrixHop, np.ndarray]:
         """The hop that starts from the nodes' given states, and each node's state after it."""
-        width, messages = int(states.max()) + 1, None
-        columns = states[sums.source] if merge else sums.source
+        width, sent, messages = int(states.max()) + 1, None, None
         if sums.bond is not None:
-            kinds, examples = numbered(hashed(columns, sums.bond))
-            messages = (self._indices(columns[examples]), self._indices(sums.bond[examples]))
-            width, columns = width + len(examples), width + kinds
+            senders = states.take(sums.source)
+            kinds, examples = numbered(hashed(senders, sums.bond))
+            messages = (self._indices(senders[examples]), self._indices(sums.bond[examples]))
+            width, sent = width + len(examples), width + kinds
 
-        rows, values, own_columns, own_values = sums.target, sums.of_arcs, states, sums.of_nodes
-        after, previous, shares = states, None, None
+        rows, columns, factors = sums.target, sums.source if sent is None else sent, sums.factors
+        after, own, previous, shares = states, states, None, None
         if merge:
-            own, terms = _terms(states, own_values), _terms(columns, values)
-            after, examples = numbered(gathered(own, rows, terms))
-            chosen = np.zeros(len(states), dtype=bool)
-            chosen[examples] = True
-            kept = np.flatnonzero(chosen.take(rows))
-            rows, columns, values = after[rows[kept]], columns[kept], values[kept]
-            own_columns, own_values = states[examples], own_values[examples]
-            previous = self._indices(own_columns)
-            shares = self._floats(np.bincount(after) / len(after))
+            after, chosen = sums.merged(states, sent, width)
+            nodes, arcs = chosen.nonzero()[0], chosen.take(rows).nonzero()[0]
+            rows, columns, own = after.take(rows.take(arcs)), columns.take(arcs), states.take(nodes)
+            columns = states.take(columns) if sent is None else columns
+            factors = factors and (factors[0].take(arcs), factors[1].take(nodes))
+            previous, shares = self._indices(own), self._shares(after)
 
-        height = len(own_columns)
         # Between the two directions of the edges, the diagonal mostly leaves nothing to sort.
         at = len(rows) if merge else len(rows) // 2
-        matrix = SparseMatrix.of(
-            np.concatenate([rows[:at], np.arange(height), rows[at:]], dtype=np.int32),
-            np.concatenate([columns[:at], own_columns, columns[at:]], dtype=np.int32),
-            np.concatenate([values[:at], own_values, values[at:]]),
-            (height, width),
-            self.like,
+        matrix = self._matrix(
+            np.concatenate([rows[:at], np.arange(len(own)), rows[at:]], dtype=np.int32),
+            np.concatenate([columns[:at], own, columns[at:]], dtype=np.int32),
+            factors and np.concatenate([factors[0][:at], factors[1], factors[0][at:]]),
+            (len(own), width),
             symmetric=self.symmetric and not merge and messages is None,
-            dense_cells=self.dense_cells,
         )
         return MatrixHop(matrix, previous, messages, shares), after
 
@@ -150,27 +164,38 @@ class Packer:
         parts = min(len(shape), len(shape.edges) // BLOCK_EDGES + 1)
         for few in np.array_split(np.arange(len(shape)), parts):
             nodes = slice(*shape.node_starts[[few[0], few[-1] + 1]])
-            sums = _Sums.of(shape.take(few).topology, None, self.coefficients)
+            sums = self._sums(shape.take(few).topology)
+            of_arcs, of_nodes = sums.factors or (1, 1)
             columns = places[nodes]
             rows = (owners[nodes] * size + columns) * size
-            blocks.ravel()[rows[sums.target] + columns[sums.source]] = sums.of_arcs
-            blocks.ravel()[rows + columns] += sums.of_nodes
+            blocks.ravel()[rows[sums.target] + columns[sums.source]] = of_arcs
+            blocks.ravel()[rows + columns] += of_nodes
         return BlockHop(self._floats(blocks), self._indices(owners * size + places))
 
     def _pool(self, shape: Topology, states: np.ndarray, per_node: bool) -> Pool:
-        counts, owners = np.bincount(states), shape.graph_of_node
+        owners = shape.graph_of_node
         if per_node:
-            sums = SparseMatrix.summing(owners, len(shape), self.like)
+            sums = SparseMatrix.summing_runs(shape.node_starts, owners, self.like)
+            shares = self.like.new_full((len(states),), 1 / max(len(states), 1))
         else:
-            ones, size = np.ones(len(states)), (len(shape), len(counts))
-            sums = SparseMatrix.of(owners, states, ones, size, self.like, False, self.dense_cells)
-        return Pool(
-            sums,
-            self._floats(shape.node_counts[:, None]),
-            self._floats(counts / len(states)),
-            self._indices(owners),
-            self._indices(states),
-            per_node,
+            shares = self._shares(states)
+            sums = self._matrix(owners, states, None, (len(shape), shares.shape[0]))
+        sizes = self._floats(shape.node_counts[:, None])
+        return Pool(sums, sizes, shares, self._indices(owners), self._indices(states), per_node)
+
+    def _shares(self, states: np.ndarray) -> Tensor:
+        return self._floats(np.bincount(states) / len(states))
+
+    def _matrix(
+        self,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        values: np.ndarray | None,
+        shape: tuple[int, int],
+        symmetric: bool = False,
+    ) -> SparseMatrix:
+        return SparseMatrix.of(
+            rows, columns, values, shape, self.like, symmetric, self.dense_cells, self.tidy
         )
 
     def _floats(self, array: np.ndarray) -> Tensor:
@@ -180,38 +205,9 @@ class Packer:
         return uploaded(array, self.like.device, torch.int64)
 
 
-@dataclass(frozen=True)
-class _Sums:
-    """The weighted sum that a layer takes at every node, as arrays on the host."""
-
-    source: np.ndarray
-    target: np.ndarray
-    bond: np.ndarray | None
-    of_arcs: np.ndarray
-    of_nodes: np.ndarray
-
-    @classmethod
-    def of(
-        cls, shape: Topology, bond_kinds: np.ndarray | None, coefficients: Coefficients
-    ) -> "_Sums":
-        arcs = _arcs(shape, bond_kinds, torch.empty(0).double())
-        of_arcs, of_nodes = coefficients(arcs)
-        bond = None if arcs.bond is None else arcs.bond.numpy()
-        return cls(
-            arcs.source.numpy(), arcs.target.numpy(), bond, of_arcs.numpy(), of_nodes.numpy()
-        )
-
-
 def _suits_blocks(shape: Topology) -> bool:
     edges, cells = len(shape.edges), len(shape) * int(shape.node_counts.max()) ** 2
     return shape.weights is not None and edges >= BLOCK_EDGES and 2 * edges >= BLOCK_FILL * cells
-
-
-def _terms(states: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """A hash of each state with its factor. Where all factors are equal, a table gives them."""
-    if len(factors) and factors.min() == factors.max():
-        return hashed(np.arange(states.max() + 1)).take(states)
-    return hashed(states, factors)
 
 
 def _arcs(shape: Topology, bond_kinds: np.ndarray | None, like: Tensor) -> ArcList:

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 import scipy.sparse
 import torch
+from scipy.sparse._sparsetools import coo_tocsr
 from torch import Tensor
 
 from gda_core.data.topology import offsets
@@ -45,19 +46,30 @@ class SparseMatrix:
         cls,
         rows: np.ndarray,
         columns: np.ndarray,
-        values: np.ndarray,
+        values: np.ndarray | None,
         shape: tuple[int, int],
         like: Tensor,
         symmetric: bool = False,
         dense_cells: int = DENSE_CELLS,
+        tidy: bool = True,
     ) -> "SparseMatrix":
-        """Entries with the same row and column add up."""
+        """Entries with the same row and column add up, and values of None are all 1.
+
+        Without `tidy` the entries may stay apart and unsorted, which is quicker to build.
+        """
         height, width = shape
         if height * width <= dense_cells:
             cells = np.bincount(rows * width + columns, values, height * width)
             return cls(uploaded(cells.reshape(shape), like.device, like.dtype))
-        places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
-        compressed = scipy.sparse.coo_array((values, places), shape=shape).tocsr()
+        rows, columns = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+        if not tidy and _takes_rows(like):
+            loose = _grouped(rows, columns, values, shape, like)
+            return cls(
+                loose,
+                loose if symmetric else _grouped(columns, rows, values, (width, height), like),
+            )
+        values = np.ones(len(rows), np.float32) if values is None else values
+        compressed = scipy.sparse.coo_array((values, (rows, columns)), shape=shape).tocsr()
         matrix = _to_torch(compressed.indptr, compressed.indices, compressed.data, width, like)
         if symmetric:
             return cls(matrix, matrix)
@@ -67,15 +79,23 @@ class SparseMatrix:
     @classmethod
     def summing(cls, groups: np.ndarray, count: int, like: Tensor) -> "SparseMatrix":
         """(count, items): adds up the items of each group. Quicker to build than by `of`."""
-        items, ones = np.arange(len(groups) + 1), np.ones(len(groups), np.float32)
+        items = np.arange(len(groups) + 1)
         if count * len(groups) <= DENSE_CELLS:
-            return cls.of(groups, items[:-1], ones, (count, len(groups)), like)
+            return cls.of(groups, items[:-1], None, (count, len(groups)), like)
         # NumPy sorts short integers in linear time.
-        short = groups.astype(np.min_scalar_type(count))
-        members = items[:-1] if (short[:-1] <= short[1:]).all() else short.argsort(kind="stable")
+        members = groups.astype(np.min_scalar_type(count)).argsort(kind="stable")
         starts = offsets(np.bincount(groups, minlength=count))
-        matrix = _to_torch(starts, members, ones, len(groups), like)
-        return cls(matrix, _to_torch(items, groups, ones, count, like))
+        matrix = _to_torch(starts, members, None, len(groups), like)
+        return cls(matrix, _to_torch(items, groups, None, count, like))
+
+    @classmethod
+    def summing_runs(cls, starts: np.ndarray, groups: np.ndarray, like: Tensor) -> "SparseMatrix":
+        """`summing` for items that are sorted by group, given where each group starts."""
+        count, items = len(starts) - 1, np.arange(len(groups) + 1)
+        if count * len(groups) <= DENSE_CELLS:
+            return cls.summing(groups, count, like)
+        matrix = _to_torch(starts, items[:-1], None, len(groups), like)
+        return cls(matrix, _to_torch(items, groups, None, count, like))
 
     @classmethod
     def along_diagonal(
@@ -96,18 +116,48 @@ class SparseMatrix:
     def __matmul__(self, dense: Tensor) -> Tensor:
         if self.transpose is None:
             return cast(Tensor, self.matrix) @ dense
+        if not dense.requires_grad:
+            return _times(self.matrix, dense)
         return _Product.apply(self.matrix, self.transpose, dense)
 
 
-def _to_torch(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, like: Tensor
+def _takes_rows(like: Tensor) -> bool:
+    return like.is_cpu and like.dtype == torch.float32
+
+
+def _grouped(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray | None,
+    shape: tuple[int, int],
+    like: Tensor,
 ) -> Tensor | _Rows:
-    places = [uploaded(array, like.device, torch.int32) for array in (starts, columns)]
+    """SciPy's counting sort, without the checks of `coo_array`, which take as long for a batch."""
+    carried = np.ones(len(rows), bool) if values is None else values
+    starts, places, moved = (
+        np.empty(shape[0] + 1, np.int32),
+        np.empty_like(rows),
+        np.empty_like(carried),
+    )
+    coo_tocsr(*shape, len(rows), rows, columns, carried, starts, places, moved)
+    return _to_torch(starts, places, None if values is None else moved, shape[1], like)
+
+
+def _to_torch(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray | None, width: int, like: Tensor
+) -> Tensor | _Rows:
+    """Values of None are all 1."""
+    places = [
+        uploaded(array.astype(np.int32, copy=False), like.device) for array in (starts, columns)
+    ]
     shape = (len(starts) - 1, width)
-    if like.is_cpu and like.dtype == torch.float32:
-        factors = None if (values == 1).all() else uploaded(values, like.device, like.dtype)
-        return _Rows(places[0], places[1], factors, shape)
-    entries = uploaded(values, like.device, like.dtype)
+    if _takes_rows(like):
+        if values is None or (values == 1).all():
+            return _Rows(places[0], places[1], None, shape)
+        return _Rows(places[0], places[1], uploaded(values, like.device, like.dtype), shape)
+    entries = (
+        like.new_ones(len(columns)) if values is None else uploaded(values, like.device, like.dtype)
+    )
     return torch.sparse_csr_tensor(
         places[0], places[1], entries, shape, device=like.device, check_invariants=False
     )
@@ -123,13 +173,18 @@ def _to_scipy(matrix: Tensor | _Rows) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array(tuple(part.numpy() for part in parts), matrix.shape, copy=True)
 
 
-def summed_rows(
-    dense: Tensor, starts: Tensor, columns: Tensor, weights: Tensor | None = None
-) -> Tensor:
-    """The product of compressed rows with `dense`, outside autograd."""
-    weights = None if weights is None else weights.detach()
-    table = dense.detach().contiguous()
-    return torch.embedding_bag(table, columns, starts, False, 0, False, weights, True)[0]
+def _summed_rows(dense: Tensor, starts: Tensor, columns: Tensor, weights: Tensor | None) -> Tensor:
+    """The product of compressed rows with `dense`. Nothing here may need a gradient."""
+    return torch.embedding_bag(dense.contiguous(), columns, starts, False, 0, False, weights, True)[
+        0
+    ]
+
+
+def _times(matrix: Tensor | _Rows, dense: Tensor) -> Tensor:
+    if isinstance(matrix, _Rows):
+        return _summed_rows(dense, matrix.starts, matrix.columns, matrix.values)
+    product = dense.new_empty(matrix.shape[0], dense.shape[1])
+    return torch.addmm(product, matrix, dense.contiguous(), beta=0, out=product)
 
 
 class _Product(torch.autograd.Function):
@@ -143,10 +198,7 @@ class _Product(torch.autograd.Function):
         context: Any, matrix: Tensor | _Rows, transpose: Tensor | _Rows, dense: Tensor
     ) -> Tensor:
         context.pair = (transpose, matrix)
-        if isinstance(matrix, _Rows):
-            return summed_rows(dense, matrix.starts, matrix.columns, matrix.values)
-        product = dense.new_empty(matrix.shape[0], dense.shape[1])
-        return torch.addmm(product, matrix, dense.contiguous(), beta=0, out=product)
+        return _times(matrix, dense.detach())
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
@@ -185,7 +237,7 @@ class _PatternProduct(torch.autograd.Function):
         context.pattern = pattern
         context.save_for_backward(values, dense)
         order, starts, columns = pattern.compressed
-        return summed_rows(dense, starts, columns, values.index_select(0, order))
+        return _summed_rows(dense.detach(), starts, columns, values.detach().index_select(0, order))
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor | None, Tensor | None]:

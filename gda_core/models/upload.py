@@ -10,4 +10,7 @@ def uploaded(array: np.ndarray, device: torch.device, dtype: torch.dtype | None 
 
     CUDA copies ordinary host memory aside before it returns, so the array is free at once.
     """
-    return torch.from_numpy(array).to(device, dtype, non_blocking=True)
+    tensor = torch.from_numpy(array)
+    if tensor.device == device and dtype in (None, tensor.dtype):
+        return tensor
+    return tensor.to(device, dtype, non_blocking=True)

@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from gda_core.data.graphs import Graphs
 from gda_core.errors import TrainingFailed
+from gda_core.models.backprop import Backprop
 from gda_core.models.batch import Batch
-from gda_core.models.network import Classifier
+from gda_core.models.network import Classifier, Network
 from gda_core.models.optimiser import Adam
 from gda_core.models.packing import Packer
 from gda_core.models.streaming import KeptBatches
@@ -67,6 +69,32 @@ class Learner:
         self.optimiser.step()
         return {"train_loss": loss.detach()}
 
+    def outputs(self, batch: Batch) -> Tensor:
+        """For validation."""
+        return self.network(batch)
+
+
+class WrittenOut(Learner):
+    """Plain training of a network that `Backprop` knows, which stays in evaluation mode."""
+
+    def __init__(self, network: Network, run: Context) -> None:
+        super().__init__(network, run)
+        self.backprop = Backprop(network)
+        self.optimiser = self.adam(self.backprop.parameters)
+
+    def start_epoch(self, epoch: int) -> None:
+        self.optimiser.rate = self.settings.learning_rate * self.settings.pace(epoch)
+
+    def step(self, batch: Batch) -> dict[str, Tensor]:
+        with torch.inference_mode(), np.errstate(all="ignore"):  # `train` reports an overflow.
+            loss, gradients = self.backprop.gradients(batch)
+            self.optimiser.apply(gradients)
+        return {"train_loss": loss}
+
+    def outputs(self, batch: Batch) -> Tensor:
+        with torch.inference_mode(), np.errstate(all="ignore"):
+            return self.backprop.outputs(batch)
+
 
 def rotating(graphs: Graphs, packer: Packer, run: Context) -> Epochs:
     """Shuffle without packing again: cycle through a few packings, each in a new batch order."""
@@ -98,7 +126,7 @@ def train(
     best, best_epoch, best_weights = math.inf, 0, weights
     for epoch in range(1, settings.epochs + 1):
         learner.start_epoch(epoch - 1)
-        values = _epoch(learner, epochs(epoch - 1)) | _validate(network, held_out, judge)
+        values = _epoch(learner, epochs(epoch - 1)) | _validate(learner, held_out, judge)
         for name, value in values.items():
             if not math.isfinite(value):
                 raise TrainingFailed(
@@ -144,9 +172,10 @@ def _epoch(learner: Learner, batches: Iterable[Batch]) -> dict[str, float]:
 
 
 @torch.no_grad()
-def _validate(network: Classifier, batches: Iterable[Batch], judge: str) -> dict[str, float]:
-    network.eval()
-    outputs = [(network(batch), batch.y) for batch in batches]
+def _validate(learner: Learner, batches: Iterable[Batch], judge: str) -> dict[str, float]:
+    if (network := learner.network).training:
+        network.eval()
+    outputs = [(learner.outputs(batch), batch.y) for batch in batches]
     logits, y = map(torch.cat, zip(*outputs, strict=True))
     values = {"validation_loss": network.risk(logits, y).item()}
     if network.unit is not None:

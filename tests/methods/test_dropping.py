@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.graph.dropedge import DropEdge
 from gda_core.methods.graph.dropnode import DropNode
+from gda_core.methods.graph.ranks import lowest
 from gda_core.methods.graph.submix import SubMix
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions, Network
@@ -51,6 +52,19 @@ def test_dropnode_gives_the_induced_subgraph_of_the_right_size(seed, rate):
         assert (np.diff(kept) > 0).all()
         assert np.array_equal(after.adjacency(), before.adjacency()[np.ix_(kept, kept)])
         assert all(bond_of_edge(before)[*kept[[*e]]] == b for e, b in bond_of_edge(after).items())
+
+
+@given(seeds, st.sampled_from([3, 2**53]))
+def test_the_lowest_keys_of_each_graph_are_those_that_sorting_finds(seed, levels):
+    shape, rng = random_graphs(seed, largest=30).topology, np.random.default_rng(seed)
+    keys, counts = (
+        rng.integers(levels, size=shape.n_nodes) / levels,
+        rng.integers(shape.node_counts),
+    )
+    chosen = lowest(shape, keys, counts)
+    for graph, count in enumerate(counts):
+        own = shape.node_slice(graph)
+        assert sorted(keys[own][chosen[own]]) == sorted(keys[own])[:count]
 
 
 @pytest.mark.parametrize("shape", [nx.cycle_graph(10), nx.complete_graph(10)])
@@ -96,6 +110,22 @@ def test_single_use_packing_equals_the_general_layout(backbone, merged_hops, see
         logits = network(packer.pack(graphs))
         results.append((logits, torch.autograd.grad(logits.sin().sum(), [*network.parameters()])))
     torch.testing.assert_close(*results, rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("backbone", ["gcn", "gin", "sage"])
+@settings(max_examples=15)
+@given(seeds, st.integers(0, 2), st.booleans(), st.booleans(), st.booleans())
+def test_unsorted_matrices_equal_sorted_ones(backbone, seed, merged_hops, weighted, bonds, loops):
+    """Only float32 has them."""
+    graphs = random_graphs(seed, 20, weighted, bonds, loops)
+    torch.manual_seed(seed)
+    network = Network(Architecture(backbone, width=4, dropout=0), Dimensions.of(graphs)).eval()
+    loose = replace(network.packer().for_single_use(graphs), merged_hops=merged_hops, dense_cells=0)
+    results = []
+    for packer in (loose, network.packer("general")):
+        logits = network(packer.pack(graphs))
+        results.append((logits, torch.autograd.grad(logits.sum(), [*network.parameters()])))
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("method", [DropEdge(), DropNode(), SubMix()], ids=str)

@@ -17,6 +17,9 @@ from gda_core.progress import Progress, silent
 from gda_core.training.context import Context, TrainingData
 from gda_core.training.loop import Epochs, rotating
 
+PACKED_AHEAD = 8
+"""On the CPU, packing several batches in a row is quicker, since a step empties the caches."""
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
@@ -101,6 +104,7 @@ class EveryEpoch(Augmenter):
     def epochs(self, network: Classifier, data: TrainingData, run: Context) -> Epochs:
         size, shuffling = run.settings.batch_size, run.rng("batches")
         packer = network.packer(self.layout)
+        ahead = PACKED_AHEAD if run.device.type == "cpu" else 1
         with run.augmenting():
             copy = self.copies(data.train, run.rng("augment"), run)
 
@@ -111,9 +115,13 @@ class EveryEpoch(Augmenter):
             order = shuffling.permutation(len(graphs))
             if epoch == 0:
                 packer = packer.for_single_use(graphs.take(order[:size]))
-            for at in range(0, len(order), size):
-                members = order[at : at + size]
-                yield packer.pack(graphs if len(members) == len(graphs) else graphs.take(members))
+            if len(graphs) <= size:
+                yield packer.pack(graphs)
+                return
+            groups = [order[at : at + size] for at in range(0, len(order), size)]
+            for at in range(0, len(groups), ahead):
+                chosen = [graphs.take(members) for members in groups[at : at + ahead]]
+                yield from [packer.pack(one) for one in chosen]
 
         return batches
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gda_core.data.graphs import Graphs
 from gda_core.methods.graph.base import KeepsSomeNodes
-from gda_core.methods.graph.ranks import share_of
+from gda_core.methods.graph.ranks import lowest, share_of
 from gda_core.settings import setting
 
 
@@ -29,6 +29,4 @@ class DropNode(KeepsSomeNodes):
     def kept(self, graphs: Graphs, rng: np.random.Generator) -> np.ndarray:
         shape = graphs.topology
         dropped = np.minimum(share_of(self.rate, shape.node_counts), shape.node_counts - 1)
-        keys = shape.graph_of_node + rng.random(shape.n_nodes) / 2
-        lowest_kept = np.sort(keys)[shape.node_starts[:-1] + dropped]
-        return keys >= np.repeat(lowest_kept, shape.node_counts)
+        return ~lowest(shape, rng.random(shape.n_nodes), dropped)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from gda_core.models.batch import ArcList, Hop, Pool
+from gda_core.models.batch import Hop, Pool, plain_sum
 from gda_core.models.norms import dropped
 
 Change = Callable[[Tensor], Tensor]
@@ -19,6 +19,8 @@ class Backbone(nn.Module):
     """Whether the layers work arc by arc, as attention does, and so need the general layout."""
     symmetric: ClassVar[bool] = True
     """Whether an arc and its reverse have the same coefficient."""
+    coefficients = staticmethod(plain_sum)
+    """Gives the factor of each arc's message, and the factor of each node's own state."""
 
     def __init__(self, inputs: int, width: int, depth: int, bond_inputs: int) -> None:
         super().__init__()
@@ -31,11 +33,6 @@ class Backbone(nn.Module):
 
     def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module:
         raise NotImplementedError
-
-    @staticmethod
-    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
-        """The factor of each arc's message, and the factor of each node's own state."""
-        return arcs.weight, arcs.weight.new_ones(arcs.nodes)
 
     def forward(
         self,

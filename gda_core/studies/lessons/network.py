@@ -1,18 +1,19 @@
 """The inside of the lessons' network: its node states, and its embeddings as training went."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy.linalg import orthogonal_procrustes
 
 from gda_core.methods.controls.plain import NoAugmentation
-from gda_core.models.network import Dimensions, Network
+from gda_core.models.network import Classifier, Dimensions, Network
 from gda_core.progress import Progress, Step
 from gda_core.runs.prepared import context, prepare
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.map.figure import even_subset
 from gda_core.studies.map.projection import fit_pca
 from gda_core.training.fitted import FittedNetwork
-from gda_core.training.loop import train
 
 MOST_SNAPSHOTS = 36
 MOST_GRAPHS_SHOWN = 240
@@ -43,16 +44,14 @@ def snapshots(course: Course, progress: Progress) -> dict[str, np.ndarray]:
     work, data = context(spec), prepared.training_data
     with work.seeded("weights"):
         network = method.build(spec.architecture, Dimensions.of(data.train)).to(work.device)
-    batches, embeddings = method.epochs(network, data, work), []
+    embeddings = [FittedNetwork(network).embed(prepared.graphs)]
 
-    def record(epoch: int) -> None:
+    def record(trained: Classifier, epoch: int) -> None:
         progress(Step("Recording the epochs", epoch, spec.training.epochs))
         if epoch in wanted:
-            embeddings.append(FittedNetwork(network).embed(prepared.graphs))
+            embeddings.append(FittedNetwork(trained).embed(prepared.graphs))
 
-    record(0)
-    with work.seeded("training"):
-        train(method.learner(network, work), batches, data.validation, work, record)
+    method.fit(spec.architecture, data, replace(work, watch=record))
     parts = (run.split.train, run.split.validation)
     apart = [[separation(one[part], run.labels[part]) for part in parts] for one in embeddings]
     shown = run.split.train[even_subset(run.labels[run.split.train], MOST_GRAPHS_SHOWN)]
