@@ -177,7 +177,7 @@ def _confirm(reading: Reading, preview: Preview) -> None:
         say = question.info if preview.columns else question.error
         say(in_words(preview.question), icon=":material/help:")
     if asked:
-        failure = _load(reading.path, reading.options() | {"label_column": label})
+        failure = _load(reading.path, reading.as_shown(preview))
         st.session_state["load-failure"] = (reading.path, reading.options()), failure
         st.rerun()  # After a failure too, to bring out the controls that its message names.
     if failure := _failure(reading):

@@ -106,13 +106,20 @@ class Reading:
         return chosen
 
     def options(self) -> dict[str, str]:
-        """What is said of a label counts only for the column that it was said of."""
+        """What is said of a label counts only for its column, and while its control is shown."""
         files = {name: st.session_state.get(f"kept-{self._key(name)}") for name in _LABELS}
         found = {name: value for name, value in self.chosen.items() if name in _LABELS}
         for name in _OF_THE_LABEL:
             if value := self.chosen.get(f"{name} of {found.get('label_column')}"):
                 found[name] = value
+                if name == "threshold" or value == "classes":
+                    break
         return found | {name: str(path) for name, path in files.items() if path}
+
+    def as_shown(self, preview: Preview) -> dict[str, str]:
+        """The options, and the guesses that the controls show."""
+        scale = {"scale": "log"} if preview.is_wide_ranging else {}
+        return scale | self.options() | {"label_column": preview.options.label_column}
 
     def preview(self) -> Preview:
         """What cannot be read at all gives a preview with no columns, and the reason."""
@@ -178,7 +185,7 @@ class Reading:
         if preview.is_number and (preview.is_wide_ranging or "scale" in self.options()):
             scales = {"linear": "As it is", "log": "Log₁₀"}
             help = "These values span several powers of ten, so the largest would rule the errors."
-            bound = self._of_label("scale", column, "linear", "Scale") | {"help": help}
+            bound = self._of_label("scale", column, "log", "Scale") | {"help": help}
             st.selectbox(options=list(scales), format_func=scales.__getitem__, **bound, width=130)
 
     def _of_label(self, option: str, column: str, usual: str, label: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from gda_core.data.graph_names import graph_names
 from gda_core.data.loading import ReadOptions
 from gda_core.errors import GdaError
 from gda_core.plotting.tables import to_csv
@@ -207,14 +208,16 @@ def _show_row(found: Predictions, row: int) -> list[str]:
         st.markdown(f"**Row {row + 1}** has no score")
         st.warning(in_words(problem))
         return []
-    model, cells = found.model, found.table.iloc[row]
+    model, cells, title = found.model, found.table.iloc[row], f"Row {row + 1}"
+    if (own := graph_names(found.graphs)[at]) != f"Graph {at}":
+        title += f" ({widgets.escaped(own)})"
     if model.is_number:
         value, low, high = (value_text(cells[name]) for name in ("prediction", "low", "high"))
-        st.markdown(f"Row {row + 1}: **{value}**, 90% interval {low} to {high}")
+        st.markdown(f"{title}: **{value}**, 90% interval {low} to {high}")
     else:
         label = model.called(found.probabilities[[at]])[0]
         name, chance = widgets.escaped(model.class_names[label]), found.probabilities[at, label]
-        st.markdown(f"Row {row + 1}: **{name}**, with probability {chance:.2f}")
+        st.markdown(f"{title}: **{name}**, with probability {chance:.2f}")
     if found.unusual[at]:
         st.caption(":orange[:material/warning: Unlike anything in training, so do not rely on it.]")
     if notes := found.unseen.get(at):

@@ -44,7 +44,7 @@ def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
     app.go("Predict")
     upload(app, save(tmp_path, "new.csv", NEW + "=cmd(),OC(=O)CCCc1ccccc1\n"))
     app.sees("Predicted 3 of 4 rows")
-    app.sees("Row 1: other")
+    app.sees("Row 1 (id 007): other")
     app.figure("new-graph")
     button = app.page.get_by_role("button", name="Download CSV")
     files = [app.download(button, tmp_path).read_text("utf-8") for _ in range(3)]

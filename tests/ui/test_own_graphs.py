@@ -11,6 +11,7 @@ from gda_core.runs.command_line import data_arguments
 from gda_core.runs.spec import DataRef
 from gda_core.studies.predict.model_file import model_bytes
 from gda_ui import services
+from tests.assays import table
 from tests.pages import open_page, press, rerun, text_of
 from tests.predicting import NEW, messy_acids, molecule_model, molecule_run
 from tests.reading import CASES, RIGHT_VALUES, files_of, save
@@ -200,6 +201,7 @@ def test_predict_follows_the_mixture_page():
     assert "K = 2" in text_of(app)
     table = upload(app, {"new.csv": NEW.encode()}).dataframe[0].value
     assert table["id"].tolist() == ["007", "b", "c"]
+    assert "Row 1 (id 007):" in text_of(app)
     tuned = gda.tune(run, k=2, head_epochs=1)
     np.testing.assert_array_equal(table["p_acid"], gda.predict(tuned, table["smiles"])["p_acid"])
 
@@ -224,3 +226,27 @@ def test_predict_takes_a_model_file_in_an_empty_store(tmp_path, monkeypatch):
     assert "From the file" in text_of(upload(app, {"model.safetensors": content}))
     table = upload(app, {"new.csv": NEW.encode()}, "New molecules").dataframe[0].value
     assert table["p_acid"].iloc[0] == gda.predict(molecule_model(), "CCO")["p_acid"][0]
+
+
+def potencies():
+    rows = table()[["name", "smiles"]].assign(Ki=(10 ** (2 * table()["solubility"])))
+    return {"ki.csv": rows.to_csv(index=False).encode()}
+
+
+def test_a_wide_ranging_label_is_loaded_on_the_scale_that_the_form_shows():
+    app = upload(open_page("data", own=1), potencies())
+    assert widget(app.selectbox, "Scale").value == "log"
+    logs = chosen(press(app, "Load")).targets
+    assert logs == pytest.approx(2 * table()["solubility"].to_numpy(), abs=1e-4)
+
+    app = upload(open_page("data", own=1), potencies())
+    enter(app, app.selectbox, "Scale", "linear")
+    assert chosen(press(app, "Load")).targets == pytest.approx(10**logs, rel=1e-4)
+
+
+def test_a_scale_no_longer_counts_once_a_threshold_hides_it():
+    app = upload(open_page("data", own=1), potencies())
+    for scale in ("linear", "log"):
+        enter(app, app.selectbox, "Scale", scale)
+    enter(app, app.text_input, "Threshold", "1")
+    assert chosen(press(app, "Load")).classes == ("below 1", "1 or more")

@@ -24,6 +24,8 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     found = _labels(table, column, texts, problems, options)
     if request.labelled:
         problems = found.problems | table.clashes.get(column or "", {}) | problems
+    else:
+        found.notices.clear()  # They concern learning from these labels.
     keep = np.ones(len(table), bool)
     keep[list(problems)] = False
     kept = np.flatnonzero(keep).tolist()

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gda_core.data.graphset import GraphSet
+from gda_core.data.graphset import LOG, GraphSet
+from gda_core.data.readers.labels import is_wide_ranging
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import SPLITS, SplitSettings, deal, fold_groups, make_split
 from gda_core.errors import BadData, BadSetting
@@ -157,7 +158,7 @@ class BestModel(Study[Ensemble]):
                 on = f"the {len(test):,} test graphs"
         trivial = folds.estimate(np.tile(encoded.y.mean(axis=0), (len(train), 1))).mean
         ends = [merit(end - trivial, metric) for end in chosen.interval or [chosen.mean]]
-        cautions = () if min(ends) > 0 else (_NO_SIGNAL,)
+        cautions = _cautions(graphs, train, beats_guessing=min(ends) > 0)
         search.notices += cautions
         expected = {"estimate": estimate, "interval": interval, "estimated_on": on}
         return replace(model, search=record_of(search, winner, expected), cautions=cautions), search
@@ -190,7 +191,15 @@ class BestModel(Study[Ensemble]):
         )
 
 
-_NO_SIGNAL = "This model may be no better than guessing. More labelled graphs would help most."
+def _cautions(graphs: GraphSet, train: np.ndarray, beats_guessing: bool) -> tuple[str, ...]:
+    doubt = "" if beats_guessing else "This model may be no better than guessing. "
+    is_linear = not graphs.classes[0].startswith(LOG)
+    if graphs.targets is not None and is_linear and is_wide_ranging(graphs.targets[train]):
+        return (
+            f"{doubt}The labels span several powers of ten, so the few largest decide every error. "
+            "Load the file with --scale log, and search again.",
+        )
+    return (f"{doubt}More labelled graphs would help most.",) if doubt else ()
 
 
 def _similarity(seen: Seen, folds: Folds) -> np.ndarray:

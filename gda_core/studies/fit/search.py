@@ -93,13 +93,14 @@ class Search:
     ) -> dict[str, list[Member]]:
         count, outputs = self.folds.count, np.empty((len(names), *self.folds.y.shape))
         trained: dict[str, list[Member]] = {name: [] for name in names}
+        title = f"{names[0]} (step {stage + 1} of {STAGES})"
         for fold in range(count):
 
-            def report(step: Step, done: int = stage * count + fold) -> None:
+            def report(step: Step, done: int = fold) -> None:
                 if step.total and time.monotonic() > self.deadline:
                     raise _OutOfTime
                 share = step.done / step.total if step.total else 0
-                self.progress(Step(names[0], (done + share) / (STAGES * count), 1))
+                self.progress(Step(title, (done + share) / count, 1))
 
             report(Step(""))
             held = self.folds.of_graph == fold

@@ -186,3 +186,24 @@ def test_calibration_takes_back_overconfidence():
     outputs = np.c_[1 / (1 + sure), sure / (1 + sure)]
     calibrated = Calibration.of(outputs, y, np.ones(4000)).applied(outputs)
     assert np.abs(calibrated[:, 1] - truth).max() < 0.04 < np.abs(outputs[:, 1] - truth).mean()
+
+
+def test_wide_ranging_labels_bring_the_advice_to_take_their_logarithm(tmp_path):
+    rows = table()[:60]
+    rows[["smiles"]].assign(Ki=10 ** (2 * rows["solubility"])).to_csv(
+        path := tmp_path / "ki.csv", index=False
+    )
+    as_given, of_logs = (gda.fit(gda.load(path, scale=s), **QUICK) for s in ("linear", "log"))
+    assert "--scale log" in as_given.cautions[0]
+    assert "More labelled" not in as_given.cautions[0]
+    found = gda.predict(of_logs, path)
+    assert (found["low"] > 0).all()
+    assert not [notice for notice in found.attrs["notices"] if "--scale" in notice]
+
+
+def test_each_step_of_the_search_reports_its_own_progress():
+    steps = []
+    gda.fit(loaded(table()[:45], "solubility"), progress=steps.append, **QUICK)
+    shares = pd.DataFrame([(s.stage, s.done) for s in steps if "of 4)" in s.stage]).groupby(0)[1]
+    assert shares.min().tolist() == [0] * 4
+    assert shares.max().between(0.66, 1).all()
