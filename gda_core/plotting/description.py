@@ -320,8 +320,14 @@ class Figure:
         return (layer for panel in self.panels for layer in panel.layers)
 
     def legend(self) -> list[Key]:
-        """Each key once: the layers' first keys, then their second ones, and so on."""
-        ranked = [pair for layer in self.layers() for pair in enumerate(layer.legend())]
+        """Each key once: the layers' first keys, then their second ones, and so on.
+
+        A title names the groups of points, so under one those lead.
+        """
+        layers = list(self.layers())
+        if self.legend_title:
+            layers.sort(key=lambda layer: not isinstance(layer, Points))
+        ranked = [pair for layer in layers for pair in enumerate(layer.legend())]
         places = {key: place for place, key in sorted(ranked, key=lambda pair: pair[0])}
         return sorted(dict.fromkeys(key for _, key in ranked), key=places.__getitem__)
 

@@ -70,15 +70,24 @@ def typed_skeleton(graphs: GraphSet, positions: np.ndarray, codes: np.ndarray) -
     # Ranked over the whole data set, so that a tag has one colour in every picture.
     common = np.argsort(-np.bincount(tags.codes), kind="stable")[:_NAMED_TAGS].tolist()
     values, name = type_names(graphs), "type" if name == "label" else name
-    colours: list[Colour] = []
-    labels, hover = [], []
+    palette = dict(zip(common, _type_colours([values[code] for code in common]), strict=True))
+    colours, labels, hover = [], [], []
     for node, code in enumerate(codes.tolist()):
         value = values[code]
         hover.append(f"Node {node}\n{name}: {value}")
-        colours.append(Category(common.index(code)) if code in common else "faint")
+        colours.append(palette.get(code, "faint"))
         named = f"Node type {value}" if value.lstrip("-").isdigit() else value
         labels.append(named if code in common else "Other types")
     return Skeleton(positions, colours, labels, hover)
+
+
+def _type_colours(names: list[str]) -> list[Colour]:
+    """Types that are elements have carbon grey, and nitrogen and oxygen as in a formula."""
+    usual: dict[str, Colour] = {"C": "neutral", "N": _ELEMENTS["N"], "O": _ELEMENTS["O"]}
+    if not usual.keys() <= set(names):
+        return [Category(rank) for rank in range(len(names))]
+    unlike = map(Category, (1, 3, 4, 6))
+    return [usual[name] if name in usual else next(unlike) for name in names]
 
 
 def draw_graph(

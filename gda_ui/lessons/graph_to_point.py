@@ -31,7 +31,7 @@ def _graph(course: Course, prefix: str) -> int:
     run = course.run
     titles = {str(g): f"{g}, {run.class_names[run.labels[g]]}" for g in small_graphs(course)}
     first = next(iter(titles))
-    return int(widgets.choice("Graph", f"{prefix}graph", titles, first, width=CONTROL_WIDTH))
+    return int(widgets.choice("Graph", f"{prefix}graph", titles, first, width=CONTROL_WIDTH + 40))
 
 
 LESSON = Lesson(

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
+from gda_core.data.loading import from_smiles
 from gda_core.plotting.description import Points, Segments
 from gda_core.plotting.drawing import Skeleton, draw_graph, gallery, graph_panel, skeleton
 from gda_core.plotting.export import render
@@ -105,3 +106,11 @@ def test_a_drawing_carries_the_graphs_own_name_and_its_label():
     mutag = replace(graph_set([(5, PATH)] * 2), origin={"source": "MUTAG"})
     assert graph_panel(mutag, 1).title == "Graph 1\nmutagenic"
     assert gallery(mutag, [1]).table["label"].tolist() == ["1"]
+
+
+def test_types_that_are_elements_have_a_formula_s_colours():
+    molecule = from_smiles(["ClCCC(F)(Br)N(I)O"])
+    formula, dots = (skeleton(one, 0) for one in (molecule, replace(molecule, smiles=None)))
+    colours = dict(zip(dots.labels, dots.colours, strict=True))
+    assert len(set(colours.values())) == 7
+    assert [colours[name] for name in "CNO"] == ["neutral", formula.colours[6], formula.colours[8]]

@@ -86,8 +86,8 @@ def cases(store: Store) -> tuple[Case, Case, Case]:
         damaged = replace(damaged, lead=lead, settings={**damaged.settings, **heavier})
     rare = Case(
         "One class is rare",
-        "Training sees one class only a tenth as often as the other. GMM-GDA fits a mixture to "
-        "each class, and draws new embeddings until the classes match.",
+        "Molecules are classed by their activity, and training sees one class a tenth as often. "
+        "GMM-GDA draws new embeddings until the classes match.",
         series,
         "gmm",
         {"epochs": 30, "rare": 0.1, "gmm.balance": True},

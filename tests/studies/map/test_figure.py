@@ -175,3 +175,10 @@ def test_at_50_000_graphs_the_browser_gets_a_small_subset_and_is_told_so(pane):
     drawn = np.concatenate([layer.x for layer in points_of(suspects)])
     assert (len(drawn), drawn.max()) == (10_000, suspects.table["loss"].max())
     assert "10,000 of 49,990 graphs with the highest loss" in suspects.footnote
+
+
+def test_the_classes_follow_the_legend_s_title(pane):
+    figure = map_figure([pane], MapView.from_dict({"projection": "pca", "regions": True}))
+    labels = [key.label for key in figure.legend()]
+    assert "Boundary with samples" in labels
+    assert labels[:2] == list(pane.run.class_names)

@@ -69,7 +69,7 @@ def em_scene(course: Course, k: int, start: int) -> Scene:
     notices = {
         "The likelihood climbs, then settles": f"From {signed(values[0], 3)} to "
         f"{signed(values[-1], 3)}, stopping {stop} {counted(last, 'iteration')}. "
-        + (f"The variance floor made {falls} dip." if falls else "It never fell."),
+        + (f"A floor on the variances made {falls} of them dip." if falls else "It never fell."),
         "Membership is soft": f"At the end, {shared} of the {len(fit.train)} points belong to no "
         "one component by 90% or more.",
         "The start can matter": f"{STARTS} starts all end at {low}. Try another K."
