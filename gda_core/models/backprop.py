@@ -99,7 +99,9 @@ class Backprop:
     def _through_head(self, embeddings: Tensor, y: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
         """The loss, and its gradients for the embeddings and for the head's parameters."""
         (weight, bias), count = self.head, len(y)
-        kept = torch.dropout(torch.ones_like(embeddings), self.dropout, True)
+        # The same draws as `torch.dropout` makes, in half the time.
+        kept = torch.rand(embeddings.shape, dtype=torch.float64).lt_(1 - self.dropout)
+        kept = kept.to(embeddings.dtype).div_(1 - self.dropout)
         # With a row for each class, since torch is slow along a short last axis.
         outputs = torch.addmm(bias[:, None], weight, embeddings.mul_(kept).T)
         if len(weight) == 1:

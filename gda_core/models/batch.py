@@ -50,6 +50,14 @@ def plain_sum(arcs: ArcList) -> tuple[Tensor, Tensor]:
     return arcs.weight, arcs.weight.new_ones(arcs.nodes)
 
 
+def normalised_sum(arcs: ArcList) -> tuple[Tensor, Tensor]:
+    """D^-½ (A + I) D^-½. A node that has a self-loop keeps it and gets no second one."""
+    loops = arcs.missing_loops
+    scale = (arcs.incoming(arcs.weight) + loops).clamp_min(1e-12).rsqrt()
+    ends = scale.index_select(0, arcs.source) * scale.index_select(0, arcs.target)
+    return ends * arcs.weight, loops * scale.square()
+
+
 class Hop(Protocol):
     """One round of message passing, from one layer's states to the next layer's."""
 

@@ -20,6 +20,7 @@ from gda_core.models.batch import (
     Layout,
     MatrixHop,
     Pool,
+    normalised_sum,
     plain_sum,
 )
 from gda_core.models.merging import Sums, renumbered
@@ -118,8 +119,14 @@ class Packer:
         )
 
     def _sums(self, shape: Topology, bond_kinds: np.ndarray | None = None) -> Sums:
-        if self.coefficients is plain_sum and shape.weights is None and bond_kinds is None:
-            return Sums(*shape.arc_ends())
+        if shape.weights is None and bond_kinds is None:  # Two rules then need less work.
+            (source, target), edges = shape.arc_ends(), len(shape.edges)
+            if self.coefficients is plain_sum:
+                return Sums(source, target)
+            if self.coefficients is normalised_sum and len(source) == 2 * edges:
+                scale = torch.from_numpy(shape.degrees + 1).to(self.like.dtype).rsqrt_().numpy()
+                ends = scale.take(source[:edges]) * scale.take(target[:edges])
+                return Sums(source, target, None, (np.concatenate([ends, ends]), scale * scale))
         arcs = _arcs(shape, bond_kinds, torch.empty(0, dtype=self.like.dtype))
         of_arcs, of_nodes = self.coefficients(arcs)
         bond = None if arcs.bond is None else arcs.bond.numpy()

@@ -1,7 +1,7 @@
 """Products of a tall matrix and a small one on the CPU, outside autograd.
 
-NumPy's BLAS has a kernel for small products that copies nothing. Feeding it a few rows at a time
-beats one large product in torch.
+With AVX-512, NumPy's BLAS has a kernel for small products that copies nothing. Feeding it a few
+rows at a time beats one large product in torch. Without that kernel it is a quarter slower.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 # Up to this many multiplications, OpenBLAS keeps a product on one thread.
 SMALL = 2**18
 FEWEST_ROWS = 64
+HAS_KERNEL = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def times(tall: Tensor, small: Tensor) -> Tensor:
@@ -38,4 +39,5 @@ def across(first: Tensor, second: Tensor) -> Tensor:
 def _rows_per_part(height: int, cells: int) -> int:
     """0 where torch is quicker: for few rows, wide layers, or several threads."""
     rows = SMALL // cells
-    return rows if FEWEST_ROWS <= rows <= height // 8 and torch.get_num_threads() == 1 else 0
+    suits = HAS_KERNEL and FEWEST_ROWS <= rows <= height // 8 and torch.get_num_threads() == 1
+    return rows if suits else 0

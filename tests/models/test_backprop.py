@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -96,7 +97,7 @@ def test_tall_products_equal_torch_s(height, inner, width):
     left, right, small = (
         torch.randn(size).double() for size in ((height, inner), (height, width), (width, inner))
     )
-    with computing(threads=1):
+    with computing(threads=1), patch.object(tall, "HAS_KERNEL", True):
         torch.testing.assert_close(tall.times(left, small.T), left @ small.T)
         torch.testing.assert_close(tall.across(left, right), left.T @ right)
 
@@ -151,7 +152,9 @@ def test_what_a_subclass_changes_takes_effect():
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_an_overflow_in_a_tall_product_ends_in_our_message():
+@pytest.mark.parametrize("has_kernel", [False, True])
+def test_an_overflow_in_a_tall_product_ends_in_our_message(has_kernel, monkeypatch):
+    monkeypatch.setattr(tall, "HAS_KERNEL", has_kernel)
     graphs = random_graphs(0, count=200, largest=40)
     huge = replace(graphs, nodes=replace(graphs.nodes, table=graphs.nodes.table * 3e38))
     run = Context(TrainingSettings(epochs=1))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding, glorot
-from gda_core.models.batch import ArcList, Hop
+from gda_core.models.batch import Hop, normalised_sum
 
 
 class GCNLayer(nn.Module):
@@ -20,14 +20,7 @@ class GCNLayer(nn.Module):
 
 class GCN(Backbone):
     title = "GCN"
+    coefficients = staticmethod(normalised_sum)
 
     def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module:
         return GCNLayer(inputs, width, bond_inputs)
-
-    @staticmethod
-    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
-        """D^-½ (A + I) D^-½. A node that has a self-loop keeps it and gets no second one."""
-        loops = arcs.missing_loops
-        scale = (arcs.incoming(arcs.weight) + loops).clamp_min(1e-12).rsqrt()
-        ends = scale.index_select(0, arcs.source) * scale.index_select(0, arcs.target)
-        return ends * arcs.weight, loops * scale.square()
