@@ -50,6 +50,20 @@ def test_a_node_id_with_an_exponent_is_the_same_node(tmp_path):
     assert edges(graphs) == [[[0, 1], [0, 2], [1, 2]], [[0, 1]]]
 
 
+def test_a_node_id_in_wide_digits_is_the_same_node(tmp_path):
+    rows = "g,１２,2,a\ng,12,３,a\ng,3,2,a\nh,1,2,b\n"
+    graphs = read(tmp_path, "e.csv", "graph,source,target,label\n" + rows)
+    assert edges(graphs) == [[[0, 1], [0, 2], [1, 2]], [[0, 1]]]
+
+
+@pytest.mark.parametrize(("node", "gap"), [("1", "inf"), ("1", "#DIV/0!"), ("Ann", "#REF!")])
+def test_a_failed_cell_is_no_node(tmp_path, node, gap):
+    rows = f"g,{node},2,a\ng,2,{gap},a\nh,{node},2,b\n"
+    graphs = read(tmp_path, "e.csv", "graph,source,target,label\n" + rows)
+    assert graphs.topology.node_counts.tolist() == [2, 2]
+    assert "1 row named one node only, and gave no edge." in graphs.notices
+
+
 def test_an_edge_table_with_labels_and_nodes_beside_it(tmp_path):
     further = {"labels_file": save(tmp_path, "l.csv", LABELS)}
     further["nodes_file"] = save(tmp_path, "n.csv", NODES)

@@ -16,6 +16,7 @@ from gda_core.data.readers.table import read_table
 from gda_core.data.readers.text import (
     canonical,
     counted,
+    is_infinite,
     is_missing,
     key,
     node_name,
@@ -85,9 +86,11 @@ def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
 
 
 def named_ends(sources: list[str], targets: list[str]) -> tuple[list[str], list[str]]:
-    """Among numbers "NA" is a gap. Among names it is a name."""
+    """A spreadsheet's error is a gap. So are "NA" and "inf" among numbers, but not among names."""
     words = {text for text in {*sources, *targets} if math.isnan(number(text))}
-    if not (words - {""} and all(map(is_missing, words))):
+    if not all(is_missing(word) or is_infinite(word) for word in words):
+        words = {word for word in words if word.startswith("#") and is_missing(word)}
+    if not words:
         return sources, targets
     return ["" if t in words else t for t in sources], ["" if t in words else t for t in targets]
 

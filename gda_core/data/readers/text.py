@@ -108,7 +108,9 @@ def canonical(text: str) -> str:
 
 
 def node_name(text: str) -> str:
-    """Also with `1e+05`, which is how R writes 100000, spelt out."""
+    """Also with plain digits for wide ones, and with R's `1e+05` for 100000 spelt out."""
+    if not text.isascii() and text.isdecimal():
+        return text.translate(_TO_ASCII)
     if "+" in text and re.fullmatch(r"\d(\.\d+)?[eE]\+(0?\d|1[0-4])", text):
         return canonical(str(float(text)))
     return canonical(text)
