@@ -160,3 +160,17 @@ def test_an_overflow_in_a_tall_product_ends_in_our_message(has_kernel, monkeypat
     run = Context(TrainingSettings(epochs=1))
     with computing(threads=1), pytest.raises(TrainingFailed, match="huge features"):
         NoAugmentation().fit(Architecture("gin"), TrainingData(huge, huge), run)
+
+
+@backbones
+@pytest.mark.parametrize("merged_hops", [0, 1, 2])
+def test_a_large_batch_for_single_use_gives_the_general_layout_s_gradients(backbone, merged_hops):
+    graphs = random_graphs(0, count=100, largest=30)
+    network = network_for(graphs, 0, backbone=backbone, dropout=0.0).float()
+    quick = replace(network.packer().for_single_use(graphs), merged_hops=merged_hops)
+    backprop = Backprop(network)
+    with torch.inference_mode():
+        found = backprop.gradients(quick.pack(graphs))[1]
+    loss = plain_loss(network.train(), network.packer("general").pack(graphs))
+    wanted = torch.autograd.grad(loss, backprop.parameters)
+    torch.testing.assert_close(found, list(wanted), rtol=1e-3, atol=1e-4)
