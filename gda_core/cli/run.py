@@ -46,7 +46,8 @@ def methods(json: Json = False) -> None:
         )
         for m in found
     ]
-    return print_table(("Name", "Method", "Acts on", "Settings"), rows)
+    print_table(("Name", "Method", "Acts on", "Settings"), rows)
+    return print("To change a setting, give --set NAME=VALUE.")
 
 
 @reading_flags

@@ -14,7 +14,9 @@ from torch_geometric.utils import add_random_edge, dropout_edge
 
 import gda_core as gda
 from gda_core.data.pyg_data import as_data, from_data
+from gda_core.jobs.sweeps.cost import estimate
 from gda_core.methods.plugins.transforms import transformed
+from gda_core.runs.store import Store
 from tests.augmenting import same_graphs
 from tests.graphs import easy_set, random_graphs, seeds
 from tests.predicting import molecules
@@ -179,3 +181,10 @@ def test_a_run_its_model_and_its_bundle_need_and_carry_no_code(forget, tmp_path)
 def test_a_transform_trains_on_the_gpu():
     with simulated_gpu():
         assert short(Thin()).hardware == "GPU (simulated)"
+
+
+def test_the_estimate_of_time_counts_a_transform_s_work_on_each_graph():
+    own, ours = (short(method).spec.updated({"epochs": 300}) for method in (Thin(), "dropedge"))
+    more = estimate(Store.default(), [own]) - estimate(Store.default(), [ours])
+    assert more == pytest.approx(300 * 32 * own.method.seconds_per_graph)
+    assert more > 0

@@ -87,4 +87,5 @@ def _training(graphs: GraphSet, spec: RunSpec) -> float:
         factor *= WITH_NEW_GRAPHS
     elif isinstance(method, EveryEpoch) or method.layout != "merged":
         factor *= UNMERGED
-    return spec.training.epochs * factor * (PER_BATCH * batches + PER_NODE * nodes)
+    making = method.seconds_per_graph * share * len(graphs) if isinstance(method, EveryEpoch) else 0
+    return spec.training.epochs * (making + factor * (PER_BATCH * batches + PER_NODE * nodes))

@@ -95,6 +95,9 @@ class EveryEpoch(Augmenter):
     `graphs.keep_nodes(mask)` make them.
     """
 
+    seconds_per_graph: ClassVar[float] = 0.0
+    """About how long `augment` takes, if it is slow enough to matter to an estimate of time."""
+
     def copies(
         self, graphs: Graphs, rng: np.random.Generator, run: Context
     ) -> Callable[[], Graphs]:

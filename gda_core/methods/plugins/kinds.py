@@ -53,7 +53,7 @@ def of_transform(thing: Any, facts: dict[str, Any]) -> type[Method]:
     own = original if inspect.isfunction(original) else type(original)
     summary = " ".join((own.__doc__ or "").partition("\n\n")[0].split())
     facts = facts | {"summary": summary or "Your own transform.", "augment": _guarded(augment)}
-    return _made(EveryEpoch, _settings(defaults), facts)
+    return _made(EveryEpoch, _settings(defaults), facts | {"seconds_per_graph": 2.5e-4})
 
 
 def of_subclass(thing: Any, facts: dict[str, Any]) -> type[Method]:
