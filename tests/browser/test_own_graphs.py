@@ -55,7 +55,7 @@ def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
     assert [bool(row["problem"]) for row in rows] == [False, True, False, False]
 
     app.page.mouse.click(*app.figure("predictions-map").evaluate(POSITION, "Row 4"), delay=100)
-    app.sees("Row 4: acid")
+    app.sees("Row 4 (=cmd()): acid")
     app.page.get_by_test_id("stDataFrame").hover()
     assert not app.page.locator('button[aria-label="Download as CSV"]').first.is_visible()
     assert app.page.locator('button[aria-label="Download as CSV"]').count()
