@@ -107,8 +107,11 @@ def _rare_class(run: RunResult) -> int:
 
 def _about_the_rare_class(run: RunResult) -> str:
     rare = _rare_class(run)
-    trained = plural(int((run.labels[run.split.train] == rare).sum()), "training graph")
+    trained, checked = (
+        int((run.labels[part] == rare).sum()) for part in (run.split.train, run.split.validation)
+    )
     return (
-        f"“{widgets.escaped(run.class_names[rare])}” has {trained}. Held out are the validation "
-        f"graphs and the {len(_left_out(run)):,} that were left out to make it rare."
+        f"“{widgets.escaped(run.class_names[rare])}” has {plural(trained, 'training graph')} and "
+        f"only {checked:,} for validation. So the table adds the {len(_left_out(run)):,} that were "
+        "left out to make it rare."
     )
