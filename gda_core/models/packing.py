@@ -31,8 +31,6 @@ from gda_core.models.upload import uploaded
 # Merging one hop takes as long as this many multiplications in a layer: to start, to hash an edge,
 # and to put an edge in the merged matrix.
 MERGING_START, HASHING_COST, KEEPING_COST = 1_200_000, 150, 600
-# Building a sparse matrix costs as much as one dense step with about this many cells.
-SINGLE_USE_DENSE_CELLS = 150_000
 # Full matrices are quicker and smaller from about this share of filled cells, in a large batch.
 BLOCK_FILL, BLOCK_EDGES = 0.15, 125_000
 
@@ -66,7 +64,7 @@ class Packer:
             for hop in self.pack(sample).hops
             if isinstance(hop, MatrixHop)
         )
-        return replace(self, merged_hops=worth, dense_cells=SINGLE_USE_DENSE_CELLS, tidy=False)
+        return replace(self, merged_hops=worth, tidy=False)
 
     def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> KeptBatches:
         order = np.arange(len(graphs)) if order is None else order

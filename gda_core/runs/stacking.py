@@ -16,7 +16,7 @@ from gda_core.training.device import choose_device, computing
 from gda_core.training.together import train_together
 
 FEWEST, MOST = 3, 10
-MOST_NODES = 15_000
+MOST_NODES = 8_000
 """Beyond this many for each member, a step's time is arithmetic, which stacking does not save."""
 
 

@@ -13,7 +13,8 @@ from gda_core.errors import BadSetting
 from gda_core.jobs.sweeps.executors import Executor, Local
 from gda_core.jobs.sweeps.sweep import Sweep, grouped
 from gda_core.methods.base import NetworkMethod
-from gda_core.methods.graph.base import EveryEpoch, Once
+from gda_core.methods.controls.plain import NoAugmentation
+from gda_core.methods.graph.base import Augmenter, EveryEpoch, Once
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.stacking import FEWEST, stack_key
@@ -24,6 +25,8 @@ PER_BATCH = 1.2e-3
 PER_NODE = 2e-7
 """At two layers of width 32."""
 GCN, OTHER_BACKBONES = 1.0, 2.0
+WRITTEN_OUT = 0.4
+"""The factor for training that needs no autograd."""
 UNMERGED = 3.0
 """The factor for a method that packs new batches in every epoch, or cannot merge nodes."""
 WITH_NEW_GRAPHS = 2.0
@@ -32,7 +35,7 @@ QUICK_NEW_GRAPH = 0.001
 REFIT, SLOW_REFIT = 0.15, 4.0
 FOREST_PER_GRAPH = 0.004
 TRAINING_SHARE = 0.8
-STACKING_GAIN = 3.0
+STACKING_GAIN = 2.5
 WORKER_START = 6.0
 
 
@@ -83,6 +86,8 @@ def _training(graphs: GraphSet, spec: RunSpec) -> float:
     nodes = share * graphs.topology.n_nodes * model.depth * model.width / 64
     factor = GCN if model.backbone == "gcn" else OTHER_BACKBONES
     factor *= method.cost
+    is_plain = isinstance(method, NoAugmentation | Augmenter) and graphs.smiles is None
+    factor *= WRITTEN_OUT if is_plain and model.backbone in ("gcn", "gin") else 1
     if isinstance(method, Once):
         factor *= WITH_NEW_GRAPHS
     elif isinstance(method, EveryEpoch) or method.layout != "merged":
