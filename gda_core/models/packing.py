@@ -31,6 +31,8 @@ from gda_core.models.upload import uploaded
 # Merging one hop takes as long as this many multiplications in a layer: to start, to hash an edge,
 # and to put an edge in the merged matrix.
 MERGING_START, HASHING_COST, KEEPING_COST = 1_200_000, 150, 600
+# With more states than this for each node, too few entries add up to pay for sorting them.
+FEW_MERGE = 0.75
 # Full matrices are quicker and smaller from about this share of filled cells, in a large batch.
 BLOCK_FILL, BLOCK_EDGES = 0.15, 125_000
 
@@ -152,7 +154,8 @@ class Packer:
 
         # Between the two directions of the edges, the diagonal mostly leaves nothing to sort.
         at = len(rows) if merge else len(rows) // 2
-        matrix = self._matrix(
+        packer = replace(self, tidy=False) if merge and len(own) > FEW_MERGE * len(states) else self
+        matrix = packer._matrix(
             np.concatenate([rows[:at], np.arange(len(own)), rows[at:]], dtype=np.int32),
             np.concatenate([columns[:at], own, columns[at:]], dtype=np.int32),
             factors and np.concatenate([factors[0][:at], factors[1], factors[0][at:]]),
