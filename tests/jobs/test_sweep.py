@@ -58,7 +58,7 @@ def test_an_interrupted_sweep_resumes_and_trains_each_encoder_once(store, traine
 
 def test_default_workers_are_started_only_for_a_long_sweep(store):
     short = Sweep(store, grid(store, ["none"]))
-    long = Sweep(store, [spec.updated({"epochs": 10_000}) for spec in short.specs])
+    long = Sweep(store, [spec.updated({"epochs": 10_000, "batch_size": 4}) for spec in short.specs])
     default, asked_for = Local(Pool(2), optional=True), Local(Pool(2))
     assert quickest(default, short).workers == 1
     assert quickest(default, long) is default
