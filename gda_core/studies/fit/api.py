@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gda_core.data.graphset import LOG, GraphSet
+from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.labels import is_wide_ranging
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import SPLITS, SplitSettings, deal, fold_groups, make_split
@@ -193,8 +193,11 @@ class BestModel(Study[Ensemble]):
 
 def _cautions(graphs: GraphSet, train: np.ndarray, beats_guessing: bool) -> tuple[str, ...]:
     doubt = "" if beats_guessing else "This model may be no better than guessing. "
-    is_linear = not graphs.classes[0].startswith(LOG)
-    if graphs.targets is not None and is_linear and is_wide_ranging(graphs.targets[train]):
+    if (
+        graphs.targets is not None
+        and not graphs.log_scale
+        and is_wide_ranging(graphs.targets[train])
+    ):
         return (
             f"{doubt}The labels span several powers of ten, so the few largest decide every error. "
             "Load the file with --scale log, and search again.",
