@@ -119,11 +119,12 @@ class Packer:
         )
 
     def _sums(self, shape: Topology, bond_kinds: np.ndarray | None = None) -> Sums:
-        if shape.weights is None and bond_kinds is None:  # Two rules then need less work.
+        is_plain = shape.weights is None and bond_kinds is None  # Two rules then need less work.
+        if is_plain and self.coefficients is plain_sum:
+            return Sums(*shape.arc_ends())
+        if is_plain and self.coefficients is normalised_sum:
             (source, target), edges = shape.arc_ends(), len(shape.edges)
-            if self.coefficients is plain_sum:
-                return Sums(source, target)
-            if self.coefficients is normalised_sum and len(source) == 2 * edges:
+            if len(source) == 2 * edges:  # No self-loops.
                 scale = torch.from_numpy(shape.degrees + 1).to(self.like.dtype).rsqrt_().numpy()
                 ends = scale.take(source[:edges]) * scale.take(target[:edges])
                 return Sums(source, target, None, (np.concatenate([ends, ends]), scale * scale))
@@ -154,13 +155,13 @@ class Packer:
 
         # Between the two directions of the edges, the diagonal mostly leaves nothing to sort.
         at = len(rows) if merge else len(rows) // 2
-        packer = replace(self, tidy=False) if merge and len(own) > FEW_MERGE * len(states) else self
-        matrix = packer._matrix(
+        matrix = self._matrix(
             np.concatenate([rows[:at], np.arange(len(own)), rows[at:]], dtype=np.int32),
             np.concatenate([columns[:at], own, columns[at:]], dtype=np.int32),
             factors and np.concatenate([factors[0][:at], factors[1], factors[0][at:]]),
             (len(own), width),
             symmetric=self.symmetric and not merge and messages is None,
+            tidy=not merge or len(own) <= FEW_MERGE * len(states),
         )
         return MatrixHop(matrix, previous, messages, shares), after
 
@@ -201,9 +202,10 @@ class Packer:
         values: np.ndarray | None,
         shape: tuple[int, int],
         symmetric: bool = False,
+        tidy: bool = True,
     ) -> SparseMatrix:
         return SparseMatrix.of(
-            rows, columns, values, shape, self.like, symmetric, self.dense_cells, self.tidy
+            rows, columns, values, shape, self.like, symmetric, self.dense_cells, self.tidy and tidy
         )
 
     def _floats(self, array: np.ndarray) -> Tensor:
