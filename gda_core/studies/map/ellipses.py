@@ -1,13 +1,10 @@
-"""Where the components of a Gaussian mixture lie on a map."""
+"""The components of a Gaussian mixture as ellipses on a map, and the moving of one to a place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial import KDTree
-from scipy.special import softmax
 
 from gda_core.methods.embedding.mixture import Mixture
 from gda_core.studies.map.projection import Projection
@@ -15,163 +12,175 @@ from gda_core.studies.map.projection import Projection
 RADIUS = 2.0
 """In standard deviations: such an ellipse holds 86% of a two-dimensional Gaussian."""
 
-_HELD = 1 - np.exp(-(RADIUS**2) / 2)
-_HELD_OF_SAMPLES = (0.79, 0.91)
+_DRAWS = 200
+_HELD = 0.8  # The share of a component's draws that its ellipse holds on UMAP.
+_TRIMMING_STEPS = 5
+_COVERAGE = (0.74, 0.93)  # Of a class's samples: in their own ellipse, and in any of the class's.
 _FEWEST_SAMPLES = 20
-_FACTORS = np.linspace(0.5, 1.5, 101)
-_DRAWS = (80, 400)  # For the lightest component, and for one that has all the weight.
-_LEFT_OUT = 0.08  # The smallest parts of a component get no outline while they add up to this.
-_TILT = 2.0  # At 0 an outline is an ellipse; the larger, the closer it is to a convex hull.
-_TEAR, _SPOT = 0.1, 0.01  # Of the map's diagonal: the gap between parts; the smallest outline.
-_OVERHANG = 0.06
-_ANGLES = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+_FACTORS = np.geomspace(0.5, 2, 141)
+_SMALLEST, _TEAR = 0.014, 0.2  # Of the map's diagonal: an axis; the gap in a torn component.
+_CLOSE_ENOUGH = 0.004  # Of the map's diagonal, between a moved ellipse and its goal.
+_CORRECTIONS = 10
+_MOST_CACHED = 8192
+_ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
-Drawn = tuple[np.ndarray, np.ndarray]
+PlacedSamples = tuple[np.ndarray, np.ndarray]
 """A mixture's samples: their places (n, 2) on the map, and the component that drew each."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Ellipse:
-    """A component's outline, or that of one of its parts. It is convex, and runs anticlockwise."""
+    """One component on a map, in the terms of `matplotlib.patches.Ellipse`."""
 
-    component: int
-    weight: float
-    """The component's weight, times the share of it that lies in this part."""
-    centre: np.ndarray
-    spokes: np.ndarray
-    """(corners, 2): from the centre to the outline."""
-    on_a_spot: bool = False
-    """Whether it is a circle of fixed size, around what would be too small to see."""
+    x: float
+    y: float
+    width: float
+    """The whole major axis."""
+    height: float
+    angle: float
+    """Of the major axis, in degrees anticlockwise, from 0 to 180."""
+    component: int = 0
+    weight: float = 1.0
+    torn: bool = False
+    """Whether the map puts the component in distant pieces, which the ellipse then spans."""
+
+    @classmethod
+    def of(cls, centre: np.ndarray, covariance: np.ndarray, radius: float) -> "Ellipse":
+        """The contour of a two-dimensional Gaussian at `radius` standard deviations."""
+        variances, directions = np.linalg.eigh(covariance)
+        height, width = (2 * radius * np.sqrt(variances.clip(0))).tolist()
+        angle = float(np.degrees(np.arctan2(directions[1, 1], directions[0, 1])) % 180)
+        return cls(float(centre[0]), float(centre[1]), width, height, angle)
+
+    @property
+    def centre(self) -> np.ndarray:
+        return np.array([self.x, self.y])
+
+    @property
+    def axes(self) -> np.ndarray:
+        """(2, 2): the directions of the major and the minor axis, as rows."""
+        cos, sin = np.cos(np.radians(self.angle)), np.sin(np.radians(self.angle))
+        return np.array([[cos, sin], [-sin, cos]])
 
     @property
     def outline(self) -> np.ndarray:
-        return np.asarray(self.centre + self.spokes)
+        """(corners, 2), anticlockwise."""
+        return np.asarray(self.centre + (_CIRCLE * (self.width / 2, self.height / 2)) @ self.axes)
 
-    def reach(self, places: np.ndarray) -> np.ndarray:
-        """(places,): by what factor the outline must grow to touch each. Inside, it is under 1."""
-        normals = (np.roll(self.spokes, -1, axis=0) - self.spokes)[:, ::-1] * (1, -1)
-        normals /= (normals * self.spokes).sum(axis=1, keepdims=True)
-        return np.asarray(((places - self.centre) @ normals.T).max(axis=1))
+    def distances(self, places: np.ndarray) -> np.ndarray:
+        """(places,): the Mahalanobis distance from the centre, which is 1 on the outline."""
+        semi_axes = np.maximum([self.width / 2, self.height / 2], 1e-100)
+        return np.asarray(np.linalg.norm((places - self.centre) @ self.axes.T / semi_axes, axis=1))
+
+    def contains(self, places: np.ndarray) -> np.ndarray:
+        return self.distances(places) <= 1
 
     def scaled(self, factor: float) -> "Ellipse":
-        return self if self.on_a_spot else replace(self, spokes=factor * self.spokes)
-
-    def within(self, box: np.ndarray) -> "Ellipse":
-        """With the spokes cut where they leave the box."""
-        room = np.where(self.spokes < 0, box[0], box[1]) - self.centre
-        return replace(self, spokes=self.spokes / (self.spokes / room).max(1, initial=1)[:, None])
+        return replace(self, width=factor * self.width, height=factor * self.height)
 
 
-_known = WeakKeyDictionary[Mixture, WeakKeyDictionary[Projection, list[Ellipse]]]()
+_cache = WeakKeyDictionary[Projection, dict[int, Ellipse]]()
 
 
 def mixture_ellipses(
-    projection: Projection, mixture: Mixture, samples: Drawn | None = None
+    projection: Projection, mixture: Mixture, samples: PlacedSamples | None = None
 ) -> list[Ellipse]:
-    """`ellipses`, computed once for as long as both the map and the mixture are in use.
+    """One ellipse for each component, in order.
 
-    On UMAP they are then resized, if need be, to hold about the right share of `samples`, and
-    are kept on the map.
+    On PCA it is exact. On UMAP it is fitted to seeded draws from the component, and then all are
+    resized by one factor if they hold too few or too many of `samples`.
     """
-    known = _known.setdefault(mixture, WeakKeyDictionary())
-    if projection not in known:
-        known[projection] = ellipses(
-            projection, mixture.weights, mixture.means, mixture.covariances
-        )
-    if projection.kind == "pca":
-        return known[projection]
-    found = known[projection] if samples is None else _fitted_to(samples, known[projection])
-    return [one.within(projection.box(_OVERHANG)) for one in found]
+    components = zip(mixture.weights, mixture.means, mixture.covariances, strict=True)
+    ellipses = [
+        replace(_ellipse(projection, mean, covariance), component=number, weight=float(weight))
+        for number, (weight, mean, covariance) in enumerate(components)
+    ]
+    if projection.kind == "pca" or samples is None or len(samples[0]) < _FEWEST_SAMPLES:
+        return ellipses
+    factor = _coverage_factor(ellipses, *samples)
+    return [ellipse.scaled(factor) for ellipse in ellipses]
 
 
-def ellipses(
-    projection: Projection, weights: np.ndarray, means: np.ndarray, covariances: np.ndarray
-) -> list[Ellipse]:
-    """The outlines of one mixture: weights (K,), means (K, width), covariances (K, width, width).
+def mean_at(
+    projection: Projection, mixture: Mixture, component: int, place: np.ndarray
+) -> np.ndarray:
+    """The mean with which a component's ellipse is drawn at `place`, or as near as it can be.
 
-    On PCA each component has one exact ellipse. UMAP bends and tears a component, so seeded draws
-    from it are placed on the map, and each part of them gets a rounded outline. Together, a
-    component's outlines hold the share of its draws that the exact ellipse would.
+    On PCA the mean moves within the plane. On UMAP it is an embedding between real points. The map
+    bends, so a wide component's centre is not its mean's place; the aim is corrected for that.
+    Samples are drawn among the real points, so an ellipse stops short of the map's rim.
     """
+    place, mean = np.asarray(place, dtype=np.float64), mixture.means[component]
+    if projection.basis is not None:
+        return np.asarray(mean + (place - projection.place(mean)[0][0]) @ projection.basis.T)
+    covariance = mixture.covariances[component]
+    best, least = mean, np.linalg.norm(place - _ellipse(projection, mean, covariance).centre)
+    aim = place
+    for _ in range(_CORRECTIONS):
+        if least < _CLOSE_ENOUGH * projection.diagonal:
+            break
+        mean = projection.lift(aim)[0]
+        miss = place - _ellipse(projection, mean, covariance).centre
+        if np.linalg.norm(miss) < least:
+            best, least = mean, np.linalg.norm(miss)
+        aim = aim + 0.7 * miss
+    return np.asarray(best)
+
+
+def tear_notice(ellipses: Iterable[Ellipse]) -> str:
+    """One line if the map tears any of these components, or else nothing."""
+    torn = sum(ellipse.torn for ellipse in ellipses)
+    if not torn:
+        return ""
+    which = "one component apart, so its ellipse spans"
+    if torn > 1:
+        which = f"{torn} components apart, so their ellipses span"
+    return f"UMAP tears {which} a gap. Try more neighbours, or PCA."
+
+
+def _ellipse(projection: Projection, mean: np.ndarray, covariance: np.ndarray) -> Ellipse:
     if (basis := projection.basis) is not None:
-        centres, roots = projection.place(means)[0], _roots(basis.T @ covariances @ basis)
-        return [
-            Ellipse(component, float(weight), centres[component], RADIUS * _CIRCLE @ root)
-            for component, (weight, root) in enumerate(zip(weights, roots, strict=True))
-        ]
-    # All components share the noise, so an unchanged component keeps its outline when K moves.
-    noise = np.random.default_rng(0).standard_normal((_DRAWS[1], means.shape[1]))
-    counts = np.interp(weights, (0, 1), _DRAWS).astype(np.int64)
-    draws = [
-        mean + noise[:count] @ root
-        for mean, root, count in zip(means, _roots(covariances), counts, strict=True)
-    ]
-    placed = np.split(projection.place(np.vstack(draws))[0], np.cumsum(counts)[:-1])
-    return [
-        one
-        for component, places in enumerate(placed)
-        for one in _outlines(component, float(weights[component]), places, projection.diagonal)
-    ]
+        return Ellipse.of((mean - projection.centre) @ basis, basis.T @ covariance @ basis, RADIUS)
+    cached = _cache.setdefault(projection, {})
+    key = hash((mean.tobytes(), covariance.tobytes()))
+    if (ellipse := cached.get(key)) is None:
+        if len(cached) > _MOST_CACHED:
+            cached.clear()
+        places = projection.place(_draws(mean, covariance))[0]
+        ellipse = cached[key] = _trimmed_ellipse(places, projection.diagonal)
+    return ellipse
 
 
-def _outlines(component: int, weight: float, places: np.ndarray, size: float) -> Iterator[Ellipse]:
-    parts = _parts(places, _TEAR * size)
-    held = min(_HELD * len(places) / sum(map(len, parts)), 1.0)
-    for part in parts:
-        core = _densest(part, held)
-        share, centre = weight * len(part) / len(places), core.mean(axis=0)
-        if np.linalg.norm(core - centre, axis=1).max() < _SPOT * size:
-            yield Ellipse(component, share, centre, _SPOT * size * _CIRCLE, on_a_spot=True)
-        else:
-            shape = Ellipse(component, share, centre, _rounded_hull(core - centre, _SPOT * size))
-            yield shape.scaled(float(np.quantile(shape.reach(part), held)))
+def _draws(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Always from the same noise, in opposite pairs, so that an ellipse follows its component."""
+    noise = np.random.default_rng(0).standard_normal((_DRAWS // 2, len(mean)))
+    variances, directions = np.linalg.eigh(covariance)
+    offsets = (noise @ directions * np.sqrt(variances.clip(0))) @ directions.T
+    return np.asarray(mean + np.vstack([offsets, -offsets]))
 
 
-def _parts(places: np.ndarray, gap: float) -> list[np.ndarray]:
-    """The groups that lie more than `gap` apart, the largest first, without the very smallest."""
-    groups = fcluster(linkage(places, "single"), gap, "distance")
-    sizes = np.bincount(groups)
-    order = np.argsort(-sizes, kind="stable")
-    last = np.searchsorted(np.cumsum(sizes[order]), (1 - _LEFT_OUT) * len(places))
-    return [places[groups == group] for group in order[: last + 1]]
+def _trimmed_ellipse(places: np.ndarray, diagonal: float) -> Ellipse:
+    """The ellipse of the innermost points, by the concentration steps of a robust covariance."""
+    kept, core = round(_HELD * len(places)), places
+    floor = (0.01 * _SMALLEST * diagonal) ** 2 * np.eye(2)
+    for _ in range(_TRIMMING_STEPS + 1):
+        centre = core.mean(axis=0)
+        covariance = (core - centre).T @ (core - centre) / len(core) + floor
+        offsets = places - centre
+        squares = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1)
+        inner = np.argsort(squares)[:kept]
+        core = places[inner]
+    ellipse = Ellipse.of(centre, covariance, float(np.sqrt(squares[inner[-1]])))
+    gap = np.diff(np.sort(core @ ellipse.axes[0])).max()
+    width, height = (max(axis, _SMALLEST * diagonal) for axis in (ellipse.width, ellipse.height))
+    return replace(ellipse, width=width, height=height, torn=bool(gap > _TEAR * diagonal))
 
 
-def _densest(places: np.ndarray, share: float) -> np.ndarray:
-    """That share of the points. A few strays would draw an outline out into a spike."""
-    gaps = KDTree(places).query(places, [max(len(places) // 4, 1)])[0][:, 0]
-    return np.asarray(places[gaps <= np.quantile(gaps, share)])
-
-
-def _rounded_hull(offsets: np.ndarray, margin: float) -> np.ndarray:
-    """A smooth convex curve that follows centred points, and is an ellipse if they are Gaussian.
-
-    Each corner is the points' mean under weights that grow exponentially in one direction, so it
-    lies within their convex hull, unlike the end of a fitted ellipse. Then `margin` is added.
-    """
-    root = _roots(np.cov(offsets.T, bias=True) + margin**2 * np.eye(2))
-    directions = _CIRCLE @ np.linalg.inv(root)
-    corners = softmax(_TILT * directions @ offsets.T, axis=1) @ offsets
-    return np.asarray(corners + margin * directions / np.linalg.norm(directions, axis=1)[:, None])
-
-
-def _fitted_to(samples: Drawn, found: list[Ellipse]) -> list[Ellipse]:
-    """Resize all outlines by one factor: enough samples must lie in an outline of their own
-    component, and not too many in any. Components that sit on a spot are left aside."""
-    spread = [one.component for one in found if not one.on_a_spot]
-    places, components = (values[np.isin(samples[1], spread)] for values in samples)
-    if len(places) < _FEWEST_SAMPLES:
-        return found
-    reach = np.column_stack([one.reach(places) for one in found])
-    reach = np.where([one.on_a_spot for one in found], np.where(reach < 1, 0, np.inf), reach)
-    own = np.where(components[:, None] == [one.component for one in found], reach, np.inf)
-    in_own, in_any = ((one.min(axis=1) < _FACTORS[:, None]).mean(axis=1) for one in (own, reach))
-    misses = np.maximum(_HELD_OF_SAMPLES[0] - in_own, in_any - _HELD_OF_SAMPLES[1]).clip(0)
-    factor = _FACTORS[np.lexsort([np.abs(_FACTORS - 1), misses])[0]]
-    return [one.scaled(factor) for one in found]
-
-
-def _roots(covariances: np.ndarray) -> np.ndarray:
-    """The symmetric square roots, which keep a circle's direction of travel."""
-    variances, directions = np.linalg.eigh(covariances)
-    return np.asarray((directions * np.sqrt(variances.clip(0))[..., None, :]) @ directions.mT)
+def _coverage_factor(ellipses: list[Ellipse], places: np.ndarray, components: np.ndarray) -> float:
+    """The factor nearest to 1 with enough samples in their own ellipse, and not too many in any."""
+    distances = np.column_stack([ellipse.distances(places) for ellipse in ellipses])
+    in_own = (distances[np.arange(len(places)), components] <= _FACTORS[:, None]).mean(axis=1)
+    in_any = (distances.min(axis=1) <= _FACTORS[:, None]).mean(axis=1)
+    misses = np.maximum(_COVERAGE[0] - in_own, in_any - _COVERAGE[1]).clip(0)
+    return float(_FACTORS[np.lexsort([np.abs(np.log(_FACTORS)), misses])[0]])

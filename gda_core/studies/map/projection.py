@@ -22,6 +22,7 @@ _ANCHORS = 5
 _FEWEST_FOR_UMAP = 10
 _ROUND_OFF = 1e-5  # Relative: what float32 sums can lose when nodes come in another order.
 _MOST_PAIRS = 50_000_000  # Up to here, comparing all pairs takes a fraction of a second.
+_MOST_SWEEPS = 15  # Up to here, taking one neighbour at a time is faster than a partition.
 _MOST_AXES = 64  # Of wide embeddings from elsewhere.
 _MOST_TREE_AXES = 10  # Where more hold 95% of the variance, a tree is slower than all pairs.
 
@@ -31,14 +32,14 @@ class MapSettings(Settings):
     cosmetic = True
 
     neighbours: int = setting(
-        15,
+        50,
         low=2,
         high=200,
         cap=100,
         help="Few neighbours show local detail, many the overall shape",
     )
     min_distance: float = setting(
-        0.6,
+        0.9,
         low=0.0,
         high=1.0,
         label="Minimum distance",
@@ -73,6 +74,17 @@ class Projection:
         """The size of the map; 1 if it is a single spot."""
         return float(np.linalg.norm(np.ptp(self.coordinates, axis=0))) or 1.0
 
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """(width,): the mean of the distinct embeddings, which PCA puts at the origin."""
+        return np.asarray(self._distinct[0].mean(axis=0))
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct embeddings, and their coordinates."""
+        rows = np.unique(self.originals)
+        return self.embeddings[rows], self.coordinates[rows]
+
     def box(self, margin: float) -> np.ndarray:
         """(2, 2): the lowest and the highest corner, with that share of room around the points."""
         low, high = self.coordinates.min(axis=0), self.coordinates.max(axis=0)
@@ -87,17 +99,33 @@ class Projection:
         it is from the data, hence the distance. No point affects the place of another.
         """
         points = np.asarray(points, dtype=np.float64).reshape(-1, self.embeddings.shape[1])
-        distinct = np.unique(self.originals)
-        real = self.embeddings[distinct]
+        real, coordinates = self._distinct
         found, distances = _neighbours(real, points, _ANCHORS if self.basis is None else 1)
         if self.basis is not None:
-            return (points - real.mean(axis=0)) @ self.basis, distances[:, 0]
-        anchors = self.coordinates[distinct][found]
+            return (points - self.centre) @ self.basis, distances[:, 0]
+        weights = self._weights(found, distances)
+        return np.einsum("nk,nkc->nc", weights, coordinates[found]), distances[:, 0]
+
+    def lift(self, places: np.ndarray) -> np.ndarray:
+        """The embeddings (n, width) that places (n, 2) on the map stand for.
+
+        On PCA they lie in the plane itself. On UMAP the rule of `place` runs backwards, so each
+        lies between the real points that are nearest on the map.
+        """
+        places = np.asarray(places, dtype=np.float64).reshape(-1, 2)
+        if self.basis is not None:
+            return np.asarray(self.centre + places @ self.basis.T)
+        real, coordinates = self._distinct
+        found, distances = _neighbours(coordinates, places, _ANCHORS)
+        return np.asarray(np.einsum("nk,nkd->nd", self._weights(found, distances), real[found]))
+
+    def _weights(self, found: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """1/d² weights of neighbours, which are 0 on another island than the nearest one's."""
+        anchors = self._distinct[1][found]
         near = np.linalg.norm(anchors - anchors[:, :1], axis=2) <= ISLAND_GAP * self.diagonal
         floored = np.maximum(distances, 1e-100)  # A point on a real one takes all the weight.
         weights = near * (floored[:, :1] / floored) ** 2
-        weights /= weights.sum(axis=1, keepdims=True)
-        return np.einsum("nk,nkc->nc", weights, anchors), distances[:, 0]
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {"embeddings": self.embeddings, "coordinates": self.coordinates}
@@ -222,9 +250,12 @@ def _neighbours(real: np.ndarray, points: np.ndarray, count: int) -> tuple[np.nd
         block = slice(start, start + step)
         scores = asked[block] @ centred.T
         scores -= halves  # The larger, the nearer.
-        for rank in range(count):  # For a few neighbours, much faster than a partition.
-            found[block, rank] = best = scores.argmax(axis=1)
-            scores[np.arange(len(best)), best] = -np.inf
+        if count > _MOST_SWEEPS:
+            found[block] = np.argpartition(scores, -count, axis=1)[:, -count:]
+        else:
+            for rank in range(count):
+                found[block, rank] = best = scores.argmax(axis=1)
+                scores[np.arange(len(best)), best] = -np.inf
         # The scores lose digits for close pairs, so measure those that were found again.
         gaps = real[found[block]] - points[block, None]
         distances[block] = np.sqrt(np.einsum("nkd,nkd->nk", gaps, gaps))

@@ -10,7 +10,8 @@ from gda_core.files import atomic, digest, read_arrays, reading, write_arrays
 from gda_core.jobs.pool import Job, Pool
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.store import Store
-from gda_core.studies.map.projection import MapSettings, Projection, fit_umap
+from gda_core.studies.map.projection import MapSettings, Projection, fit_pca, fit_umap
+from gda_core.studies.map.view import MapView
 
 _INPUT = "embeddings.npz"
 
@@ -35,6 +36,15 @@ def umap(
         with atomic(_path(store, embeddings, settings)) as scratch:
             write_arrays(scratch, projection.to_arrays())
     return projection
+
+
+def projection_for(
+    store: Store, embeddings: np.ndarray, view: MapView, progress: Progress = silent
+) -> Projection:
+    """The map that a view asks for."""
+    if view.projection == "pca":
+        return fit_pca(embeddings)
+    return umap(store, embeddings, view.umap, progress)
 
 
 def umap_key(embeddings: np.ndarray, settings: MapSettings) -> str:

@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 
 from gda_core.errors import BadData
 from gda_core.files import read_arrays, write_arrays
-from gda_core.studies.map.ellipses import RADIUS, ellipses
 from gda_core.studies.map.projection import Projection, fit_pca, fit_umap, nearest
 
 
@@ -93,26 +92,17 @@ def test_pca_maps_do_not_import_umap():
     assert result.returncode == 0
 
 
-def test_a_pca_ellipse_is_the_contour_of_the_projected_gaussian():
-    projection, root, mean = fit_pca(cloud(30)), cloud(6, seed=1), cloud(1, seed=2)
-    (ellipse,) = ellipses(projection, np.ones(1), mean, (root.T @ root)[None])
-    draws = projection.place(mean + cloud(40_000, seed=3) @ root)[0]
-    offsets = ellipse.outline - draws.mean(axis=0)
-    radii = np.sqrt((offsets @ np.linalg.inv(np.cov(draws.T)) * offsets).sum(axis=1))
-    np.testing.assert_allclose(radii, RADIUS, rtol=0.02)
+def test_a_place_stands_for_the_point_in_the_plane_or_between_the_real_ones_there():
+    embeddings, places = cloud(300, 2) @ cloud(2, seed=1) + 5, 0.5 * cloud(20, 2, seed=2)
+    pca = fit_pca(embeddings)
+    np.testing.assert_allclose(pca.lift(pca.coordinates), embeddings, atol=1e-9)
+    np.testing.assert_allclose(pca.place(pca.lift(places))[0], places, atol=1e-9)
 
-
-def test_a_torn_component_has_an_ellipse_per_island_and_a_point_stays_visible():
-    projection = torn_map(cloud(400, 2))
-    means = np.array([[0.0, 0.0], [1.0, 0.0], [-1.0, 1.0]])
-    spreads = np.array([0.3, 0.3, 0.0])[:, None, None] * np.eye(2)
-    found = ellipses(projection, np.array([0.5, 0.3, 0.2]), means, spreads)
-    assert [ellipse.component for ellipse in found] == [0, 0, 1, 2]
-    assert sorted(ellipse.outline[:, 0].mean() > 15 for ellipse in found[:2]) == [False, True]
-    assert found[0].weight + found[1].weight == pytest.approx(0.5, abs=0.02)
-    for ellipse in found:
-        sides = np.ptp(ellipse.outline, axis=0)
-        assert 0.019 * projection.diagonal < sides.min() <= sides.max() < 4
+    umap = torn_map(cloud(300))
+    np.testing.assert_allclose(umap.lift(umap.coordinates), umap.embeddings)
+    for place, lifted in zip(places - (2, 0), umap.lift(places - (2, 0)), strict=True):
+        rows, gaps = nearest(umap.coordinates, place, 5)
+        np.testing.assert_allclose(lifted, np.average(umap.embeddings[rows], 0, gaps**-2))
 
 
 def test_large_maps_place_points_by_a_tree_and_find_the_same_neighbours(monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gda_core.studies.map.lean_umap import lean_umap
-from gda_core.studies.map.projection import MapSettings, fit_umap, nearest, warm_umap
+from gda_core.studies.map.projection import MapSettings, fit_pca, fit_umap, nearest, warm_umap
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -27,7 +27,7 @@ def test_a_map_keeps_clusters_and_copies_together_and_repeats():
     assert np.array_equal(at[90:], at[:10])
     assert all((labels[nearest(at[:90], at[i], 5)[0]] == labels[i]).all() for i in range(90))
     assert np.array_equal(fit_umap(embeddings).coordinates, at)
-    for change in ({"neighbours": 5}, {"min_distance": 0.9}):
+    for change in ({"neighbours": 5}, {"min_distance": 0.3}):
         assert not np.allclose(fit_umap(embeddings, MapSettings(**change)).coordinates, at)
 
 
@@ -39,8 +39,19 @@ def test_a_map_keeps_clusters_and_copies_together_and_repeats():
 @pytest.mark.parametrize("settings", [MapSettings(2, 0.0), MapSettings(200, 1.0)], ids=str)
 def test_degenerate_sets_get_a_finite_map_at_the_extreme_settings(embeddings, settings):
     projection = fit_umap(embeddings, settings)
+    assert (projection.kind, projection.notice) == ("umap", "")
     assert np.isfinite(projection.coordinates).all()
-    assert projection.kind == "umap" or projection.notice
+    assert len(np.unique(projection.coordinates, axis=0)) == len(embeddings)
+
+
+@pytest.mark.parametrize("value", [np.nan, 1.0], ids=["not finite", "one spot"])
+def test_a_failed_layout_gives_pca_and_says_so(value, monkeypatch):
+    with lean_umap() as umap:
+        monkeypatch.setattr(umap.UMAP, "fit_transform", lambda _, x: np.full((len(x), 2), value))
+    embeddings = np.eye(12) * np.arange(1, 13)
+    projection = fit_umap(embeddings)
+    assert "UMAP found no layout" in projection.notice
+    assert np.array_equal(projection.coordinates, fit_pca(embeddings).coordinates)
 
 
 def test_a_map_compiles_only_what_it_calls_and_leaves_a_programs_own_umap_alone(monkeypatch):
