@@ -1,5 +1,6 @@
 """What the panel shows, and how a click on its drawing changes that. There is no Streamlit here."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,11 +13,16 @@ NODE_RADIUS = 0.3
 """In edge lengths. A click this near to a node means the node, and not one of its edges."""
 REACH = 0.04
 """As a share of the drawing's extent: how far a click may miss."""
+MOST_LINKED_EDITS = 300
+
+_LETTERS = {"retype": "t", "add node": "a", "remove node": "r", "set edge": "e", "remove edge": "x"}
 
 
 class Stop(NamedTuple):
     graph: EditedGraph
     embedding: np.ndarray
+    edit: Edit | None = None
+    """The user's edit that led here."""
 
 
 @dataclass(eq=False)
@@ -52,11 +58,59 @@ class Focus:
         """Whether the user has changed it."""
         return len(self.stops) > self.kept
 
+    @property
+    def edits_text(self) -> str:
+        """The user's edits for an address: "x3-4.a7-0" removes an edge, then adds a node on 7."""
+        types, words = self.editor.rules.types, []
+        for edit in filter(None, (stop.edit for stop in self.stops)):
+            numbers = {
+                "remove node": [edit.node],
+                "remove edge": [edit.node, edit.other],
+                "set edge": [edit.node, edit.other, edit.order],
+            }.get(edit.action) or [edit.node, types.index(edit.type)]
+            words.append(_LETTERS[edit.action] + "-".join(map(str, numbers)))
+        return ".".join(words)
+
+    def replay(self, text: str) -> None:
+        """Apply the edits of an `edits_text`, up to the first that does not fit this graph."""
+        for word in filter(None, text.split(".")[:MOST_LINKED_EDITS]):
+            if (edit := self._parsed(word)) is None:
+                self.refusal = "Some edits in the link do not fit this graph, and were left out."
+            else:
+                self.apply(edit)
+            if self.refusal:
+                return
+
+    def _parsed(self, word: str) -> Edit | None:
+        if not re.fullmatch(r"[a-z][0-9]{1,9}(-[0-9]{1,9})*", word):
+            return None
+        node, *rest = map(int, word[1:].split("-"))
+        nodes, types = self.graph.nodes, self.editor.rules.types
+        match word[0], rest:
+            case _ if node not in nodes:
+                return None
+            case "r", []:
+                return Edit("remove node", node)
+            case "t", [type] if type < len(types):
+                return Edit("retype", node, type=types[type])
+            case "a", [type] if type < len(types):
+                return Edit("add node", node, type=types[type])
+            case "x", [other] if (min(node, other), max(node, other)) in self.graph.edges:
+                return Edit("remove edge", node, other)
+            case "e", [other, order] if other in set(nodes) - {node} and 0 < order <= self._bonds:
+                return Edit("set edge", node, other, order=order)
+        return None
+
+    @property
+    def _bonds(self) -> int:
+        """The highest order of an edge."""
+        return 1 if self.editor.graphs.smiles is None else max(BONDS)
+
     def apply(self, edit: Edit) -> None:
         self.node, self.refusal = None, ""
         try:
             graph = self.graph.after(edit)
-            self.stops.append(Stop(graph, self.editor.embed([graph])[0]))
+            self.stops.append(Stop(graph, self.editor.embed([graph])[0], edit))
         except BadSetting as error:
             self.refusal = str(error)
 
@@ -74,7 +128,7 @@ class Focus:
                 self.node = node
             case int(node) if first is not None and node != first:
                 order = self.graph.edges.get((min(first, node), max(first, node)), 0) + 1
-                if order <= (1 if self.editor.graphs.smiles is None else max(BONDS)):
+                if order <= self._bonds:
                     self.apply(Edit("set edge", first, node, order=order))
                 else:
                     self.apply(Edit("remove edge", first, node))

@@ -1,6 +1,6 @@
 """The panel itself: the search box, what was chosen, and its prediction."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -11,10 +11,12 @@ from gda_core.plotting.description import Layer
 from gda_core.plotting.drawing import gallery, short_name
 from gda_core.plotting.palette import LIGHT
 from gda_core.runs.result import RunResult
-from gda_core.studies.decode import Editor, decode_sample, map_marks
+from gda_core.studies.decode import map_marks
 from gda_core.studies.map import Pane, nearest
 from gda_core.text import plural, value_text
 from gda_ui import widgets
+from gda_ui.graph_panel import address
+from gda_ui.graph_panel.address import QUERY
 from gda_ui.graph_panel.editing import show_drawing
 from gda_ui.graph_panel.focus import Focus
 from gda_ui.plot import plot
@@ -22,112 +24,68 @@ from gda_ui.plot import plot
 NEIGHBOURS = 3
 MOST_MATCHES = 200
 
-_FOCUS, _CLICK, _QUERY, _MATCH = (f"graph-{name}" for name in ("focus", "click", "query", "match"))
+_MATCH = "graph-match"
 _PARTS = {"train": "training", "id_validation": "validation", "id_test": "test"}
-_editor = lru_cache(maxsize=8)(Editor)
-_decoded = lru_cache(maxsize=64)(decode_sample)
 _matches = lru_cache(maxsize=16)(find_graphs)
 
 
-def active() -> bool:
-    """Whether a graph or a sample is shown, as of the last call of `show`."""
-    return _FOCUS in st.session_state
-
-
-def show(pane: Pane, row: int | None, on_close: Callable[[], None] = lambda: None) -> list[Layer]:
-    """Draw the panel, and return its marks for the pane's map.
-
-    `row` is the clicked row of the pane's table. What it chose stays until another click, a search
-    or the close button, so a map that is replaced by a better one loses no edits.
-    """
-
-    def close() -> None:
-        st.session_state.pop(_FOCUS, None)
-        st.session_state[_QUERY] = ""
-        on_close()
-
+def show(panes: Sequence[Pane]) -> list[list[Layer]]:
+    """Draw the panel for the point that the address names. Returns the marks for each pane."""
+    marks: list[list[Layer]] = [[] for _ in panes]
+    spot = address.chosen(panes)
+    at = spot.pane if spot else 0
+    pane = panes[at]
     if pane.graphs.is_vectors:
-        return _show_vector(pane, row)
+        if spot is not None:
+            _show_vector(pane, spot.row)
+        return marks
     with st.container(gap="xsmall", key="graph-panel"):
-        top = st.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False)
-        below = st.container(gap="xsmall")
-        _follow(pane, row, close)
-        with top:
-            _search_box(pane, on_close)
-            if active():
+        with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False):
+            _search_box(pane, at)
+            if spot is not None:
                 st.button(
                     "",
-                    on_click=close,
+                    on_click=address.pick,
+                    args=[panes, None],
                     icon=":material/close:",
                     type="tertiary",
                     help="Close",
                     key="graph-close",
                 )
-        with below:
-            _other_matches(pane)
-        if (focus := st.session_state.get(_FOCUS)) is None:
-            return []
+        with st.container(gap="xsmall"):
+            _other_matches(pane, at)
+        if spot is None:
+            return marks
+        focus = address.focus_on(pane, spot.row)
         title = _show_heading(pane.run, focus)
         _show_prediction(pane.run, focus)
         show_drawing(focus, title, _landing(focus))
         _show_details(focus)
-        _show_neighbours(pane, focus)
-    return _marks(pane, focus)
+        _show_neighbours(pane, at, focus)
+    marks[at] = _marks(pane, focus)
+    return marks
 
 
-def _show_vector(pane: Pane, row: int | None) -> list[Layer]:
-    st.session_state.pop(_FOCUS, None)
-    if row is not None and row < len(pane.graphs):
+def _show_vector(pane: Pane, row: int) -> None:
+    if row < len(pane.graphs):
         run, name = pane.run, graph_names(pane.graphs)[row]
         said = run.prediction_texts(run.probabilities[[row]])[0]
         words = map(widgets.escaped, (name, pane.graphs.label_text(row), said))
         st.markdown("**{}** · {} :gray[· predicted {}]".format(*words))
-    elif row is not None:
+    else:
         st.caption("Turning a sample into a graph needs graphs, and this data holds vectors.")
-    return []
 
 
-def _follow(pane: Pane, row: int | None, close: Callable[[], None]) -> None:
-    """Take up a new click, or drop what no longer is on the map."""
-    click = None if row is None else (pane.run.trained.key, row)
-    is_new, st.session_state[_CLICK] = click != st.session_state.get(_CLICK), click
-    if row is not None and is_new:
-        st.session_state[_QUERY] = ""
-        if row < len(pane.graphs):
-            _choose(pane, row)
-        else:
-            editor = _editor(pane.run, pane.graphs)
-            with st.spinner("Searching for a graph near the sample"):
-                found = _decoded(editor, row - len(pane.graphs))
-            st.session_state[_FOCUS] = Focus.on_sample(editor, found)
-    elif active() and not _still_there(pane.run, st.session_state[_FOCUS]):
-        close()
-
-
-def _still_there(run: RunResult, focus: Focus) -> bool:
-    """Another K keeps the real graphs where they are, but draws other samples."""
-    before = focus.editor.run
-    if focus.decoded is not None:
-        own = slice(focus.decoded.sample, focus.decoded.sample + 1)
-        return np.array_equal(run.samples.points[own], before.samples.points[own])
-    return run.trained.key == before.trained.key
-
-
-def _choose(pane: Pane, graph: int) -> None:
-    st.session_state[_FOCUS] = Focus.on_graph(_editor(pane.run, pane.graphs), graph)
-
-
-def _search_box(pane: Pane, forget_click: Callable[[], None]) -> None:
+def _search_box(pane: Pane, at: int) -> None:
     def search() -> None:
         st.session_state.pop(_MATCH, None)
-        if found := _matches(pane.graphs, st.session_state[_QUERY]):
-            _choose(pane, found[0])
-            forget_click()
+        if found := _matches(pane.graphs, st.session_state[QUERY]):
+            address.choose(at, graph=found[0], keep_query=True)
 
     ways = "name or id" if pane.graphs.smiles is None else "name, id or SMILES"
     st.text_input(
         "Find a graph",
-        key=_QUERY,
+        key=QUERY,
         on_change=search,
         placeholder=f"Find by {ways}",
         icon=":material/search:",
@@ -135,8 +93,8 @@ def _search_box(pane: Pane, forget_click: Callable[[], None]) -> None:
     )
 
 
-def _other_matches(pane: Pane) -> None:
-    if not (query := st.session_state[_QUERY].strip()):
+def _other_matches(pane: Pane, at: int) -> None:
+    if not (query := st.session_state[QUERY].strip()):
         return
     found, names = _matches(pane.graphs, query), graph_names(pane.graphs)
     if not found:
@@ -147,7 +105,7 @@ def _other_matches(pane: Pane) -> None:
             found[:MOST_MATCHES],
             format_func=names.__getitem__,
             key=_MATCH,
-            on_change=lambda: _choose(pane, st.session_state[_MATCH]),
+            on_change=lambda: address.choose(at, graph=st.session_state[_MATCH], keep_query=True),
         )
 
 
@@ -217,7 +175,7 @@ def _show_details(focus: Focus) -> None:
         st.caption(widgets.escaped(f"Edits: {'; '.join(changes)}."))
 
 
-def _show_neighbours(pane: Pane, focus: Focus) -> None:
+def _show_neighbours(pane: Pane, at: int, focus: Focus) -> None:
     section = st.expander("Nearest real graphs", key="graph-neighbours", on_change="rerun")
     if not section.open:
         return
@@ -229,8 +187,8 @@ def _show_neighbours(pane: Pane, focus: Focus) -> None:
             words = f"{short_name(pane.graphs, graph)} · {pane.graphs.label_text(graph)}"
             st.button(
                 f"{widgets.escaped(words)} :gray[· {distance:.2g} away]",
-                on_click=_choose,
-                args=[pane, graph],
+                on_click=address.choose,
+                args=[at, graph],
                 type="tertiary",
                 key=f"graph-neighbour-{place}",
             )

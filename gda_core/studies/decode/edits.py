@@ -34,7 +34,7 @@ class EditedGraph:
     source: int
     """The real graph's number in the data set."""
     types: tuple[str | None, ...]
-    """Each node's type, which is empty where the data has none, or None once it is removed."""
+    """Each node's type, which is empty where the data has none, or None for a removed real node."""
     edges: Mapping[Pair, int]
     """Each edge's bond order; 1 except in a molecule."""
     anchors: tuple[int, ...] = ()
@@ -64,12 +64,26 @@ class EditedGraph:
                     raise BadSetting("A graph needs at least one node.")
                 types[edit.node] = None
                 edges = {ends: order for ends, order in edges.items() if edit.node not in ends}
+                if edit.node >= len(self.original.types):
+                    return replace(self, edges=edges)._without_added(edit.node)
             case "set edge":
                 edges[pair] = edit.order
             case "remove edge":
                 del edges[pair]
         return replace(
             self, types=tuple(types), edges=edges, anchors=anchors, edited_from=self.original
+        )
+
+    def _without_added(self, node: int) -> "EditedGraph":
+        """As if this added node, which has no edges left, had never been. Later ones move up."""
+        anchors = list(self.anchors)
+        own_anchor = anchors.pop(node - len(self.original.types))
+        number = [*range(node), own_anchor, *range(node, len(self.types) - 1)]
+        return replace(
+            self,
+            types=self.types[:node] + self.types[node + 1 :],
+            edges={(number[a], number[b]): order for (a, b), order in self.edges.items()},
+            anchors=tuple(number[anchor] for anchor in anchors),
         )
 
     def changes(self) -> list[Edit]:
@@ -83,10 +97,9 @@ class EditedGraph:
                 found.append(Edit("retype", node, type=new))
         stalks = set()
         for node, anchor in enumerate(self.anchors, start=real):
-            if (type := self.types[node]) is not None:
-                hangs = self.edges.get((anchor, node)) == 1
-                found.append(Edit("add node", anchor if hangs else -1, node, type))
-                stalks |= {(anchor, node)} if hangs else set()
+            hangs = self.edges.get((anchor, node)) == 1
+            found.append(Edit("add node", anchor if hangs else -1, node, self.types[node] or ""))
+            stalks |= {(anchor, node)} if hangs else set()
         for pair in sorted(
             {pair for pair, _ in before.edges.items() ^ self.edges.items()} - stalks
         ):

@@ -78,6 +78,15 @@ def test_edits_that_cancel_leave_the_molecule_as_it_was_spelled():
     assert rules.smiles(graph) == "O[C@H](N)C"
 
 
+def test_a_node_that_was_added_and_removed_leaves_no_trace():
+    rules = molecule_rules("CCO")
+    chain = [Edit("add node", 0, type="N"), Edit("add node", 3, type="C"), Edit("set edge", 4, 1)]
+    graph = edited(rules, *chain, Edit("remove node", 3))
+    assert (graph.types, rules.smiles(graph)) == (("C", "C", "O", "C"), "CC(C)O")
+    assert rules.describe(graph) == ["add atom 3 (C)", "add bond 1–3"]
+    assert {layer.label for layer in edited_panel(rules, graph).layers} == {"", "Added bond"}
+
+
 @given(seeds)
 def test_the_search_keeps_molecules_valid_whole_and_free_of_peroxides(seed):
     rules, source = molecule_rules(*DRUGS), seed % len(DRUGS)
