@@ -5,7 +5,17 @@ from functools import partial
 import streamlit as st
 
 from gda_core.studies.map import map_figure, save_with_view
-from gda_ui import current, navigation, presenting, scores, services, sharing, trainer, widgets
+from gda_ui import (
+    current,
+    graph_panel,
+    navigation,
+    presenting,
+    scores,
+    services,
+    sharing,
+    trainer,
+    widgets,
+)
 from gda_ui.export import caption
 from gda_ui.map import ahead, mixture
 from gda_ui.map import canvas as maps
@@ -42,10 +52,10 @@ with picture:
         panes = mixture_views.panes(run, view)
 
 figure = map_figure(panes, view)
-pick = partial(mixture_views.pick, len(run.labels))
+pick = partial(graph_panel.pick, panes)
 save = partial(save_with_view, run, view, store)
 with chosen_graph:
-    figure = mixture_views.with_chosen_graph(figure, panes, pick)
+    figure = mixture_views.with_chosen_graph(figure, panes)
 
 with canvas:
     dial = ahead.dial(stored, panes[0], view)

@@ -12,7 +12,7 @@ from gda_core.plotting.description import Figure
 from gda_core.plotting.tables import to_csv
 from gda_core.runs import tables
 from gda_core.runs.result import RunResult
-from gda_core.studies.map import MapView, Pane, Spot, choose_k
+from gda_core.studies.map import MapView, Pane, choose_k
 from gda_ui import current, graph_panel, jobs, scores, services, state, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
@@ -38,40 +38,13 @@ def panes(run: RunResult, view: MapView) -> list[Pane]:
     return [maps.pane(run, on, _title(run)), maps.pane(other, other_on, _title(other))]
 
 
-def with_chosen_graph(
-    figure: Figure, panes: Sequence[Pane], pick: Callable[[None], None]
-) -> Figure:
+def with_chosen_graph(figure: Figure, panes: Sequence[Pane]) -> Figure:
     """Show the graph that was clicked or searched for, and return the map with its marks."""
-    spot = _picked(panes)
-    at = spot.pane if spot else 0
-    marks = graph_panel.show(panes[at], spot.row if spot else None, partial(pick, None))
-    if spot is not None:
-        maps.scroll_to_selection(hash(spot))
-    panels = list(figure.panels)
-    panels[at] = replace(panels[at], layers=[*panels[at].layers, *marks])
+    marked = zip(figure.panels, graph_panel.show(panes), strict=True)
+    if graph_panel.active():
+        maps.scroll_to_selection(hash((state.get("map.graph"), state.get("map.sample"))))
+    panels = [replace(panel, layers=[*panel.layers, *marks]) for panel, marks in marked]
     return replace(figure, panels=panels)
-
-
-def _picked(panes: Sequence[Pane]) -> Spot | None:
-    """The clicked point, which the address holds as a graph's or a sample's number."""
-    at = min(int(state.get("map.pane") == "1"), len(panes) - 1)
-    run = panes[at].run
-    for name, first, count in (
-        ("map.graph", 0, len(run.labels)),
-        ("map.sample", len(run.labels), len(run.samples)),
-    ):
-        if (text := state.get(name)[:9]).isdecimal() and int(text) < count:
-            return Spot(at, first + int(text))
-    return None
-
-
-def pick(real: int, point: int | None) -> None:
-    """Keep a clicked point's id, or forget it. `real` is the number of graphs."""
-    state.update(dict.fromkeys(["map.pane", "map.graph", "map.sample"]))
-    if point is not None:
-        at, row = Spot.of(point)
-        chosen = {"map.graph": row} if row < real else {"map.sample": row - real}
-        state.update(chosen | {"map.pane": at or None})
 
 
 def rare_control(run: RunResult) -> None:
