@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -13,6 +14,7 @@ from gda_core.runs.caps import MB
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import Store
 from gda_core.studies.compare import missing_control
+from gda_core.studies.map import saved_view, stored_umap, submit_umap
 from gda_core.studies.sharing import SUFFIXES, add_bundle, bundle_bytes, report_bytes
 from gda_ui import jobs, services, widgets
 
@@ -35,7 +37,7 @@ def downloads(run: RunResult, key: str = "share", save: Callable[[], object] | N
         return build(run, store)
 
     files = {
-        "report": (report_bytes, f"report-{run.id}.html", "text/html", "description", _REPORT),
+        "report": (report_with_map, f"report-{run.id}.html", "text/html", "description", _REPORT),
         "bundle": (
             bundle_bytes,
             f"run-{run.id}.gda",
@@ -57,6 +59,16 @@ def downloads(run: RunResult, key: str = "share", save: Callable[[], object] | N
                 icon=f":material/{icon}:",
             )
         _offer_control(run, store, key)
+
+
+def report_with_map(run: RunResult, store: Store) -> bytes:
+    """With the map that the screen shows, which a worker fits if the store has none."""
+    view = saved_view(run.id, store)
+    wants_umap = run.encoder is not None and view.projection == "umap"
+    if wants_umap and stored_umap(store, run.embeddings, view.umap) is None:
+        with suppress(GdaError):  # On a full disk the screen shows PCA too.
+            submit_umap(services.map_pool, store, run.embeddings, view.umap).finished.wait()
+    return report_bytes(run, store)
 
 
 def importer() -> None:

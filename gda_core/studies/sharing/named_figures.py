@@ -12,11 +12,9 @@ from gda_core.runs.store import Store
 from gda_core.settings import Settings, unknown
 from gda_core.studies.influence.api import influence_figure
 from gda_core.studies.map.figure import Pane, map_figure
-from gda_core.studies.map.projection import Projection, fit_pca
 from gda_core.studies.map.saved_views import saved_view
 from gda_core.studies.map.scan_figure import choose_k
-from gda_core.studies.map.stored_maps import umap
-from gda_core.studies.map.view import MapView
+from gda_core.studies.map.stored_maps import projection_for
 from gda_core.studies.overview.dataset import dataset_figure
 from gda_core.studies.overview.learning_curves import training
 from gda_core.studies.shift import run_figures as shift_figures
@@ -62,19 +60,13 @@ def figure(
 
 def _map(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
     view = saved_view(run.id, store).updated(changes)
-    pane = Pane(run, graphs_of(run, store), _projection(run, store, view, progress))
+    pane = Pane(run, graphs_of(run, store), projection_for(store, run.embeddings, view, progress))
     return map_figure([pane], view)
 
 
 def _sides(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
     view = saved_view(run.id, store).updated(changes)
-    return sides_figure(run, _projection(run, store, view, progress))
-
-
-def _projection(run: RunResult, store: Store, view: MapView, progress: Progress) -> Projection:
-    if view.projection == "pca":
-        return fit_pca(run.embeddings)
-    return umap(store, run.embeddings, view.umap, progress)
+    return sides_figure(run, projection_for(store, run.embeddings, view, progress))
 
 
 def _without_settings(build: Callable[[RunResult, Store], Figure]) -> Builder:

@@ -40,7 +40,7 @@ from gda_core.studies.influence.head import HeadInfluence
 from gda_core.studies.map.figure import Pane, map_figure
 from gda_core.studies.map.projection import fit_pca
 from gda_core.studies.map.saved_views import saved_view
-from gda_core.studies.map.stored_maps import stored_umap
+from gda_core.studies.map.stored_maps import projection_for, stored_umap
 from gda_core.studies.overview.dataset import dataset_figure
 from gda_core.studies.overview.learning_curves import training
 from gda_core.text import duration
@@ -54,7 +54,7 @@ def save_report(
     store: Store | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Write a run's report. A control that is not stored is trained first.
+    """Write a run's report. A control or a map that is not stored is computed first.
 
     Parameters
     ----------
@@ -77,6 +77,8 @@ def save_report(
     found = open_run(run, store)
     if (control := missing_control(found, store)) is not None:
         execute(control, store, progress)
+    if found.encoder is not None:
+        projection_for(store, found.embeddings, saved_view(found.id, store), progress)
     progress(Step("Drawing the figures"))
     content = report_bytes(found, store)
     with atomic(path) as scratch:

@@ -14,6 +14,7 @@ from gda_core.runs.store import Store
 from gda_core.studies.compare.run_verdict import Gain, gains
 from gda_core.studies.sharing.report import report_bytes
 from gda_core.text import percent
+from gda_ui.sharing import report_with_map
 from tests.graphs import easy_set
 from tests.sharing import molecules
 
@@ -112,3 +113,16 @@ def test_the_command_trains_a_missing_control_and_the_app_claims_nothing_without
 def test_a_control_without_embeddings_has_a_report_too(store, tmp_path):
     run = gda.run(molecules(tmp_path), "forest", trees=10)
     assert "claims no gain" in Page(report_bytes(run, store)).text
+
+
+@pytest.mark.parametrize("where", ["command", "app"])
+def test_a_report_after_cleaning_has_the_map_of_the_screen(store, tmp_path, monkeypatch, where):
+    drawn = []
+    monkeypatch.setattr("gda_core.plotting.document.render", lambda f, *_: drawn.append(f) or b"")
+    run = gda.run("MUTAG", "none", epochs=2)
+    gda.clean()
+    if where == "app":
+        report_with_map(run, store)
+    else:
+        gda.save_report(run, tmp_path / "report.html")
+    assert drawn[0].panels[0].x.label == "UMAP 1"
