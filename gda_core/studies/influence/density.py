@@ -1,68 +1,160 @@
-"""One panel of influence densities, made to survive heavy tails and ties."""
+"""Densities of influence scores, on an axis that shows the many small ones and the few large."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from gda_core.plotting.description import Axis, Layer, Line, Note, Panel, Rule
+from gda_core.plotting.description import Axis, Layer, Line, Note, Outlines, Panel, Points, Rule
 from gda_core.plotting.palette import Colour
 from gda_core.studies.influence.head import share_helping
 
-BINS = 120
-"""On each side of zero."""
-IN_VIEW = 0.9
-TAILS = f"Up to {1 - IN_VIEW:.0%} of the scores lie beyond the axis; the shares count them all."
+TAILS = "The axis is logarithmic on either side of zero."
+MOST_IN_A_RUG = 1_500
+
+_MOST_DECADES = 3
+_BINS = 100  # On each side of zero.
+_MARGIN = 0.45  # In decades, beyond the largest score.
+_CUBIC = (1 - 1 / np.log(10)) / 2  # Gives the middle of the axis the logarithm's slope at ±1.
 
 
 class Curve(NamedTuple):
     scores: np.ndarray
     label: str = ""
     colour: Colour = "accent"
+    ids: np.ndarray | None = None
+    """Of the scores' marks in the rug, by which a brush selects them."""
 
 
-def reach(scores: np.ndarray) -> float:
-    """How far from zero the axis goes. A few extremes would squeeze all the rest into a spike."""
-    sizes = np.abs(scores)
-    return 1.1 * float(np.quantile(sizes, IN_VIEW, method="higher") or sizes.max() or 1.0)
+@dataclass(frozen=True)
+class SignedLog:
+    """A symmetric logarithmic axis: one step from 0 to ±10^power, and one for each decade on."""
+
+    power: int
+    reach: float
+    """The steps from zero to either end."""
+
+    @classmethod
+    def of(cls, scores: np.ndarray) -> "SignedLog":
+        """It holds every score, and about the smallest quarter lie within the first step."""
+        if not len(sizes := np.abs(scores[scores != 0])):
+            return cls(0, 1.0)
+        small, largest = np.log10([np.quantile(sizes, 0.25), sizes.max()])
+        power = int(max(np.floor(small + 0.5), np.floor(largest) - _MOST_DECADES, -300))
+        return cls(power, max(1 + float(largest) - power, 1.0) + _MARGIN)
+
+    @property
+    def zero(self) -> int:
+        """The place of zero. The ticks stand at 0, 1, 2..."""
+        return int(self.reach)
+
+    def steps(self, scores: np.ndarray) -> np.ndarray:
+        """Each score's signed distance from zero. One beyond the axis is put at its end."""
+        sizes = np.abs(scores) / 10.0**self.power
+        inner = sizes.clip(max=1)
+        steps = inner + _CUBIC * (inner - inner**3) + np.log10(sizes.clip(min=1))
+        return np.asarray(np.sign(scores) * steps.clip(max=self.reach))
+
+    def axis(self, label: str = "Influence") -> Axis:
+        sizes = [f"{10.0 ** (self.power + step):g}" for step in range(self.zero)]
+        sizes = [size.replace("e-0", "e-").replace("-", "−") for size in sizes]
+        ticks = [*(f"−{size}" for size in sizes[::-1]), "0", *sizes]
+        return Axis(label, categories=ticks, range=(self.zero - self.reach, self.zero + self.reach))
 
 
-def density(scores: np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarray]:
-    """A kernel estimate from −limit to limit, with the point zero once for each side.
-
-    The sides are smoothed apart. Most scores are tiny, and one kernel across zero would spill half
-    of them to the wrong side; this way each side's area is the share that was counted there.
-    """
-    step = limit / BINS
-    quartiles = np.quantile(scores, [0.25, 0.75])
-    silverman = 0.9 * (quartiles[1] - quartiles[0]) / 1.34 * len(scores) ** -0.2
-    width = np.clip(silverman / step, BINS / 25, BINS / 5)
-    x, sides = np.concatenate([[0], (np.arange(BINS) + 0.5) * step, [limit]]), []
-    for sizes in (-scores[scores <= 0], scores[scores > 0]):
-        counts = np.histogram(sizes, BINS, (0, limit))[0] / (len(scores) * step)
-        sides.append(np.pad(gaussian_filter1d(counts, width, mode="reflect"), 1, mode="edge"))
-    return np.concatenate([-x[::-1], x]), np.concatenate([sides[0][::-1], sides[1]])
+def density(scores: np.ndarray, scale: SignedLog) -> tuple[np.ndarray, np.ndarray]:
+    """A Gaussian kernel estimate along the axis: places, with zero in the middle, and heights."""
+    steps, spacing = scale.steps(scores), scale.reach / _BINS
+    edges = (np.arange(-_BINS, _BINS + 2) - 0.5) * spacing
+    counts = np.histogram(steps, edges)[0] / (len(scores) * spacing)
+    width = np.clip(0.6 * steps.std() * len(scores) ** -0.2, 0.1, 0.25)
+    return scale.zero + edges[:-1] + spacing / 2, gaussian_filter1d(counts, width / spacing)
 
 
-def density_panel(curves: Sequence[Curve], title: str = "", limit: float | None = None) -> Panel:
-    """A curve without a label is shaded by side. Others give their share in the legend."""
-    limit = limit or max(reach(curve.scores) for curve in curves)
+def density_panel(
+    curves: Sequence[Curve], title: str = "", scale: SignedLog | None = None, rug: bool = True
+) -> Panel:
+    """A curve without a label is shaded by side, over its rug. Others go in the legend."""
+    scale = scale or SignedLog.of(np.concatenate([curve.scores for curve in curves]))
+    estimates = [density(curve.scores, scale) for curve in curves]
+    top = max(float(y.max()) for _, y in estimates)
     layers: list[Layer] = []
-    hurts, helps, top = "← hurts", "helps →", 0.0
-    for scores, label, colour in curves:
-        (x, y), share = density(scores, limit), share_helping(scores) or 0.0
-        top, half = max(top, y.max()), len(x) // 2
-        if label:
-            layers.append(Line(x, y, colour=colour, label=f"{label}: {share:.0%} help"))
+    hurts, helps, bottom = "← hurts", "helps →", 0.0
+    for curve, (x, y) in zip(curves, estimates, strict=True):
+        share = share_helping(curve.scores) or 0.0
+        if curve.label:
+            label = f"{curve.label}: {share:.0%} help"
+            layers.append(Line(x, y, colour=curve.colour, label=label, hover=[label] * len(x)))
             continue
-        layers.append(Line(x[:half], y[:half], colour="bad", fill=True))
-        layers.append(Line(x[half:], y[half:], colour="good", fill=True))
-        hurts, helps = f"{hurts}\n{np.mean(scores < 0):.0%}", f"{helps}\n{share:.0%}"
-    layers += [
-        Rule("x", 0),
-        Note(hurts, "top left", colour="bad"),
-        Note(helps, "top right", colour="good"),
+        layers += _shaded(x, np.zeros(len(x)), y)
+        hurts, helps = f"{hurts}\n{np.mean(curve.scores < 0):.0%}", f"{helps}\n{share:.0%}"
+        if rug:
+            layers += _rug(curve, scale, -0.15 * top, -0.03 * top)
+            bottom = -0.18 * top
+    layers += [Rule("x", scale.zero), *_sides(hurts, helps)]
+    y_axis = Axis("Density", "hidden", range=(bottom, 1.2 * top))
+    return Panel(layers, title, x=scale.axis(), y=y_axis)
+
+
+def ridge_panel(curves: Sequence[Curve], title: str, scale: SignedLog) -> Panel:
+    """A row for each curve, named by its label, with its density over its rug."""
+    layers: list[Layer] = []
+    for row, curve in enumerate(curves):
+        x, y = density(curve.scores, scale)
+        base = np.full(len(x), row + 0.15)
+        layers += _shaded(x, base, base - 0.66 * y / y.max())
+        layers += _rug(curve, scale, row + 0.24, row + 0.4)
+    layers += [Rule("x", scale.zero), *_sides("← hurts", "helps →")]
+    names = [f"{curve.label}: {share_helping(curve.scores):.0%} help" for curve in curves]
+    rows = Axis(categories=names, range=(-0.55 - 0.08 * len(curves), len(curves) - 0.5))
+    return Panel(layers, title, x=scale.axis(), y=rows)
+
+
+def largest_and_spread(scores: np.ndarray, most: int) -> np.ndarray:
+    """The positions of at most `most` scores: the largest, and an even choice of the rest."""
+    order = np.argsort(-np.abs(scores), kind="stable")
+    rest = order[most // 2 :]
+    return np.sort(np.r_[order[: most // 2], rest[:: max(1, -(-len(rest) // (most // 2)))]])
+
+
+def _shaded(x: np.ndarray, base: np.ndarray, y: np.ndarray) -> list[Layer]:
+    curve, floor = np.column_stack([x, y]), np.column_stack([x, base])
+    sides: dict[Colour, slice] = {"bad": slice(_BINS + 1), "good": slice(_BINS, None)}
+    return [
+        layer
+        for colour, side in sides.items()
+        for layer in (
+            Outlines(
+                [np.vstack([curve[side], floor[side][[-1, 0]]])],
+                colour=colour,
+                width=0,
+                fill_opacity=0.18,
+            ),
+            Line(x[side], y[side], colour=colour, width=1.8, hover=[""] * (_BINS + 1)),
+        )
     ]
-    x_axis = Axis("Influence", range=(-limit, limit))
-    return Panel(layers, title, x=x_axis, y=Axis("Density", "hidden", range=(0, 1.15 * top or 1)))
+
+
+def _rug(curve: Curve, scale: SignedLog, start: float, end: float) -> list[Layer]:
+    """A dot for each score, at a random height between `start` and `end`."""
+    shown = largest_and_spread(curve.scores, MOST_IN_A_RUG)
+    scores, heights = curve.scores[shown], np.random.default_rng(0).uniform(start, end, len(shown))
+    sides: dict[Colour, np.ndarray] = {"bad": scores <= 0, "good": scores > 0}
+    return [
+        Points(
+            scale.zero + scale.steps(scores[own]),
+            heights[own],
+            colour=colour,
+            size=5 if len(scores) < 300 else 3.5,
+            opacity=0.6,
+            ids=None if curve.ids is None else curve.ids[shown][own],
+            hover=[f"Influence {score:+.3g}" for score in scores[own]],
+        )
+        for colour, own in sides.items()
+    ]
+
+
+def _sides(hurts: str, helps: str) -> list[Layer]:
+    return [Note(hurts, "top left", colour="bad"), Note(helps, "top right", colour="good")]

@@ -9,29 +9,69 @@ from gda_core.methods.embedding.base import OPTIMISTIC
 from gda_core.plotting.description import Axis, Figure, Layer, Line, Note, Panel, Points, Rule
 from gda_core.plotting.palette import Category
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.influence.density import TAILS, Curve, density_panel, reach
+from gda_core.studies.influence.density import TAILS, Curve, SignedLog, density_panel, ridge_panel
 from gda_core.studies.influence.head import HeadInfluence, on_text, rank_correlation
 from gda_core.studies.influence.network import GraphScores, NetworkInfluence
 from gda_core.text import cell_text, settings_text
 
 MAX_SUSPECTS_SHOWN = 10_000
+MOST_ROWS = 10
+MOST_OF_THE_EFFECT = 0.8
+SPLITS = ("none", "class", "component")
 CONVERGED = "Scores describe the head fitted to convergence, not the one fine-tuned by Adam."
 
 
-def influence_figure(scored: HeadInfluence) -> Figure:
-    """The density of a run's samples, overall and by class."""
+def influence_figure(scored: HeadInfluence, by: str = "class") -> Figure:
+    """The density of a run's samples, overall and by class or by component."""
+    scores = scored.samples["influence"].to_numpy()
+    scale = SignedLog.of(scores)
+    panels = [density_panel([Curve(scores)], f"All {len(scores):,} samples", scale)]
+    if len(groups := split_scores(scored, by)) > 1:
+        panels.append(ridge_panel(groups, f"By {by}", scale))
+    return densities_figure(scored.run.spec.title, [scored], panels, scored.samples)
+
+
+def split_scores(scored: HeadInfluence, by: str) -> list[Curve]:
+    """The samples' scores by one of `SPLITS`. The components with least effect share a curve."""
     run, scores = scored.run, scored.samples["influence"].to_numpy()
-    labels, limit = run.samples.labels, reach(scores)
-    classes = [Curve(scores[labels == c], run.class_names[c], c) for c in np.unique(labels)]
-    panels = [density_panel([Curve(scores)], f"All {len(scores):,} samples", limit)]
-    panels += [density_panel(classes, "By class", limit)] if run.targets is None else []
-    return _densities(run.spec.title, [scored], panels, scored.samples)
+    labels, components = run.samples.labels, run.samples.components
+    names = np.array(run.class_names, dtype=object)[labels]
+    if by == "component" and run.mixtures:
+        numbers = components.astype(str).astype(object)
+        names = names + " " + numbers if len(run.mixtures) > 1 else "Component " + numbers
+    elif by != "class":
+        names = np.full(len(scores), "")
+    effects = pd.Series(np.abs(scores)).groupby(names).sum()
+    if len(effects) > MOST_ROWS:
+        names = np.where(np.isin(names, effects.nlargest(MOST_ROWS - 1).index), names, "Others")
+    in_order = names[np.lexsort([components, labels, names == "Others"])]
+    members = {name: np.flatnonzero(names == name) for name in dict.fromkeys(in_order)}
+    return [Curve(scores[own], str(name), ids=own) for name, own in members.items()]
+
+
+def effect_sentence(scores: np.ndarray) -> str:
+    """Why the share that helps and the mean can point opposite ways."""
+    largest = scores[np.argsort(-np.abs(scores))]
+    if not (total := np.abs(scores).sum()):
+        return "None has any effect."
+    count = int(np.searchsorted(np.abs(largest).cumsum(), MOST_OF_THE_EFFECT * total)) + 1
+    share, helping = np.abs(largest[:count]).sum() / total, int((largest[:count] > 0).sum())
+    if count == 1:
+        few = (
+            f"The largest carries {share:.0%} of the effect, and {'helps' if helping else 'hurts'}"
+        )
+    else:
+        few = (
+            f"The largest {count:,} carry {share:.0%} of the effect, and {helping:,} of those help"
+        )
+    together = "lower" if scores.mean() > 0 else "raise"
+    return f"{few}. Together the samples {together} the loss: the mean is {scores.mean():+.2g}."
 
 
 def overlay_figure(runs: Sequence[HeadInfluence]) -> Figure:
     """Several runs in one panel. Those that differ only in fold or seed are pooled."""
     panel = density_panel(_pooled(runs, _variants(runs, with_cell=True)))
-    return _densities("Influence of the samples", runs, [panel], _joined(runs))
+    return densities_figure("Influence of the samples", runs, [panel], _joined(runs))
 
 
 def grid_figure(runs: Sequence[HeadInfluence]) -> Figure:
@@ -51,7 +91,7 @@ def grid_figure(runs: Sequence[HeadInfluence]) -> Figure:
         curves = _pooled(cells[cell], [""] * len(names) if alike else names)
         panels.append(density_panel(curves, ", ".join(cell)))
     columns = len(sets) if len(sets) > 1 else None
-    return _densities("Influence of the samples", runs, panels, _joined(runs), columns)
+    return densities_figure("Influence of the samples", runs, panels, _joined(runs), columns)
 
 
 def network_figure(asked: NetworkInfluence, found: GraphScores, head: HeadInfluence) -> Figure:
@@ -146,7 +186,7 @@ def _by_class(
     ]
 
 
-def _densities(
+def densities_figure(
     title: str,
     runs: Sequence[HeadInfluence],
     panels: Sequence[Panel],

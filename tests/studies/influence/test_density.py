@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from gda_core.plotting.description import Note
-from gda_core.studies.influence.density import Curve, density, density_panel, reach
+from gda_core.plotting.description import Note, Points
+from gda_core.studies.influence.density import Curve, SignedLog, density, density_panel
 
 scores = st.lists(
     st.sampled_from([0.0, 1e-300, -1e-9, 0.5, 1e12]) | st.floats(-100, 100), min_size=1, max_size=60
@@ -13,23 +13,32 @@ scores = st.lists(
 
 
 @given(scores)
-def test_each_side_has_the_area_that_was_counted_there(scores):
-    limit = reach(scores)
-    x, y = density(scores, limit)
-    seen, half = np.abs(scores) <= limit, len(x) // 2
-    assert seen.mean() >= 0.9
-    assert np.trapezoid(y[half:], x[half:]) == pytest.approx(np.mean(seen & (scores > 0)))
-    assert np.trapezoid(y[:half], x[:half]) == pytest.approx(np.mean(seen & (scores <= 0)))
+def test_the_axis_holds_every_score_in_order_and_the_density_has_area_one(scores):
+    scale = SignedLog.of(scores)
+    steps, (_, y) = scale.steps(np.sort(scores)), density(scores, scale)
+    assert np.abs(steps).max() < scale.reach <= 5.5
+    assert (np.diff(steps) >= -1e-12).all()
+    assert y.sum() * scale.reach / (len(y) // 2) == pytest.approx(1)
 
 
-def test_a_normal_sample_gives_the_normal_density():
-    x, y = density(norm.ppf(np.linspace(0, 1, 20_000)[1:-1], 0.3), 4)
-    # Smoothing each side alone flattens the slope within a kernel's width of zero.
-    assert (np.abs(y - norm.pdf(x, 0.3)) < np.where(np.abs(x) < 0.3, 0.025, 0.01)).all()
+def test_each_tick_stands_where_its_score_is_drawn():
+    scale = SignedLog.of(np.array([0.001, 0.001, -0.5, 3]))
+    ticks = np.array([float(text.replace("−", "-")) for text in scale.axis().categories])
+    assert ticks.tolist() == [-1, -0.1, -0.01, -0.001, 0, 0.001, 0.01, 0.1, 1]
+    np.testing.assert_allclose(scale.zero + scale.steps(ticks), np.arange(9), atol=1e-12)
 
 
-def test_outliers_leave_the_axis_alone_and_are_still_counted():
-    panel = density_panel([Curve(np.array([0.01] * 70 + [0] * 8 + [-0.02] * 20 + [-1e9] * 2))])
-    assert panel.x.range[1] < 0.03
+def test_log_normal_scores_give_the_normal_density():
+    logarithms = norm.ppf(np.linspace(0, 1, 20_000)[1:-1], 2, 0.5)
+    x, y = density(10**logarithms, SignedLog(0, 6.0))
+    np.testing.assert_allclose(y, norm.pdf(x - 6 - 1, 2, 0.5), atol=0.02)
+
+
+def test_a_rug_of_many_scores_keeps_the_largest_and_the_shares_count_all():
+    scores = np.array([0.01] * 7000 + [0] * 800 + [-0.02] * 2198 + [-1e3] * 2)
+    panel = density_panel([Curve(scores, ids=np.arange(10_000))])
+    ids = np.concatenate([one.ids for one in panel.layers if isinstance(one, Points)])
+    assert {9998, 9999} < set(ids)
+    assert len(ids) <= 1500
     notes = {note.corner: note.text for note in panel.layers if isinstance(note, Note)}
     assert notes == {"top left": "← hurts\n22%", "top right": "helps →\n70%"}
