@@ -3,6 +3,7 @@
 import numpy as np
 
 from gda_core.data.graphset import GraphSet, Tags
+from gda_core.data.task import Classification
 from gda_core.data.topology import Topology
 
 
@@ -18,7 +19,7 @@ def sparse_set(count: int, nodes: int, degree: float = 4, tags: int = 8) -> Grap
     codes = rng.integers(tags, size=shape.n_nodes, dtype=np.int32)
     codes[rng.random(shape.n_nodes) < 0.4 * labels[shape.graph_of_node]] = 0
     node_tags = {"tag": Tags(tuple(map(str, range(tags))), codes)}
-    return GraphSet(f"{count:,} × {nodes:,}", shape, labels, ("a", "b"), node_tags)
+    return GraphSet(f"{count:,} × {nodes:,}", shape, labels, Classification(("a", "b")), node_tags)
 
 
 def dense_set(count: int, nodes: int) -> GraphSet:
@@ -27,4 +28,6 @@ def dense_set(count: int, nodes: int) -> GraphSet:
     edges = np.column_stack(np.triu_indices(nodes, 1))
     weights = (rng.uniform(0.01, 0.9 + 0.1 * label, len(edges)) for label in labels)
     shapes = [Topology(np.array([nodes]), edges, own.astype(np.float32)) for own in weights]
-    return GraphSet(f"{count:,} × {nodes:,}, dense", Topology.join(shapes), labels, ("a", "b"))
+    return GraphSet(
+        f"{count:,} × {nodes:,}, dense", Topology.join(shapes), labels, Classification(("a", "b"))
+    )

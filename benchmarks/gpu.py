@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from benchmarks.generated import sparse_set
-from benchmarks.training import LOOPS, TRANSFORMS, epoch_times, stack
+from benchmarks.training import LOOPS, TRANSFORMS, epoch_times
 from gda_core.errors import BadSetting
 from gda_core.runs.prepared import prepare
 from gda_core.runs.spec import DataRef, RunSpec
@@ -69,10 +69,6 @@ def main() -> int:
     with computing(threads=1):
         for case in CASES:
             print("|", " | ".join(row(*case, str(device), options.seconds)), "|", flush=True)
-        print()
-        for backbone in ("gcn", "gin"):
-            spec = RunSpec(DataRef.of(small := sparse_set(*SMALL)), device=str(device))
-            stack(spec.updated({"backbone": backbone, "epochs": 100}), small)
     outcome = "FAILED" if tests.returncode else "passed"
     print(f"\nThe tests {outcome}. All of this took {time.perf_counter() - start:.0f} s.")
     return tests.returncode

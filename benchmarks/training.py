@@ -1,4 +1,4 @@
-"""Training beside PyG loops: `python -m benchmarks.training speed|stack|accuracy|memory`."""
+"""Training beside PyG loops: `python -m benchmarks.training speed|accuracy|memory`."""
 
 import argparse
 import os
@@ -17,7 +17,6 @@ from torch_geometric.utils import dropout_edge, subgraph
 
 from benchmarks.expert import train_expert
 from benchmarks.textbook import evaluate, to_pyg, train_textbook
-from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import load
 from gda_core.data.splits import FOLDS
 from gda_core.runs.command_line import command
@@ -27,7 +26,6 @@ from gda_core.runs.store import Store
 from gda_core.training.context import TrainingData
 from gda_core.training.device import choose_device, computing
 from gda_core.training.loop import PACKINGS
-from gda_core.training.together import train_together
 
 TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
 LOOPS = ("textbook", "expert", "ours")
@@ -103,23 +101,6 @@ def speed(spec: RunSpec, store: Store, seconds: float) -> dict[str, float]:
     return {loop: time / own for loop, time in times.items()}
 
 
-def stack(spec: RunSpec, graphs: GraphSet) -> None:
-    """Ten folds as one model, against one after another."""
-    specs = [spec.updated({"fold": fold}) for fold in range(FOLDS)]
-    parts, runs = [prepare(graphs, one).training_data for one in specs], list(map(context, specs))
-
-    def alone(spec: RunSpec) -> object:
-        pairs = zip(parts, runs, strict=True)
-        return [spec.method.fit(spec.architecture, data, run) for data, run in pairs]
-
-    def together(spec: RunSpec) -> object:
-        return train_together(spec.architecture, parts, runs)
-
-    rounds = [[per_epoch(how, spec, 1) for how in (alone, together)] for _ in range(ROUNDS)]
-    apart, joined = map(statistics.median, zip(*rounds, strict=True))
-    print(f"{spec.title}: ten folds {apart:.2f} s, stacked {joined:.2f} s, {apart / joined:.1f}x")
-
-
 def accuracy(spec: RunSpec, store: Store) -> None:
     from gda_core.runs.runner import execute  # The GPU benchmark does without its packages.
 
@@ -151,7 +132,7 @@ def memory(spec: RunSpec) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["speed", "stack", "accuracy", "memory"])
+    parser.add_argument("measure", choices=["speed", "accuracy", "memory"])
     parser.add_argument("--data", nargs="+", default=TU_SETS)
     parser.add_argument("--backbones", nargs="+", default=["gcn", "gin"])
     parser.add_argument("--method", choices=["none", *TRANSFORMS], default="none")
@@ -168,9 +149,6 @@ def main() -> None:
                 spec = spec.using(options.method).updated({"backbone": backbone})
                 if options.measure == "speed":
                     ratios.append(speed(spec, store, options.seconds))
-                elif options.measure == "stack":
-                    few = min(1, 150 / (0.8 * len(graphs)))
-                    stack(spec.updated({"label_share": few}), graphs)
                 elif options.measure == "accuracy":
                     accuracy(spec, store)
                 else:

@@ -77,7 +77,7 @@ def suited_methods() -> dict[str, type[Method]]:
     return {
         name: kind
         for name, kind in METHODS.items()
-        if data.task in kind.tasks
+        if data.task.kind in kind.tasks
         and (not data.is_vectors or name == "none" or issubclass(kind, EmbeddingMethod))
     }
 
@@ -103,6 +103,8 @@ def split() -> SplitSettings:
         del values["split_column"]
     if values["split"] not in ORDERED_SPLITS:
         del values["split_rule"]
+    if "fold" in values:
+        values["fold"] = min(values["fold"], values["fold_count"] - 1)
     return SplitSettings.from_dict(values)
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 import torch
 
 from gda_core.data.graphset import GraphSet
-from gda_core.data.splits import COLUMN_SPLITS, ORDERED_SPLITS, SplitSettings
+from gda_core.data.splits import COLUMN_SPLITS, DEFAULT_SPLIT, ORDERED_SPLITS, SplitSettings
 from gda_core.errors import BadSetting
 from gda_core.models.backbones import BACKBONES, backbone_title, foreign
 from gda_core.models.network import Architecture
@@ -55,7 +55,7 @@ def backbone() -> None:
 
 
 def split(graphs: GraphSet, with_fold: bool = True) -> None:
-    kind = widgets.choice("Split", "split", inputs.possible_splits(), "random")
+    kind = widgets.choice("Split", "split", inputs.possible_splits(), DEFAULT_SPLIT)
     if kind in COLUMN_SPLITS:
         columns = {name: name for name in graphs.columns}
         if state.get("split_column") not in columns:

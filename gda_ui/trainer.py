@@ -80,5 +80,5 @@ def _live_curves(wanted: RunSpec, job: Job) -> None:
     figure = training_figure(curves, wanted.title, wanted.training.epochs)
     if job.points:
         graphs = stored_graphs(services.store(), wanted.data.fingerprint)
-        figure = with_small_map(figure, job.points, graphs.class_names)
+        figure = with_small_map(figure, job.points, graphs)
     plot(figure, key="live", height=320)

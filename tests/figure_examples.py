@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gda_core.data.graphset import GraphSet, Tags
+from gda_core.data.task import Classification
 from gda_core.data.topology import Topology
 from gda_core.plotting.description import (
     Axis,
@@ -102,7 +103,12 @@ def graph_set(shapes, tagged=False, smiles=None):
     tags = Tags(tuple("0123456789"), np.minimum(topology.degrees, 9).astype(np.int32))
     labels = np.arange(len(shapes)) % 2
     return GraphSet(
-        "toy", topology, labels, ("-1", "1"), {"kind": tags} if tagged else {}, smiles=smiles
+        "toy",
+        topology,
+        labels,
+        Classification(("-1", "1")),
+        {"kind": tags} if tagged else {},
+        smiles=smiles,
     )
 
 

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from gda_core.data.graphs import Graph, Graphs
 from gda_core.data.graphset import GraphSet, Tags
 from gda_core.data.recipe import FeatureRecipe
+from gda_core.data.task import Classification
 from gda_core.data.topology import Topology
 
 seeds = st.integers(0, 2**31 - 1)
+TWO_CLASSES = Classification(("a", "b"))
 
 
 def edges_of(shape):
@@ -25,7 +27,7 @@ def graph_set(shapes, labels=None, tags=None, name="toy", **extra):
         values, codes = np.unique(list(tags), return_inverse=True)
         extra["node_tags"] = {"tag": Tags(tuple(map(str, values)), codes.astype(np.int32))}
     classes = tuple("abcdefgh"[: max(labels.max() + 1, 2)])
-    return GraphSet(name, topology, labels.astype(np.int64), classes, **extra)
+    return GraphSet(name, topology, labels.astype(np.int64), Classification(classes), **extra)
 
 
 def easy_set(count=60, seed=0, **extra):
@@ -64,7 +66,7 @@ def random_graphs(seed, count=6, weighted=False, bonds=False, loops=False, large
                 edge_x=np.eye(2)[rng.integers(2, size=len(edges))] if bonds else None,
             )
         )
-    return Graphs.of(graphs)
+    return Graphs.of(graphs, TWO_CLASSES)
 
 
 def edge_set(graph):

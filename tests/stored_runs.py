@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gda_core.data.task import Classification
 from gda_core.methods.base import Embedded, EmbeddedData
 from gda_core.models.head import Head
 
@@ -17,8 +18,10 @@ def blobs(sizes=(40, 40), width=4, seed=0, spread=1.0):
             centres[labels] + spread * rng.standard_normal((len(labels), width)), labels
         )
 
-    data = EmbeddedData(part(sizes), part([10] * len(sizes)), tuple("abcdef"[: len(sizes)]))
-    return Head(np.zeros((len(sizes), width)), np.zeros(len(sizes))), data
+    data = EmbeddedData(
+        part(sizes), part([10] * len(sizes)), Classification(tuple("abcdef"[: len(sizes)]))
+    )
+    return Head(np.zeros((len(sizes), width)), np.zeros(len(sizes)), data.task), data
 
 
 def assert_same_results(first, second):

@@ -106,7 +106,7 @@ def _record(run: RunResult, controls: dict[str, RunResult], notices: list[str]) 
     return {
         "run": run.id,
         "method": run.spec.method_name,
-        "task": run.task,
+        "task": run.task.kind,
         "metric": run.metric,
         "validation": run.validation,
         "test": run.test,

@@ -19,6 +19,7 @@ import numpy as np
 
 from gda_core import files
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
+from gda_core.data.task import stored_task
 from gda_core.data.topology import Topology
 from gda_core.errors import StoreError
 
@@ -167,9 +168,8 @@ class DataCache:
         return graphs
 
     def _enlist(self, graphs: GraphSet) -> None:
-        if (
-            len(graphs.classes) > 1 or graphs.targets is not None
-        ) and NO_LABEL not in graphs.labels:
+        is_learnable = graphs.task.is_regression or graphs.task.outputs > 1
+        if is_learnable and NO_LABEL not in graphs.labels:
             record = dataclasses.asdict(StoredSet.of(graphs))
             _write(self.folder_of(graphs.fingerprint) / _LISTED, record)
 
@@ -199,11 +199,11 @@ def _content(graphs: GraphSet) -> tuple[dict[str, np.ndarray | None], dict[str, 
     arrays = {"node_counts": shape.node_counts, "edges": shape.edges, "weights": shape.weights}
     arrays |= {"labels": graphs.labels, "environments": graphs.environments}
     arrays |= {f"edge_values_{at}": v for at, v in enumerate(graphs.edge_values.values())}
-    arrays["targets"] = graphs.targets
+    arrays |= {"targets": graphs.targets, "bounds": graphs.bounds}
     arrays |= {f"node_values_{at}": v for at, v in enumerate(graphs.node_values.values())}
-    content: dict[str, Any] = {"classes": graphs.classes, "smiles": graphs.smiles}
+    content: dict[str, Any] = {"task": graphs.task.to_dict(), "smiles": graphs.smiles}
     content |= {"columns": dict(graphs.columns), "node_values": list(graphs.node_values)}
-    content |= {"edge_values": list(graphs.edge_values)} if graphs.edge_values else {}
+    content |= {"edge_values": list(graphs.edge_values), "group_column": graphs.group_column}
     for part, group in (("node_tags", graphs.node_tags), ("edge_tags", graphs.edge_tags)):
         content[part] = {name: tags.values for name, tags in group.items()}
         arrays |= {f"{part}_{at}": tags.codes for at, tags in enumerate(group.values())}
@@ -234,7 +234,7 @@ def _restored(
         report["name"],
         Topology(arrays["node_counts"], arrays["edges"], arrays.get("weights")),
         arrays["labels"],
-        tuple(content["classes"]),
+        stored_task(content, is_number="targets" in arrays),
         tags("node_tags"),
         {name: arrays[f"node_values_{at}"] for at, name in enumerate(content["node_values"])},
         tags("edge_tags"),
@@ -247,4 +247,6 @@ def _restored(
         report["origin"],
         arrays.get("targets"),
         {n: arrays[f"edge_values_{at}"] for at, n in enumerate(content.get("edge_values", ()))},
+        arrays.get("bounds"),
+        content.get("group_column", ""),
     )

@@ -16,6 +16,7 @@ from gda_core.data.catalog import in_data_folder
 from gda_core.data.domains import dealt_parts, part_environments
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import part_column
+from gda_core.data.task import Classification
 from gda_core.data.topology import Topology
 from gda_core.errors import BadData
 from gda_core.progress import Progress, Step, silent
@@ -106,7 +107,7 @@ def coloured(name: str, digits: Sequence[Digit], notices: tuple[str, ...] = ()) 
         name,
         shape,
         np.array([digit.label for digit in digits], np.int64),
-        tuple("0123456789"),
+        Classification.numbered(10),
         node_values=dict(zip(CHANNELS, np.ascontiguousarray(features), strict=True)),
         columns={
             "color": tuple([*COLOURS][environment] for environment in environments),

@@ -56,8 +56,8 @@ class Corruption(Settings):
 
     def _relabelled(self, graphs: Graphs, members: np.ndarray, rng: np.random.Generator) -> Graphs:
         chosen = rng.permutation(members)[: round(self.corrupt * len(members))]
-        classes, y = graphs.y.shape[1], graphs.y.copy()
-        if classes == 1:
+        classes, y = graphs.task.outputs, graphs.y.copy()
+        if graphs.task.is_regression:
             y[chosen] = graphs.y[rng.choice(members, len(chosen))]
             return replace(graphs, y=y)
         labels = graphs.labels[chosen] + rng.integers(1, classes, len(chosen))

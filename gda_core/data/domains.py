@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
 from gda_core.data.weisfeiler_lehman import numbered
-from gda_core.errors import BadSetting
+from gda_core.errors import BadData, BadSetting
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ENVIRONMENTS = 10
 
@@ -25,12 +29,50 @@ def scaffold_ranks(graphs: GraphSet, chirality: bool) -> np.ndarray:
     return pd.factorize(np.array(scaffolds(graphs.smiles, chirality), object), sort=True)[0]
 
 
-def cell_ranks(cells: np.ndarray) -> np.ndarray:
-    """Each cell's place among all: by number if all are numbers, and otherwise as text."""
+def cell_ranks(cells: np.ndarray, column: str, date_order: str) -> np.ndarray:
+    """Each cell's place among all: as numbers or as dates if most are, and otherwise as text."""
     import pandas as pd
 
-    numbers = pd.to_numeric(pd.Series(cells), errors="coerce")
-    return pd.factorize(cells if numbers.isna().any() else numbers.to_numpy(), sort=True)[0]
+    texts = pd.Series(cells, dtype=str)
+    values, kind = pd.to_numeric(texts, errors="coerce"), "number"
+    if values.isna().mean() >= 0.5:
+        values, kind = _dates(texts, column, date_order), "date"
+    if values.isna().mean() >= 0.5:
+        return pd.factorize(cells, sort=True)[0]
+    if values.isna().any():
+        stray = texts[values.isna()].iloc[0]
+        found = f"{stray!r}, which is no {kind}" if stray else "an empty cell"
+        raise BadData(f"Column {column!r} cannot be sorted: it has {found}. Correct that row.")
+    return pd.factorize(values, sort=True)[0]
+
+
+def _dates(texts: "pd.Series", column: str, date_order: str) -> "pd.Series":
+    """NaT for a cell that is no date. The column as a whole must settle which comes first."""
+    import pandas as pd
+
+    short = texts.str.extract(r"^(\d\d?)[./-](\d\d?)[./-]\d\d").dropna().astype(int)
+    orders = {"month-first": (short[0] <= 12).all(), "day-first": (short[1] <= 12).all()}
+    possible = [order for order, fits in orders.items() if fits and date_order in ("auto", order)]
+    if not possible:
+        raise BadData(
+            f"The dates in column {column!r} are not all written "
+            f"{'in one order' if date_order == 'auto' else date_order}. Write them as 2021-01-31."
+        )
+    # Only where the year comes last: pandas would turn 2021-01-05 round too.
+    is_short, has_date = texts.index.isin(short.index), texts.str.contains(r"\d{4}|\d\D+\d")
+    readings = []
+    for order in possible:
+        turned, plain = (
+            pd.to_datetime(part, errors="coerce", format="mixed", dayfirst=first, utc=True)
+            for part, first in ((texts[is_short], order == "day-first"), (texts[~is_short], False))
+        )
+        readings.append(turned.combine_first(plain).reindex(texts.index).where(has_date))
+    if not readings[0].rank().equals(readings[-1].rank()):
+        raise BadSetting(
+            f"Day and month cannot be told apart in column {column!r}, as in "
+            f"{texts[is_short].iloc[0]!r}. Choose --date-order day-first or month-first."
+        )
+    return readings[0]
 
 
 def cut(keys: np.ndarray, positions: Sequence[int]) -> np.ndarray:

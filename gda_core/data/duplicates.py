@@ -39,15 +39,6 @@ class Duplicates:
             f"of them right (such as graphs {', '.join(map(str, examples))}, counted from 0)."
         ]
 
-    def leaks(self, train: np.ndarray, test: np.ndarray) -> list[str]:
-        """A warning, if identical graphs lie on both sides of a split."""
-        if not (count := int(np.isin(self.groups[test], self.groups[train]).sum())):
-            return []
-        return [
-            f"{count:,} of {len(test):,} test graphs have an identical copy in training, which "
-            "can flatter the score. The split 'distinct' keeps copies together."
-        ]
-
 
 @lru_cache(maxsize=4)
 def find_duplicates(graphs: GraphSet) -> Duplicates:
@@ -61,6 +52,6 @@ def find_duplicates(graphs: GraphSet) -> Duplicates:
     for _ in range(ROUNDS):
         colours = gathered(colours, arcs.target, colours[arcs.source] * factors)
     groups, examples = numbered(gathered(shape.node_counts, shape.graph_of_node, colours))
-    labels = graphs.labels if graphs.targets is None else graphs.targets
-    differing = labels != labels[examples][groups]
+    y = graphs.y.reshape(len(graphs), -1)
+    differing = (y != y[examples][groups]).any(axis=1)
     return Duplicates(groups, np.isin(groups, groups[differing]))

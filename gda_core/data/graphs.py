@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gda_core.data.task import Task
 from gda_core.data.topology import Selection, Topology, offsets
 
 
@@ -57,7 +58,7 @@ class Graph:
     edges: np.ndarray
     """(edges, 2): each edge once, smaller node first, nodes numbered from 0."""
     y: np.ndarray
-    """(classes,), summing to 1."""
+    """A row of `Graphs.y`."""
     weights: np.ndarray | None = None
     edge_x: np.ndarray | None = None
 
@@ -76,7 +77,8 @@ class Graphs:
     nodes: Features
     y: np.ndarray
     """(graphs, classes) float32 soft labels; a row of zeros where the label is unknown.
-    For a number it is (graphs, 1), in the user's unit."""
+    For a number it is float64: a column of targets, and one of bounds if any is censored."""
+    task: Task
     bonds: Features | None = None
     degree_coded: bool = False
     """Whether the node features are one-hot degrees, standing in for features that data lacks."""
@@ -85,7 +87,7 @@ class Graphs:
     """Kept only while each graph still is that molecule."""
 
     @classmethod
-    def of(cls, graphs: Sequence[Graph], degree_coded: bool = False) -> "Graphs":
+    def of(cls, graphs: Sequence[Graph], task: Task, degree_coded: bool = False) -> "Graphs":
         shapes = [
             Topology(
                 np.array([len(graph.x)]),
@@ -98,7 +100,8 @@ class Graphs:
         return cls(
             Topology.join(shapes),
             Features.of(np.concatenate([graph.x for graph in graphs])),
-            np.array([graph.y for graph in graphs], dtype=np.float32),
+            np.array([graph.y for graph in graphs], dtype=label_type(task)),
+            task,
             Features.of(np.concatenate(edge_x)) if edge_x else None,
             degree_coded,
         )
@@ -110,6 +113,7 @@ class Graphs:
             Topology.join([part.topology for part in parts]),
             Features.join([part.nodes for part in parts]),
             np.concatenate([part.y for part in parts]),
+            parts[0].task,
             Features.join(bonds) if bonds else None,
             all(part.degree_coded for part in parts),
         )
@@ -132,8 +136,13 @@ class Graphs:
 
     @property
     def labels(self) -> np.ndarray:
-        """(graphs,): the class with the largest share of each label."""
-        return np.asarray(self.y.argmax(axis=1))
+        """(graphs,): the class with the largest share of each label. All 0 for a number."""
+        return np.asarray(self.y[:, : self.task.outputs].argmax(axis=1))
+
+    @property
+    def hard_y(self) -> np.ndarray:
+        """`y` as the task takes it: the classes' positions, or the numbers."""
+        return self.y if self.task.is_regression else self.labels
 
     def take(self, graphs: np.ndarray) -> "Graphs":
         return replace(
@@ -168,12 +177,13 @@ class Graphs:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Graphs":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], task: Task) -> "Graphs":
         has_bonds = "bond_table" in arrays
         return cls(
             Topology(arrays["node_counts"], arrays["edges"], arrays.get("weights")),
             Features(arrays["node_table"], arrays["node_kinds"]),
-            arrays["y"],
+            arrays["y"].astype(label_type(task)),
+            task,
             Features(arrays["bond_table"], arrays["bond_kinds"]) if has_bonds else None,
             bool(arrays["degree_coded"]),
         )
@@ -182,6 +192,11 @@ class Graphs:
         bonds = None if self.bonds is None else self.bonds.take(selection.edges)
         nodes = self.nodes.take(selection.nodes)
         return replace(self, topology=selection.topology, nodes=nodes, bonds=bonds, smiles=None)
+
+
+def label_type(task: Task) -> type[np.floating]:
+    """A number keeps all of its digits, since it may vary little about a large offset."""
+    return np.float64 if task.is_regression else np.float32
 
 
 def degree_features(topology: Topology, width: int) -> Features:

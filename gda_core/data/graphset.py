@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gda_core.data.class_names import class_names
+from gda_core.data.task import AT_LEAST, AT_MOST, Regression, Task, values_and_bounds, with_bounds
 from gda_core.data.topology import Topology
 from gda_core.errors import BadSetting
 from gda_core.files import digest
@@ -14,9 +15,6 @@ from gda_core.notebook import summary_html
 from gda_core.text import value_text
 
 NO_LABEL = -1
-LOG = "log₁₀ "
-"""Stands before the name of a number that was put on a log scale."""
-STRATA = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +45,7 @@ class GraphSet:
     topology: Topology
     labels: np.ndarray
     """(graphs,) int64: positions in `classes`, or `NO_LABEL` for a graph to predict."""
-    classes: tuple[str, ...]
-    """The labels as the user spelled them. A number is one class, which bears its name."""
+    task: Task
     node_tags: Mapping[str, Tags] = field(default_factory=dict)
     node_values: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Numeric properties, each (nodes,) float32 and finite."""
@@ -67,21 +64,25 @@ class GraphSet:
     origin: Mapping[str, str] = field(default_factory=dict)
     """How to load it again: `source` (a name or a path) and any reading options."""
     targets: np.ndarray | None = None
-    """(graphs,) float64, where the label is a number; NaN for a graph to predict."""
+    """(graphs,) float64: a regression's values, on its scale; NaN for a graph to predict."""
     edge_values: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Numeric edge features, each (edges,) float32 and finite. They act as `edge_tags` do."""
+    bounds: np.ndarray | None = None
+    """(graphs,) int8: for each of `targets`, whether it is exact or a bound."""
+    group_column: str = ""
+    """The one of `columns` whose equal values stay in one fold, such as a subject's id."""
 
     def __repr__(self) -> str:
-        labels = f"{len(self.classes)} classes" if self.targets is None else self.classes[0]
+        labels = self.classes[0] if self.task.is_regression else f"{len(self.classes)} classes"
         return f"<Data {self.name}: {len(self):,} {self.noun}s, {labels}>"
 
     def _repr_html_(self) -> str:
         import pandas as pd
 
-        if self.targets is None:
-            table = pd.DataFrame({"Class": self.class_names, "Count": self.class_counts})
+        if isinstance(self.task, Regression):
+            table = pd.DataFrame({self.task.title: self.targets}).describe().T
         else:
-            table = pd.DataFrame({self.classes[0]: self.targets}).describe().T
+            table = pd.DataFrame({"Class": self.class_names, "Count": self.class_counts})
         sizes = self.topology.node_counts.mean(), self.topology.edge_counts.mean()
         shape = (
             "" if self.is_vectors else "On average {:.1f} nodes and {:.1f} edges.".format(*sizes)
@@ -90,13 +91,15 @@ class GraphSet:
         return summary_html(title, table, [shape, *self.notices])
 
     @property
-    def task(self) -> str:
-        return "classes" if self.targets is None else "number"
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
 
     @property
-    def log_scale(self) -> bool:
-        """Whether the targets are the decimal logarithms of the user's values."""
-        return self.targets is not None and self.classes[0].startswith(LOG)
+    def y(self) -> np.ndarray:
+        """What a model is fitted to."""
+        if self.targets is None:
+            return self.labels
+        return with_bounds(self.targets, self.bounds if self.task.censored else None)
 
     @property
     def is_vectors(self) -> bool:
@@ -115,11 +118,9 @@ class GraphSet:
 
     def strata_among(self, members: np.ndarray) -> np.ndarray:
         """Like `strata`, but no label outside `members` has a say. The others' mean nothing."""
-        if self.targets is None:
-            return self.labels
-        found, ranks = np.zeros(len(self), int), np.argsort(self.targets[members], kind="stable")
-        found[members[ranks]] = np.arange(len(members)) * STRATA // len(members)
-        return found
+        strata = np.zeros(len(self), np.int64)
+        strata[members] = self.task.strata(self.y[members])
+        return strata
 
     def need_graphs(self, what: str) -> None:
         if self.is_vectors:
@@ -129,7 +130,7 @@ class GraphSet:
             )
 
     def need_classes(self, what: str) -> None:
-        if self.targets is not None:
+        if self.task.is_regression:
             raise BadSetting(
                 f"{what} is defined for classes, and the labels of {self.name} are numbers. Load "
                 "it with a threshold to cut them into two classes."
@@ -139,9 +140,10 @@ class GraphSet:
         """A graph's label for a reader, or nothing if it has none."""
         if self.labels[graph] == NO_LABEL:
             return ""
-        if self.targets is None:
+        if not self.task.is_regression:
             return self.class_names[self.labels[graph]]
-        return value_text(self.targets[graph])
+        (value,), (bound,) = values_and_bounds(self.y[[graph]])
+        return {AT_MOST: "≤ ", AT_LEAST: "≥ "}.get(int(bound), "") + value_text(value)
 
     def __len__(self) -> int:
         return len(self.topology)
@@ -166,4 +168,8 @@ class GraphSet:
             parts += [tags.codes for tags in group.values()]
         if self.targets is not None or self.edge_values:  # Format 1 had neither.
             parts += [self.targets, list(self.edge_values), *self.edge_values.values()]
+        if self.bounds is not None:  # Release 0.1 had neither these nor groups.
+            parts += [self.bounds, self.task.to_dict()]
+        if self.group_column:
+            parts.append(self.group_column)
         return digest(*parts, list(self.node_values), *self.node_values.values())

@@ -15,6 +15,7 @@ from gda_core.data.readers.labels import AmbiguousColumn
 from gda_core.data.readers.listing import Request, Table
 from gda_core.data.readers.options import DETECT, FILE_OPTIONS, GENERATOR_OPTIONS, ReadOptions
 from gda_core.data.readers.text import in_order
+from gda_core.data.task import Task
 from gda_core.errors import BadData, BadSetting, DownloadFailed, StoreError
 from gda_core.files import digest
 from gda_core.progress import Progress, Step, silent
@@ -55,10 +56,8 @@ class Preview:
     """The columns with a few different values, by which `keep` may choose rows."""
     can_cut: bool = False
     """Whether the label holds more than two numbers, so that a threshold has a use."""
-    is_number: bool = False
-    """Whether the label would be read as a number."""
-    is_wide_ranging: bool = False
-    """Whether that number asks for a log scale."""
+    task: Task | None = None
+    """How the label would be read."""
 
 
 def load(
@@ -126,14 +125,14 @@ def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
         except ColumnNotFound as error:
             shown = error.table
             return Preview(options.format, options, *_top(shown), question=str(error))
-    guessed, question, targets = dict(listing.guessed), "", None
+    guessed, question, task = dict(listing.guessed), "", None
     values = _few_values(listing.table) | _few_values(listing.shown or listing.table)
     roles = {*guessed.values(), *listing.hidden}
     try:
         listing = keep.kept(listing, request)
         column = guessed["label_column"] = labels.choose(listing, options)
         texts, settled = labels.cells(listing.table, column, options)
-        targets = labels.read(texts, column, settled).targets
+        task = labels.read(texts, column, settled).task
     except BadData as error:
         question = str(error)
     kinds = labels.candidates(listing)
@@ -147,8 +146,7 @@ def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
         question,
         {name: found for name, found in values.items() if name not in roles},
         labels.can_cut(listing.table.columns.get(guessed.get("label_column", ""), ())),
-        targets is not None,
-        targets is not None and labels.is_wide_ranging(targets),
+        task,
     )
 
 

@@ -8,6 +8,7 @@ benchmark's clockwise and anticlockwise follow the order in which the atoms are 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -145,6 +146,32 @@ def scaffolds(smiles: Iterable[str], chirality: bool = True) -> list[str]:
 
     with rdBase.BlockLogs():
         return [scaffold(text) for text in smiles]
+
+
+def parent_fragments(smiles: str) -> dict[str, list[str]]:
+    """The parts of a molecule that are no known counter-ion or solvent, each with its elements.
+
+    They are neutral and without stereochemistry, so all forms of a compound give one SMILES.
+    """
+    from rdkit.Chem.MolStandardize import rdMolStandardize
+
+    with rdBase.BlockLogs():
+        molecule = parse(smiles)
+        parts = Chem.GetMolFrags(
+            _attempt(_salt_remover().remove, molecule) or molecule, True, False
+        )
+        neutral = [_attempt(rdMolStandardize.Uncharger().uncharge, part) or part for part in parts]
+        return {
+            Chem.MolToSmiles(part, isomericSmiles=False): [a.GetSymbol() for a in part.GetAtoms()]
+            for part in neutral
+        }
+
+
+@cache
+def _salt_remover() -> Any:
+    from rdkit.Chem.MolStandardize import rdMolStandardize
+
+    return rdMolStandardize.FragmentRemover()
 
 
 def morgan_fingerprints(smiles: Sequence[str], radius: int = 2, bits: int = 2048) -> np.ndarray:

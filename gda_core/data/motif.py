@@ -11,6 +11,7 @@ import numpy as np
 from gda_core.data.domains import dealt_parts, part_environments
 from gda_core.data.graphset import GraphSet, Tags
 from gda_core.data.splits import part_column
+from gda_core.data.task import Classification
 from gda_core.data.topology import Topology
 
 Edges = list[tuple[int, int]]
@@ -77,7 +78,7 @@ def generate(
         "Motif",
         shape,
         labels.astype(np.int64),
-        names,
+        Classification(names),
         node_tags={"constant": Tags(("1",), np.zeros(shape.n_nodes, np.int32))},
         columns={
             "base": tuple(bases),

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch_geometric.data import Data
 
-from gda_core.data.graphs import Features, Graphs
+from gda_core.data.graphs import Features, Graphs, label_type
 from gda_core.data.graphset import NO_LABEL, GraphSet
 from gda_core.data.readers.pyg import as_array
 from gda_core.data.recipe import FeatureRecipe
+from gda_core.data.task import EXACT, Task
 from gda_core.data.topology import Topology, offsets
 from gda_core.errors import BadData
 
@@ -50,7 +51,9 @@ def as_data(graphs: Graphs, soft: bool = False) -> list[Data]:
     edge, owner = arcs.edge[order], shape.graph_of_edge[arcs.edge[order]]
     ends = np.stack([arcs.source[order], arcs.target[order]]) - shape.node_starts[owner]
     counts = np.bincount(owner, minlength=len(graphs)).tolist()
-    y = graphs.y[:, 0] if graphs.y.shape[1] == 1 else graphs.y if soft else graphs.labels
+    y = graphs.y if soft else graphs.labels
+    if graphs.task.is_regression:
+        y = graphs.y[:, 0].astype(np.float32)
     parts = {
         "x": torch.tensor(graphs.nodes.dense()).split(shape.node_counts.tolist()),
         "edge_index": [one.contiguous() for one in torch.tensor(ends).split(counts, dim=1)],
@@ -63,8 +66,8 @@ def as_data(graphs: Graphs, soft: bool = False) -> list[Data]:
     return [Data(**{name: own[at] for name, own in parts.items()}) for at in range(len(graphs))]
 
 
-def from_data(items: Sequence[Any], outputs: int) -> Graphs:
-    """Graphs with `outputs` classes, or a number if that is 1. Without `x`, all nodes are alike.
+def from_data(items: Sequence[Any], task: Task) -> Graphs:
+    """Without `x`, all nodes are alike. A number has no bound.
 
     Graphs are undirected here, so an edge that stands in one direction only weighs half.
     """
@@ -85,7 +88,8 @@ def from_data(items: Sequence[Any], outputs: int) -> Graphs:
     return Graphs(
         Topology(counts, edges, None if (weights == 1).all() else weights),
         Features.of(np.ones((counts.sum(), 1)) if x is None else x),
-        np.array([_label(data.y, outputs) for data in items], np.float32),
+        np.array([_label(data.y, task) for data in items], label_type(task)),
+        task,
         None if bonds is None else Features.of(bonds[first]),
     )
 
@@ -106,11 +110,14 @@ def _stacked(items: Sequence[Any], name: str, counts: Any) -> np.ndarray | None:
     return stacked
 
 
-def _label(y: Any, outputs: int) -> np.ndarray:
+def _label(y: Any, task: Task) -> np.ndarray:
     if y is None:
         raise ValueError("A graph has no label y.")
-    if len(values := as_array(y).ravel()) == outputs:
-        return values
+    values, outputs = as_array(y).ravel(), task.outputs
+    if len(values) == outputs:
+        return np.append(values, EXACT) if task.censored else values
+    if task.is_regression:
+        raise ValueError(f"y must be one number, not {values}.")
     if len(values) != 1 or values[0] not in range(outputs):
         raise ValueError(f"y must be one of {outputs} classes, or a share for each, not {values}.")
     return np.asarray(np.arange(outputs) == values[0])

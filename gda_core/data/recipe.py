@@ -94,13 +94,15 @@ class FeatureRecipe:
             (_edge_values(graphs, name) - mean) / scale
             for name, (mean, scale) in self.edge_values.items()
         ]
-        y = graphs.labels[:, None] == np.arange(len(graphs.classes))
-        if graphs.targets is not None:
-            y = np.nan_to_num(graphs.targets)[:, None]
+        if graphs.task.is_regression:
+            y = np.nan_to_num(graphs.y.reshape(len(graphs), 1 + graphs.task.censored))
+        else:
+            y = (graphs.labels[:, None] == np.arange(graphs.task.outputs)).astype(np.float32)
         return Graphs(
             graphs.topology,
             nodes,
-            y.astype(np.float32),
+            y,
+            graphs.task,
             _features(bond_tags, bond_numbers) if self.bond_width else None,
             degree_coded=bool(self.degrees),
             environments=graphs.environments,

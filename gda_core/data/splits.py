@@ -7,17 +7,19 @@ from functools import lru_cache
 import numpy as np
 
 from gda_core.data import domains
-from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import NO_LABEL, GraphSet
-from gda_core.data.weisfeiler_lehman import numbered
+from gda_core.data.groups import column_groups, merged, related_groups
+from gda_core.data.task import values_and_bounds
 from gda_core.errors import BadData, BadSetting
 from gda_core.settings import Settings, setting
+from gda_core.text import plural
 
 FOLDS = 10
+DEFAULT_SPLIT = "distinct"
 PARTS = ("train", "validation", "test")
 SPLITS = {
-    "random": "Stratified folds",
-    "distinct": "Folds that keep identical graphs together",
+    "distinct": "Folds that keep related graphs together",
+    "random": "Random folds, as in the papers",
     "group": "Folds that keep a column's groups together",
     "scaffold-folds": "Folds that keep each molecular scaffold together",
     "size": "Train on small graphs, test on large ones",
@@ -46,8 +48,8 @@ _PART_SPELLINGS = {
 
 @dataclass(frozen=True)
 class SplitSettings(Settings):
-    split: str = setting("random", choices=tuple(SPLITS), help="How the graphs are divided.")
-    fold: int = setting(0, low=0, high=FOLDS - 1, help="Which tenth of the graphs is the test.")
+    split: str = setting(DEFAULT_SPLIT, choices=tuple(SPLITS), help="How the graphs are divided.")
+    fold: int = setting(0, low=0, high=FOLDS - 1, help="Which fold is the test.")
     split_column: str = setting("", help="The column for 'group', 'column' and 'sorted'.")
     label_share: float = setting(
         1.0, low=0.01, high=1.0, label="Share of labels", help="Share of the training part used."
@@ -78,6 +80,20 @@ class SplitSettings(Settings):
     split_seed: int = setting(
         0, low=0, high=2**31 - 1, advanced=True, help="Deals the folds anew; the seed does not."
     )
+    fold_count: int = setting(
+        FOLDS,
+        low=3,
+        high=FOLDS,
+        advanced=True,
+        label="Number of folds",
+        help="With fewer folds each test part is larger. The validation part stays a tenth.",
+    )
+    date_order: str = setting(
+        "auto",
+        choices=("auto", "day-first", "month-first"),
+        advanced=True,
+        help="For a 'sorted' split by dates such as 01/02/2021, if no date tells which.",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,6 +112,17 @@ class SplitSettings(Settings):
                 f"The {self.split!r} split is fixed, so it has no fold {self.fold}. "
                 "Repeat it with other seeds instead."
             )
+        if self.fold >= self.fold_count:
+            raise BadSetting(
+                f"With {self.fold_count} folds, fold runs from 0 to {self.fold_count - 1}."
+            )
+
+    @property
+    def revisions(self) -> tuple[str, ...]:
+        """What a run's id covers of this split's code. Release 0.1 dealt these splits otherwise."""
+        if self.split == "sorted":
+            return ("dates",)
+        return ("related",) if self.has_folds and self.split != "random" else ()
 
     @property
     def has_folds(self) -> bool:
@@ -125,6 +152,22 @@ class Split:
         return names
 
 
+def default_metric(graphs: GraphSet, settings: SplitSettings) -> str:
+    """The score of every run, comparison and search on this data, unless the user names one."""
+    return graphs.task.default_metric(graphs.y, graphs.smiles is not None, settings.rare < 1)
+
+
+def leaks(graphs: GraphSet, split: Split) -> list[str]:
+    """What a split flatters, if it parts related graphs. The default folds never do."""
+    groups = related_groups(graphs)
+    if not (count := int(np.isin(groups[split.test], groups[split.train]).sum())):
+        return []
+    return [
+        f"{count:,} of {len(split.test):,} test graphs have a copy, a salt or the same subject in "
+        "training, which flatters the score. The default folds keep those together."
+    ]
+
+
 @lru_cache(maxsize=32)
 def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
     """Divide `graphs`, or say why this split cannot work on them."""
@@ -142,8 +185,8 @@ def make_split(graphs: GraphSet, settings: SplitSettings) -> Split:
         split = _with_held_in(split, int(settings.held_in * len(graphs)), rng)
     strata = graphs.strata_among(split.train)
     train = _stratified_share(split.train, strata, settings.label_share, rng)
-    if graphs.targets is not None:
-        return _for_a_number(replace(split, train=train), graphs.targets, settings)
+    if graphs.task.is_regression:
+        return _for_a_number(replace(split, train=train), values_and_bounds(graphs.y)[0], settings)
     present = np.unique(graphs.labels[train])
     if len(present) < 2:
         raise BadData(
@@ -196,7 +239,7 @@ def environments(graphs: GraphSet, settings: SplitSettings) -> np.ndarray | None
 def _divided(graphs: GraphSet, settings: SplitSettings, rng: np.random.Generator) -> Split:
     kind = settings.split
     if settings.has_folds:
-        return _by_folds(graphs, settings, rng)
+        return cross_validation(graphs, settings, rng=rng)[settings.fold]
     if kind == "column":
         return _by_column(graphs, settings.split_column, rng)
     if has_parts(graphs, kind):
@@ -222,8 +265,11 @@ def _keys(graphs: GraphSet, settings: SplitSettings) -> np.ndarray:
     """(graphs,) integers, low for the graphs that train."""
     if settings.split == "scaffold":
         return domains.scaffold_ranks(graphs, chirality=settings.split_rule != "good")
-    if settings.split in COLUMN_SPLITS:
-        return domains.cell_ranks(_column(graphs, settings.split, settings.split_column))
+    if settings.split == "group":
+        return column_groups(_column(graphs, "group", settings.split_column))
+    if settings.split == "sorted":
+        cells = _column(graphs, "sorted", settings.split_column)
+        return domains.cell_ranks(cells, settings.split_column, settings.date_order)
     return graphs.topology.node_counts * (-1 if settings.split == "size-reversed" else 1)
 
 
@@ -267,28 +313,49 @@ def _split(*parts: np.ndarray | list[int], notices: tuple[str, ...] = ()) -> Spl
     return Split(train, validation, test, notices=notices)
 
 
-def fold_groups(graphs: GraphSet, settings: SplitSettings) -> tuple[np.ndarray, str]:
-    """The groups that stay together in a fold, and what they are."""
-    groups, unit = np.arange(len(graphs)), "graphs"
-    if settings.split == "distinct":
-        groups, unit = find_duplicates(graphs).groups, "distinct graphs"
-    elif settings.split == "group":
-        groups, unit = numbered(_column(graphs, "group", settings.split_column))[0], "groups"
+def fold_groups(graphs: GraphSet, settings: SplitSettings) -> np.ndarray:
+    """The groups that stay together in a fold. Only random folds part related graphs."""
+    if settings.split == "random":
+        return np.arange(len(graphs))
+    groupings = [related_groups(graphs)]
+    if settings.split == "group":
+        groupings.append(_keys(graphs, settings))
     elif settings.split == "scaffold-folds":
-        groups, unit = domains.scaffold_groups(graphs), "scaffolds"
-    return groups, unit
+        groupings.append(domains.scaffold_groups(graphs))
+    return merged(groupings)
 
 
-def _by_folds(graphs: GraphSet, settings: SplitSettings, rng: np.random.Generator) -> Split:
-    groups, unit = fold_groups(graphs, settings)
-    if (count := len(np.unique(groups))) < FOLDS:
-        raise BadData(f"{FOLDS} folds need at least {FOLDS} {unit}, and there are {count}.")
-    folds = deal(groups, graphs.strata, rng)
-    test, validation = folds == settings.fold, folds == (settings.fold + 1) % FOLDS
-    return _split(*map(np.flatnonzero, (~test & ~validation, validation, test)))
+def cross_validation(
+    graphs: GraphSet,
+    settings: SplitSettings,
+    members: np.ndarray | None = None,
+    rng: np.random.Generator | None = None,
+) -> list[Split]:
+    """A split for each fold of all graphs, or of `members`. Each graph is tested once.
+
+    The validation part is a tenth of the graphs, from the fold after the test fold.
+    """
+    members = np.arange(len(graphs)) if members is None else members
+    rng, count = rng or np.random.default_rng(settings.split_seed), settings.fold_count
+    groups = np.unique(fold_groups(graphs, settings)[members], return_inverse=True)[1]
+    if groups.max() + 1 < count:
+        way_out = "" if settings.split == "random" else " Or choose the split 'random'."
+        raise BadData(
+            f"{count} folds need at least {count} graphs that may be parted, and these "
+            f"{len(members)} form {plural(groups.max() + 1, 'group')}. Use more graphs.{way_out}"
+        )
+    strata = graphs.strata_among(members)[members]
+    folds, splits = stratified_group_folds(groups, strata, rng, count), []
+    for fold in range(count):
+        test, validation = folds == fold, folds == (fold + 1) % count
+        if count < FOLDS:
+            within = np.unique(groups[validation], return_inverse=True)[1]
+            validation[validation] = stratified_group_folds(within, strata[validation], rng) < count
+        splits.append(_split(*(members[part] for part in (~test & ~validation, validation, test))))
+    return splits
 
 
-def deal(
+def stratified_group_folds(
     groups: np.ndarray, labels: np.ndarray, rng: np.random.Generator, folds: int = FOLDS
 ) -> np.ndarray:
     """Each graph's fold. Groups go, largest first, to the fold that most lacks their main class.

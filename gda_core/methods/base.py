@@ -7,6 +7,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from gda_core.data.graphs import Graphs
+from gda_core.data.task import Task, values_and_bounds, with_bounds
 from gda_core.errors import BadSetting
 from gda_core.methods.embedding.mixture import Mixture
 from gda_core.models.backprop import is_written_out
@@ -51,8 +53,8 @@ class Method(Settings):
     of its code."""
     is_plugin: ClassVar[bool] = False
 
-    def check_task(self, task: str) -> None:
-        if task not in self.tasks:
+    def check_task(self, task: Task) -> None:
+        if task.kind not in self.tasks:
             raise BadSetting(
                 f"{self.title} {self.needs_classes}, and these labels are numbers. Choose another "
                 "method, or cut the labels into two classes with --threshold."
@@ -95,7 +97,7 @@ class NetworkMethod(GraphMethod):
     def fit(self, architecture: Architecture, data: TrainingData, run: Context) -> FittedNetwork:
         with run.seeded("weights"):
             network = self.build(architecture, Dimensions.of(data.train)).to(run.device)
-        network.adopt_unit(data.train.y)
+        network.fit_target_scaler(data.train.y)
         learner, epochs = self._quickest(network, run), self.epochs(network, data, run)
         wanted, snapshots = snapshot_epochs(network, run.settings.epochs), {}
 
@@ -126,9 +128,18 @@ class Embedded:
     points: np.ndarray
     """(graphs, width) float64."""
     labels: np.ndarray
-    """All 0 for a number, which is one class."""
+    """All 0 for a number."""
     targets: np.ndarray | None = field(default=None, kw_only=True)
     """(graphs,): the values of a number."""
+    bounds: np.ndarray | None = field(default=None, kw_only=True)
+    """(graphs,): their bounds, if any is censored."""
+
+    @classmethod
+    def of(cls, points: np.ndarray, graphs: Graphs) -> "Embedded":
+        """Embeddings with the labels of the graphs behind them."""
+        targets = graphs.y[:, 0] if graphs.task.is_regression else None
+        bounds = graphs.y[:, 1].round() if graphs.task.censored else None
+        return cls(points.astype(np.float64), graphs.labels, targets=targets, bounds=bounds)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -136,7 +147,7 @@ class Embedded:
     @property
     def y(self) -> np.ndarray:
         """What a head is fitted to."""
-        return self.labels if self.targets is None else self.targets
+        return self.labels if self.targets is None else with_bounds(self.targets, self.bounds)
 
     def take(self, chosen: np.ndarray) -> Self:
         given = {name: array for name, array in vars(self).items() if array is not None}
@@ -144,8 +155,10 @@ class Embedded:
 
     def joined(self, other: "Embedded") -> "Embedded":
         points, labels = np.vstack([self.points, other.points]), np.r_[self.labels, other.labels]
-        targets = None if self.targets is None else np.r_[self.y, other.y]
-        return Embedded(points, labels, targets=targets)
+        if self.targets is None:
+            return Embedded(points, labels)
+        targets, bounds = np.hstack([values_and_bounds(self.y), values_and_bounds(other.y)])
+        return Embedded(points, labels, targets=targets, bounds=bounds if bounds.any() else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,10 +177,14 @@ class EmbeddedData:
 
     train: Embedded
     validation: Embedded
-    classes: tuple[str, ...]
+    task: Task
     given: bool = False
     """Whether they are the user's own vectors. Their head is always the converged one, since
     Adam's steps would suit only one scale."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,8 +207,8 @@ class EmbeddingMethod(Method, ABC):
     slow: ClassVar[bool] = False
     """Whether a page should send `refit` to a worker rather than wait for it."""
 
-    def check(self, classes: tuple[str, ...]) -> None:
-        """Raise `BadSetting` if the settings do not fit these classes."""
+    def check(self, task: Task) -> None:
+        """Raise `BadSetting` if the settings do not fit this task."""
 
     @abstractmethod
     def refit(self, head: Head, data: EmbeddedData, run: Context) -> Refit: ...

@@ -13,6 +13,7 @@ from torch_geometric.utils import select
 from gda_core.data.graphs import Features, Graphs
 from gda_core.data.graphset import GraphSet
 from gda_core.data.pyg_data import as_data, from_data, to_pyg
+from gda_core.data.task import Classification, Regression, Task
 from gda_core.data.topology import Topology
 from gda_core.errors import BadData, BadSetting
 from gda_core.methods.graph.base import Augmenter
@@ -74,12 +75,10 @@ def augment(
     items = to_pyg(graphs) if isinstance(graphs, GraphSet) else list(graphs)
     if not items or not all(isinstance(one, Data) and one.y is not None for one in items):
         raise BadData("Give a list of PyG Data objects, each with its label as y.")
-    labels = torch.cat([torch.as_tensor(one.y).reshape(1, -1) for one in items])
-    is_number = labels.shape[1] == 1 and bool((labels % 1 != 0).any() or (labels < 0).any())
-    outputs = labels.shape[1] if labels.shape[1] > 1 or is_number else max(int(labels.max()) + 1, 2)
-    method.check_task("number" if is_number else "classes")
+    task = graphs.task if isinstance(graphs, GraphSet) else _read_task(items)
+    method.check_task(task)
     try:
-        encoded = from_data(items, outputs)
+        encoded = from_data(items, task)
     except (ValueError, TypeError) as error:
         raise BadData(f"These graphs cannot be read. {error}") from error
     made = method.augment(encoded, np.random.default_rng(seed))
@@ -87,6 +86,16 @@ def augment(
     for data in found if items[0].x is None else ():
         data.num_nodes, data.x = data.num_nodes, None
     return found
+
+
+def _read_task(items: list[Data]) -> Task:
+    """PyG's graphs state no task. Their labels are classes, unless one cannot be a position."""
+    labels = torch.cat([torch.as_tensor(one.y).reshape(1, -1) for one in items])
+    if (shares := labels.shape[1]) > 1:
+        return Classification.numbered(shares)
+    if (labels % 1 != 0).any() or (labels < 0).any():
+        return Regression("y")
+    return Classification.numbered(max(int(labels.max()) + 1, 2))
 
 
 def _augmenter(name: str, settings: dict[str, Any]) -> Augmenter:
@@ -109,7 +118,9 @@ class Augment(BaseTransform):
         ends = data.edge_index.cpu().numpy()
         edges, edge_of_arc = np.unique(np.sort(ends.T, axis=1), axis=0, return_inverse=True)
         nodes, bonds = (Features(np.zeros((n, 1)), np.arange(n)) for n in (count, len(edges)))
-        graph = Graphs(Topology(np.array([count]), edges), nodes, np.ones((1, 1)), bonds)
+        graph = Graphs(
+            Topology(np.array([count]), edges), nodes, np.ones((1, 1)), Regression("y"), bonds
+        )
         made = self.method.augment(graph, np.random.default_rng(int(torch.randint(2**62, ()))))
         assert made.bonds is not None
         place = np.full(len(edges), -1)

@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import validate_data
 
+from gda_core.data.task import Classification, Regression, Task
 from gda_core.errors import BadSetting
 from gda_core.methods.base import Embedded, EmbeddedData
 from gda_core.methods.registry import DENSITIES
@@ -88,13 +89,15 @@ class MixtureSampler(BaseEstimator):
         if getattr(method, "k", None) == "auto" or method.keep < 1:
             raise BadSetting("That needs validation rows. Choose k with GridSearchCV instead.")
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        if is_number := type_of_target(y) == "continuous":
+        if type_of_target(y) == "continuous":
+            task: Task = Regression("y")
             names, train = ["y"], Embedded(X.astype(float), np.zeros(len(y), int), targets=y)
         else:
             self.classes_, codes = np.unique(y, return_inverse=True)
             names, train = self.classes_.tolist(), Embedded(X.astype(float), codes)
-        data = EmbeddedData(train, train, tuple(map(str, names)))
-        method.check(data.classes)
+            task = Classification(tuple(map(str, names)))
+        data = EmbeddedData(train, train, task)
+        method.check(task)
         run = Context(
             TrainingSettings(seed=check_random_state(self.random_state).randint(2**31 - 1))
         )
@@ -102,4 +105,4 @@ class MixtureSampler(BaseEstimator):
         self.mixtures_ = {names[label]: one for label, one in density.mixtures.items()}
         self.notices_ = density.notices
         drawn = method.drawn(density, train, run)
-        return X, y, drawn.points, drawn.y if is_number else self.classes_[drawn.labels]
+        return X, y, drawn.points, drawn.y if task.is_regression else self.classes_[drawn.labels]

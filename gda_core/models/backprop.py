@@ -80,7 +80,7 @@ class Backprop:
                 gradient = _through_relu(times(gradient, second[0]), hidden)
             del hidden
             hop = cast(MatrixHop | BlockHop | ExpandingHop, batch.hops[level])
-            of_bias, gradient = gradient.sum(0), hop.spread_back(gradient)
+            of_bias, gradient = gradient.sum(0), hop.propagate_back(gradient)
             found += [across(gradient, inputs), of_bias, *of_second]
             if level:
                 gradient = times(gradient, first)
@@ -89,7 +89,7 @@ class Backprop:
     def _forward(self, batch: Batch) -> list[_Pass]:
         passes, inputs = [], batch.x
         for (first, bias, *second), hop in zip(self.layers, batch.hops, strict=True):
-            hidden = outputs = hop.spread(times(inputs, first.T)).add_(bias).relu_()
+            hidden = outputs = hop.propagate(times(inputs, first.T)).add_(bias).relu_()
             if second:
                 outputs = times(hidden, second[0].T).add_(second[1]).relu_()
             passes.append(_Pass(inputs, hidden, outputs))
@@ -104,8 +104,8 @@ class Backprop:
         kept = kept.to(embeddings.dtype).div_(1 - self.dropout)
         # With a row for each class, since torch is slow along a short last axis.
         outputs = torch.addmm(bias[:, None], weight, embeddings.mul_(kept).T)
-        if len(weight) == 1:
-            errors = outputs.sub_(self.network.wanted(y).T)
+        if self.network.task.is_regression:
+            errors = self.network.output_gradients(outputs.T, y).T
             loss = errors.square().sum() / (2 * count)
         else:
             logs, labels = outputs.log_softmax(0), y.T

@@ -20,7 +20,7 @@ Layout = Literal["merged", "packed", "general"]
 
 
 @dataclass(frozen=True)
-class ArcList:
+class EdgeIndex:
     """Every edge of a batch in both directions."""
 
     source: Tensor
@@ -41,16 +41,16 @@ class ArcList:
         return values.new_zeros(self.nodes, *values.shape[1:]).index_add(0, self.target, values)
 
 
-Coefficients = Callable[[ArcList], tuple[Tensor, Tensor]]
+Coefficients = Callable[[EdgeIndex], tuple[Tensor, Tensor]]
 """A layer's rule for the factor of each arc's message and the factor of each node's own state."""
 
 
-def plain_sum(arcs: ArcList) -> tuple[Tensor, Tensor]:
+def plain_sum(arcs: EdgeIndex) -> tuple[Tensor, Tensor]:
     """A message counts by its arc's weight, and the own state counts once."""
     return arcs.weight, arcs.weight.new_ones(arcs.nodes)
 
 
-def normalised_sum(arcs: ArcList) -> tuple[Tensor, Tensor]:
+def normalised_sum(arcs: EdgeIndex) -> tuple[Tensor, Tensor]:
     """D^-½ (A + I) D^-½. A node that has a self-loop keeps it and gets no second one."""
     loops = arcs.missing_loops
     scale = (arcs.incoming(arcs.weight) + loops).clamp_min(1e-12).rsqrt()
@@ -61,7 +61,7 @@ def normalised_sum(arcs: ArcList) -> tuple[Tensor, Tensor]:
 class Hop(Protocol):
     """One round of message passing, from one layer's states to the next layer's."""
 
-    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+    def propagate(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
         """Sum the own state and the messages, each times its coefficient.
 
         A message is the neighbour's state, or ReLU(state + bond) when `bonds` holds one vector
@@ -88,13 +88,13 @@ class MatrixHop:
         """How many states it gives."""
         return self.matrix.matrix.shape[0]
 
-    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+    def propagate(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
         if bonds is not None and self.messages is not None:
             states = torch.cat([states, _bond_messages(states, bonds, *self.messages)])
         return self.matrix @ states
 
-    def spread_back(self, gradient: Tensor) -> Tensor:
-        """From the gradient for what `spread` gives, without bonds, to that for its states."""
+    def propagate_back(self, gradient: Tensor) -> Tensor:
+        """From the gradient for what `propagate` gives, without bonds, to that for its states."""
         return self.matrix.transposed() @ gradient
 
     def own(self, states: Tensor) -> Tensor:
@@ -110,14 +110,14 @@ class BlockHop:
     slots: Tensor
     """(nodes,): each node's row, counted through all blocks."""
 
-    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+    def propagate(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
         count, size, _ = self.blocks.shape
         padded = states.new_zeros(count * size, states.shape[1]).index_copy(0, self.slots, states)
         summed = self.blocks @ padded.unflatten(0, (count, size))
         return summed.flatten(0, 1).index_select(0, self.slots)
 
-    def spread_back(self, gradient: Tensor) -> Tensor:
-        return replace(self, blocks=self.blocks.mT).spread(gradient)
+    def propagate_back(self, gradient: Tensor) -> Tensor:
+        return replace(self, blocks=self.blocks.mT).propagate(gradient)
 
     def own(self, states: Tensor) -> Tensor:
         return states
@@ -131,11 +131,11 @@ class ExpandingHop:
     """(nodes, kinds), one-hot."""
     hop: MatrixHop | BlockHop
 
-    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
-        return self.hop.spread(self.own(states), bonds)
+    def propagate(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+        return self.hop.propagate(self.own(states), bonds)
 
-    def spread_back(self, gradient: Tensor) -> Tensor:
-        return self.expansion.transposed() @ self.hop.spread_back(gradient)
+    def propagate_back(self, gradient: Tensor) -> Tensor:
+        return self.expansion.transposed() @ self.hop.propagate_back(gradient)
 
     def own(self, states: Tensor) -> Tensor:
         return self.expansion @ states
@@ -143,10 +143,10 @@ class ExpandingHop:
 
 @dataclass(frozen=True)
 class ArcHop:
-    arcs: ArcList
+    arcs: EdgeIndex
     coefficients: Coefficients
 
-    def spread(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
+    def propagate(self, states: Tensor, bonds: Tensor | None = None) -> Tensor:
         arcs = self.arcs
         of_arcs, of_nodes = self.coefficients(arcs)
         if bonds is None or arcs.bond is None:

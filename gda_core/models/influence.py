@@ -8,8 +8,8 @@ import numpy as np
 import scipy.linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
+from gda_core.data.task import Task
 from gda_core.models.head import Head
-from gda_core.models.tasks import Task, task_of
 
 DAMPING = 1e-3
 MOST_FACTORISED = 500
@@ -29,7 +29,8 @@ class ConvergedHead:
 
     task: Task
     embeddings: np.ndarray
-    labels: np.ndarray
+    targets: np.ndarray
+    """As the task encodes them."""
     weights: np.ndarray
     centre: np.ndarray
     scale: float
@@ -39,47 +40,50 @@ class ConvergedHead:
 
     @classmethod
     def fit(
-        cls, embeddings: np.ndarray, labels: np.ndarray, classes: int, damping: float = DAMPING
+        cls, embeddings: np.ndarray, y: np.ndarray, task: Task, damping: float = DAMPING
     ) -> "ConvergedHead":
-        """With one class, the labels are numbers."""
         points = np.asarray(embeddings, np.float64)
-        theta = np.zeros((classes, points.shape[1] + 1))
+        theta = np.zeros((task.outputs, points.shape[1] + 1))
         centre, scale = points.mean(axis=0), float(np.sqrt(points.var(axis=0).mean())) or 1.0
-        weights, task = np.full(len(points), 1 / len(points)), task_of(classes, labels)
-        return cls(task, points, labels, weights, centre, scale, damping, theta)._converged()
+        weights, task = np.full(len(points), 1 / len(points)), task.fit_target_scaler(y)
+        targets = task.encode_targets(y)
+        return cls(task, points, targets, weights, centre, scale, damping, theta)._converged()
 
     def refitted(
-        self, embeddings: np.ndarray, labels: np.ndarray, weights: np.ndarray
+        self, embeddings: np.ndarray, y: np.ndarray, weights: np.ndarray
     ) -> "ConvergedHead":
         """The optimum for other weighted points, on this head's centre and scale."""
-        return replace(self, embeddings=embeddings, labels=labels, weights=weights)._converged()
+        targets = self.task.encode_targets(y)
+        return replace(self, embeddings=embeddings, targets=targets, weights=weights)._converged()
 
-    def with_added(self, points: np.ndarray, labels: np.ndarray, weight: float) -> "ConvergedHead":
+    def with_added(self, points: np.ndarray, y: np.ndarray, weight: float) -> "ConvergedHead":
         """The optimum once each of `points` joins the objective with that weight."""
-        return self.refitted(
-            np.vstack([self.embeddings, points]),
-            np.concatenate([self.labels, labels]),
-            np.concatenate([self.weights, np.full(len(points), weight)]),
-        )
+        return replace(
+            self,
+            embeddings=np.vstack([self.embeddings, points]),
+            targets=np.vstack([self.targets, self.task.encode_targets(y)]),
+            weights=np.concatenate([self.weights, np.full(len(points), weight)]),
+        )._converged()
 
     @property
     def head(self) -> Head:
         weight = self.theta[:, :-1] / self.scale
-        standard = Head(weight, self.theta[:, -1] - weight @ self.centre)
-        return standard.rescaled(self.task.mean, self.task.spread)
+        standard = Head(weight, self.theta[:, -1] - weight @ self.centre, self.task)
+        return standard.rescaled(self.task.mean, self.task.std)
 
-    def losses(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        return self.task.losses(self._phi(points) @ self.theta.T, labels)
+    def losses(self, points: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return self.task.losses(self._phi(points) @ self.theta.T, self.task.encode_targets(y))
 
     def influence(
-        self, points: np.ndarray, labels: np.ndarray, on_points: np.ndarray, on_labels: np.ndarray
+        self, points: np.ndarray, y: np.ndarray, on_points: np.ndarray, on_y: np.ndarray
     ) -> np.ndarray:
         """(points,): adding a point with weight ε changes the mean loss of `on_points` by about
         −ε times its score. Positive means that the point helps."""
-        on_phi = self._phi(on_points)
-        direction = self._solve(self._errors(on_phi, on_labels).T @ on_phi / len(on_phi), 1e-8)
-        phi = self._phi(points)
-        return np.asarray((self._errors(phi, labels) * (phi @ direction.T)).sum(axis=1))
+        on_phi, phi = self._phi(on_points), self._phi(points)
+        on_errors = self._errors(on_phi, self.task.encode_targets(on_y))
+        direction = self._solve(on_errors.T @ on_phi / len(on_phi), 1e-8)
+        errors = self._errors(phi, self.task.encode_targets(y))
+        return np.asarray((errors * (phi @ direction.T)).sum(axis=1))
 
     def _phi(self, points: np.ndarray) -> np.ndarray:
         phi = np.ones((len(points), len(self.centre) + 1))
@@ -87,9 +91,9 @@ class ConvergedHead:
         phi[:, :-1] /= self.scale
         return phi
 
-    def _errors(self, phi: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _errors(self, phi: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """p − y; a point's gradient is its outer product with phi."""
-        return self.task.link(phi @ self.theta.T) - self.task.wanted(labels)
+        return self.task.gradients(phi @ self.theta.T, targets)
 
     @cached_property
     def _solve(self) -> Solver:
@@ -106,7 +110,7 @@ class ConvergedHead:
 
     def _solver(self, phi: np.ndarray, moments: np.ndarray | None) -> Solver:
         """For the Hessian Σ weight·(diag(d) − uuᵀ) ⊗ φφᵀ + damping·I."""
-        d, u = self.task.curvatures(self.task.link(phi @ self.theta.T))
+        d, u = self.task.curvatures(phi @ self.theta.T, self.targets)
         weights, shape, size = self.weights[:, None], self.theta.shape, self.theta.size
         if moments is None:
             blocks = [(phi * share[:, None]).T @ phi for share in (weights * d).T]
@@ -131,14 +135,14 @@ class ConvergedHead:
 
     def _objective(self, phi: np.ndarray) -> float:
         penalty = self.damping / 2 * np.square(self.theta).sum()
-        return float(self.weights @ self.task.losses(phi @ self.theta.T, self.labels) + penalty)
+        return float(self.weights @ self.task.losses(phi @ self.theta.T, self.targets) + penalty)
 
     def _converged(self) -> "ConvergedHead":
         """Newton's method with step halving; the objective is strictly convex."""
         phi, current = self._phi(self.embeddings), self
         moments, objective = self._moments(phi), self._objective(phi)
         for _ in range(200):
-            errors = current._errors(phi, self.labels) * self.weights[:, None]
+            errors = current._errors(phi, self.targets) * self.weights[:, None]
             gradient = errors.T @ phi + self.damping * current.theta
             step = current._solver(phi, moments)(gradient, 0.03)
             if (gradient * step).sum() < 1e-13:

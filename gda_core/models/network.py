@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from gda_core.data.graphs import Graphs
+from gda_core.data.task import Task, censored_errors
 from gda_core.models.backbones import BACKBONES, backbone_title, parse_backbone
 from gda_core.models.backbones.base import Backbone, Change, glorot
 from gda_core.models.backbones.foreign import Foreign
 from gda_core.models.backbones.vectors import AsGiven
 from gda_core.models.batch import ArcHop, Batch, Hop, Layout
 from gda_core.models.packing import Packer
-from gda_core.models.tasks import task_of
 from gda_core.settings import Settings, setting
 
 
@@ -58,17 +58,20 @@ class Architecture(Settings):
 
 @dataclass(frozen=True)
 class Dimensions:
-    """The widths that the data dictates."""
+    """What the data dictates of a network."""
 
     inputs: int
     bond_inputs: int
-    classes: int
-    """1 for a number."""
+    task: Task
+
+    @property
+    def outputs(self) -> int:
+        return self.task.outputs
 
     @classmethod
     def of(cls, graphs: Graphs) -> "Dimensions":
         bond_inputs = 0 if graphs.bonds is None else graphs.bonds.width
-        return cls(graphs.nodes.width, bond_inputs, graphs.y.shape[1])
+        return cls(graphs.nodes.width, bond_inputs, graphs.task)
 
 
 @dataclass(frozen=True)
@@ -89,32 +92,37 @@ class Classifier(nn.Module):
     """Anything that embeds a batch and predicts from the embeddings with one linear layer."""
 
     unit: Tensor | None
-    """For a number: the mean and the spread, from which its one output is a standard score."""
+    """For a number: the training targets' mean and standard deviation, which scale its output."""
 
     keeps_snapshots: ClassVar[bool] = False
     """Whether its weights at a few earlier epochs are worth storing too."""
 
-    def __init__(self, width: int, classes: int, dropout: float) -> None:
+    def __init__(self, width: int, task: Task, dropout: float) -> None:
         super().__init__()
+        self.task = task
         self.dropout = nn.Dropout(dropout)
-        self.head = nn.Linear(width, classes)
-        self.register_buffer("unit", torch.tensor([0.0, 1.0]) if classes == 1 else None)
+        self.head = nn.Linear(width, task.outputs)
+        unit = torch.tensor([0.0, 1.0], dtype=torch.float64)
+        self.register_buffer("unit", unit if task.is_regression else None)
 
-    def adopt_unit(self, y: np.ndarray) -> None:
+    def fit_target_scaler(self, y: np.ndarray) -> None:
         """From the labels of the training graphs."""
         if self.unit is not None:
-            task = task_of(1, y)
-            self.unit = self.unit.new_tensor([task.mean, task.spread])
+            scaled = self.task.fit_target_scaler(y)
+            self.unit = self.unit.new_tensor([scaled.mean, scaled.std])
 
-    def wanted(self, y: Tensor) -> Tensor:
-        """The labels on the scale of the outputs."""
-        return y if self.unit is None else (y - self.unit[0]) / self.unit[1]
+    def output_gradients(self, outputs: Tensor, y: Tensor) -> Tensor:
+        """Each graph's gradient of its loss in its outputs. For a number, that is its error."""
+        if self.unit is None:
+            return outputs.softmax(dim=1) * y.sum(dim=1, keepdim=True) - y
+        errors = outputs - ((y[:, :1] - self.unit[0]) / self.unit[1]).to(outputs.dtype)
+        return censored_errors(errors, y[:, 1:]) if self.task.censored else errors
 
     def risk(self, outputs: Tensor, y: Tensor) -> Tensor:
         """The task's mean loss."""
-        if self.unit is None:
-            return cross_entropy(outputs, y)
-        return (outputs - self.wanted(y)).square().mean() / 2
+        if self.task.is_regression:
+            return self.output_gradients(outputs, y).square().mean() / 2
+        return cross_entropy(outputs, y)
 
     def packer(self, layout: Layout = "merged") -> Packer:
         """The packer whose batches this network takes, on its device and in its number type."""
@@ -133,14 +141,14 @@ class Classifier(nn.Module):
 class Network(Classifier):
     def __init__(self, architecture: Architecture, sizes: Dimensions) -> None:
         width = architecture.width
-        super().__init__(width, sizes.classes, architecture.dropout)
+        super().__init__(width, sizes.task, architecture.dropout)
         self.readout = architecture.readout
         embeds_atoms = sizes.bond_inputs and not architecture.is_foreign
         self.atoms = glorot(sizes.inputs, width) if embeds_atoms else None
         inputs = sizes.inputs if self.atoms is None else width
         self.backbone = architecture.layers(inputs, architecture.depth, sizes.bond_inputs)
         if self.backbone.outputs != width:
-            self.head = nn.Linear(self.backbone.outputs, sizes.classes)
+            self.head = nn.Linear(self.backbone.outputs, sizes.outputs)
 
     def packer(self, layout: Layout = "merged") -> Packer:
         backbone, like = self.backbone, self.head.weight.new_empty(0)

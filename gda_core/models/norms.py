@@ -56,10 +56,10 @@ class _SumsAndSquares(torch.autograd.Function):
     def backward(context: Any, of_sums: Tensor, of_squares: Tensor) -> tuple[None, Tensor]:
         pool, (states,) = context.pool, context.saved_tensors
         if pool.per_node:
-            spread = of_sums.index_select(0, pool.graph_of_node)
-            return None, spread.addcmul_(states, of_squares * (2 / len(states)))
-        spread = pool.sums.transposed() @ of_sums
-        return None, spread.addcmul_(states, torch.outer(pool.shares, 2 * of_squares))
+            of_states = of_sums.index_select(0, pool.graph_of_node)
+            return None, of_states.addcmul_(states, of_squares * (2 / len(states)))
+        of_states = pool.sums.transposed() @ of_sums
+        return None, of_states.addcmul_(states, torch.outer(pool.shares, 2 * of_squares))
 
 
 class RowNorm(nn.BatchNorm1d):

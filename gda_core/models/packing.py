@@ -11,10 +11,10 @@ from gda_core.data.topology import Topology
 from gda_core.data.weisfeiler_lehman import hashed, numbered
 from gda_core.models.batch import (
     ArcHop,
-    ArcList,
     Batch,
     BlockHop,
     Coefficients,
+    EdgeIndex,
     ExpandingHop,
     Hop,
     Layout,
@@ -108,13 +108,14 @@ class Packer:
         per_node = self.layout != "merged" or unmerged is not None
 
         places = graphs.environments
+        y_type = torch.float64 if graphs.task.is_regression else self.like.dtype
         return Batch(
             self.layout,
             self._floats(nodes.table[kinds]),
             bonds,
             hops,
             self._pool(shape, states, per_node),
-            self._floats(graphs.y),
+            uploaded(graphs.y, self.like.device, y_type),
             None if places is None else self._indices(places),
         )
 
@@ -220,7 +221,7 @@ def _suits_blocks(shape: Topology) -> bool:
     return shape.weights is not None and edges >= BLOCK_EDGES and 2 * edges >= BLOCK_FILL * cells
 
 
-def _arcs(shape: Topology, bond_kinds: np.ndarray | None, like: Tensor) -> ArcList:
+def _arcs(shape: Topology, bond_kinds: np.ndarray | None, like: Tensor) -> EdgeIndex:
     arcs = shape.arcs()
     source, target, edge = (uploaded(array, like.device) for array in arcs)
     weight = like.new_ones(len(arcs.edge))
@@ -232,4 +233,4 @@ def _arcs(shape: Topology, bond_kinds: np.ndarray | None, like: Tensor) -> ArcLi
         missing[arcs.source[arcs.source == arcs.target]] = 0
     loops = uploaded(missing, like.device, like.dtype)
     pattern = Pattern(target, source, shape.n_nodes)
-    return ArcList(source, target, weight, shape.n_nodes, edge, pattern, loops, bond)
+    return EdgeIndex(source, target, weight, shape.n_nodes, edge, pattern, loops, bond)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gda_core.models.backbones.base import glorot
 from gda_core.models.backbones.gin import GIN
-from gda_core.models.batch import ArcHop, ArcList, Batch, Layout, Pool
+from gda_core.models.batch import ArcHop, Batch, EdgeIndex, Layout, Pool
 from gda_core.models.network import Architecture, Classifier, Dimensions
 from gda_core.models.packing import Packer
 
@@ -26,7 +26,7 @@ class Masks:
 UNMASKED = Masks()
 
 
-def arcs_of(batch: Batch) -> ArcList:
+def arcs_of(batch: Batch) -> EdgeIndex:
     if not isinstance(hop := batch.hops[0], ArcHop):
         raise ValueError("Masks need a batch packed as 'general'.")
     return hop.arcs
@@ -89,7 +89,7 @@ class ArcLinear(nn.Module):
         self.sender = nn.Linear(width, outputs)
         self.receiver = nn.Linear(width, outputs, bias=False)
 
-    def forward(self, states: Tensor, arcs: ArcList) -> Tensor:
+    def forward(self, states: Tensor, arcs: EdgeIndex) -> Tensor:
         sent = self.sender(states).index_select(0, arcs.source)
         return sent + self.receiver(states).index_select(0, arcs.target)
 
@@ -123,7 +123,7 @@ def group_means(values: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Ten
     return totals / sizes.clamp_min(1).view(-1, *[1] * (values.dim() - 1)), sizes
 
 
-def both_ways(values: Tensor, arcs: ArcList) -> Tensor:
+def both_ways(values: Tensor, arcs: EdgeIndex) -> Tensor:
     """Each arc's value averaged with that of its reverse."""
     return group_means(values, arcs.edge, len(values))[0].index_select(0, arcs.edge)
 

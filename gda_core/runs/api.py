@@ -11,7 +11,7 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import for_split
 from gda_core.data.motif import is_motif
 from gda_core.data.readers.options import ReadOptions
-from gda_core.data.splits import SplitSettings
+from gda_core.data.splits import DEFAULT_SPLIT, SplitSettings
 from gda_core.methods.plugins.registering import load_plugins, names_of
 from gda_core.models.backbones import VECTORS
 from gda_core.models.network import Architecture
@@ -164,7 +164,7 @@ def with_preset(
 ) -> tuple[GraphSet, dict[str, Any]]:
     """The graphs that the chosen split divides, and `settings` on top of the preset's."""
     given = {key.strip().lower().replace("-", "_"): value for key, value in settings.items()}
-    split = SplitSettings(given.get("split", "random")).split
+    split = SplitSettings(given.get("split", DEFAULT_SPLIT)).split
     graphs = for_split(graphs, split, store.data)
     if preset == "paper" and is_motif(graphs):
         options = {"graphs": str(PAPER_GRAPHS), **graphs.origin}

@@ -1,7 +1,7 @@
 """What a reader should know before trusting a score."""
 
-from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
+from gda_core.data.splits import leaks
 from gda_core.runs.result import RunResult
 from gda_core.training.scores import UNDEFINED_AUC
 
@@ -14,5 +14,5 @@ def run_cautions(run: RunResult, graphs: GraphSet, with_test: bool) -> list[str]
             found.append(f"{part.capitalize()}: {UNDEFINED_AUC}")
     if with_test:
         found += run.weaknesses("test")
-        found += find_duplicates(graphs).leaks(run.split.train, run.split.test)
+        found += leaks(graphs, run.split)
     return found

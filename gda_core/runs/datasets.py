@@ -105,7 +105,7 @@ def inspect(graphs: GraphSet) -> dict[str, Any]:
         "graphs": len(graphs),
         "nodes": graphs.topology.n_nodes,
         "edges": len(graphs.topology.edges),
-        "task": graphs.task,
+        "task": graphs.task.kind,
         **_labels(graphs),
         "node_properties": [*graphs.node_tags, *graphs.node_values],
         "columns": list(graphs.columns),

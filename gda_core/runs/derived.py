@@ -9,13 +9,13 @@ from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
 from gda_core.files import digest
 from gda_core.methods.base import EmbeddingMethod
-from gda_core.methods.controls.head_refit import RefitsHead
+from gda_core.methods.controls.head_refit import RefitsHead, unless_wrecked
 from gda_core.methods.embedding.base import Density, DensityMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.plugins.registering import names_of
 from gda_core.methods.registry import method_named
 from gda_core.progress import Progress, Step, silent
-from gda_core.runs.prepared import context, prepare
+from gda_core.runs.prepared import context, prepared_for
 from gda_core.runs.result import RunResult, now
 from gda_core.runs.spec import RunSpec
 
@@ -36,7 +36,7 @@ def with_refit(
     start = work.clock()
     if method is not None:
         method.check_task(run.task)
-        method.check(run.classes)
+        method.check(run.task)
         progress(Step(f"Fitting {method.title}"))
         if live and isinstance(method, DensityMethod):
             density, fitting = _kept_density(given, method.for_fitting())
@@ -44,6 +44,7 @@ def with_refit(
             refit = method.refit_from(density, run.trained.head, run.embedded_data, work)
         else:
             refit = method.refit(run.trained.head, run.embedded_data, work)
+        refit = unless_wrecked(refit, run.trained.head, run.embedded_data)
     run = replace(run, refit=refit)
     seconds = dict(run.seconds)
     seconds["augment"] -= seconds.pop("refit", 0.0)
@@ -65,7 +66,7 @@ def with_corrupted_test(run: RunResult, graphs: GraphSet, spec: RunSpec) -> RunR
     """`run`, unchanged in its weights, meeting test graphs damaged as `spec` says. In memory."""
     spec = replace(run.spec, corruption=spec.corruption)
     test, embeddings = run.split.test, run.embeddings.copy()
-    damaged = prepare(graphs, spec).graphs.take(test)
+    damaged = prepared_for(run, graphs, spec).graphs.take(test)
     embeddings[test] = run.network(context(spec).device).embed(damaged)
     return replace(
         run,

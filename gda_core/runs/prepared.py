@@ -26,6 +26,11 @@ class Prepared:
     recipe: FeatureRecipe
     graphs: Graphs
 
+    @classmethod
+    def of(cls, graphs: GraphSet, split: Split, degrees: bool = False) -> "Prepared":
+        recipe = FeatureRecipe.fit(graphs, split.train, degrees)
+        return cls(split, recipe, recipe.encode(graphs))
+
     @property
     def training_data(self) -> TrainingData:
         parts = (self.split.train, self.split.validation)
@@ -34,24 +39,38 @@ class Prepared:
 
 def prepare(graphs: GraphSet, spec: RunSpec) -> Prepared:
     """The latest is kept, so a run's checks, its training and its damaged test share the work."""
-    clean = _encoded(graphs, spec.split, spec.training.features == "degree")
-    if not spec.corruption.corrupt:
-        return clean
-    return _corrupted(clean, spec.corruption, corruption_seed(spec))
+    return _damaged(_encoded(graphs, spec.split, spec.training.features == "degree"), spec)
 
 
 @lru_cache(maxsize=1)
 def _encoded(graphs: GraphSet, settings: SplitSettings, degrees: bool) -> Prepared:
-    split = make_split(graphs, settings)
-    recipe = FeatureRecipe.fit(graphs, split.train, degrees)
-    encoded = replace(recipe.encode(graphs), environments=environments(graphs, settings))
-    return Prepared(split, recipe, encoded)
+    clean = Prepared.of(graphs, make_split(graphs, settings), degrees)
+    return replace(clean, graphs=replace(clean.graphs, environments=environments(graphs, settings)))
 
 
 @lru_cache(maxsize=1)
 def _corrupted(clean: Prepared, corruption: Corruption, seed: int) -> Prepared:
     damaged = corruption.apply(clean.graphs, clean.split, seed)
     return replace(clean, graphs=replace(damaged, environments=clean.graphs.environments))
+
+
+def prepared_for(run: RunResult, graphs: GraphSet, spec: RunSpec | None = None) -> Prepared:
+    """The data as a finished run saw it, or with the corruption of another `spec`.
+
+    The split is the stored one, since an earlier release may have dealt other folds.
+    """
+    return _damaged(_as_stored(graphs, run), spec or run.spec)
+
+
+def _damaged(clean: Prepared, spec: RunSpec) -> Prepared:
+    if not spec.corruption.corrupt:
+        return clean
+    return _corrupted(clean, spec.corruption, corruption_seed(spec))
+
+
+@lru_cache(maxsize=1)
+def _as_stored(graphs: GraphSet, run: RunResult) -> Prepared:
+    return Prepared(run.split, run.recipe, run.recipe.encode(graphs))
 
 
 def corruption_seed(spec: RunSpec) -> int:
@@ -76,7 +95,7 @@ def graphs_of(run: RunResult, store: Store) -> GraphSet:
 
 def one_round(method: Augmenter, spec: RunSpec, data: TrainingData, progress: Progress) -> Graphs:
     """What training with `method` would see first: an epoch's copies, or the graphs it adds."""
-    method.check_task("number" if data.train.y.shape[1] == 1 else "classes")
+    method.check_task(data.train.task)
     method.check(spec.architecture, data)
     progress(Step("Augmenting the training graphs"))
     rng = context(spec).rng("augment")

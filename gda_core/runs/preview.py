@@ -40,7 +40,7 @@ class Preview:
         if np.isfinite(embeddings).all():
             self._places = _flattened(embeddings, self._places)
             y = self._batch.y.cpu().numpy()
-            labels = y.argmax(axis=1) if y.shape[1] > 1 else y[:, 0]
+            labels = y[:, 0] if self.train.task.is_regression else y.argmax(axis=1)
             points = np.column_stack([self._places, labels]).round(3).tolist()
             self.run.progress(Step("Training", epoch, self.run.settings.epochs, points=points))
         self._due = start + max((time.perf_counter() - start) / MOST_TIME, PAUSE_SECONDS)

@@ -12,6 +12,7 @@ import torch
 from gda_core.data.class_names import class_names
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import Split
+from gda_core.data.task import Task, values_and_bounds, with_bounds
 from gda_core.errors import BadSetting
 from gda_core.files import digest
 from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod, Refit, Samples
@@ -24,7 +25,16 @@ from gda_core.runs.spec import RunSpec
 from gda_core.text import duration, settings_text, value_text
 from gda_core.training.fitted import FittedNetwork, Snapshots, head_of
 from gda_core.training.loop import History
-from gda_core.training.scores import METRICS, NumberScores, Scores, score_text
+from gda_core.training.scores import (
+    METRICS,
+    ClassScores,
+    Scores,
+    metric_name,
+    score_text,
+    scores_of,
+    signed,
+    trivial_scores,
+)
 
 
 def now() -> str:
@@ -38,13 +48,14 @@ class Encoder:
     weights: Mapping[str, np.ndarray]
     embeddings: np.ndarray
     """(graphs, width) float32."""
+    task: Task
     snapshots: Snapshots = field(default_factory=dict)
     """Earlier weights, for a network whose masks can be followed over the epochs."""
 
     @property
     def head(self) -> Head:
         """The head as training left it, before any refit."""
-        return head_of(self.weights)
+        return head_of(self.weights, self.task)
 
     @cached_property
     def key(self) -> str:
@@ -55,7 +66,7 @@ class Encoder:
 class RunResult:
     id: str
     spec: RunSpec
-    classes: tuple[str, ...]
+    task: Task
     recipe: FeatureRecipe
     split: Split
     labels: np.ndarray
@@ -64,7 +75,7 @@ class RunResult:
     """(graphs, classes), from the final head. For a number, (graphs, 1) predictions."""
     history: History
     metric: str
-    """The score that `validation` and `test` report: ROC-AUC for two classes of molecules."""
+    """The score that `validation` and `test` report."""
     seconds: Mapping[str, float]
     """`load`, `train` (packing included) and `augment`, as first measured by `Context.clock`."""
     hardware: str
@@ -77,22 +88,31 @@ class RunResult:
     """Whether it was read from the store."""
     targets: np.ndarray | None = None
     """(graphs,): the values of a number as the run saw them. Its `labels` are all 0."""
+    bounds: np.ndarray | None = None
+    """(graphs,): the bounds of `targets`, if any is censored."""
 
     def __repr__(self) -> str:
-        score = score_text(self.validation, self.metric)
+        score = self.task.score_text(self.validation, self.metric)
         return f"<Run {self.id}: {self.spec.title}, validation {self.metric} {score}>"
 
     def _repr_html_(self) -> str:
         """Without the test score, which must not steer the next cell."""
-        score = {f"Validation {METRICS[self.metric]}": score_text(self.validation, self.metric)}
+        score = {
+            f"Validation {METRICS[self.metric]}": self.task.score_text(self.validation, self.metric)
+        }
         facts = {"Run": self.id, "Settings": settings_text(self.spec.changed())} | score
         facts["Trained in"] = f"{duration(self.seconds['train'])} on {self.hardware}"
         advice = "One run cannot show a gain. gda.compare gives the control and the interval."
         return summary_html(self.spec.title, pd.DataFrame([facts]), [*self.notices, advice])
 
     @property
-    def task(self) -> str:
-        return "classes" if self.targets is None else "number"
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """What the run was fitted to and is scored on, for every graph."""
+        return self.labels if self.targets is None else with_bounds(self.targets, self.bounds)
 
     @property
     def validation(self) -> float | None:
@@ -107,95 +127,53 @@ class RunResult:
         of_refit = self.refit.notices if self.refit else ()
         return self.split.notices + of_refit + self.weaknesses("validation")
 
-    def scores(self, part: str) -> Scores | NumberScores:
-        members = self.split.parts[part]
-        if self.targets is not None:
-            return NumberScores.of(self.probabilities[members, 0], self.targets[members])
-        return self.class_scores(part)
+    def scores(self, part: str) -> Scores:
+        members, train_y = self.split.parts[part], self.y[self.split.train]
+        return scores_of(self.task, self.probabilities[members], self.y[members], train_y)
 
-    def class_scores(self, part: str) -> Scores:
+    def class_scores(self, part: str) -> ClassScores:
         """`scores`, for a caller that works on classes only."""
-        return self._scores(part, self.probabilities[self.split.parts[part]])
+        scores = self.scores(part)
+        assert isinstance(scores, ClassScores)
+        return scores
 
-    def trivial(self, part: str) -> Scores | NumberScores:
+    def trivial(self, part: str) -> Scores:
         """The scores of always naming the training part's largest class, or its mean."""
-        members, train = self.split.parts[part], self.split.train
-        if self.targets is not None:
-            return NumberScores.of(self.targets[train].mean(keepdims=True), self.targets[members])
-        shares = np.bincount(self.labels[train], minlength=len(self.classes)) / len(train)
-        return self._scores(part, np.tile(shares, (len(members), 1)))
+        return trivial_scores(self.task, self.y[self.split.parts[part]], self.y[self.split.train])
 
     def label_texts(self, of: Embedded) -> list[str]:
         """The labels of some graphs or samples, for a reader."""
-        if of.targets is not None:
-            return list(map(value_text, of.targets))
+        if self.task.is_regression:
+            return list(map(value_text, self.label_cells(of)))
         return [self.class_names[label] for label in of.labels]
 
     def prediction_texts(self, probabilities: np.ndarray) -> list[str]:
-        if self.targets is not None:
+        if self.task.is_regression:
             return list(map(value_text, probabilities[:, 0]))
         return [self.class_names[label] for label in probabilities.argmax(axis=1)]
 
     def label_cells(self, of: Embedded) -> np.ndarray:
         """The same for a table: the data's own labels, or the numbers."""
-        return of.y if self.targets is not None else np.array(self.classes, object)[of.labels]
+        if self.task.is_regression:
+            return values_and_bounds(of.y)[0]
+        return np.array(self.classes, object)[of.labels]
 
     def prediction_cells(self, probabilities: np.ndarray) -> np.ndarray:
-        if self.targets is not None:
+        if self.task.is_regression:
             return probabilities[:, 0]
         return np.array(self.classes, object)[probabilities.argmax(axis=1)]
 
     def weaknesses(self, part: str) -> tuple[str, ...]:
-        """Signs, in this part's scores, that the model should not be used."""
-        after, found = self.scores(part), []
-        if isinstance(after, NumberScores):
-            return self._number_weaknesses(part, after)
-        if self.metric == "balanced_accuracy":
-            name, score, trivial = (
-                "balanced accuracy",
-                after.balanced_accuracy,
-                1 / len(self.classes),
-            )
-        else:
-            name, score, trivial = "accuracy", after.accuracy, after.majority
-        if score <= trivial:
-            found.append(
-                f"The {part} {name} ({score:.1%}) is no better than always naming the largest "
-                f"class ({trivial:.1%})."
-            )
-        if self.refit is not None:
-            members = self.split.parts[part]
-            before = self._scores(part, self.trained.head.probabilities(self.embeddings[members]))
-            much_worse = before.correct - after.correct >= max(0.1 * after.total, 4)
-            # Rescuing a rare class rightly costs accuracy.
-            if much_worse and after.balanced_accuracy < before.balanced_accuracy + 0.05:
-                found.append(
-                    f"Refitting the head made the model much worse: {after.correct:,} of "
-                    f"{after.total:,} {part} graphs are right, against {before.correct:,} before. "
-                    "Use the model as trained, or the converged head."
-                )
-        return tuple(found)
-
-    def _number_weaknesses(self, part: str, after: NumberScores) -> tuple[str, ...]:
-        found, own, rmse = [], self.embedded(part) if self.refit else None, value_text(after.rmse)
-        if after.rmse >= (trivial := self.trivial(part).value("rmse") or 0.0):
-            found.append(
-                f"The {part} RMSE ({rmse}) is no better than always predicting the mean "
-                f"({value_text(trivial)})."
-            )
-        if own is not None:
-            before = NumberScores.of(self.trained.head.probabilities(own.points)[:, 0], own.y).rmse
-            if after.rmse > 1.25 * before:
-                found.append(
-                    f"Refitting the head made the model much worse: its {part} RMSE is {rmse}, "
-                    f"against {value_text(before)} before. Use the model as trained, or the "
-                    "converged head."
-                )
-        return tuple(found)
-
-    def _scores(self, part: str, probabilities: np.ndarray) -> Scores:
-        largest = int(np.bincount(self.labels[self.split.train]).argmax())
-        return Scores.of(probabilities, self.labels[self.split.parts[part]], largest)
+        """A warning, if this part's score is no better than a trivial model's."""
+        metric, task = self.metric, self.task
+        score, trivial = self.scores(part).value(metric), self.trivial(part).value(metric)
+        if score is None or trivial is None or signed(score - trivial, metric) > 0:
+            return ()
+        guess = "predicting the mean" if task.is_regression else "naming the largest class"
+        return (
+            f"The {part} {metric_name(metric)} ({task.score_text(score, metric)}) is no better "
+            f"than always {guess} ({score_text(trivial, metric)}).",
+        )
 
     @property
     def trained(self) -> Encoder:
@@ -224,7 +202,8 @@ class RunResult:
     @property
     def samples(self) -> Samples:
         drawn = self.refit.samples if self.refit else Samples.none(self.embeddings.shape[1])
-        return drawn if len(drawn) or self.targets is None else replace(drawn, targets=np.empty(0))
+        lacks_targets = self.task.is_regression and not len(drawn)
+        return replace(drawn, targets=np.empty(0)) if lacks_targets else drawn
 
     @property
     def mixtures(self) -> Mapping[int, Mixture]:
@@ -233,7 +212,7 @@ class RunResult:
     @property
     def real(self) -> Embedded:
         """All of the data set's graphs."""
-        return Embedded(self.embeddings, self.labels, targets=self.targets)
+        return Embedded(self.embeddings, self.labels, targets=self.targets, bounds=self.bounds)
 
     def embedded(self, part: str | np.ndarray) -> Embedded:
         """A part by its name, or the graphs with these numbers."""
@@ -243,7 +222,7 @@ class RunResult:
     @property
     def embedded_data(self) -> EmbeddedData:
         parts = self.embedded("train"), self.embedded("validation")
-        return EmbeddedData(*parts, self.classes, self.spec.architecture.backbone == VECTORS)
+        return EmbeddedData(*parts, self.task, self.spec.architecture.backbone == VECTORS)
 
     def network(
         self, device: torch.device | str = "cpu", epoch: int | None = None
@@ -252,7 +231,7 @@ class RunResult:
         weights = self.trained.weights if epoch is None else self.trained.snapshots[epoch]
         method = self.spec.method
         assert isinstance(method, NetworkMethod)  # Only these leave an encoder.
-        sizes = Dimensions(self.recipe.width, self.recipe.bond_width, len(self.classes))
+        sizes = Dimensions(self.recipe.width, self.recipe.bond_width, self.task)
         with torch.random.fork_rng([]):
             network = method.build(self.spec.architecture, sizes).to(device)
         return FittedNetwork.restore(network, weights)

@@ -8,6 +8,7 @@ import safetensors.numpy
 
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import PARTS, Split
+from gda_core.data.task import stored_task
 from gda_core.files import atomic, read_arrays, read_record, reading, write_arrays, write_record
 from gda_core.methods.base import Refit, Samples
 from gda_core.methods.embedding.mixture import Mixture
@@ -27,14 +28,18 @@ def save_run(store: Store, run: RunResult) -> None:
 
 
 def write_run(target: Path, run: RunResult) -> None:
-    arrays = {"labels": run.labels, "probabilities": run.probabilities, "targets": run.targets}
+    arrays: dict[str, np.ndarray | None] = {
+        "labels": run.labels,
+        "probabilities": run.probabilities,
+    }
+    arrays |= {"targets": run.targets, "bounds": run.bounds}
     arrays |= _prefixed("part", run.split.parts)
     if run.encoder is not None:
         arrays["embeddings"] = run.encoder.embeddings
         for epoch, weights in run.encoder.snapshots.items():
             arrays[f"snapshot.{epoch}"] = np.frombuffer(safetensors.numpy.save(dict(weights)), "B")
     if run.refit is not None:
-        arrays |= _prefixed("head", asdict(run.refit.head))
+        arrays |= _prefixed("head", run.refit.head.to_arrays())
         arrays |= _prefixed("samples", asdict(run.refit.samples))
         for label, mixture in run.refit.mixtures.items():
             arrays |= _prefixed(f"mixture{label}", asdict(mixture))
@@ -47,7 +52,7 @@ def write_run(target: Path, run: RunResult) -> None:
             "summary": {n: v for n, v in asdict(_summary(run)).items() if n != "shared"},
             "files": {file.name: file.stat().st_size for file in folder.iterdir()},
             "spec": run.spec.to_dict(),
-            "classes": run.classes,
+            "task": run.task.to_dict(),
             "recipe": asdict(run.recipe),
             "history": asdict(run.history),
             "seconds": dict(run.seconds),
@@ -61,7 +66,8 @@ def write_run(target: Path, run: RunResult) -> None:
 def read_run(folder: Path) -> RunResult:
     record, arrays = read_record(folder / RUN_RECORD), read_arrays(folder / ARRAYS)
     with reading(folder):
-        summary, notices, classes = record["summary"], record["notices"], tuple(record["classes"])
+        summary, notices = record["summary"], record["notices"]
+        task = stored_task(record, is_number="targets" in arrays)
         protect(record["spec"]["data"]["origin"].values())
         parts = _under("part", arrays)
         train, validation, test = (parts.pop(name) for name in PARTS)
@@ -70,16 +76,16 @@ def read_run(folder: Path) -> RunResult:
             snapshots = {
                 int(at): _weights(a.tobytes()) for at, a in _under("snapshot", arrays).items()
             }
-            encoder = Encoder(read_weights(folder / WEIGHTS), arrays["embeddings"], snapshots)
+            encoder = Encoder(read_weights(folder / WEIGHTS), arrays["embeddings"], task, snapshots)
         if head := _under("head", arrays):
-            fitted = {label: _under(f"mixture{label}", arrays) for label in range(len(classes))}
+            fitted = {label: _under(f"mixture{label}", arrays) for label in range(task.outputs)}
             mixtures = {label: Mixture(**found) for label, found in fitted.items() if found}
             samples = Samples(**_under("samples", arrays))
-            refit = Refit(Head(**head), samples, mixtures, tuple(notices["refit"]))
+            refit = Refit(Head(**head, task=task), samples, mixtures, tuple(notices["refit"]))
         return RunResult(
             id=summary["id"],
             spec=RunSpec.from_dict(record["spec"]),
-            classes=classes,
+            task=task,
             recipe=FeatureRecipe(**record["recipe"]),
             split=Split(train, validation, test, parts, tuple(notices["split"])),
             labels=arrays["labels"],
@@ -94,6 +100,7 @@ def read_run(folder: Path) -> RunResult:
             versions=record["versions"],
             cached=True,
             targets=arrays.get("targets"),
+            bounds=arrays.get("bounds"),
         )
 
 

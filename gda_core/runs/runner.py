@@ -12,6 +12,8 @@ import torch
 from gda_core import __version__
 from gda_core.data.graphs import Graphs
 from gda_core.data.graphset import GraphSet
+from gda_core.data.splits import default_metric
+from gda_core.data.task import Task
 from gda_core.errors import StoreError
 from gda_core.files import atomic, digest, read_arrays, write_arrays
 from gda_core.models.influence import ConvergedHead
@@ -25,7 +27,7 @@ from gda_core.runs.run_files import read_run, save_run, write_run
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store, remove
 from gda_core.runs.suitability import check
-from gda_core.training.context import Context, TimedGraphs, TrainingData
+from gda_core.training.context import TimedGraphs, TrainingData
 from gda_core.training.device import choose_device, computing, describe_device
 from gda_core.training.fitted import FittedModel, FittedNetwork, weights_of
 
@@ -80,8 +82,10 @@ def _encoder(
 def _train(
     graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress, preview: bool
 ) -> RunResult:
-    device = choose_device(spec.device)
-    run = Context(spec.training, spec.split.fold, device, progress, partial(_share, store, spec))
+    choose_device(spec.device)  # It refuses a GPU that is not here.
+    metric = default_metric(graphs, spec.split)
+    share = partial(_share, store, spec, graphs.task)
+    run = replace(context(spec, progress), share=share, metric=metric)
     start, prepared = run.clock(), prepare(graphs, spec)
     data, loaded = prepared.training_data, run.clock()
     if preview:
@@ -105,64 +109,50 @@ def result_of(
     model: FittedModel,
     seconds: dict[str, float],
 ) -> RunResult:
-    encoder = None
+    encoder, y = None, prepared.graphs.y
     if isinstance(model, FittedNetwork):
-        encoder = Encoder(model.weights, model.embed(prepared.graphs), model.snapshots)
+        encoder = Encoder(model.weights, model.embed(prepared.graphs), graphs.task, model.snapshots)
         probabilities = model.head.probabilities(encoder.embeddings)
     else:
         probabilities = model.predict(prepared.graphs)
     return RunResult(
         id=spec.id,
         spec=spec,
-        classes=graphs.classes,
+        task=graphs.task,
         recipe=prepared.recipe,
         split=prepared.split,
         labels=prepared.graphs.labels,
         probabilities=probabilities,
         history=model.history,
-        metric=_metric(graphs, spec),
+        metric=default_metric(graphs, spec.split),
         seconds=seconds,
         hardware=describe_device(choose_device(spec.device)),
         encoder=encoder,
         versions={"gda-explorer": __version__}
         | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},
-        targets=_targets(graphs, prepared.graphs),
+        targets=y[:, 0] if graphs.task.is_regression else None,
+        bounds=y[:, 1] if graphs.task.censored else None,
     )
 
 
 def _head_alone(spec: RunSpec, data: TrainingData) -> FittedNetwork:
-    sizes, y = Dimensions.of(data.train), data.train.y
-    labels = y[:, 0].astype(np.float64) if sizes.classes == 1 else data.train.labels
-    head = ConvergedHead.fit(data.train.nodes.dense(), labels, sizes.classes).head
+    train = data.train
+    converged = ConvergedHead.fit(train.nodes.dense(), train.hard_y, train.task)
+    head = converged.head.standardised(converged.task)
     with torch.random.fork_rng([]):
-        network = Network(spec.architecture, sizes)
+        network = Network(spec.architecture, Dimensions.of(train))
+    network.fit_target_scaler(train.y)
     weights = weights_of(network) | {"head.weight": head.weight, "head.bias": head.bias}
     return FittedNetwork.restore(network, weights)
 
 
-def _targets(graphs: GraphSet, encoded: Graphs) -> np.ndarray | None:
-    """With any label noise, and else with all of the digits that encoding rounds off."""
-    if graphs.targets is None:
-        return None
-    seen = encoded.y[:, 0]
-    return np.where(seen == graphs.targets.astype(np.float32), graphs.targets, seen)
-
-
-def _metric(graphs: GraphSet, spec: RunSpec) -> str:
-    if graphs.targets is not None:
-        return "rmse"
-    if spec.split.rare < 1:
-        return "balanced_accuracy"
-    return "roc_auc" if graphs.smiles is not None and len(graphs.classes) == 2 else "accuracy"
-
-
 def _share(
-    store: Store, spec: RunSpec, key: object, build: Callable[[], TimedGraphs]
+    store: Store, spec: RunSpec, task: Task, key: object, build: Callable[[], TimedGraphs]
 ) -> TimedGraphs:
     path = store.shared_folder(digest(spec.data_key, key)) / "graphs.npz"
     with suppress(StoreError):
         arrays = read_arrays(path)
-        return Graphs.from_arrays(arrays), float(arrays["seconds"])
+        return Graphs.from_arrays(arrays, task), float(arrays["seconds"])
     graphs, seconds = build()
     with atomic(path) as scratch:
         write_arrays(scratch, graphs.to_arrays() | {"seconds": np.array(seconds)})

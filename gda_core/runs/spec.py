@@ -22,6 +22,8 @@ from gda_core.training.context import TrainingSettings
 
 ENGINE_REVISION = 1
 """Raise it when a change outside any one method alters results."""
+REFIT_REVISION = "checked on validation"
+"""Change it when what follows every refit of the head changes."""
 
 GROUPS: dict[str, type[Settings]] = {
     "split": SplitSettings,
@@ -108,7 +110,9 @@ class RunSpec:
             "device": self.device.partition(":")[0],
             "settings": self._settings(_counted),
         }
-        return digest(record, ENGINE_REVISION, [m.revision for m in self.methods.values()])[:12]
+        revisions = [method.revision for method in self.methods.values()]
+        revisions += [*self.split.revisions, *([REFIT_REVISION] if self.refit else [])]
+        return digest(record, ENGINE_REVISION, revisions)[:12]
 
     @property
     def encoder(self) -> "RunSpec":
@@ -121,7 +125,12 @@ class RunSpec:
     def data_key(self) -> str:
         """Equal for runs whose methods are given the same graphs and the same random streams."""
         corruption = _counted("corruption", self.encoder.corruption)
-        seen = [_counted("split", self.split), corruption, self.training.features]
+        seen = [
+            _counted("split", self.split),
+            corruption,
+            self.training.features,
+            *self.split.revisions,
+        ]
         return digest(self.data.fingerprint, seen, self.training.seed, ENGINE_REVISION)
 
     def using(self, name: str) -> "RunSpec":

@@ -27,7 +27,7 @@ def check(graphs: GraphSet, spec: RunSpec) -> None:
     if spec.architecture.is_foreign:
         _check_model(spec, data.train)
     if spec.refit is not None:
-        spec.refit.check(graphs.classes)
+        spec.refit.check(graphs.task)
 
 
 def check_kind(graphs: GraphSet, spec: RunSpec) -> None:
@@ -39,7 +39,7 @@ def check_kind(graphs: GraphSet, spec: RunSpec) -> None:
         graphs.need_graphs(method.title)
     if spec.training.features == "degree":
         graphs.need_graphs("Counting degrees")
-    if spec.corruption.corrupt and spec.corruption.corrupt_target != "labels":
+    if spec.corruption.corrupt and spec.corruption.corrupt_kind != "labels":
         graphs.need_graphs("This corruption")
     if model.backbone != VECTORS:
         graphs.need_graphs("A backbone")

@@ -82,6 +82,8 @@ class Context:
     """`augment` is the time that augmenting takes; `timed` is how much of it was spent here."""
     watch: Callable[[Classifier, int], None] = lambda network, epoch: None
     """Is shown the network, in evaluation mode, after each epoch."""
+    metric: str = "accuracy"
+    """The run's metric, by which `select="score"` chooses the epoch."""
 
     def clock(self) -> float:
         """Processor time for a run on one CPU thread, and wall time for any other.

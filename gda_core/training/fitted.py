@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from gda_core.data.graphs import Graphs
+from gda_core.data.task import Task
 from gda_core.models.head import Head
 from gda_core.models.network import Classifier
 from gda_core.training.loop import History
@@ -48,7 +49,7 @@ class FittedNetwork:
 
     @property
     def head(self) -> Head:
-        return head_of(self.weights)
+        return head_of(self.weights, self.network.task)
 
     @torch.no_grad()
     def embed(self, graphs: Graphs) -> np.ndarray:
@@ -70,10 +71,11 @@ class FittedNetwork:
         return self.head.probabilities(self.embed(graphs))
 
 
-def head_of(weights: Mapping[str, np.ndarray]) -> Head:
-    """The head among a network's saved weights. That of a number predicts in its own unit."""
-    head = Head(weights["head.weight"].astype(np.float64), weights["head.bias"].astype(np.float64))
-    return head.rescaled(*weights["unit"].tolist()) if "unit" in weights else head
+def head_of(weights: Mapping[str, np.ndarray], task: Task) -> Head:
+    """The head among a network's saved weights. That of a number predicts on its own scale."""
+    weight, bias = (weights[name].astype(np.float64) for name in ("head.weight", "head.bias"))
+    head = Head(weight, bias, task)
+    return head.rescaled(*weights["unit"].tolist()) if task.is_regression else head
 
 
 def weights_of(network: Classifier) -> dict[str, np.ndarray]:

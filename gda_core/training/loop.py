@@ -19,7 +19,7 @@ from gda_core.models.packing import Packer
 from gda_core.models.streaming import KeptBatches
 from gda_core.progress import Step
 from gda_core.training.context import Context
-from gda_core.training.scores import roc_area
+from gda_core.training.scores import ClassScores
 
 PACKINGS = 4
 TOO_LARGE = "Lower the learning rate, or check the data for huge features or weights."
@@ -120,22 +120,22 @@ def train(
     """Train, and leave the network at its best epoch. `after` is told of each finished one."""
     network, settings = learner.network.eval(), run.settings
     held_out = network.packer().batches(validation, max(settings.batch_size, 256))
-    judge = _judge(validation, settings.select)
+    monitored = _monitored(validation, run)
     weights = list(network.state_dict().values())
     curves: dict[str, list[float]] = defaultdict(list)
     best, best_epoch, best_weights = math.inf, 0, weights
     for epoch in range(1, settings.epochs + 1):
         learner.start_epoch(epoch - 1)
-        values = _epoch(learner, epochs(epoch - 1)) | _validate(learner, held_out, judge)
+        values = _epoch(learner, epochs(epoch - 1)) | _validate(learner, held_out, monitored)
         for name, value in values.items():
             if not math.isfinite(value):
                 raise TrainingFailed(
                     f"The {name.replace('_', ' ')} became {value} in epoch {epoch}. {TOO_LARGE}"
                 )
             curves[name].append(value)
-        badness = values[judge] if judge == "validation_loss" else -values[judge]
-        if badness < best and epoch > settings.waiting * settings.epochs + 1e-9:
-            best, best_epoch = badness, epoch
+        monitored_loss = values[monitored] if monitored == "validation_loss" else -values[monitored]
+        if monitored_loss < best and epoch > settings.waiting * settings.epochs + 1e-9:
+            best, best_epoch = monitored_loss, epoch
             best_weights = [tensor.clone() for tensor in weights]
         after(epoch)
         run.watch(network, epoch)
@@ -149,14 +149,12 @@ def train(
     return History(dict(curves), best_epoch)
 
 
-def _judge(validation: Graphs, select: str) -> str:
-    """The curve that chooses the epoch."""
-    if select == "loss" or validation.y.shape[1] == 1:
+def _monitored(validation: Graphs, run: Context) -> str:
+    """The curve that chooses the epoch. For a number, the loss orders epochs as the RMSE does."""
+    if run.settings.select == "loss" or validation.task.is_regression:
         return "validation_loss"
-    two_kinds = validation.y.shape[1] == len(set(validation.labels)) == 2
-    return "validation_" + (
-        "roc_auc" if two_kinds and validation.smiles is not None else "accuracy"
-    )
+    is_defined = run.metric != "roc_auc" or len(set(validation.labels)) == 2
+    return f"validation_{run.metric}" if is_defined else "validation_loss"
 
 
 def _epoch(learner: Learner, batches: Iterable[Batch]) -> dict[str, float]:
@@ -172,7 +170,7 @@ def _epoch(learner: Learner, batches: Iterable[Batch]) -> dict[str, float]:
 
 
 @torch.no_grad()
-def _validate(learner: Learner, batches: Iterable[Batch], judge: str) -> dict[str, float]:
+def _validate(learner: Learner, batches: Iterable[Batch], monitored: str) -> dict[str, float]:
     if (network := learner.network).training:
         network.eval()
     outputs = [(learner.outputs(batch), batch.y) for batch in batches]
@@ -182,7 +180,8 @@ def _validate(learner: Learner, batches: Iterable[Batch], judge: str) -> dict[st
         rmse = network.unit[1].item() * math.sqrt(2 * values["validation_loss"])
         return values | {"validation_rmse": rmse}
     values["validation_accuracy"] = (logits.argmax(dim=1) == y.argmax(dim=1)).sum().item() / len(y)
-    if judge == "validation_roc_auc":
-        odds, positive = logits[:, 1] - logits[:, 0], y.argmax(dim=1) == 1
-        values[judge] = roc_area(odds.cpu().numpy(), positive.cpu().numpy())
+    if monitored not in values:
+        probabilities = network.task.link(logits.double().cpu().numpy())
+        scores = ClassScores.of(probabilities, y.argmax(dim=1).cpu().numpy(), largest_class=0)
+        values[monitored] = scores.value(monitored.removeprefix("validation_")) or 0.0
     return values

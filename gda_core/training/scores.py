@@ -5,23 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gda_core.data.task import Classification, Regression, Task, censored_errors, values_and_bounds
 from gda_core.text import percent, value_text
 
-CLASS_METRICS = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "roc_auc": "ROC-AUC",
-}
-NUMBER_METRICS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
-METRICS = CLASS_METRICS | NUMBER_METRICS
-TASK_METRICS = {"classes": CLASS_METRICS, "number": NUMBER_METRICS}
+NUMBER_METRICS = Regression.metrics
+METRICS = {**Classification.metrics, **NUMBER_METRICS}
 ERRORS = ("rmse", "mae")
 """The metrics that are in the label's own unit, and for which lower is better."""
 UNDEFINED_AUC = "ROC-AUC is undefined, because every graph of this part has the same class."
 
 
 @dataclass(frozen=True)
-class Scores:
+class ClassScores:
     """The scores of one part of a split, as fractions."""
 
     correct: int
@@ -35,7 +30,7 @@ class Scores:
     """The accuracy of always naming the largest class of the training part."""
 
     @classmethod
-    def of(cls, probabilities: np.ndarray, labels: np.ndarray, largest_class: int) -> "Scores":
+    def of(cls, probabilities: np.ndarray, labels: np.ndarray, largest_class: int) -> "ClassScores":
         """A graph without finite probabilities, as an older run may hold, counts as wrong."""
         lost, present = ~np.isfinite(probabilities).all(axis=1), np.unique(labels)
         # It gets less than any probability for its own class, and more than any for the others.
@@ -70,8 +65,10 @@ class NumberScores:
     """None where all of the part's values are equal."""
 
     @classmethod
-    def of(cls, predictions: np.ndarray, targets: np.ndarray) -> "NumberScores":
-        errors, variance = predictions - targets, float(targets.var())
+    def of(cls, predictions: np.ndarray, y: np.ndarray) -> "NumberScores":
+        """A prediction beyond a value's bound is no error."""
+        targets, bounds = values_and_bounds(y)
+        errors, variance = censored_errors(predictions - targets, bounds), float(targets.var())
         squared = float(np.square(errors).mean())
         r2 = 1 - squared / variance if np.ptp(targets) else None
         return cls(len(targets), squared**0.5, float(np.abs(errors).mean()), r2)
@@ -85,6 +82,31 @@ class NumberScores:
         return score
 
 
+Scores = ClassScores | NumberScores
+
+
+def scores_of(task: Task, predictions: np.ndarray, y: np.ndarray, train_y: np.ndarray) -> Scores:
+    """The one scorer. `predictions` are (graphs, outputs), and `train_y` was learnt from."""
+    if task.is_regression:
+        return NumberScores.of(predictions[:, 0], y)
+    return ClassScores.of(predictions, y, largest_class=int(np.bincount(train_y).argmax()))
+
+
+def trivial_scores(task: Task, y: np.ndarray, train_y: np.ndarray) -> Scores:
+    """Those of always predicting the training graphs' shares of the classes, or their mean."""
+    if task.is_regression:
+        guess = values_and_bounds(train_y)[0].mean(keepdims=True)
+    else:
+        guess = np.bincount(train_y, minlength=task.outputs) / len(train_y)
+    return scores_of(task, np.tile(guess, (len(y), 1)), y, train_y)
+
+
+def metric_name(metric: str) -> str:
+    """As it stands inside a sentence."""
+    title = METRICS[metric]
+    return title if title[1:] != title[1:].lower() or metric == "r2" else title.lower()
+
+
 def score_text(score: float | None, metric: str) -> str:
     return value_text(score) if score is not None and metric in NUMBER_METRICS else percent(score)
 
@@ -94,9 +116,13 @@ def score_cell(score: float, metric: str) -> str:
     return score_text(score, metric).removesuffix("%")
 
 
-def merit(score: float, metric: str) -> float:
-    """A score or a difference, with its sign turned so that more is better."""
-    return -score if metric in ERRORS else score
+def greater_is_better(metric: str) -> bool:
+    return metric not in ERRORS
+
+
+def signed(score: float, metric: str) -> float:
+    """A score or a difference, with its sign turned so that greater is better."""
+    return score if greater_is_better(metric) else -score
 
 
 def roc_area(scores: np.ndarray, positive: np.ndarray) -> float:

@@ -18,7 +18,6 @@ from gda_core.studies.compare import (
     plan_on,
 )
 from gda_core.training.context import TrainingSettings
-from gda_core.training.scores import TASK_METRICS
 from gda_ui import inputs, services, settings_forms, state, widgets
 from gda_ui.compare import background as comparisons
 
@@ -80,7 +79,7 @@ def repeats() -> None:
 
 def metric() -> None:
     help = Protocol.declared()["metric"].help
-    metrics = TASK_METRICS[inputs.graphs().task]
+    metrics = dict(inputs.graphs().task.metrics)
     widgets.choice("Score", "metric", {"auto": "Automatic"} | metrics, "auto", help=help)
 
 

@@ -15,6 +15,7 @@ from gda_core.data.loading import Preview, ReadOptions
 from gda_core.data.readers import grid
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.options import FORMATS, conditions
+from gda_core.data.task import Regression
 from gda_core.errors import GdaError
 from gda_core.files import digest
 from gda_core.runs.uploads import keep_upload
@@ -118,8 +119,7 @@ class Reading:
 
     def as_shown(self, preview: Preview) -> dict[str, str]:
         """The options, and the guesses that the controls show."""
-        scale = {"scale": "log"} if preview.is_wide_ranging else {}
-        return scale | self.options() | {"label_column": preview.options.label_column}
+        return self.options() | {"label_column": preview.options.label_column}
 
     def preview(self) -> Preview:
         """What cannot be read at all gives a preview with no columns, and the reason."""
@@ -178,14 +178,15 @@ class Reading:
             return
         tasks, task = (
             {"classes": "Classes", "number": "A number"},
-            "number" if preview.is_number else "classes",
+            preview.task.kind if preview.task else "classes",
         )
         bound = self._of_label("task", column, task, "Predict")
         st.selectbox(options=list(tasks), format_func=tasks.__getitem__, **bound, width=140)
-        if preview.is_number and (preview.is_wide_ranging or "scale" in self.options()):
+        if isinstance(preview.task, Regression) and preview.task.low == 0:
             scales = {"linear": "As it is", "log": "Log₁₀"}
-            help = "These values span several powers of ten, so the largest would rule the errors."
-            bound = self._of_label("scale", column, "log", "Scale") | {"help": help}
+            help = "Where values span several powers of ten, the largest would rule the errors."
+            scale = "log" if preview.task.log else "linear"
+            bound = self._of_label("scale", column, scale, "Scale") | {"help": help}
             st.selectbox(options=list(scales), format_func=scales.__getitem__, **bound, width=130)
 
     def _of_label(self, option: str, column: str, usual: str, label: str) -> dict[str, Any]:

@@ -7,13 +7,13 @@ import streamlit as st
 from gda_core.data import catalog
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
-from gda_core.data.splits import Split, make_split
+from gda_core.data.splits import Split, leaks, make_split
 from gda_core.errors import GdaError
 from gda_core.plotting.drawing import gallery
 from gda_core.runs.datasets import features_text
 from gda_core.studies.overview import dataset_figure
 from gda_core.text import value_text
-from gda_ui import inputs, navigation, settings_forms, state, widgets
+from gda_ui import inputs, navigation, settings_forms, widgets
 from gda_ui.data.reading import in_words, with_controls
 from gda_ui.export import download_table, show
 
@@ -50,10 +50,9 @@ def show_summary(graphs: GraphSet) -> None:
     with side:
         settings_forms.split(graphs)
         split = _split(graphs)
-        leaks = duplicates.leaks(split.train, split.test) if split else []
-        widgets.notices([*duplicates.conflicts(), *leaks], "warning")
-        if leaks and inputs.split().split == "random":
-            st.button("Keep copies together", on_click=state.update, args=[{"split": "distinct"}])
+        widgets.notices(
+            [*duplicates.conflicts(), *(leaks(graphs, split) if split else [])], "warning"
+        )
         st.page_link("pages/train.py", label="Next: train", icon=":material/arrow_forward:")
         if not graphs.is_vectors and st.button("Find the best model", icon=":material/trophy:"):
             navigation.go("predict", {"model": "best"})
@@ -67,7 +66,7 @@ def show_gallery(graphs: GraphSet) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         classes = {"all": "All classes"}
         classes |= {str(at): f"Class: {name}" for at, name in enumerate(graphs.class_names)}
-        if graphs.targets is not None:
+        if graphs.task.is_regression:
             classes = {"all": "All values", "0": "The lowest fifth", "4": "The highest fifth"}
         label = widgets.choice(
             "Class", "gallery", classes, "all", width=220, label_visibility="collapsed"

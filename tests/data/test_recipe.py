@@ -40,8 +40,12 @@ def test_graphs_without_a_needed_property_are_refused():
 def test_taking_joining_and_storing_graphs_keeps_each_one(seed):
     graphs = random_graphs(seed, weighted=True, bonds=True)
     order = np.random.default_rng(seed).integers(len(graphs), size=9)
-    joined = Graphs.join([graphs.take(order[:4]), Graphs.of([graphs[g] for g in order[4:]])])
-    for source, copy in zip(order, Graphs.from_arrays(joined.to_arrays()), strict=True):
+    joined = Graphs.join(
+        [graphs.take(order[:4]), Graphs.of([graphs[g] for g in order[4:]], graphs.task)]
+    )
+    for source, copy in zip(
+        order, Graphs.from_arrays(joined.to_arrays(), graphs.task), strict=True
+    ):
         original = graphs[source]
         assert edge_set(copy) == edge_set(original)
         for name in ("x", "y", "weights", "edge_x"):

@@ -26,7 +26,7 @@ def test_outputs_and_examples_are_sound_and_the_sources_stay(method, kind):
     assert_sound(method.augment(graphs, rng), graphs)
     for first, second in ((0, 1), (4, None), (6, 6)):
         example = method.example(graphs, first, second, rng)
-        assert_sound(Graphs.of([example.graph]), graphs)
+        assert_sound(Graphs.of([example.graph], graphs.task), graphs)
         assert (len(example.sources), example.sources[0]) == (method.sources, first)
     assert same_graphs(graphs, tiny(kind))
 
@@ -35,7 +35,7 @@ def test_outputs_and_examples_are_sound_and_the_sources_stay(method, kind):
 def test_large_graphs_beside_small_ones(method):
     graphs = of_shapes([nx.grid_2d_graph(30, 40), nx.cycle_graph(150), *[nx.path_graph(4)] * 2])
     rng = np.random.default_rng(0)
-    assert_sound(Graphs.of([method.example(graphs, 0, 1, rng).graph]), graphs)
+    assert_sound(Graphs.of([method.example(graphs, 0, 1, rng).graph], graphs.task), graphs)
     assert_sound(method.augment(graphs, rng), graphs)
 
 
@@ -89,7 +89,7 @@ def test_the_setting_that_draws_the_share_acts_only_while_none_is_given(method):
 
     def example(value, share):
         made = method.updated({name: value}).example(graphs, 4, 5, np.random.default_rng(0), share)
-        return Graphs.of([made.graph])
+        return Graphs.of([made.graph], graphs.task)
 
     assert same_graphs(example(0.05, 0.3), example(1, 0.3))
     assert not same_graphs(example(0.05, None), example(1, None))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from gda_core.data.task import Classification
 from gda_core.errors import Cancelled
 from gda_core.methods.base import Embedded, EmbeddedData
 from gda_core.methods.embedding.copula import Copula
@@ -17,7 +18,7 @@ from gda_core.training.context import Context
 def embedded(*classes):
     labels = np.repeat(np.arange(len(classes)), [len(points) for points in classes])
     part = Embedded(np.vstack(classes).astype(float), labels)
-    return EmbeddedData(part, part, tuple("abcd"[: len(classes)]))
+    return EmbeddedData(part, part, Classification(tuple("abcd"[: len(classes)])))
 
 
 def drawn(method, data, label=0, count=4000):

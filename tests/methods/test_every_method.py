@@ -22,6 +22,7 @@ from gda_core.runs.spec import GROUPS, DataRef, RunSpec
 from gda_core.runs.store import Store
 from gda_core.training.context import Context, TrainingData, TrainingSettings
 from tests.augmenting import KINDS, quick, tiny
+from tests.graphs import TWO_CLASSES
 
 WITHOUT_SMILES = [name for name in METHODS if name != "forest"]
 NETWORK_METHODS = [name for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)]
@@ -40,7 +41,7 @@ def predictions(name, data, backbone="gcn", **training):
         Embedded(model.embed(part).astype(float), part.labels)
         for part in (data.train, data.validation)
     )
-    refit = quick(second).refit(model.head, EmbeddedData(train, validation, ("a", "b")), run)
+    refit = quick(second).refit(model.head, EmbeddedData(train, validation, TWO_CLASSES), run)
     return refit.head.probabilities(train.points)
 
 
@@ -137,8 +138,8 @@ def new_in_the_refit(method, monkeypatch):
     real = Embedded(np.random.default_rng(0).normal(size=(60, 4)), np.arange(60) % 2)
     given = []
     monkeypatch.setattr(type(method), "fit_head", lambda _, head, on, run: given.append(on) or head)
-    head = Head(np.zeros((2, 4)), np.zeros(2))
-    method.refit(head, EmbeddedData(real, real, ("a", "b")), Context())
+    head = Head(np.zeros((2, 4)), np.zeros(2), TWO_CLASSES)
+    method.refit(head, EmbeddedData(real, real, TWO_CLASSES), Context())
     return share_of_new(given[0].points, real.points)
 
 

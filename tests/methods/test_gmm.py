@@ -17,7 +17,7 @@ from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.methods.embedding.mixture import COVARIANCES, Mixture
 from gda_core.models.head import Head
 from gda_core.training.context import Context
-from tests.graphs import seeds
+from tests.graphs import TWO_CLASSES, seeds
 from tests.stored_runs import blobs
 
 
@@ -136,8 +136,10 @@ def test_balancing_evens_the_classes(samples, each):
 def test_auto_finds_the_clusters_of_a_class():
     head, data = blobs((60, 60, 60, 60), spread=0.3)
     merged = [Embedded(p.points, p.labels // 3) for p in (data.train, data.validation)]
-    data = replace(data, train=merged[0], validation=merged[1], classes=("a", "b"))
-    refit = GaussianMixtures(k="auto").refit(Head(head.weight[:2], head.bias[:2]), data, Context())
+    data = replace(data, train=merged[0], validation=merged[1], task=TWO_CLASSES)
+    refit = GaussianMixtures(k="auto").refit(
+        Head(head.weight[:2], head.bias[:2], TWO_CLASSES), data, Context()
+    )
     assert [len(mixture) for mixture in refit.mixtures.values()] == [3, 1]
 
 

@@ -11,11 +11,11 @@ from gda_core.methods.graph.smixup import SMixup, aligned, blended
 from gda_core.models.network import Architecture
 from gda_core.training.context import Context, TrainingData
 from tests.augmenting import bond_of_edge, of_shapes, quick
-from tests.graphs import easy_set, encoded, random_graphs, seeds
+from tests.graphs import TWO_CLASSES, easy_set, encoded, random_graphs, seeds
 
 
 def mixed(first, second, matching, share):
-    sides = (Graphs.of([side]) for side in aligned(first, second, matching, 0.1))
+    sides = (Graphs.of([side], TWO_CLASSES) for side in aligned(first, second, matching, 0.1))
     return blended(*sides, np.array([share]), 0.1)[0]
 
 

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gda_core.data.task import Classification
 from gda_core.models import influence
 from gda_core.models.influence import ConvergedHead
 from tests.graphs import seeds
@@ -19,7 +20,7 @@ def test_the_head_is_the_optimum_and_its_scores_are_those_of_autograd(monkeypatc
     monkeypatch.setattr(influence, "MOST_FACTORISED", most)
     rng = np.random.default_rng(0)
     train, on, drawn = blobs(rng, 45, 3), blobs(rng, 9, 3), blobs(rng, 6, 3)
-    head = ConvergedHead.fit(*train, 3)
+    head = ConvergedHead.fit(*train, Classification.numbered(3))
 
     def loss(theta, points, labels):
         phi = torch.tensor(np.c_[(points - head.centre) / head.scale, np.ones(len(points))])
@@ -40,7 +41,7 @@ def test_the_head_is_the_optimum_and_its_scores_are_those_of_autograd(monkeypatc
 def test_scores_are_the_rate_at_which_a_refit_lowers_the_loss(seed, classes):
     rng, weight = np.random.default_rng(seed), 1e-7
     train, on, one = blobs(rng, 40, classes), blobs(rng, 10, classes), blobs(rng, 1)
-    head = ConvergedHead.fit(*train, classes)
+    head = ConvergedHead.fit(*train, Classification.numbered(classes))
     change = head.with_added(*one, weight).losses(*on).mean() - head.losses(*on).mean()
     assert -change / weight == pytest.approx(head.influence(*one, *on)[0], rel=1e-2, abs=1e-4)
 
@@ -48,7 +49,7 @@ def test_scores_are_the_rate_at_which_a_refit_lowers_the_loss(seed, classes):
 def test_a_flipped_label_scores_lower_on_average():
     rng = np.random.default_rng(1)
     train, on, (points, labels) = blobs(rng, 30), blobs(rng, 400), blobs(rng, 400)
-    head = ConvergedHead.fit(*train, 2, damping=0.1)
+    head = ConvergedHead.fit(*train, Classification.numbered(2), damping=0.1)
     assert head.influence(points, 1 - labels, *on).mean() < 0
     assert head.influence(points, labels, *on).mean() > 0
 
@@ -58,7 +59,10 @@ def test_scores_do_not_depend_on_the_unit_or_the_origin(seed, unit):
     rng = np.random.default_rng(seed)
     sets = [blobs(rng, count) for count in (30, 5, 8)]
     moved = [((points + 7) * unit, labels) for points, labels in sets]
-    scores = [ConvergedHead.fit(*a, 2).influence(*b, *c) for a, b, c in (sets, moved)]
+    scores = [
+        ConvergedHead.fit(*a, Classification.numbered(2)).influence(*b, *c)
+        for a, b, c in (sets, moved)
+    ]
     np.testing.assert_allclose(*scores, rtol=1e-5, atol=1e-8)
 
 
@@ -68,7 +72,9 @@ def test_ten_graphs_with_duplicates_give_finite_scores_at_the_lowest_damping(see
     rng = np.random.default_rng(seed)
     points, labels = blobs(rng, 4, gap=50)
     copies = np.arange(10) % 4
-    head = ConvergedHead.fit(size * points[copies], labels[copies], 2, damping=1e-6)
+    head = ConvergedHead.fit(
+        size * points[copies], labels[copies], Classification.numbered(2), damping=1e-6
+    )
     far = size * 100 * points
     assert np.isfinite(head.influence(far, 1 - labels, size * points, 1 - labels)).all()
     assert not size or head.losses(size * points, labels).max() < 1e-3
@@ -77,8 +83,8 @@ def test_ten_graphs_with_duplicates_give_finite_scores_at_the_lowest_damping(see
 def test_a_head_too_large_to_factorise_reaches_the_same_optimum(monkeypatch):
     rng = np.random.default_rng(0)
     points, labels = rng.normal(size=(90, 200)) * rng.uniform(0, 3, 200), np.arange(90) % 3
-    solved = ConvergedHead.fit(points, labels, 3)
+    solved = ConvergedHead.fit(points, labels, Classification.numbered(3))
     assert solved.theta.size > influence.MOST_FACTORISED
     monkeypatch.setattr(influence, "MOST_FACTORISED", solved.theta.size)
-    factorised = ConvergedHead.fit(points, labels, 3)
+    factorised = ConvergedHead.fit(points, labels, Classification.numbered(3))
     np.testing.assert_allclose(solved.theta, factorised.theta, atol=1e-6)

@@ -41,7 +41,7 @@ def short(method, data=DATA, **settings):
 @given(seeds)
 def test_graphs_go_out_as_data_and_come_back_the_same(seed):
     graphs = random_graphs(seed, weighted=seed % 2, bonds=seed % 3, loops=True)
-    back = from_data(as_data(graphs), 2)
+    back = from_data(as_data(graphs), graphs.task)
     for one, other in zip(as_data(graphs), as_data(back), strict=True):
         assert one.validate()
         assert one.is_undirected()

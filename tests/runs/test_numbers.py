@@ -16,10 +16,10 @@ def trained(method="gmm", **settings):
 
 
 def test_a_measurement_is_a_number_unless_it_is_cut():
-    assert assay("solubility").task == "number"
+    assert assay("solubility").task.kind == "number"
     np.testing.assert_array_equal(assay("solubility").targets, table()["solubility"])
-    assert loaded(table(), "solubility", threshold=-2).task == "classes"
-    assert loaded(table().assign(n=np.arange(300) % 4), "n", task="number").task == "number"
+    assert loaded(table(), "solubility", threshold=-2).task.kind == "classes"
+    assert loaded(table().assign(n=np.arange(300) % 4), "n", task="number").task.kind == "number"
 
 
 def test_the_scores_are_scikit_learns():

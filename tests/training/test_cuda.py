@@ -23,7 +23,6 @@ from gda_core.runs.prepared import context, prepare
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.training.context import Context, TrainingData
 from gda_core.training.device import computing
-from gda_core.training.together import train_together
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 NETWORK_METHODS = [name for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)]
@@ -48,7 +47,7 @@ def probabilities(graphs, method, device="cuda", **settings):
             Embedded(model.embed(part).astype(float), part.labels)
             for part in (data.train, data.validation)
         )
-        refit = spec.refit.refit(model.head, EmbeddedData(train, validation, graphs.classes), run)
+        refit = spec.refit.refit(model.head, EmbeddedData(train, validation, graphs.task), run)
     return refit.head.probabilities(train.points)
 
 
@@ -107,21 +106,6 @@ def test_a_run_on_cuda_equals_the_cpu(backbone, method):
     settings |= {"k": 1} if method == "gmm" else {}
     cpu, gpu = (probabilities(graph_set("plain"), method, d, **settings) for d in ("cpu", "cuda"))
     np.testing.assert_allclose(gpu, cpu, atol=0.02)
-
-
-@pytest.mark.parametrize("backbone", ["gcn", "gin"])
-def test_a_stack_on_cuda_equals_the_cpu(backbone):
-    graphs, curves = graph_set("plain"), {}
-    for device in ("cpu", "cuda"):
-        spec = RunSpec(DataRef.of(graphs), device=device).updated(
-            {"backbone": backbone, "epochs": 3}
-        )
-        specs = [spec.updated({"fold": fold}) for fold in range(3)]
-        parts = [prepare(graphs, one).training_data for one in specs]
-        models = train_together(spec.architecture, parts, list(map(context, specs)))
-        assert models[0].network.head.weight.device.type == device
-        curves[device] = [model.history.curves["train_loss"] for model in models]
-    np.testing.assert_allclose(curves["cuda"], curves["cpu"], atol=2e-3)
 
 
 def test_a_run_chooses_the_gpu_and_reopens_on_the_cpu(store):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from sklearn import metrics
 
-from gda_core.training.scores import Scores
+from gda_core.training.scores import ClassScores
 from tests.graphs import seeds
 
 
@@ -13,7 +13,7 @@ def test_scores_equal_scikit_learn(seed):
     classes = 2 + seed % 3
     labels = np.concatenate([np.arange(classes), rng.integers(classes, size=30)])
     p = rng.dirichlet(np.ones(classes), 8)[rng.integers(8, size=len(labels))]  # With ties.
-    ours, predicted = Scores.of(p, labels, largest_class=1), p.argmax(axis=1)
+    ours, predicted = ClassScores.of(p, labels, largest_class=1), p.argmax(axis=1)
     area = metrics.roc_auc_score(labels, p[:, 1] if classes == 2 else p, multi_class="ovr")
     assert ours.accuracy == ours.correct / ours.total == metrics.accuracy_score(labels, predicted)
     assert ours.balanced_accuracy == pytest.approx(
@@ -25,12 +25,12 @@ def test_scores_equal_scikit_learn(seed):
 
 
 def test_roc_auc_is_undefined_on_one_class():
-    assert Scores.of(np.array([[0.2, 0.8], [0.6, 0.4]]), np.array([1, 1]), 0).roc_auc is None
+    assert ClassScores.of(np.array([[0.2, 0.8], [0.6, 0.4]]), np.array([1, 1]), 0).roc_auc is None
 
 
 @pytest.mark.parametrize("label", [0, 1])
 def test_a_graph_without_probabilities_is_wrong_in_every_score(label):
     p = np.array([[0.9, 0.1], [0.0, 1.0], [np.nan, np.nan]])
-    scores = Scores.of(p, np.array([0, 1, label]), 0)
+    scores = ClassScores.of(p, np.array([0, 1, label]), 0)
     assert (scores.correct, scores.balanced_accuracy, scores.roc_auc) == (2, 0.75, 0.5)
     assert scores.loss == pytest.approx(-np.log(0.9 * 1e-12) / 3)

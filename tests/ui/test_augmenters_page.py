@@ -8,7 +8,7 @@ from gda_core.plotting.export import render
 from gda_core.studies.augmenters.augmented import AugmentedSet
 from gda_core.studies.augmenters.figures import example_figure, label_agreement, label_text
 from gda_ui.widgets import escaped
-from tests.graphs import edge_set, encoded, graph_set
+from tests.graphs import easy_set, edge_set, encoded, graph_set
 from tests.pages import after_jobs, open_page, text_of
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -47,13 +47,16 @@ def test_the_marks_are_exactly_the_changes(name):
     assert len(example.graph.x) == 30 - (
         len(marks["Removed node"].x) if "Removed node" in marks else 0
     )
-    assert label_text(example.graph.y, graphs.classes) in figure.panels[-1].title
+    assert label_text(example.graph.y, graphs) in figure.panels[-1].title
     assert render(figure, "pdf").startswith(b"%PDF")
 
 
 def test_a_mixed_label_in_words():
-    assert label_text(np.array([0.25, 0, 0.75]), "abc") == "75.0% class c, 25.0% class a"
-    assert label_text(np.array([0, 1.0]), "ab") == "class b"
+    assert (
+        label_text(np.array([0.25, 0, 0.75]), easy_set(3, labels=[0, 1, 2]))
+        == "75.0% class c, 25.0% class a"
+    )
+    assert label_text(np.array([0, 1.0]), easy_set(2)) == "class b"
 
 
 def test_unchanged_graphs_land_on_their_sources_and_stripped_ones_lose_their_label(store):

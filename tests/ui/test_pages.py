@@ -6,6 +6,7 @@ import pytest
 
 import gda_core as gda
 from gda_core.data.catalog import BUILT_IN
+from gda_core.data.task import Classification
 from gda_ui import navigation, services
 from tests.graphs import easy_set
 from tests.pages import after_jobs, open_page, press, rerun, text_of, tick
@@ -141,7 +142,7 @@ def test_a_damaged_run_is_listed_and_can_be_deleted(run, store):
 
 
 def test_users_words_stay_words():
-    graphs = replace(easy_set(name="**my** <b>set"), classes=(":red[x]", "$y$"))
+    graphs = replace(easy_set(name="**my** <b>set"), task=Classification((":red[x]", "$y$")))
     app = mixture_page(gda.run(graphs, "none", epochs=2), k="40,41")
     assert r"\*\*my\*\* \<b\>set" in text_of(app)
     assert widget(app, "k-0").label == r"K for class \:red\[x\]"

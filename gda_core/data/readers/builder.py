@@ -1,5 +1,7 @@
 """From any reader's listing to a `GraphSet`: labels, skipped rows, simple graphs and notices."""
 
+import re
+
 import numpy as np
 
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
@@ -7,6 +9,7 @@ from gda_core.data.readers import labels, limits, properties, weights
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table, taken
 from gda_core.data.readers.options import ReadOptions
 from gda_core.data.readers.text import counted, key
+from gda_core.data.task import Classification, values_and_bounds
 from gda_core.data.topology import Topology
 from gda_core.errors import BadData
 
@@ -15,6 +18,7 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     table = listing.table
     limits.check_graphs(len(table))
     column, texts, options = _label_column(listing, request)
+    group_column = _subjects(listing) if request.labelled else ""
     shapes = listing.build()
     properties.leave_out(shapes, request)
     weights.settle(shapes, request)
@@ -42,7 +46,7 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
         name,
         topology,
         found.codes[keep],
-        found.classes,
+        found.task,
         shapes.node_tags,
         shapes.node_values,
         edge_tags,
@@ -53,6 +57,8 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
         notices=tuple(dict.fromkeys(table.notices + found.notices + shapes.notices)),
         targets=None if found.targets is None else found.targets[keep],
         edge_values=edge_values,
+        bounds=None if found.bounds is None else found.bounds[keep],
+        group_column=group_column,
     )
     if request.labelled:
         _check_trainable(graphs, column, options.threshold)
@@ -80,6 +86,19 @@ def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[
     return column, texts, options
 
 
+def _subjects(listing: Listing) -> str:
+    """The column of subjects, if one has several files: from the join, or from BIDS' `sub-01`."""
+    table = listing.table
+    if not table.group and "file" in table.columns:
+        found = [re.search(r"(?<![^\W_])sub-[^\W_]+", path) for path in table.columns["file"]]
+        subjects = [match[0] for match in found if match]
+        if len(set(subjects)) < len(subjects) == len(table):
+            table.group = table.add("subject", subjects)
+    if table.group:
+        table.notices.append(f"Files with the same {table.group!r} stay in one fold.")
+    return table.group
+
+
 def _labels(
     table: Table,
     column: str | None,
@@ -89,7 +108,7 @@ def _labels(
 ) -> labels.Labels:
     """The labels of the usable rows only, so that a bad row adds no class."""
     if column is None:
-        return labels.Labels(np.full(len(table), NO_LABEL, np.int64))
+        return labels.Labels(np.full(len(table), NO_LABEL, np.int64), Classification(()))
     unusable = problems.keys() | table.clashes.get(column, {}).keys()
     texts = ["" if row in unusable else text for row, text in enumerate(texts)]
     return labels.read(texts, column, options)
@@ -142,10 +161,10 @@ def _check_trainable(graphs: GraphSet, column: str | None, threshold: str) -> No
     )
     if not len(graphs):
         raise BadData(f"{graphs.name} holds no usable graph.{lost or ' Check the file.'}")
-    if graphs.targets is not None:
-        if not np.ptp(graphs.targets):
+    if graphs.task.is_regression:
+        if not np.ptp(values := values_and_bounds(graphs.y)[0]):
             raise BadData(
-                f"Every graph has the value {graphs.targets[0]:g} in {column!r}, so there is "
+                f"Every graph has the value {values[0]:g} in {column!r}, so there is "
                 f"nothing to learn. Choose another column with --label-column.{lost}"
             )
     elif np.count_nonzero(graphs.class_counts) < 2:

@@ -65,12 +65,9 @@ def join_labels(listing: Listing, file: File, request: Request) -> None:
             f"{file.name}: {counted(len(strays), 'row')} could not be matched to a graph, "
             f"first line {strays[0]}."
         )
-    if shared := len(leaders) - len(set(leaders)):
-        listing.ids += (table.add(theirs, _spread(other, theirs, owners, leaders)[0]),)
-        table.notices.append(
-            f"{counted(shared, 'file')} had the same {theirs!r} as an earlier one. A split that "
-            "parts such files can flatter the score."
-        )
+    if len(set(leaders)) < len(leaders):
+        table.group = table.add(theirs, _spread(other, theirs, owners, leaders)[0])
+        listing.ids += (table.group,)
     for name in other.columns:
         if name != theirs and not (name == "column 1" and theirs):
             values, clashes = _spread(other, name, owners, leaders)

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gda_core.data.graphset import LOG, NO_LABEL
+from gda_core.data.graphset import NO_LABEL
 from gda_core.data.readers import limits, measurements
 from gda_core.data.readers.listing import Listing, Table
 from gda_core.data.readers.options import ReadOptions
+from gda_core.data.readers.targets import read_targets
 from gda_core.data.readers.text import (
     in_order,
     is_infinite,
@@ -23,6 +24,7 @@ from gda_core.data.readers.text import (
     numbers,
     quoted,
 )
+from gda_core.data.task import Classification, Task
 from gda_core.errors import BadData
 
 LABEL_NAMES = ("label", "labels", "class", "y", "target", "graphlabel", "classlabel", "graphclass")
@@ -68,11 +70,12 @@ class AmbiguousColumn(BadData):
 @dataclass
 class Labels:
     codes: np.ndarray
-    classes: tuple[str, ...] = ()
+    task: Task
     problems: dict[int, str] = field(default_factory=dict)
     """Why a row has no label."""
     notices: list[str] = field(default_factory=list)
     targets: np.ndarray | None = None
+    bounds: np.ndarray | None = None
 
 
 def is_id_name(name: str) -> bool:
@@ -132,7 +135,7 @@ def can_cut(texts: Sequence[str]) -> bool:
 
 def is_number(texts: Sequence[str], options: ReadOptions) -> bool:
     """Whether the labels are a number: if the user says so, or else if they are measurements."""
-    if options.threshold or options.task or options.scale:
+    if options.threshold or options.task or options.scale == "log":
         return _wants_a_number(options)
     return _measured(texts) is not None
 
@@ -152,11 +155,11 @@ def read(texts: Sequence[str], column: str, options: ReadOptions) -> Labels:
     """Classes or numbers from a column of text. A missing label is neither."""
     threshold = options.threshold
     if options.task == "number":
-        labels = _values(texts, column, log=bool(options.scale))
+        labels = _values(texts, column, options.scale)
     else:
         labels = _cut(texts, column, threshold) if threshold else _classes(texts, column)
     for row in np.flatnonzero(labels.codes == NO_LABEL).tolist():
-        text, (bound, rest) = texts[row], measurements.split(texts[row])
+        text, rest = texts[row], measurements.split(texts[row])[1]
         if may_be_missing(text):
             labels.problems[row] = f"No label in {column!r}" + (
                 f": {text!r} marks a gap." if text else "."
@@ -169,18 +172,9 @@ def read(texts: Sequence[str], column: str, options: ReadOptions) -> Labels:
         elif threshold:
             fault = f"could lie on either side of {threshold}"
         else:
-            fault = "is a bound, not a value" if bound else "has no logarithm"
+            fault = "has no logarithm"
         labels.problems[row] = f"{quoted([text])} in {column!r} {fault}."
     return labels
-
-
-def is_wide_ranging(values: np.ndarray) -> bool:
-    """Whether positive values span so many powers of ten that a few would decide every error."""
-    known = values[~np.isnan(values)]
-    if len(known) < 3 or known.min() <= 0:
-        return False
-    low, middle, high = np.quantile(known, [0.05, 0.5, 0.95])
-    return bool(high > 100 * low and high > 5 * middle)
 
 
 def meaning(text: str) -> str:
@@ -242,7 +236,8 @@ def _classes(texts: Sequence[str], column: str) -> Labels:
     _check_count([group[0] for group in spellings.values()], texts, column)
     classes = in_order(group[0] for group in spellings.values())
     code = {text: classes.index(spellings[said][0]) for text, said in meanings.items()}
-    labels = Labels(np.array([code.get(t, NO_LABEL) for t in texts], np.int64), tuple(classes))
+    codes = np.array([code.get(text, NO_LABEL) for text in texts], np.int64)
+    labels = Labels(codes, Classification(tuple(classes)))
     for first, *others in spellings.values():
         if others:
             labels.notices.append(f"The label {first!r} is also spelled {quoted(others)}.")
@@ -254,7 +249,7 @@ def _classes(texts: Sequence[str], column: str) -> Labels:
 
 
 def _wants_a_number(options: ReadOptions) -> bool:
-    return options.task == "number" or bool(options.scale)
+    return options.task == "number" or options.scale == "log"
 
 
 def _measured(texts: Sequence[str]) -> np.ndarray | None:
@@ -268,20 +263,11 @@ def _measured(texts: Sequence[str]) -> np.ndarray | None:
     return values if len(values) > len(filled) / 2 and are_many else None
 
 
-def _values(texts: Sequence[str], column: str, log: bool) -> Labels:
+def _values(texts: Sequence[str], column: str, scale: str) -> Labels:
     notices: list[str] = []
-    parts = [measurements.split(text) for text in texts]
-    values = numbers([rest for _, rest in parts], column, notices)
-    values[[bool(bound) for bound, _ in parts]] = np.nan
-    if log:
-        values, column = np.log10(np.where(values > 0, values, np.nan)), LOG + column
-    elif is_wide_ranging(values):
-        notices.append(
-            f"{column!r} runs from {np.nanmin(values):g} to {np.nanmax(values):g}, so its few "
-            "largest values will decide every error. --scale log learns its logarithm instead."
-        )
-    codes = np.where(np.isnan(values), NO_LABEL, 0).astype(np.int64)
-    return Labels(codes, (column,), notices=notices, targets=values)
+    task, targets, bounds = read_targets(texts, column, scale, notices)
+    codes = np.where(np.isnan(targets), NO_LABEL, 0).astype(np.int64)
+    return Labels(codes, task, notices=notices, targets=targets, bounds=bounds)
 
 
 def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
@@ -303,4 +289,6 @@ def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
 def _cut(texts: Sequence[str], column: str, threshold: str) -> Labels:
     notices = [f"{column!r} was cut into two classes at {threshold}."]
     codes = measurements.cut(texts, column, float(threshold), notices)
-    return Labels(codes, (f"below {threshold}", f"{threshold} or more"), notices=notices)
+    return Labels(
+        codes, Classification((f"below {threshold}", f"{threshold} or more")), notices=notices
+    )

@@ -47,6 +47,8 @@ class Table:
     sheet: str = ""
     blank_lines: list[int] = field(default_factory=list)
     """For a table of one column, where an empty line may be an empty cell."""
+    group: str = ""
+    """The column whose equal values stay in one fold."""
 
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, str]], lines: list[int], name: str) -> "Table":

@@ -129,19 +129,19 @@ class ReadOptions(Settings):
     cut: str = setting("", help="The weight below which there is no edge", parse=_cut)
     task: str = setting("", help="Whether the labels are classes or a number", choices=("", *TASKS))
     scale: str = setting(
-        "", help="For a number: 'log' learns its logarithm", choices=("", "linear", "log")
+        "",
+        help="For a number: learn it as it is, or its logarithm. A wide range takes 'log'",
+        choices=("", "linear", "log"),
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.scale == "linear":
-            object.__setattr__(self, "scale", "")
-        if self.threshold and (self.task == "number" or self.scale):
+        if self.threshold and (self.task == "number" or self.scale == "log"):
             raise BadSetting(
                 "--threshold cuts the labels into classes, so they cannot be a number too. "
                 "Leave one of the two out."
             )
-        if self.scale and self.task == "classes":
+        if self.scale == "log" and self.task == "classes":
             raise BadSetting("Classes have no scale. Leave out --scale.")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from gda_core.data.task import Classification
 from gda_core.jobs.sweeps.cost import quickest
 from gda_core.jobs.sweeps.executors import open_executor
 from gda_core.jobs.sweeps.grid import Grid
@@ -19,7 +20,7 @@ from gda_core.runs.datasets import read
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.text import settings_text
-from gda_core.training.scores import METRICS, NUMBER_METRICS, TASK_METRICS, score_cell
+from gda_core.training.scores import METRICS, score_cell
 
 NO_VERDICT = (
     "Scores of classes are in %, and all have their standard deviation. Choose settings by the "
@@ -107,7 +108,7 @@ def sweep_report(runs: Sweep) -> Report:
 
 def _record(runs: Sweep, spec: RunSpec) -> dict[str, Any]:
     outcome, apart = runs.outcome(spec), ("backbone", "fold", "seed")
-    metrics = TASK_METRICS["number" if outcome and outcome.metric in NUMBER_METRICS else "classes"]
+    metrics = outcome.task.metrics if outcome else Classification.metrics
     return {
         "run": spec.id,
         "data": spec.data.name,

@@ -17,7 +17,6 @@ from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.graph.base import Augmenter, EveryEpoch, Once
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import RunSpec
-from gda_core.runs.stacking import FEWEST, stack_key
 from gda_core.runs.store import Store
 from gda_core.user_code import ORIGINS
 
@@ -35,19 +34,17 @@ QUICK_NEW_GRAPH = 0.001
 REFIT, SLOW_REFIT = 0.15, 4.0
 FOREST_PER_GRAPH = 0.004
 TRAINING_SHARE = 0.8
-STACKING_GAIN = 2.5
 WORKER_START = 6.0
 
 
 def estimate(store: Store, specs: Sequence[RunSpec], workers: int = 1) -> float:
     """Seconds on the clock for these runs, with the encoders that are in the store."""
-    costs, groups = [], grouped(specs)
-    for group in groups:
+    costs = []
+    for group in grouped(specs):
         graphs = stored_graphs(store, group[0].data.fingerprint)
         encoders = {spec.encoder for spec in group}
         untrained = [one for one in encoders if not store.encoder_folder(one.id).is_dir()]
         cost = sum(_training(graphs, spec) for spec in untrained)
-        cost /= STACKING_GAIN if len(groups) >= FEWEST and stack_key(group[0], store) else 1
         if untrained and isinstance(method := group[0].method, Once):
             cost += PER_NEW_GRAPH.get(method.name, QUICK_NEW_GRAPH) * _share(group[0]) * len(graphs)
         cost += sum(SLOW_REFIT if spec.refit.slow else REFIT for spec in group if spec.refit)

@@ -6,28 +6,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gda_core.data.task import Task
 from gda_core.errors import Cancelled, GdaError, StoreError
 from gda_core.files import atomic, read_record, write_record
 from gda_core.progress import Progress, Step
 from gda_core.runs.run_files import read_run
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
-from gda_core.runs.stacking import train_stack
 from gda_core.runs.store import Store
-from gda_core.training.scores import NumberScores, Scores
+from gda_core.training.scores import Scores
 
 
 @dataclass(frozen=True)
 class Outcome:
     """A stored run without its arrays, so that thousands fit in memory."""
 
+    task: Task
     metric: str
-    validation: Scores | NumberScores
-    test: Scores | NumberScores
-    trivial: Scores | NumberScores
+    validation: Scores
+    test: Scores
+    trivial: Scores
     """On the test graphs, of always naming the largest class or the mean."""
     training_graphs: int
-    classes: int
     seconds: Mapping[str, float]
     hardware: str
     notices: tuple[str, ...]
@@ -37,12 +37,12 @@ class Outcome:
     def read(cls, store: Store, run_id: str) -> "Outcome":
         run = read_run(store.run_folder(run_id))
         return cls(
+            task=run.task,
             metric=run.metric,
             validation=run.scores("validation"),
             test=run.scores("test"),
             trivial=run.trivial("test"),
             training_graphs=len(run.split.train),
-            classes=len(run.classes),
             seconds=run.seconds,
             hardware=run.hardware,
             notices=run.split.notices,
@@ -57,9 +57,7 @@ def run_group(
     def report(step: Step) -> None:
         progress(Step(step.stage))
 
-    group = list(map(RunSpec.from_dict, specs))
-    train_stack(group, store, report, threads)
-    for spec in group:
+    for spec in map(RunSpec.from_dict, specs):
         try:
             execute(spec, store, report, threads)
         except Cancelled:

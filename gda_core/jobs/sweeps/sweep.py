@@ -5,7 +5,6 @@ import time
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 
 from gda_core.data.splits import make_split
 from gda_core.errors import GdaError, StoreError
@@ -17,7 +16,6 @@ from gda_core.methods.graph.base import Once
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import RunSpec
-from gda_core.runs.stacking import FEWEST, MOST, stack_key
 from gda_core.runs.store import Store
 from gda_core.runs.suitability import check
 
@@ -95,7 +93,7 @@ class Sweep:
             with suppress(OSError):  # The first run will say that the store cannot be written.
                 forget_failure(self.store, self._ids[spec])
         waiting = len(missing)
-        for group in stacked(grouped(missing), self.store):
+        for group in grouped(missing):
             progress(self._step(waiting))
             task = executor.submit(self.store, group)
             with self._lock:
@@ -160,16 +158,6 @@ def grouped(specs: Iterable[RunSpec]) -> list[list[RunSpec]]:
         key = (spec.data_key, spec.method) if isinstance(spec.method, Once) else spec.encoder
         groups.setdefault(key, []).append(spec)
     return list(groups.values())
-
-
-def stacked(groups: list[list[RunSpec]], store: Store) -> list[list[RunSpec]]:
-    """With the groups joined whose encoders are trained as one model."""
-    alike: dict[Hashable, list[list[RunSpec]]] = {}
-    for place, group in enumerate(groups):
-        alike.setdefault(stack_key(group[0], store) or place, []).append(group)
-    stacks = [one[at : at + MOST] for one in alike.values() for at in range(0, len(one), MOST)]
-    joined = ([[*chain(*stack)]] if len(stack) >= FEWEST else stack for stack in stacks)
-    return list(chain(*joined))
 
 
 def _pairing(spec: RunSpec) -> Hashable:

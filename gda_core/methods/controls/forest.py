@@ -7,6 +7,7 @@ import numpy as np
 
 from gda_core.data import TASKS
 from gda_core.data.graphs import Graphs
+from gda_core.data.task import imputed
 from gda_core.errors import BadSetting
 from gda_core.methods.base import GraphMethod
 from gda_core.models.network import Architecture
@@ -39,8 +40,8 @@ class FittedForest:
     history: History = field(default_factory=History)
 
     def predict(self, graphs: Graphs) -> np.ndarray:
-        if graphs.y.shape[1] == 1:
-            return np.asarray(self.forest.predict(_fingerprints(graphs))[:, None])
+        if graphs.task.is_regression:
+            return graphs.task.link(self.forest.predict(_fingerprints(graphs))[:, None])
         probabilities = np.zeros(graphs.y.shape)
         probabilities[:, self.forest.classes_] = self.forest.predict_proba(_fingerprints(graphs))
         return probabilities
@@ -70,8 +71,8 @@ class Forest(GraphMethod):
 
         seed = int(run.rng("forest").integers(2**31))
         forest, labels = RandomForestClassifier(), data.train.labels
-        if data.train.y.shape[1] == 1:
-            forest, labels = RandomForestRegressor(max_features=0.3), data.train.y[:, 0]
+        if data.train.task.is_regression:
+            forest, labels = RandomForestRegressor(max_features=0.3), imputed(data.train.y)
         forest.set_params(min_samples_leaf=self.leaf, random_state=seed, warm_start=True)
         fingerprints = _fingerprints(data.train).astype(np.float32)
         for trees in [*range(TREES_PER_STEP, self.trees, TREES_PER_STEP), self.trees]:

@@ -1,6 +1,6 @@
 """Refitting the head with no samples: the part of GMM-GDA that is not augmentation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,39 @@ from gda_core.methods.base import Embedded, EmbeddedData, EmbeddingMethod, Refit
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead
 from gda_core.settings import setting
+from gda_core.text import value_text
 from gda_core.training.context import Context
+from gda_core.training.scores import ClassScores, NumberScores, scores_of
+
+WRECKED_SHARE, WRECKED_GRAPHS, WRECKED_ERROR = 0.1, 4, 1.25
+"""A refit wrecks a model if it loses both that share and that many of the validation graphs, or
+multiplies the validation RMSE by that much."""
+
+
+def unless_wrecked(refit: Refit, trained: Head, data: EmbeddedData) -> Refit:
+    """`refit`, or else its samples with the trained head, if the new head wrecks the model."""
+    held_out = data.validation
+    before, after = (
+        scores_of(data.task, head.probabilities(held_out.points), held_out.y, data.train.y)
+        for head in (trained, refit.head)
+    )
+    if isinstance(before, NumberScores) and isinstance(after, NumberScores):
+        is_wrecked = after.rmse > WRECKED_ERROR * before.rmse
+        damage = f"a validation RMSE of {value_text(after.rmse)} against {value_text(before.rmse)}"
+    else:
+        assert isinstance(before, ClassScores)
+        assert isinstance(after, ClassScores)
+        lost = before.correct - after.correct
+        # Rescuing a rare class rightly costs accuracy.
+        is_wrecked = (
+            lost >= max(WRECKED_SHARE * after.total, WRECKED_GRAPHS)
+            and after.balanced_accuracy < before.balanced_accuracy
+        )
+        damage = f"{after.correct:,} validation graphs right against {before.correct:,}"
+    if not is_wrecked:
+        return refit
+    notice = f"The trained head was kept, since the refitted one had {damage}."
+    return replace(refit, head=trained, notices=(*refit.notices, notice))
 
 
 @dataclass(frozen=True)
@@ -35,7 +67,7 @@ class RefitsHead(EmbeddingMethod):
         weights = self.weights(on.labels)
         if self.head == "adam" and not data.given:
             return head.fine_tuned(on.points, on.y, weights, self.head_epochs)
-        start = ConvergedHead.fit(on.points, on.y, len(head.bias))
+        start = ConvergedHead.fit(on.points, on.y, data.task)
         if np.ptp(weights):
             return start.refitted(on.points, on.y, weights / weights.sum()).head
         return start.head

@@ -14,7 +14,7 @@ from gda_core.models.packing import Packer
 
 class BlindNetwork(Classifier):
     def __init__(self, architecture: Architecture, sizes: Dimensions) -> None:
-        super().__init__(architecture.width, sizes.classes, architecture.dropout)
+        super().__init__(architecture.width, sizes.task, architecture.dropout)
         self.hidden = nn.Linear(sizes.inputs, architecture.width)
 
     def packer(self, layout: Layout = "merged") -> Packer:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from gda_core.data.task import Task, imputed
 from gda_core.errors import BadSetting
 from gda_core.methods.base import Embedded, EmbeddedData, Refit, Samples
 from gda_core.methods.controls.head_refit import RefitsHead
@@ -70,8 +71,8 @@ class DensityMethod(RefitsHead):
     def fit_density(self, data: EmbeddedData, run: Context) -> Density:
         """Fit to the training embeddings."""
 
-    def check(self, classes: tuple[str, ...]) -> None:
-        if self.balance and len(classes) == 1:
+    def check(self, task: Task) -> None:
+        if self.balance and task.is_regression:
             raise BadSetting("These labels are numbers, so there are no classes to balance.")
 
     def density(self, data: EmbeddedData, run: Context) -> Density:
@@ -80,14 +81,17 @@ class DensityMethod(RefitsHead):
         The target joins as a last coordinate, with the spread of the embeddings' first principal
         component. The mixtures that are kept are those of the embedding alone.
         """
-        if (targets := data.train.targets) is None:
+        if not data.task.is_regression:
             return self.fit_density(data, run)
-        points = data.train.points
+        points, targets = data.train.points, imputed(data.train.y)
         widest = np.sqrt(np.linalg.eigvalsh(np.atleast_2d(np.cov(points.T, bias=True)))[-1])
         mean, factor = targets.mean(), max(widest, common_scale(points)) / (targets.std() or 1.0)
         train, validation = (
-            Embedded(np.column_stack([part.points, factor * (part.y - mean)]), part.labels)
-            for part in (data.train, data.validation)
+            Embedded(np.column_stack([part.points, factor * (values - mean)]), part.labels)
+            for part, values in (
+                (data.train, targets),
+                (data.validation, imputed(data.validation.y)),
+            )
         )
         joint = self.fit_density(replace(data, train=train, validation=validation), run)
         marginals = {
@@ -131,7 +135,7 @@ class DensityMethod(RefitsHead):
 
     def _most_helpful(self, samples: Samples, data: EmbeddedData) -> Samples:
         """Class by class, so that the choice does not shift the classes' shares."""
-        head = ConvergedHead.fit(data.train.points, data.train.y, len(data.classes))
+        head = ConvergedHead.fit(data.train.points, data.train.y, data.task)
         on = data.validation
         ranked = np.argsort(-head.influence(samples.points, samples.y, on.points, on.y))
         classes = [ranked[samples.labels[ranked] == label] for label in np.unique(samples.labels)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gda_core.data.task import Task
 from gda_core.errors import BadSetting
 from gda_core.methods.base import EmbeddedData
 from gda_core.methods.embedding.base import Density, DensityMethod
@@ -21,7 +22,7 @@ K = int | tuple[int, ...] | str
 
 def about_class(data: EmbeddedData, label: int) -> str:
     """How a notice about one class's mixture starts."""
-    return f"Class {data.classes[label]!r}: " if len(data.classes) > 1 else "Mixture: "
+    return "Mixture: " if data.task.is_regression else f"Class {data.classes[label]!r}: "
 
 
 def parse_k(value: Any) -> K:
@@ -78,8 +79,9 @@ class GaussianMixtures(DensityMethod):
         help="Added to every variance, as a share of the embeddings' mean variance.",
     )
 
-    def check(self, classes: tuple[str, ...]) -> None:
-        super().check(classes)
+    def check(self, task: Task) -> None:
+        super().check(task)
+        classes = task.classes
         if isinstance(self.k, tuple) and len(self.k) != len(classes):
             raise BadSetting(
                 f"k lists {len(self.k)} values for {len(classes)} classes. Give one value, or "

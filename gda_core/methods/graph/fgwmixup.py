@@ -102,7 +102,7 @@ class FGWMixup(ClassMixup):
                 if 0 < _density(graph) <= MAX_DENSITY:
                     break
             mixed.append(graph)
-        return Graphs.of(mixed)
+        return Graphs.of(mixed, graphs.task)
 
     def _example(
         self, train: Graphs, sources: tuple[int, ...], rng: np.random.Generator, share: float | None

@@ -93,7 +93,7 @@ class GeoMix(ClassMixup):
             second = candidates[np.abs(sizes[candidates] - sizes[first]).argmin()]
             geodesic = self.geodesic(graphs[first], graphs[second], rng)
             mixed += [geodesic.at(share) for share in rng.uniform(0, self.mix, GRAPHS_PER_PAIR)]
-        return Graphs.of(mixed)
+        return Graphs.of(mixed, graphs.task)
 
     def geodesic(self, first: Graph, second: Graph, rng: np.random.Generator) -> Geodesic:
         rank = min(self.rank, max(len(first.x), len(second.x)))

@@ -181,4 +181,4 @@ def _dressed(drawn: list[Graph], like: Graphs) -> Graphs:
         )
         for graph in drawn
     ]
-    return Graphs.of(graphs, like.degree_coded).with_fresh_degrees()
+    return Graphs.of(graphs, like.task, like.degree_coded).with_fresh_degrees()

@@ -35,7 +35,7 @@ def class_members(graphs: Graphs, method: str) -> list[np.ndarray]:
 
     For a number, the lower and the upper half of the values stand for two classes.
     """
-    if graphs.y.shape[1] == 1 and len(graphs) > 1:
+    if graphs.task.is_regression and len(graphs) > 1:
         return np.array_split(np.argsort(graphs.y[:, 0], kind="stable"), 2)
     labels = graphs.labels
     members = [np.flatnonzero(labels == label) for label in np.unique(labels)]

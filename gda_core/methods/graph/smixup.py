@@ -52,7 +52,8 @@ def blended(first: Graphs, second: Graphs, shares: np.ndarray, cut: float) -> Gr
         bonds = mixed(first.bonds, second.bonds, of_edges * brought / weights.clip(1e-30))
     nodes = mixed(first.nodes, second.nodes, shares[shape.graph_of_node])
     y = between(first.y, second.y, shares[:, None])
-    return Graphs(replace(shape, weights=weights), nodes, y, bonds).keep_edges(weights >= cut)
+    blend = Graphs(replace(shape, weights=weights), nodes, y, first.task, bonds)
+    return blend.keep_edges(weights >= cut)
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ class SMixup(EveryEpoch):
                     run.progress(Step("Matching graphs", done, len(small)))
                     # The second graph's share is at most a half.
                     pairs[pair[0]] = _matched(matcher, graphs.take(pair), 2 * cut)
-                yield [Graphs.of(side) for side in zip(*pairs, strict=True)]
+                yield [Graphs.of(side, graphs.task) for side in zip(*pairs, strict=True)]
 
         turns = itertools.cycle(pairings())
 
@@ -149,7 +150,7 @@ class SMixup(EveryEpoch):
         graph = pair[0]
         if pair.topology.node_counts.max() <= MAX_NODES:
             matcher = self.matcher(train, EXAMPLE_STEPS, rng, Context())
-            first, second = (Graphs.of([side]) for side in _matched(matcher, pair, cut))
+            first, second = (Graphs.of([side], train.task) for side in _matched(matcher, pair, cut))
             shares = self._shares(1, rng) if share is None else np.array([share])
             graph = blended(first, second, shares, cut)[0]
         return Example(graph, sources, np.arange(len(graph.x)))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 
 from gda_core.data.graphs import Graphs
@@ -20,8 +21,11 @@ def transformed(graphs: Graphs, function: Callable[[Any], Any], title: str) -> G
         if getattr(new, "edge_index", None) is None:
             raise TypeError(f"It must return a Data with an edge_index, not {new!r:.80}.")
         made.append(_in_step(new, kept, title) if new.num_nodes else kept)
-    found = from_data(made, graphs.y.shape[1])
-    return replace(found, degree_coded=graphs.degree_coded, environments=graphs.environments)
+    found = from_data(made, graphs.task)
+    # A label that the transform left alone keeps its bound and all of its digits.
+    unchanged = found.y[:, : graphs.task.outputs] == graphs.y[:, : graphs.task.outputs].astype("f4")
+    y = np.where(unchanged.all(axis=1, keepdims=True), graphs.y, found.y)
+    return replace(found, y=y, degree_coded=graphs.degree_coded, environments=graphs.environments)
 
 
 def _in_step(new: Any, old: Any, title: str) -> Any:

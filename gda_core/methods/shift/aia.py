@@ -56,7 +56,7 @@ def own_statistics(module: nn.Module) -> Iterator[None]:
 
 class AIANetwork(Masking):
     def __init__(self, architecture: Architecture, sizes: Dimensions, method: "AIA") -> None:
-        super().__init__(architecture.width, sizes.classes, architecture.dropout)
+        super().__init__(architecture.width, sizes.task, architecture.dropout)
         self.method, self.readout = method, architecture.readout
         unmasked = min(method.unmasked_layers, architecture.depth // 2)
         self.front = Stack(architecture, sizes, unmasked)

@@ -33,12 +33,12 @@ def _neck(width: int) -> nn.Sequential:
 class CALNetwork(Masking):
     def __init__(self, architecture: Architecture, sizes: Dimensions) -> None:
         width = architecture.width
-        super().__init__(width, sizes.classes, architecture.dropout)
+        super().__init__(width, sizes.task, architecture.dropout)
         self.encoder = Stack(architecture, sizes, architecture.depth - 1)
         self.attention, self.neck = MaskHead(width), _neck(width)
         self.causal, self.trivial = Branch(architecture, sizes), Branch(architecture, sizes)
-        self.trivial_head = _neck(width).append(nn.Linear(width, sizes.classes))
-        self.joint_head = _neck(width).append(nn.Linear(width, sizes.classes))
+        self.trivial_head = _neck(width).append(nn.Linear(width, sizes.outputs))
+        self.joint_head = _neck(width).append(nn.Linear(width, sizes.outputs))
 
     def embed(self, batch: Batch, intervention: Intervention | None = None) -> Tensor:
         states = self.encoder(batch)

@@ -15,13 +15,13 @@ from gda_core.settings import setting
 class DisCNetwork(Masking):
     def __init__(self, architecture: Architecture, sizes: Dimensions) -> None:
         width = architecture.width
-        super().__init__(2 * width, sizes.classes, architecture.dropout)
+        super().__init__(2 * width, sizes.task, architecture.dropout)
         self.readout = architecture.readout
         self.masker = Stack(replace(architecture, backbone="gcn"), sizes, 2)
         self.mask_head = MaskHead(width, hidden=True)
         self.causal = Stack(architecture, sizes, architecture.depth)
         self.bias = Stack(architecture, sizes, architecture.depth)
-        self.bias_head = nn.Linear(2 * width, sizes.classes)
+        self.bias_head = nn.Linear(2 * width, sizes.outputs)
 
     def masks(self, batch: Batch) -> dict[str, Masks]:
         masks = self.mask_head(batch, self.masker(batch))

@@ -34,7 +34,7 @@ class Separator(nn.Module):
 class GREANetwork(Masking):
     def __init__(self, architecture: Architecture, sizes: Dimensions) -> None:
         width = architecture.width
-        super().__init__(2 * width, sizes.classes, architecture.dropout)
+        super().__init__(2 * width, sizes.task, architecture.dropout)
         self.separator = Separator(architecture, sizes)
         self.encoder = Stack(architecture, sizes, architecture.depth)
         self.neck = nn.Sequential(nn.Linear(width, 2 * width), RowNorm(2 * width), nn.ReLU())

@@ -29,7 +29,7 @@ DROPOUT = 0.5
 class GSATNetwork(Masking):
     def __init__(self, architecture: Architecture, sizes: Dimensions, on_nodes: bool) -> None:
         width = architecture.width
-        super().__init__(width, sizes.classes, architecture.dropout)
+        super().__init__(width, sizes.task, architecture.dropout)
         self.readout, self.on_nodes = architecture.readout, on_nodes
         self.encoder = Stack(architecture, sizes, architecture.depth)
         hidden = (2 if on_nodes else 4) * width

@@ -46,11 +46,11 @@ class Part:
 
 class SplittingNetwork(Masking):
     def __init__(self, architecture: Architecture, sizes: Dimensions, share: float) -> None:
-        super().__init__(architecture.width, sizes.classes, architecture.dropout)
+        super().__init__(architecture.width, sizes.task, architecture.dropout)
         self.share, half = share, architecture.depth // 2
         self.scorer, self.score = Stack(architecture, sizes, half), ArcLinear(architecture.width, 1)
         self.encoder = Stack(architecture, sizes, architecture.depth - half, on_states=True)
-        self.other_head = nn.Linear(architecture.width, sizes.classes)
+        self.other_head = nn.Linear(architecture.width, sizes.outputs)
 
     def split(self, batch: Batch) -> tuple[Tensor, Part, Part]:
         """The scorer's node states, the causal part, and the spurious part."""

@@ -15,7 +15,7 @@ from gda_core.settings import setting
 
 class ClusterNetwork(Stacked):
     def __init__(self, architecture: Architecture, sizes: Dimensions, clusters: int) -> None:
-        super().__init__(clusters * architecture.width, sizes.classes, architecture.dropout)
+        super().__init__(clusters * architecture.width, sizes.task, architecture.dropout)
         self.encoder = Stack(architecture, sizes, architecture.depth - 1)
         self.features = Stack(architecture, sizes, 1, on_states=True)
         self.assigner = Stack(architecture, sizes, 1, on_states=True)

@@ -37,5 +37,5 @@ class APPNP(Backbone):
         states = start = self.second((after_first(hidden) if after_first else hidden).relu())
         for embedding, hop in zip(self.layers, hops, strict=True):
             start = hop.own(start)
-            states = hop.spread(states, embedding(bonds)).lerp(start, TELEPORT)
-        return self.thinned(states.relu())
+            states = hop.propagate(states, embedding(bonds)).lerp(start, TELEPORT)
+        return self.dropped_out(states.relu())

@@ -46,10 +46,10 @@ class Backbone(nn.Module):
             states = layer(states, hop, bonds)
             if level == 0 and after_first is not None:
                 states = after_first(states)
-            states = self.thinned(states.relu_())
+            states = self.dropped_out(states.relu_())
         return states
 
-    def thinned(self, states: Tensor) -> Tensor:
+    def dropped_out(self, states: Tensor) -> Tensor:
         return dropped(states, self.dropout, self.training)
 
     def finish(self, states: Tensor, pool: Pool) -> Tensor:

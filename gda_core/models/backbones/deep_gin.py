@@ -23,7 +23,7 @@ class DeepGINLayer(nn.Module):
         self.second, self.outer = nn.Linear(2 * width, width, bias=False), NodeNorm(width)
 
     def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None, pool: Pool) -> Tensor:
-        summed = hop.spread(states, self.bonds(bonds)).addcmul(hop.own(states), self.epsilon)
+        summed = hop.propagate(states, self.bonds(bonds)).addcmul(hop.own(states), self.epsilon)
         hidden = self.inner.over(self.first(summed), pool).relu_()
         return self.outer.over(self.second(hidden), pool)
 
@@ -47,5 +47,5 @@ class DeepGIN(Backbone):
             states = layer(states, hop, bonds, pool.after(hop))
             if level == 1 and after_first is not None:
                 states = after_first(states)
-            states = self.thinned(states.relu_() if level < self.hops else states)
+            states = self.dropped_out(states.relu_() if level < self.hops else states)
         return states

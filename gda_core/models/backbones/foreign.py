@@ -124,7 +124,7 @@ class Foreign(Backbone):
         ends = torch.stack([arcs.source, arcs.target])
         with blamed(self.called):
             found = self._apply_model(states, ends, arcs.weight, attributes, pool.graph_of_node)
-        return found if self.call.per_graph else self.thinned(found)
+        return found if self.call.per_graph else self.dropped_out(found)
 
     def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
         return states if self.call.per_graph else pool.read(states, readout)

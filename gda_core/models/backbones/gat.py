@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding, glorot
-from gda_core.models.batch import ArcHop, ArcList
+from gda_core.models.batch import ArcHop, EdgeIndex
 
 MOST_HEADS = 4
 SLOPE = 0.2
@@ -52,6 +52,6 @@ class GAT(Backbone):
         return GATLayer(inputs, width, bond_inputs)
 
     @staticmethod
-    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
+    def coefficients(arcs: EdgeIndex) -> tuple[Tensor, Tensor]:
         """The factors of the odds, before attention."""
         return arcs.weight, arcs.missing_loops

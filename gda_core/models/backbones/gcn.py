@@ -15,7 +15,7 @@ class GCNLayer(nn.Module):
         self.bonds = BondEmbedding(bond_inputs, width)
 
     def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None) -> Tensor:
-        return hop.spread(self.linear(states), self.bonds(bonds)).add_(self.bias)
+        return hop.propagate(self.linear(states), self.bonds(bonds)).add_(self.bias)
 
 
 class GCN(Backbone):

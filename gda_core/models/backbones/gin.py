@@ -17,9 +17,9 @@ class GINLayer(nn.Module):
     def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None) -> Tensor:
         if bonds is None:
             # The sum is linear, so the weights can come first, where rows are fewer and narrower.
-            hidden = hop.spread(states @ self.first.weight.T).add_(self.first.bias)
+            hidden = hop.propagate(states @ self.first.weight.T).add_(self.first.bias)
         else:
-            hidden = self.first(hop.spread(states, self.bonds(bonds)))
+            hidden = self.first(hop.propagate(states, self.bonds(bonds)))
         return self.second(hidden.relu_())
 
 

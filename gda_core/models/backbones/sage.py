@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding
-from gda_core.models.batch import ArcList, Hop
+from gda_core.models.batch import EdgeIndex, Hop
 
 
 class SAGELayer(nn.Module):
@@ -14,7 +14,7 @@ class SAGELayer(nn.Module):
         self.bonds = BondEmbedding(bond_inputs, width)
 
     def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None) -> Tensor:
-        mean = hop.spread(self.neighbours(states), self.bonds(bonds))
+        mean = hop.propagate(self.neighbours(states), self.bonds(bonds))
         return mean + hop.own(self.root(states))
 
 
@@ -26,7 +26,7 @@ class SAGE(Backbone):
         return SAGELayer(inputs, width, bond_inputs)
 
     @staticmethod
-    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
+    def coefficients(arcs: EdgeIndex) -> tuple[Tensor, Tensor]:
         """The weighted mean. The divisor is at least 1, so a lone edge fades with its weight."""
         totals = arcs.incoming(arcs.weight).clamp_min(1)
         return arcs.weight / totals.index_select(0, arcs.target), arcs.weight.new_zeros(arcs.nodes)

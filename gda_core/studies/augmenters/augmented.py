@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from gda_core.data.graphs import Graphs
 from gda_core.errors import StoreError
 from gda_core.files import atomic, digest, read_arrays, reading, write_arrays
@@ -15,7 +13,12 @@ from gda_core.jobs.study import CachedStudy
 from gda_core.methods.base import Embedded
 from gda_core.methods.graph.base import Augmenter
 from gda_core.progress import Progress, silent
-from gda_core.runs.prepared import context, one_round, prepare, stored_graphs
+from gda_core.runs.prepared import (
+    context,
+    graphs_of,
+    one_round,
+    prepared_for,
+)
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import Store
 from gda_core.training.context import TrainingData
@@ -47,21 +50,19 @@ class AugmentedSet(CachedStudy[Embedded]):
     def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
         made = self.graphs(store, progress)
         points = self.run.network(context(self.run.spec).device).embed(made)
-        found = {"points": points.astype(np.float64), "labels": made.labels}
-        return found if self.run.targets is None else found | {"targets": made.y[:, 0]}
+        return {name: a for name, a in vars(Embedded.of(points, made)).items() if a is not None}
 
     def result(self, content: Mapping[str, Any]) -> Embedded:
         return Embedded(**content)
 
     def training_data(self, store: Store) -> TrainingData:
-        spec = self.run.spec
-        return prepare(stored_graphs(store, spec.data.fingerprint), spec).training_data
+        return prepared_for(self.run, graphs_of(self.run, store)).training_data
 
     def graphs(self, store: Store, progress: Progress = silent) -> Graphs:
         """The graphs themselves. Mixed ones are slow to make, so they are stored."""
         path = self.path(store).with_name("graphs.npz")
         with suppress(StoreError), reading(path):
-            return Graphs.from_arrays(read_arrays(path))
+            return Graphs.from_arrays(read_arrays(path), self.run.task)
         with computing(1):
             made = one_round(self.augmenter, self.run.spec, self.training_data(store), progress)
         if self.augmenter.sources == 2:

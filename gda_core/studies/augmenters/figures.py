@@ -24,10 +24,11 @@ T = TypeVar("T")
 _REAL, _MADE = Key("Training graphs"), Key("New", symbol="cross")
 
 
-def label_text(y: np.ndarray, classes: Sequence[str]) -> str:
+def label_text(y: np.ndarray, graphs: GraphSet) -> str:
     """A soft label in words: `class a`, or `70.0% class a, 30.0% class b`."""
-    if len(classes) == 1:
+    if graphs.task.is_regression:
         return f"value {value_text(y[0])}"
+    classes = graphs.class_names
     present = [label for label in np.argsort(-y, kind="stable") if y[label] > 5e-4]
     if len(present) == 1:
         return f"class {classes[present[0]]}"
@@ -44,14 +45,14 @@ def example_figure(graphs: GraphSet, train: np.ndarray, example: Example, method
     for place, (number, nodes) in enumerate(zip(numbers, bones, strict=True)):
         edges, label = (
             shape.local_edges(number),
-            f"{'class' if graphs.targets is None else 'value'} {graphs.label_text(number)}",
+            f"{'value' if graphs.task.is_regression else 'class'} {graphs.label_text(number)}",
         )
         weights = None if shape.weights is None else shape.weights[shape.edge_slice(number)]
         marked = given[given >= 0] if place else ()
         title = f"Graph {number}: {_size(len(nodes.positions), len(edges))}\n{label}"
         panels.append(draw_graph(nodes, edges, title=title, weights=weights, changed_nodes=marked))
         rows.append((f"Graph {number}", label, len(nodes.positions), len(edges)))
-    label = label_text(made.y, graphs.class_names)
+    label = label_text(made.y, graphs)
     title = f"Result: {_size(len(made.x), len(made.edges))}\n{label}"
     if example.from_first is None:
         panels.append(_on_new_nodes(made, title))

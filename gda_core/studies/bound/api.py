@@ -106,7 +106,7 @@ def estimate(
 
 def check_bound(run: RunResult, store: Store) -> None:
     """A run that suits the bound passes without its data, which a bundle may have left out."""
-    if run.task != "classes" or run.spec.architecture.backbone == VECTORS:
+    if run.task.is_regression or run.spec.architecture.backbone == VECTORS:
         graphs = graphs_of(run, store)
         graphs.need_graphs("The bound")
         graphs.need_classes("The bound")

@@ -101,7 +101,7 @@ class Bound(CachedStudy[Estimate]):
                 "Choose at most that many, or 0 for all."
             )
         if isinstance(self.method, DensityMethod):
-            self.method.check(self.run.classes)
+            self.method.check(self.run.task)
 
     @property
     def graphs(self) -> int:

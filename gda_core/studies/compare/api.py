@@ -33,7 +33,6 @@ from gda_core.studies.compare.plan import Plan, Protocol, method_specs
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.tables import pooled_numbers, text_table
 from gda_core.studies.compare.wording import method_note, named
-from gda_core.training.scores import TASK_METRICS
 from gda_core.user_code import ORIGINS
 
 LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
@@ -137,10 +136,10 @@ def plan_on(
 
 
 def _check_task(sets: Sequence[GraphSet], metric: str) -> None:
-    if len({graphs.task for graphs in sets}) > 1:
+    if len({graphs.task.kind for graphs in sets}) > 1:
         raise BadSetting("Some of these data sets have classes and some a number. Pool one kind.")
-    if metric not in ("auto", *(known := TASK_METRICS[sets[0].task])):
-        kind = "classes" if sets[0].targets is None else "numbers"
+    if metric not in ("auto", *(known := sets[0].task.metrics)):
+        kind = "numbers" if sets[0].task.is_regression else "classes"
         raise BadSetting(
             f"The labels are {kind}, which {metric} does not score. "
             f"Choose from: {', '.join(known)}."

@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from gda_core.studies.compare.verdicts import ALPHA
 from gda_core.text import value_text
-from gda_core.training.scores import ERRORS, NUMBER_METRICS, merit
+from gda_core.training.scores import ERRORS, NUMBER_METRICS, signed
 
 MARGIN = 0.02
 """The smallest gain that is worth having, unless the user says otherwise."""
@@ -29,7 +29,7 @@ class Scale:
     that are pooled over data sets are such shares already."""
 
     def gain(self, difference: float) -> float:
-        return merit(difference, self.metric) / (self.control or 1.0)
+        return signed(difference, self.metric) / (self.control or 1.0)
 
     def text(self, difference: float) -> str:
         """With its sign. Percentage points go without their name."""

@@ -12,7 +12,7 @@ from gda_core.studies.compare.wording import (
     unit,
 )
 from gda_core.text import settings_text
-from gda_core.training.scores import METRICS, NUMBER_METRICS, merit, score_cell
+from gda_core.training.scores import METRICS, NUMBER_METRICS, score_cell, signed
 
 _MARKS = {"better": r"\uparrow", "worse": r"\downarrow", "no gain": "=", "open": "?"}
 
@@ -81,7 +81,7 @@ def _score(row: Row | None, block: list[Row]) -> str:
         return "-- & "
     metric, spread = row.measured.metric, row.measured.deviation
     rivals = [one.mean for one in block if data_title(one.spec) == data_title(row.spec)]
-    best = max((one for one in rivals if one is not None), key=lambda one: merit(one, metric))
+    best = max((one for one in rivals if one is not None), key=lambda one: signed(one, metric))
     mean = latex_text(score_cell(row.mean, metric))
     small = "" if spread is None else f" ± {score_cell(spread, metric)}"
     if not row.measured.complete:

@@ -1,7 +1,7 @@
 """One row's test scores, gathered from its runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 from typing import Any
 
@@ -34,6 +34,25 @@ class Measurement:
     metric: str = "accuracy"
     by_seed: Sequence[Sequence[float]] = ()
     """Where folds have several seeds: the scores behind each of `scores`, or none for a None."""
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome], metric: str) -> "Measurement":
+        """From one outcome for each fold."""
+        scores = [one.test.value(metric) for one in outcomes]
+        chance = {"balanced_accuracy": 1 / outcomes[0].task.outputs, "roc_auc": 0.5}
+        return cls(
+            scores=scores,
+            train_seconds=fmean(one.seconds["train"] for one in outcomes),
+            augment_seconds=fmean(one.seconds["augment"] for one in outcomes),
+            training_graphs=fmean(one.training_graphs for one in outcomes),
+            test_graphs=fmean(one.test.total for one in outcomes),
+            largest_class=fmean(one.test.value("majority") or 0.0 for one in outcomes),
+            trivial=chance.get(metric, fmean(one.trivial.value(metric) or 0.0 for one in outcomes)),
+            hardware=", ".join(sorted({one.hardware for one in outcomes})),
+            undefined=scores.count(None),
+            notices=list(dict.fromkeys(notice for one in outcomes for notice in one.notices)),
+            metric=metric,
+        )
 
     @property
     def known(self) -> list[float]:
@@ -73,23 +92,11 @@ def measure(
             undefined += scores[-1] is None
     if not winners:
         return None
-    outcomes = [outcome for _, outcome in winners]
-    largest = fmean(one.test.value("majority") or 0.0 for one in outcomes)
-    chance = {"balanced_accuracy": 1 / outcomes[0].classes, "roc_auc": 0.5}
-    trivial = fmean(one.trivial.value(metric) or 0.0 for one in outcomes)
-    return Measurement(
+    return replace(
+        Measurement.of([outcome for _, outcome in winners], metric),
         scores=scores,
-        train_seconds=fmean(one.seconds["train"] for one in outcomes),
-        augment_seconds=fmean(one.seconds["augment"] for one in outcomes),
-        training_graphs=fmean(one.training_graphs for one in outcomes),
-        test_graphs=fmean(one.test.total for one in outcomes),
-        largest_class=largest,
-        trivial=chance.get(metric, trivial),
-        hardware=", ".join(sorted({one.hardware for one in outcomes})),
         undefined=undefined,
         chosen=[spec.changed() for spec, _ in winners] if len(pairs[0][0]) > 1 else (),
-        notices=list(dict.fromkeys(notice for one in outcomes for notice in one.notices)),
-        metric=metric,
         by_seed=by_seed if len(pairs[0]) > 1 else (),
     )
 

@@ -36,8 +36,8 @@ class Protocol(Settings):
     metric: str = setting(
         "auto",
         choices=("auto", *METRICS),
-        help="The score; auto is RMSE for a number, balanced accuracy with a rare class, "
-        "ROC-AUC for two classes of molecules, and otherwise accuracy.",
+        help="The score; auto is RMSE for a number, and accuracy for balanced classes. Two "
+        "classes of molecules or of unlike sizes get the ROC-AUC, and others balanced accuracy.",
     )
     tune: int = setting(
         0,
@@ -88,10 +88,8 @@ class Plan:
             raise BadSetting(
                 f"The {split.split!r} split is fixed, so it has no folds. Repeat it with `seeds`."
             )
-        folds = protocol.folds if split.has_folds else 1
+        folds = min(protocol.folds, split.fold_count) if split.has_folds else 1
         seeds = protocol.seeds or (1 if split.has_folds else SEEDS_ON_A_FIXED_SPLIT)
-        if protocol.metric == "auto" and split.rare < 1:
-            protocol = replace(protocol, metric="balanced_accuracy")
         conditions: dict[RunSpec, dict[RunSpec, None]] = {}
         for spec in specs:
             rivals = conditions.setdefault(unaugmented(spec), {unaugmented(spec): None})

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
+from gda_core.data.task import censored_errors, values_and_bounds
 from gda_core.runs.derived import with_refit
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
@@ -36,8 +37,9 @@ class Gain:
         """None where the metric is undefined."""
         test = self.run.split.test
         ours, theirs = self.run.probabilities[test], self.control.probabilities[test]
-        if (targets := self.run.targets) is not None:
-            return rmse_gain(ours[:, 0] - targets[test], theirs[:, 0] - targets[test])
+        if self.run.task.is_regression:
+            values, bounds = values_and_bounds(self.run.y[test])
+            return rmse_gain(*(censored_errors(p[:, 0] - values, bounds) for p in (ours, theirs)))
         labels = self.run.labels[test]
         hits = ours.argmax(axis=1) == labels, theirs.argmax(axis=1) == labels
         if self.run.metric == "accuracy":
@@ -57,7 +59,7 @@ class Gain:
         if (verdict := self.verdict) is None:
             return None
         error = verdict.margin and verdict.margin / float(ndtri(1 - ALPHA / 2))
-        if self.run.targets is None:
+        if not self.run.task.is_regression:
             return find(Estimate(verdict.difference, error, math.inf))
         control = self.control.test or 0.0
         limits, scale = (-control, math.inf), Scale("rmse", control)

@@ -13,7 +13,8 @@ import numpy as np
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare import settling
-from gda_core.studies.compare.findings import Estimate, Finding, Scale, find
+from gda_core.studies.compare.cross_validation import CrossValidation, paired_differences, scale_of
+from gda_core.studies.compare.findings import Estimate, Finding, find
 from gda_core.studies.compare.measurement import Measurement, measure
 from gda_core.studies.compare.plan import (
     Entry,
@@ -28,7 +29,7 @@ from gda_core.studies.compare.plan import (
 from gda_core.studies.compare.published import credit, published_score
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.verdicts import Verdict, judge, level, standard_error
-from gda_core.training.scores import ERRORS, METRICS, merit
+from gda_core.training.scores import ERRORS, METRICS, signed
 
 Family = Mapping[Hashable, float]
 """The p-values of comparisons that are corrected together, under names that outlast a filter."""
@@ -57,6 +58,10 @@ class Scoreboard:
 
     def among(self, others: Iterable["Scoreboard"]) -> Self:
         return replace(self, beside=tuple(others))
+
+    @property
+    def design(self) -> CrossValidation:
+        return CrossValidation(self.plan.by_folds, self.plan.protocol.seeds)
 
     @cached_property
     def metric(self) -> str:
@@ -150,7 +155,7 @@ class Scoreboard:
             if other and {spec, other} <= self.measurements.keys():
                 both = self.measurements[spec], self.measurements[other]
                 sets.setdefault(data_set_of(spec), []).append(both)
-        parts = [part for own in sets.values() if (part := self._on_one_data_set(own))]
+        parts = [part for own in sets.values() if (part := self.design.difference(own))]
         return Estimate.pooled(parts) if parts else None
 
     def against(self, spec: RunSpec, other: RunSpec | None) -> tuple[list[float], Verdict | None]:
@@ -158,9 +163,9 @@ class Scoreboard:
         if other is None or not {spec, other} <= self.measurements.keys():
             return [], None
         ours = self.measurements[spec]
-        if not (differences := _differences([(ours, self.measurements[other])])):
+        if not (differences := paired_differences([(ours, self.measurements[other])])):
             return [], None
-        overlap, step = self._noise([ours])
+        overlap, step = self.design.noise([ours])
         verdict = judge(differences, overlap, self.comparisons, step)
         return differences, replace(verdict, lower_is_better=ours.metric in ERRORS)
 
@@ -168,7 +173,7 @@ class Scoreboard:
         """The 95% interval of one row's own score."""
         if measured is None or not measured.known:
             return None
-        return self._mean(measured.known, [measured], _limits(measured.metric)).interval
+        return self.design.mean(measured).interval
 
     def _row(self, entry: Entry, versus: Entry | None) -> Row:
         spec, finding = entry.spec, self.finding(entry.spec, entry.control)
@@ -189,9 +194,9 @@ class Scoreboard:
     def _more_seeds(self, entry: Entry, differences: list[float]) -> int | None:
         assert entry.control is not None
         ours, theirs = self.measurements[entry.spec], self.measurements[entry.control]
-        margin, (overlap, step) = self.plan.protocol.margin, self._noise([ours])
-        margin *= _scale([theirs]).control or 1.0
-        sign = merit(1.0, ours.metric)
+        margin, (overlap, step) = self.plan.protocol.margin, self.design.noise([ours])
+        margin *= scale_of([theirs]).control or 1.0
+        sign = signed(1.0, ours.metric)
         if (error := standard_error(differences, 0.0, step)) is None:
             return None
         if not self.plan.by_folds:
@@ -237,46 +242,6 @@ class Scoreboard:
             {_row_name(pair): p_value([pair]) for pairs in pools for pair in pairs},
             {_pool_name(pairs): p_value(pairs) for pairs in pools},
         )
-
-    def _on_one_data_set(self, pairs: Sequence[tuple[Measurement, Measurement]]) -> Estimate | None:
-        """A gain cannot exceed what the control's score, itself uncertain, leaves to be gained."""
-        if not (differences := _differences(pairs)):
-            return None
-        least, most = limits = _limits(pairs[0][0].metric)
-        controls = [self.interval_of_mean(theirs) or limits for _, theirs in pairs]
-        low, high = map(fmean, zip(*controls, strict=True))
-        found = self._mean(differences, [ours for ours, _ in pairs], (least - high, most - low))
-        return replace(found, scale=_scale([theirs for _, theirs in pairs]))
-
-    def _mean(
-        self, values: Sequence[float], sizes: Sequence[Measurement], limits: tuple[float, float]
-    ) -> Estimate:
-        error = standard_error(values, *self._noise(sizes))
-        return Estimate(fmean(values), error, len(values) - 1, limits)
-
-    def _noise(self, sizes: Sequence[Measurement]) -> tuple[float, float]:
-        """The `overlap` and the `step` of `standard_error`."""
-        tested, by_folds = sizes[0].test_graphs, self.plan.by_folds
-        steps = {"accuracy": 1, "balanced_accuracy": 1 / 2, "roc_auc": 4 / tested}
-        step = steps.get(sizes[0].metric, 1e-6 * (abs(sizes[0].trivial) or 1.0))
-        step /= tested * (self.plan.protocol.seeds if by_folds else 1)
-        return fmean(tested / one.training_graphs for one in sizes) if by_folds else 0.0, step
-
-
-def _limits(metric: str) -> tuple[float, float]:
-    return (0.0, math.inf) if metric in ERRORS else (-math.inf if metric == "r2" else 0.0, 1.0)
-
-
-def _scale(controls: Sequence[Measurement]) -> Scale:
-    metric = controls[0].metric
-    return Scale(metric, fmean(one.mean or 0.0 for one in controls) if metric in ERRORS else None)
-
-
-def _differences(pairs: Sequence[tuple[Measurement, Measurement]]) -> list[float]:
-    """For each fold or seed that all of the pairs have, their mean difference."""
-    scores = np.array([(ours.scores, theirs.scores) for ours, theirs in pairs], dtype=np.float64)
-    means = (scores[:, 0] - scores[:, 1]).mean(axis=0)
-    return [float(mean) for mean in means if not np.isnan(mean)]
 
 
 def _row_name(pair: Pair) -> Hashable:

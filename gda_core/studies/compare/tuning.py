@@ -11,7 +11,7 @@ from gda_core.errors import BadSetting
 from gda_core.jobs.sweeps.outcomes import Outcome
 from gda_core.methods.base import NetworkMethod
 from gda_core.runs.spec import RunSpec
-from gda_core.training.scores import merit
+from gda_core.training.scores import signed
 
 TRAINING_SEARCH = {
     "learning_rate": (0.001, 0.003, 0.01, 0.03),
@@ -58,7 +58,7 @@ def trials(spec: RunSpec, count: int, pinned: Collection[str] = ()) -> tuple[Run
 def best(outcomes: Sequence[Outcome], metric: str) -> int:
     """The trial with the best validation score; among equals, the lowest validation loss."""
     ranks = [
-        (-merit(one.validation.value(metric) or 0.0, metric), one.validation.loss)
+        (-signed(one.validation.value(metric) or 0.0, metric), one.validation.loss)
         for one in outcomes
     ]
     return ranks.index(min(ranks))

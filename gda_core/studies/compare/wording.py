@@ -11,7 +11,7 @@ from gda_core.studies.compare.plan import Entry
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
 from gda_core.text import plural
-from gda_core.training.scores import NUMBER_METRICS, merit, score_text
+from gda_core.training.scores import NUMBER_METRICS, score_text, signed
 
 UNBALANCED = 0.75
 """The share of the largest class from which accuracy flatters."""
@@ -139,7 +139,7 @@ def _notices(comparison: Scoreboard) -> Iterator[str]:
     weak = [
         row
         for row, one in measured
-        if one.mean is not None and merit(one.mean - one.trivial, one.metric) <= 1e-9
+        if one.mean is not None and signed(one.mean - one.trivial, one.metric) <= 1e-9
     ]
     if weak:
         bars = sorted({score_text(one.trivial, one.metric) for row, one in measured if row in weak})

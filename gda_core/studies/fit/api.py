@@ -9,9 +9,14 @@ from typing import Any
 import numpy as np
 
 from gda_core.data.graphset import GraphSet
-from gda_core.data.readers.labels import is_wide_ranging
 from gda_core.data.recipe import FeatureRecipe
-from gda_core.data.splits import SPLITS, SplitSettings, deal, fold_groups, make_split
+from gda_core.data.splits import (
+    SPLITS,
+    SplitSettings,
+    fold_groups,
+    make_split,
+    stratified_group_folds,
+)
 from gda_core.errors import BadData, BadSetting
 from gda_core.files import atomic, digest
 from gda_core.jobs.study import Study
@@ -31,7 +36,7 @@ from gda_core.studies.predict.members import Seen
 from gda_core.studies.predict.model import RARE, facts_of
 from gda_core.studies.predict.model_file import model_bytes, read_model
 from gda_core.training.device import computing, device_or_cpu
-from gda_core.training.scores import merit
+from gda_core.training.scores import signed
 
 REVISION = 1
 FEWEST = 20
@@ -157,7 +162,7 @@ class BestModel(Study[Ensemble]):
                 estimate, interval = tested, resampled(outputs, y, metric)
                 on = f"the {len(test):,} test graphs"
         trivial = folds.estimate(np.tile(encoded.y.mean(axis=0), (len(train), 1))).mean
-        ends = [merit(end - trivial, metric) for end in chosen.interval or [chosen.mean]]
+        ends = [signed(end - trivial, metric) for end in chosen.interval or [chosen.mean]]
         cautions = _cautions(graphs, train, beats_guessing=min(ends) > 0)
         search.notices += cautions
         expected = {"estimate": estimate, "interval": interval, "estimated_on": on}
@@ -180,9 +185,9 @@ class BestModel(Study[Ensemble]):
         asked = self.split if self.split.has_folds else SplitSettings(usual)
         # One large scaffold, as in a series of analogues, would leave some folds nearly empty.
         for split in (asked, *[SplitSettings("distinct")] * (asked.split == "scaffold-folds")):
-            groups = np.unique(fold_groups(graphs, split)[0][train], return_inverse=True)[1]
+            groups = np.unique(fold_groups(graphs, split)[train], return_inverse=True)[1]
             rng = np.random.default_rng(self.split.split_seed)
-            folds = deal(groups, graphs.strata_among(train)[train], rng, count)
+            folds = stratified_group_folds(groups, graphs.strata_among(train)[train], rng, count)
             if np.bincount(folds, minlength=count).min() >= max(len(train) / count / 4, 1):
                 return folds, f"{count} {SPLITS[split.split].lower()}"
         raise BadSetting(
@@ -193,15 +198,6 @@ class BestModel(Study[Ensemble]):
 
 def _cautions(graphs: GraphSet, train: np.ndarray, beats_guessing: bool) -> tuple[str, ...]:
     doubt = "" if beats_guessing else "This model may be no better than guessing. "
-    if (
-        graphs.targets is not None
-        and not graphs.log_scale
-        and is_wide_ranging(graphs.targets[train])
-    ):
-        return (
-            f"{doubt}The labels span several powers of ten, so the few largest decide every error. "
-            "Load the file with --scale log, and search again.",
-        )
     return (f"{doubt}More labelled graphs would help most.",) if doubt else ()
 
 

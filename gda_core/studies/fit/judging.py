@@ -8,7 +8,7 @@ import numpy as np
 
 from gda_core.studies.compare.findings import Estimate, Scale
 from gda_core.studies.compare.verdicts import standard_error
-from gda_core.training.scores import ERRORS, merit, roc_area
+from gda_core.training.scores import ERRORS, roc_area, signed
 
 RESAMPLES = 1000
 
@@ -51,7 +51,7 @@ class Folds:
         def standing(name: str) -> tuple[float, float]:
             scores = [v for fold, v in self.scores(candidates[name]).items() if fold != without]
             errors = np.square(candidates[name] - self.y)[self.of_graph != without]
-            return round(merit(fmean(scores or [0]), self.metric), 12), -errors.mean()
+            return round(signed(fmean(scores or [0]), self.metric), 12), -errors.mean()
 
         return max(candidates, key=standing)
 

@@ -65,8 +65,6 @@ def train_net(seen: Seen, method: NetworkMethod, run: Context) -> Net:
 
 
 def with_heads(net: Net, seen: Seen, methods: list[EmbeddingMethod], run: Context) -> list[Net]:
-    y, points = seen.graphs.y, net.network.embed(seen.graphs).astype(np.float64)
-    targets = y[:, 0].astype(np.float64) if y.shape[1] == 1 else None
-    train = Embedded(points, seen.graphs.labels, targets=targets)
-    data = EmbeddedData(train, train, tuple(map(str, range(y.shape[1]))))
+    train = Embedded.of(net.network.embed(seen.graphs), seen.graphs)
+    data = EmbeddedData(train, train, seen.graphs.task)
     return [replace(net, head=method.refit(net.head, data, run).head) for method in methods]

@@ -7,14 +7,14 @@ from gda_core.studies.compare.findings import Finding, find
 from gda_core.studies.compare.sentences import ceiling
 from gda_core.studies.compare.wording import amount, in_a_sentence, joined
 from gda_core.studies.fit.search import GMM, NETWORKS, REFIT, Search
-from gda_core.training.scores import METRICS, merit, score_text
+from gda_core.training.scores import METRICS, score_text, signed
 
 
 def record_of(search: Search, winner: str, expected: Mapping[str, Any]) -> dict[str, Any]:
     """`expected` has the `estimate`, its `interval`, and what it was `estimated_on`."""
     folds, held_out, metric = search.folds, search.held_out, search.folds.metric
     scores = {name: folds.estimate(outputs) for name, outputs in held_out.items()}
-    order = sorted(scores, key=lambda n: (n != winner, -merit(scores[n].mean, metric)))
+    order = sorted(scores, key=lambda n: (n != winner, -signed(scores[n].mean, metric)))
     pairs = {"GMM-GDA": (GMM, REFIT), search.recipe.augmenter.title: (search.augmented, NETWORKS)}
     tried = {
         title: folds.difference(held_out[ours], held_out[theirs])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gda_core.data.task import values_and_bounds
 from gda_core.errors import BadSetting
 from gda_core.methods.base import Embedded
 from gda_core.models.influence import DAMPING, ConvergedHead
@@ -69,10 +70,9 @@ def share_helping(scores: np.ndarray | pd.Series) -> float | None:
     return float(np.mean(scores > 0)) if len(scores) else None
 
 
-def scores_table(run: RunResult, labels: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-    """`labels` are the classes' positions, or numbers."""
-    cells = np.array(run.classes, dtype=object)[labels] if run.targets is None else labels
-    return pd.DataFrame({"sample": np.arange(len(labels)), "label": cells, "influence": scores})
+def scores_table(run: RunResult, y: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+    cells = values_and_bounds(y)[0] if run.task.is_regression else np.array(run.classes, object)[y]
+    return pd.DataFrame({"sample": np.arange(len(y)), "label": cells, "influence": scores})
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +85,8 @@ class HeadInfluence:
     @cached_property
     def head(self) -> ConvergedHead:
         """Fitted to the real training graphs alone."""
-        train, classes = self.run.embedded("train"), len(self.run.classes)
-        return ConvergedHead.fit(train.points, train.y, classes, self.settings.damping)
+        train = self.run.embedded("train")
+        return ConvergedHead.fit(train.points, train.y, self.run.task, self.settings.damping)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -109,12 +109,11 @@ class HeadInfluence:
         """
         run, train = self.run, self.run.embedded("train")
         head, task = run.trained.head, self.head.task
-        standard = head.rescaled(-task.mean / task.spread, 1 / task.spread)
         table = scores_table(run, train.y, self._scores(train)).drop(columns="sample")
         table.insert(0, "graph", run.split.train)
         table.insert(2, "predicted", run.prediction_cells(head.probabilities(train.points)))
-        outputs = train.points @ standard.weight.T + standard.bias
-        table.insert(3, "loss", task.losses(outputs, train.y))
+        outputs = head.standardised(task).outputs(train.points)
+        table.insert(3, "loss", task.losses(outputs, task.encode_targets(train.y)))
         return table.sort_values("loss", ascending=False, kind="stable", ignore_index=True)
 
     @property

@@ -11,7 +11,12 @@ from gda_core.files import digest
 from gda_core.jobs.study import CachedStudy
 from gda_core.methods.graph.base import Augmenter
 from gda_core.progress import Progress
-from gda_core.runs.prepared import context, one_round, prepare, stored_graphs
+from gda_core.runs.prepared import (
+    context,
+    graphs_of,
+    one_round,
+    prepared_for,
+)
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import Store
 from gda_core.studies.influence.head import On, evaluated, scores_table
@@ -53,12 +58,12 @@ class NetworkInfluence(CachedStudy[GraphScores]):
 
     def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
         spec, members = self.run.spec, evaluated(self.run, self.on)
-        prepared = prepare(stored_graphs(store, spec.data.fingerprint), spec)
+        prepared = prepared_for(self.run, graphs_of(self.run, store))
         data, on = prepared.training_data, prepared.graphs.take(members)
         made = one_round(self.augmenter, spec, data, progress)
         network = self.run.network(context(spec).device).network
         solution = network_influence(network, data.train, on, made, self.solver, progress)
-        labels = made.labels if self.run.targets is None else made.y[:, 0]
+        labels = made.y[:, 0] if made.task.is_regression else made.labels
         return {"labels": labels} | {n: np.asarray(v) for n, v in vars(solution).items()}
 
     def result(self, content: Mapping[str, Any]) -> GraphScores:

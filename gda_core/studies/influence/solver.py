@@ -90,9 +90,9 @@ class _Linearised:
     def __init__(self, network: Classifier, batch: Batch) -> None:
         with sdpa_kernel(SDPBackend.MATH):  # Fused attention has no second derivative.
             self._weights, self._logits = list(network.parameters()), network(batch)
-        self._is_number, outputs = network.unit is not None, self._logits.detach()
-        self.p = outputs if self._is_number else outputs.softmax(dim=1)
-        self.errors = self.p - network.wanted(batch.y)
+        self._task, outputs = network.task, self._logits.detach()
+        self.p = outputs if self._task.is_regression else outputs.softmax(dim=1)
+        self.errors = network.output_gradients(outputs, batch.y)
         # Jᵀ·probe is linear in the probe, so differentiating it once more gives products with J.
         self._probe = torch.zeros_like(self._logits, requires_grad=True)
         self._pulled = self._backward(self._probe)
@@ -104,8 +104,8 @@ class _Linearised:
 
     def bend(self, moved: Tensor) -> Tensor:
         """The loss's Hessian in the outputs, times `moved`."""
-        if self._is_number:
-            return moved
+        if self._task.is_regression:  # Beyond a bound the loss is flat.
+            return moved * (self.errors != 0) if self._task.censored else moved
         return self.p * (moved - (self.p * moved).sum(dim=1, keepdim=True))
 
     def pull(self, of_logits: Tensor) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
 from gda_core.plotting.description import Axis, Figure, Layer, Line, Panel, Points, Rule, Scale
 from gda_core.plotting.palette import Category, Colour
@@ -57,12 +58,11 @@ def training_figure(
     )
 
 
-def with_small_map(
-    figure: Figure, points: Sequence[Sequence[float]], classes: Sequence[str]
-) -> Figure:
+def with_small_map(figure: Figure, points: Sequence[Sequence[float]], graphs: GraphSet) -> Figure:
     """The learning curves, and a panel for `points`: rows of x, y and a label, at unit size."""
     x, y, labels = np.reshape(points, (-1, 3)).T
-    values = Scale(labels, classes[0]) if len(classes) == 1 else None
+    classes = graphs.class_names
+    values = Scale(labels, classes[0]) if graphs.task.is_regression else None
     labels = labels if values is None else 0 * labels
     layers = [
         Points(

@@ -15,7 +15,7 @@ from gda_core.data.graphset import GraphSet
 from gda_core.methods.controls.forest import Forest
 from gda_core.notebook import summary_html
 from gda_core.progress import Progress, Step
-from gda_core.runs.prepared import context, graphs_of, prepare
+from gda_core.runs.prepared import context, graphs_of, prepared_for
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import Store
 from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, Descriptors, describe
@@ -140,7 +140,7 @@ def of_forest(run: RunResult, store: Store) -> Ensemble:
     """A run keeps no trees, so they are grown again from its seed. Its probabilities stay raw."""
     graphs, method, split = graphs_of(run, store), run.spec.method, run.split
     assert isinstance(method, Forest)
-    data, names = prepare(graphs, run.spec).training_data, QUICK_DESCRIPTORS
+    data, names = prepared_for(run, graphs).training_data, QUICK_DESCRIPTORS
     forest = method.fit(run.spec.architecture, data, context(run.spec)).forest
     train, validation = (describe(part, names) for part in (data.train, data.validation))
     similarity = train.nearest(validation, 1)[1][:, 0]

@@ -9,8 +9,9 @@ import numpy as np
 
 from gda_core.data.class_names import class_names
 from gda_core.data.graphs import Graphs
-from gda_core.data.graphset import LOG, GraphSet
+from gda_core.data.graphset import GraphSet
 from gda_core.data.recipe import FeatureRecipe
+from gda_core.data.task import Regression, Task
 from gda_core.errors import BadSetting
 from gda_core.progress import Progress
 from gda_core.settings import Setting
@@ -51,8 +52,7 @@ class Model(ABC):
     title: str
     run: str
     """The id of the run, or of the search, that it came from."""
-    classes: tuple[str, ...]
-    """For a number, its name alone."""
+    task: Task
     molecules: bool
     """Whether it was trained on molecules."""
     reading: Mapping[str, str]
@@ -77,12 +77,16 @@ class Model(ABC):
         return f"<Model of run {self.run}: {self.title}>"
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes
+
+    @property
     def class_names(self) -> tuple[str, ...]:
         return class_names(self.classes, {"source": self.source})
 
     @property
     def is_number(self) -> bool:
-        return len(self.classes) == 1
+        return self.task.is_regression
 
     @property
     def smaller(self) -> int:
@@ -110,14 +114,14 @@ class Model(ABC):
 
     def in_own_unit(self, values: np.ndarray) -> np.ndarray:
         """Numbers as the user's file had them, if the model learnt their logarithms."""
-        return 10 ** values.clip(-300, 300) if self.classes[0].startswith(LOG) else values
+        return self.task.to_user_scale(values) if isinstance(self.task, Regression) else values
 
 
 def facts_of(graphs: GraphSet, train: np.ndarray) -> dict[str, Any]:
     """The fields of a model that follow from its data."""
     shares = np.bincount(graphs.labels[train], minlength=len(graphs.classes)) / len(train)
     return {
-        "classes": graphs.classes,
+        "task": graphs.task,
         "molecules": graphs.smiles is not None,
         "reading": {name: v for name, v in graphs.origin.items() if name in COLUMN_OPTIONS},
         "weighted": graphs.topology.weights is not None,

@@ -9,6 +9,7 @@ import numpy as np
 
 from gda_core.data.readers.limits import MAX_CLASSES
 from gda_core.data.recipe import MAX_DEGREE, FeatureRecipe
+from gda_core.data.task import stored_task
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.embedding.mixture import Mixture
@@ -35,11 +36,12 @@ def taken_apart(model: Model) -> tuple[dict[str, Any], Groups]:
     recipe = {n: v for n, v in asdict(model.recipe).items() if v or n != "edge_values"}
     record = {name: getattr(model, name) for name in (*_COMMON, "call_at")}
     record |= {"format": 2, "reading": dict(model.reading), "recipe": recipe}
+    record["task"] = model.task.to_dict()
     if isinstance(model, Ensemble):
         own, groups = _of_ensemble(model)
         return record | own, groups
     assert isinstance(model, Predictor)
-    groups = {"network": model.weights, "head": asdict(model.head)}
+    groups = {"network": model.weights, "head": model.head.to_arrays()}
     groups |= {f"mixture{label}": asdict(one) for label, one in model.novelty.mixtures.items()}
     method, is_ours = model.method, model.architecture.backbone in BACKBONES
     if method.is_plugin and (plugin := record_of(type(method)))["own_network"]:
@@ -70,7 +72,7 @@ def put_together(record: Mapping[str, Any], groups: Groups) -> Model:
     common = {
         "title": str(record["title"]),
         "run": str(record["run"]),
-        "classes": classes,
+        "task": stored_task(record, len(classes) == 1),
         "molecules": bool(record["molecules"]),
         "reading": {n: str(value) for n, value in record["reading"].items() if n in COLUMN_OPTIONS},
         "recipe": recipe,
@@ -90,14 +92,14 @@ def _predictor(common: dict[str, Any], record: Mapping[str, Any], groups: Groups
     method = kind.from_dict(record["method_settings"])
     if not isinstance(method, NetworkMethod):
         raise ValueError(f"{method.name} has no network")
-    fitted = {label: groups.get(f"mixture{label}") for label in range(len(common["classes"]))}
+    fitted = {label: groups.get(f"mixture{label}") for label in range(common["task"].outputs)}
     mixtures = {label: Mixture(**found) for label, found in fitted.items() if found}
     model = Predictor(
         **common,
         architecture=Architecture.from_dict(record["architecture"]),
         method=method,
         weights=groups["network"],
-        head=Head(**groups["head"]),
+        head=Head(**groups["head"], task=common["task"]),
         novelty=Novelty(mixtures, float(record["novelty_threshold"])),
         reach=float(record.get("reach", 0.0)),
     )
@@ -119,7 +121,7 @@ def _of_ensemble(model: Ensemble) -> tuple[dict[str, Any], Groups]:
             groups[f"member{place}"] = {"coefficients": one.coefficients, "means": one.means}
             groups[f"support{place}"] = one.support.to_arrays()
         else:
-            groups |= {f"member{place}": one.weights, f"head{place}": asdict(one.head)}
+            groups |= {f"member{place}": one.weights, f"head{place}": one.head.to_arrays()}
     return {
         "members": [[share, type(one).__name__.lower()] for share, one in model.members],
         "names": list(known.names),
@@ -130,7 +132,7 @@ def _of_ensemble(model: Ensemble) -> tuple[dict[str, Any], Groups]:
 
 
 def _ensemble(common: dict[str, Any], record: Mapping[str, Any], groups: Groups) -> Model:
-    recipe, outputs = common["recipe"], len(common["classes"])
+    recipe, outputs = common["recipe"], common["task"].outputs
     names, descriptors = (list(map(str, record[name])) for name in ("names", "descriptors"))
     known = Known(
         Descriptors.from_arrays(groups["known"]), names, groups["known"]["labels"], descriptors
@@ -148,8 +150,8 @@ def _ensemble(common: dict[str, Any], record: Mapping[str, Any], groups: Groups)
             one = Kernel(Descriptors.from_arrays(groups[f"support{place}"]), **arrays)
             _check_outputs(np.ones((1, len(one.support))) @ one.coefficients + one.means, outputs)
         elif kind == "net" and fits(recipe, NETWORK, arrays):
-            sizes = Dimensions(recipe.width, recipe.bond_width, outputs)
-            one = Net(arrays, Head(**groups[f"head{place}"]), sizes)
+            sizes = Dimensions(recipe.width, recipe.bond_width, common["task"])
+            one = Net(arrays, Head(**groups[f"head{place}"], task=common["task"]), sizes)
             probe = np.zeros((1, one.network.network.head.in_features))
             _check_outputs(one.head.probabilities(probe), outputs)
         if one is None:

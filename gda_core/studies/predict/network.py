@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding
-from gda_core.models.batch import ArcList, Hop, Pool
+from gda_core.models.batch import EdgeIndex, Hop, Pool
 from gda_core.models.network import Architecture
 
 USUAL_NODES = 20
@@ -24,7 +24,7 @@ class _Layer(nn.Module):
         self.bonds, self.norm = BondEmbedding(bond_inputs, inputs), nn.LayerNorm(width)
 
     def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None) -> Tensor:
-        near = self.near(hop.spread(states, self.bonds(bonds)))
+        near = self.near(hop.propagate(states, self.bonds(bonds)))
         return self.norm(hop.own(self.own(states)) + near)
 
 
@@ -37,7 +37,7 @@ class _Layers(Backbone):
         return _Layer(inputs, width, bond_inputs)
 
     @staticmethod
-    def coefficients(arcs: ArcList) -> tuple[Tensor, Tensor]:
+    def coefficients(arcs: EdgeIndex) -> tuple[Tensor, Tensor]:
         return arcs.weight / 2, arcs.weight.new_zeros(arcs.nodes)
 
     def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:

@@ -45,7 +45,7 @@ class Predictor(Model):
         return cls(
             spec.title,
             run.id,
-            run.classes,
+            run.task,
             _has_molecules(run, store),
             {name: value for name, value in spec.data.origin.items() if name in COLUMN_OPTIONS},
             run.recipe,
@@ -73,7 +73,7 @@ class Predictor(Model):
 
     @cached_property
     def network(self) -> FittedNetwork:
-        sizes = Dimensions(self.recipe.width, self.recipe.bond_width, len(self.classes))
+        sizes = Dimensions(self.recipe.width, self.recipe.bond_width, self.task)
         with torch.random.fork_rng([]):
             return FittedNetwork.restore(self.method.build(self.architecture, sizes), self.weights)
 
@@ -111,7 +111,7 @@ def _novelty(run: RunResult) -> Novelty:
     method: DensityMethod = GaussianMixtures()
     if run.mixtures and isinstance(own, DensityMethod) and not own.is_plugin:
         method = own
-    data = replace(data, train=replace(data.train, targets=None))
+    data = replace(data, train=replace(data.train, targets=None, bounds=None))
 
     def fit(train: Embedded) -> Mixtures:
         return method.fit_density(replace(data, train=train), context(run.spec)).mixtures

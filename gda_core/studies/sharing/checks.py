@@ -15,7 +15,6 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.projection import Projection
 from gda_core.studies.predict.predictor import fits
-from gda_core.training.scores import TASK_METRICS
 
 MAX_LONE_NODES = 10_000_000
 """A node without edges or features costs a file nothing, and still takes memory."""
@@ -26,10 +25,10 @@ def check_graphs(graphs: GraphSet) -> None:
     shape, count = graphs.topology, len(graphs)
     _need(0 < count <= MAX_GRAPHS and len(graphs.name) <= LONGEST_NAME, "its data's name or size")
     _texts([graphs.name, *graphs.classes, *graphs.notices], "its data's names")
-    fewest, most = (2, MAX_CLASSES) if graphs.targets is None else (1, 1)
+    fewest, most = (1, 1) if graphs.task.is_regression else (2, MAX_CLASSES)
     _need(fewest <= len(set(graphs.classes)) == len(graphs.classes) <= most, "its classes")
-    if graphs.targets is not None:
-        _numbers(graphs.targets, (count,), "its labels")
+    _check_targets(graphs, count)
+    _need(graphs.group_column in ("", *graphs.columns), "its groups")
     _indices(graphs.labels, (count,), len(graphs.classes), "its labels")
     most = shape.edges.size + MAX_LONE_NODES
     _indices(shape.node_counts, (count,), most, "its node counts")
@@ -61,9 +60,8 @@ def check_graphs(graphs: GraphSet) -> None:
 
 def check_run(run: RunResult, graphs: GraphSet) -> None:
     count, classes = len(graphs), len(graphs.classes)
-    _need(run.classes == graphs.classes and run.task == graphs.task, "the run's classes")
-    if run.targets is not None:
-        _numbers(run.targets, (count,), "the run's labels")
+    _need(run.task == graphs.task, "the run's classes")
+    _check_targets(run, count)
     _indices(run.labels, (count,), classes, "the run's labels")
     _numbers(run.probabilities, (count, classes), "the run's probabilities")
     for members in run.split.parts.values():
@@ -71,7 +69,7 @@ def check_run(run: RunResult, graphs: GraphSet) -> None:
     chosen = np.concatenate([run.split.train, run.split.validation, run.split.test])
     _need(len(np.unique(chosen)) == len(chosen), "the run's split")
     _texts([run.hardware, *run.notices, *run.versions.values()], "the run's notes")
-    _need(run.metric in TASK_METRICS[run.task], "its record")
+    _need(run.metric in run.task.metrics, "its record")
     _need(re.fullmatch(r"cpu|cuda(:\d+)?", run.spec.device), "its record")
     created = datetime.fromisoformat(run.created)
     _need(1970 < created.year < 2200 and run.created[:19] == created.isoformat()[:19], "its date")
@@ -85,6 +83,14 @@ def check_run(run: RunResult, graphs: GraphSet) -> None:
     _need(has == (trains, run.spec.refit is not None), "the run's method")
     if trains:
         _check_network(run, graphs)
+
+
+def _check_targets(owner: GraphSet | RunResult, count: int) -> None:
+    _need((owner.targets is not None) == owner.task.is_regression, "its labels")
+    _need(owner.bounds is not None or not owner.task.censored, "its bounds")
+    for values in (owner.targets, owner.bounds):
+        if values is not None:
+            _numbers(values.astype(np.float64), (count,), "its labels")
 
 
 def check_map(projection: Projection, run: RunResult) -> None:
@@ -126,7 +132,7 @@ def _check_network(run: RunResult, graphs: GraphSet) -> None:
     samples = run.samples
     _numbers(samples.points, (len(samples), width), "its samples")
     _indices(samples.labels, (len(samples),), classes, "its samples")
-    if run.targets is not None:
+    if run.task.is_regression:
         _numbers(samples.y, (len(samples),), "its samples")
     most = max(map(len, run.mixtures.values()), default=0)
     _indices(samples.components + 1, (len(samples),), most + 1, "its samples")

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from gda_core.data.graphs import Graphs
+from gda_core.data.task import Classification
 from gda_core.models.batch import Batch
 from gda_core.models.network import Architecture, Dimensions, Network
 from gda_core.models.optimiser import Adam
@@ -158,9 +159,10 @@ class _DomainClassifier(nn.Module):
     def __init__(self, sizes: Dimensions, features: int) -> None:
         super().__init__()
         self.features = Network(
-            _DOMAIN_NETWORK, Dimensions(sizes.inputs, sizes.bond_inputs, features)
+            _DOMAIN_NETWORK,
+            Dimensions(sizes.inputs, sizes.bond_inputs, Classification.numbered(features)),
         )
-        self.of_label, self.head = nn.Linear(sizes.classes, features), nn.Linear(features, 2)
+        self.of_label, self.head = nn.Linear(sizes.outputs, features), nn.Linear(features, 2)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The features, the logits, and the true sides of a batch that is half of each."""

@@ -12,7 +12,7 @@ from gda_core.data.motif import is_motif
 from gda_core.errors import BadSetting
 from gda_core.methods.registry import METHODS
 from gda_core.models.stack import Masking
-from gda_core.runs.prepared import prepare
+from gda_core.runs.prepared import prepared_for
 from gda_core.runs.result import RunResult
 from gda_core.studies.shift.adversary import Adversary
 from gda_core.studies.shift.masks import Mask, masks_of, motif_auc
@@ -94,7 +94,7 @@ class RunMasks:
 
     @cached_property
     def _encoded(self) -> Graphs:
-        return prepare(self.graphs, self.run.spec).graphs
+        return prepared_for(self.run, self.graphs).graphs
 
     def _network(self, epoch: int) -> Masking:
         if epoch not in self.epochs:

@@ -19,12 +19,12 @@ from gda_core.models.network import Architecture, Dimensions, Network
 from gda_core.models.norms import RowNorm, dropped, statistics_kept
 from gda_core.models.sparse import Pattern
 from gda_core.models.stack import Masking, Masks, Stack, Stacked, arcs_of, both_ways, size_gap
-from tests.graphs import random_graphs, seeds
+from tests.graphs import TWO_CLASSES, random_graphs, seeds
 from tests.shifting import ARCHITECTURE, built, motifs
 
 
 def general(graphs):
-    return Stacked(2, 2, 0).double().packer().pack(graphs)
+    return Stacked(2, TWO_CLASSES, 0).double().packer().pack(graphs)
 
 
 def pyg_states(network, graphs):

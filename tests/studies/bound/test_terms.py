@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
+from gda_core.data.task import Classification
 from gda_core.methods.base import Embedded
 from gda_core.models.head import Head
 from gda_core.studies.bound.distances import match
@@ -27,7 +28,9 @@ def problem(seed, graphs=20, classes=3, width=4, outputs=30, size=1.0):
         for count in (graphs, outputs)
     )
     weight = size * rng.normal(size=(classes, width))
-    return Head(weight, rng.normal(size=classes) - 5 * weight.sum(axis=1)), match(real, made)
+    return Head(
+        weight, rng.normal(size=classes) - 5 * weight.sum(axis=1), Classification.numbered(classes)
+    ), match(real, made)
 
 
 def test_the_confidence_term_alone_is_vacuous_below_220_graphs():
@@ -48,7 +51,7 @@ def test_no_loss_is_steeper_than_the_lipschitz_constant(seed, classes):
 
 
 def test_the_lipschitz_constant_is_reached_on_the_boundary_of_two_classes():
-    head = Head(np.array([[3.0, 0], [0, 4]]), np.zeros(2))
+    head = Head(np.array([[3.0, 0], [0, 4]]), np.zeros(2), Classification.numbered(2))
     step = 1e-6 * np.array([[0.6, -0.8]])
     assert (head.probabilities(step)[0, 0] - 0.5) / 1e-6 == pytest.approx(lipschitz(head.weight))
 
@@ -117,7 +120,9 @@ def test_more_graphs_lower_the_complexity_until_the_bound_says_something():
 
 def test_a_flat_head_has_the_complexity_of_one_constant_loss():
     _, matching = problem(0, classes=2)
-    heads = Heads.within(Head(np.zeros((2, 4)), np.zeros(2)), matching.real.points)
+    heads = Heads.within(
+        Head(np.zeros((2, 4)), np.zeros(2), Classification.numbered(2)), matching.real.points
+    )
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (5, 20))
     for found in suprema(heads, matching, signs):
         np.testing.assert_allclose(found, np.abs(signs.mean(axis=1)) / 2, atol=1e-12)

@@ -28,7 +28,7 @@ def networks(weighted):
 def test_a_ruined_refit_is_named_by_the_run_its_file_and_its_predictions(tmp_path):
     sound = gda.tune(degree_run())
     assert sound.weaknesses("validation") == ()
-    head = Head(-sound.head.weight, -sound.head.bias)
+    head = Head(-sound.head.weight, -sound.head.bias, sound.task)
     ruined = replace(
         sound,
         refit=replace(sound.refit, head=head),
