@@ -105,7 +105,7 @@ class NetworkRules(EditRules):
             graphs.name,
             replace(Topology.join(parts), weights=weights),
             np.full(len(edited), NO_LABEL, np.int64),
-            graphs.classes,
+            graphs.task,
             node_tags,
             {name: values[nodes] for name, values in graphs.node_values.items()},
             {name: Tags(t.values, t.codes[edges]) for name, t in graphs.edge_tags.items()},

@@ -9,6 +9,7 @@ import pytest
 
 import gda_core as gda
 from gda_core.cli import main
+from gda_core.data.task import Classification
 from gda_core.errors import BadSetting
 from gda_core.runs.store import Store
 from gda_core.studies.compare.run_verdict import Gain, gains
@@ -39,7 +40,7 @@ class Page(HTMLParser):
 def stored(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("report"))
     graphs = easy_set(name=HOSTILE, origin={"source": "/home/someone/secret/graphs.csv"})
-    graphs = replace(graphs, classes=("<b>a", "b"))
+    graphs = replace(graphs, task=Classification(("<b>a", "b")))
     return gda.run(graphs, epochs=5, k=2, store=store), store
 
 
