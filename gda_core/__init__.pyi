@@ -38,6 +38,7 @@ from gda_core.studies.compare import reproduce as reproduce
 from gda_core.studies.decode import decode as decode
 from gda_core.studies.fit import fit as fit
 from gda_core.studies.influence import influence as influence
+from gda_core.studies.map.ellipse_table import ellipses as ellipses
 from gda_core.studies.predict import export_model as export_model
 from gda_core.studies.predict import load_model as load_model
 from gda_core.studies.predict import predict as predict

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import log_ndtr, log_softmax, softmax
 
 from gda_core.text import percent, value_text
 
@@ -73,10 +72,10 @@ class Classification:
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
         """The classes' probabilities."""
-        return np.asarray(softmax(outputs, axis=1))
+        return np.asarray(_special().softmax(outputs, axis=1))
 
     def losses(self, outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return np.asarray(-(targets * log_softmax(outputs, axis=1)).sum(axis=1))
+        return np.asarray(-(targets * _special().log_softmax(outputs, axis=1)).sum(axis=1))
 
     def gradients(self, outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Each loss's gradient in the outputs."""
@@ -194,6 +193,13 @@ class Regression:
 Task = Classification | Regression
 
 
+def _special() -> Any:
+    """SciPy is imported late, so that opening a stored data set does not wait for it."""
+    import scipy.special
+
+    return scipy.special
+
+
 def stored_task(record: Mapping[str, Any], is_number: bool) -> Task:
     """The task in a stored record.
 
@@ -246,5 +252,5 @@ def imputed(y: np.ndarray) -> np.ndarray:
     exact, left, right = (scores[bounds == side] for side in (EXACT, AT_MOST, AT_LEAST))
     mean, std = norm.fit(CensoredData(exact, left=left, right=right))
     depth = bounds * (scores - mean) / std
-    mills = np.exp(norm.logpdf(depth) - log_ndtr(-depth))
+    mills = np.exp(norm.logpdf(depth) - norm.logsf(depth))
     return np.where(bounds == EXACT, values, centre + scale * (mean + bounds * std * mills))

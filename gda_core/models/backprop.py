@@ -2,7 +2,7 @@
 
 On small graphs autograd's bookkeeping costs more than the arithmetic. On large ones, this gains
 by overwriting arrays that autograd would have to keep. Call it in inference mode, on merged or
-packed batches.
+packed batches. The training setting gradients="autograd" turns it off.
 """
 
 from typing import Any, NamedTuple, TypeGuard, cast

@@ -1,6 +1,6 @@
 """A graph classifier in stages: input, backbone, readout and a linear head."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from gda_core.data.graphs import Graphs
+from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.task import Task, censored_errors
 from gda_core.models.backbones import BACKBONES, backbone_title, parse_backbone
 from gda_core.models.backbones.base import Backbone, Change, glorot
@@ -72,6 +73,15 @@ class Dimensions:
     def of(cls, graphs: Graphs) -> "Dimensions":
         bond_inputs = 0 if graphs.bonds is None else graphs.bonds.width
         return cls(graphs.nodes.width, bond_inputs, graphs.task)
+
+
+def weights_suffice(
+    recipe: FeatureRecipe, architecture: Architecture, weights: Mapping[str, np.ndarray]
+) -> bool:
+    """Whether a file's network is small, or no larger than its weights. Ask before building it."""
+    inputs, stored = recipe.width + recipe.bond_width, sum(one.size for one in weights.values())
+    width = architecture.width if architecture.backbone in BACKBONES else 1
+    return 0 < inputs * width <= max(stored, 100_000)
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,14 @@ class TrainingSettings(Settings):
         help="The data's own node features, or one-hot degrees. Data without any gets degrees.",
     )
 
+    gradients: str = setting(
+        "auto",
+        choices=("auto", "autograd"),
+        advanced=True,
+        help="On the CPU, 'auto' trains a plain GCN or GIN with written-out gradients. They equal "
+        "autograd's, and are about 2.5 times as fast.",
+    )
+
     def pace(self, epoch: int) -> float:
         """The factor of the learning rate in an epoch, counted from 0."""
         if self.schedule == "cosine":

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import gda_core as gda
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.molecules import scaffolds
-from gda_core.data.splits import FOLDS, SplitSettings, make_split
+from gda_core.data.splits import FOLDS, SplitSettings, cross_validation, leaks, make_split
 from gda_core.errors import BadData, BadSetting
 from tests.graphs import easy_set, graph_set, seeds
 
@@ -18,10 +18,15 @@ def paths(sizes, labels=None, **extra):
     return graph_set([nx.path_graph(size) for size in sizes], labels, **extra)
 
 
+def unlike(labels):
+    """Graphs of which no two are copies."""
+    return paths([1] * len(labels), labels, tags=map(str, range(len(labels))))
+
+
 @given(st.lists(st.integers(3, 40), min_size=4, max_size=5), seeds)
 def test_folds_partition_the_graphs_and_are_stratified(sizes, seed):
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    graphs = paths([2] * len(labels), labels)
+    graphs = unlike(labels)
     splits = [make_split(graphs, SplitSettings(fold=f, split_seed=seed)) for f in range(FOLDS)]
     everything = list(range(len(graphs)))
     assert sorted(np.concatenate([split.test for split in splits])) == everything
@@ -54,12 +59,40 @@ def test_a_size_split_of_equal_graphs_reports_the_empty_shift():
     assert "no shift" in make_split(paths([5] * 30), SplitSettings("size")).notices[0]
 
 
-def test_the_distinct_split_keeps_copies_together():
+@given(st.integers(3, FOLDS), st.integers(20, 90), seeds)
+def test_fewer_folds_test_each_graph_once_and_validate_on_about_a_tenth(count, size, seed):
+    graphs = unlike(np.arange(size) % 2)
+    splits = cross_validation(graphs, SplitSettings(fold_count=count, split_seed=seed))
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(size))
+    for fold, split in enumerate(splits):
+        assert sorted(np.concatenate(list(split.parts.values()))) == list(range(size))
+        assert 0 < len(split.validation) <= size / 10 + count
+        alone = make_split(graphs, SplitSettings(fold=fold, fold_count=count, split_seed=seed))
+        assert np.array_equal(alone.train, split.train)
+
+
+@given(st.lists(st.integers(2, 14), min_size=20, max_size=40), seeds)
+def test_no_folds_but_the_random_ones_part_copies_or_subjects(sizes, seed):
+    sizes = [*sizes, *range(20, 50)]
+    subjects = tuple(
+        f"s{at // 2}" if at < 8 or at >= len(sizes) - 8 else "" for at in range(len(sizes))
+    )
+    sites = tuple(str(size % 25) for size in sizes)
+    graphs = paths(sizes, columns={"subject": subjects, "site": sites}, group_column="subject")
+    for settings in ({}, {"split": "group", "split_column": "site"}):
+        for split in cross_validation(
+            graphs, SplitSettings(split_seed=seed, fold_count=4, **settings)
+        ):
+            for keys in (np.array(sizes), np.array(subjects)):
+                parts = [set(keys[part]) - {""} for part in split.parts.values()]
+                assert sum(map(len, parts)) == len(set(keys) - {""})
+
+
+def test_the_default_folds_keep_copies_together():
     graphs = paths([size for size in range(2, 22) for _ in range(4)])
     duplicates = find_duplicates(graphs)
-    random, distinct = (make_split(graphs, SplitSettings(kind)) for kind in ("random", "distinct"))
-    assert "identical copy in training" in duplicates.leaks(random.train, random.test)[0]
-    assert duplicates.leaks(distinct.train, distinct.test) == []
+    assert "flatters the score" in leaks(graphs, make_split(graphs, SplitSettings("random")))[0]
+    assert leaks(graphs, make_split(graphs, SplitSettings())) == []
     assert duplicates.repeats == 60
     assert "80 graphs" in duplicates.conflicts()[0]
 
@@ -112,7 +145,7 @@ def test_no_scaffold_is_in_two_parts(benchmark_data):
     ("graphs", "settings", "message"),
     [
         (paths([3] * 6), {}, "at least 10 graphs"),
-        (paths([3] * 20), {"split": "distinct"}, "distinct graphs"),
+        (paths([3] * 20), {"split": "distinct"}, "form 1 group.*'random'"),
         (paths([3] * 6), {"split": "size"}, "validation part empty"),
         (paths(range(2, 22), [0] * 18 + [1] * 2), {"split": "size"}, "nothing to learn"),
         (paths([3] * 20), {"split": "scaffold"}, "needs molecules"),
@@ -129,7 +162,7 @@ def test_an_impossible_split_says_why(graphs, settings, message):
 @given(st.lists(st.integers(30, 90), min_size=2, max_size=4), st.integers(0, FOLDS - 1))
 def test_a_rare_class_is_thinned_in_training_and_validation_only(sizes, fold):
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    graphs, rare = paths([2] * len(labels), labels), np.argmin(sizes)
+    graphs, rare = unlike(labels), np.argmin(sizes)
     tiny, thin, whole = (
         make_split(graphs, SplitSettings(fold=fold, rare=r)) for r in (0.01, 0.2, 1)
     )
@@ -143,7 +176,7 @@ def test_a_rare_class_is_thinned_in_training_and_validation_only(sizes, fold):
 
 
 def test_a_class_that_is_rare_already_is_left_whole_with_a_notice():
-    graphs = paths([2] * 110, [0] * 100 + [1] * 10)
+    graphs = unlike([0] * 100 + [1] * 10)
     split = make_split(graphs, SplitSettings(rare=0.5))
     assert len(split.train) == 88
     assert "already as rare" in split.notices[0]

@@ -10,6 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gda_core.data.task import Classification, Regression
 from gda_core.errors import TrainingFailed
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.graph.dropedge import DropEdge
@@ -29,7 +30,7 @@ DATA = TrainingData(random_graphs(0, count=40), random_graphs(1))
 def network_for(graphs, seed, **model):
     torch.manual_seed(seed)
     network = Network(Architecture(width=5, **model), Dimensions.of(graphs)).double()
-    network.adopt_unit(graphs.y)
+    network.fit_target_scaler(graphs.y)
     with torch.no_grad():
         for weights in network.parameters():  # A gain of 1 or a bias of 0 would hide a fault.
             weights += torch.randn_like(weights) / 4
@@ -63,12 +64,12 @@ def assert_equals_autograd(network, batch):
 def test_it_equals_autograd(backbone, seed, depth, merged_hops, outputs, weighted):
     rng = np.random.default_rng(seed)
     graphs = random_graphs(seed, int(rng.choice([1, 20])), weighted, loops=True)
-    y = (
-        rng.dirichlet(np.ones(outputs), len(graphs))
-        if outputs > 1
-        else rng.normal(9, 3, (len(graphs), 1))
-    )
-    graphs = replace(graphs, y=y.astype(np.float32))
+    y = rng.dirichlet(np.ones(outputs), len(graphs)).astype(np.float32)
+    graphs = replace(graphs, y=y, task=Classification.numbered(outputs))
+    if outputs == 1:
+        y = np.column_stack([rng.normal(9, 3, len(graphs)), rng.integers(-1, 2, len(graphs))])
+        task = Regression("y", censored=weighted)
+        graphs = replace(graphs, y=y[:, : 1 + weighted], task=task)
     network = network_for(
         graphs, seed, backbone=backbone, depth=depth, dropout=rng.choice([0, 0.5])
     )

@@ -15,18 +15,31 @@ SPEC = RunSpec(DataRef("0123456789abcdef", "x", {}))
 @pytest.mark.parametrize(
     ("method", "settings", "released"),
     [
-        ("none", {}, "2ee404184ce0"),
-        ("gmm", {}, "479c90072a39"),
-        ("gmm", {"backbone": "gin", "k": 10, "fold": 3}, "08f99b08f124"),
-        ("dropedge+gmm", {"rate": 0.1}, "d9465b2ef201"),
-        ("dropnode", {"corrupt": 0.2, "corrupt_target": "test"}, "e803fc8d2422"),
+        ("none", {"split": "random"}, "2ee404184ce0"),
+        (
+            "dropnode",
+            {"split": "random", "corrupt": 0.2, "corrupt_target": "test"},
+            "e803fc8d2422",
+        ),
         ("forest", {"split": "scaffold"}, "e20cd0db03b6"),
-        ("g-mixup", {"seed": 1}, "d51f51b27fd8"),
-        ("vrex", {}, "4e8c90d780eb"),
+        ("g-mixup", {"split": "random", "seed": 1}, "d51f51b27fd8"),
+        ("vrex", {"split": "random"}, "4e8c90d780eb"),
     ],
 )
-def test_a_request_has_the_id_that_the_first_release_gave_it(method, settings, released):
+def test_a_request_with_the_same_result_has_the_first_releases_id(method, settings, released):
     assert SPEC.using(method).updated(settings).id == released
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "released"),
+    [
+        ("gmm", {"split": "random"}, "479c90072a39"),
+        ("dropedge+gmm", {"split": "random", "rate": 0.1}, "d9465b2ef201"),
+        ("none", {"split": "distinct"}, "6489c1615bfd"),
+    ],
+)
+def test_a_result_of_the_old_folds_or_an_unchecked_refit_is_not_reused(method, settings, released):
+    assert SPEC.using(method).updated(settings).id != released
 
 
 @dataclass(frozen=True)

@@ -49,13 +49,13 @@ def test_a_stored_run_is_read_back_whole():
 
 
 def test_methods_share_an_encoder_and_leave_it_unchanged():
-    plain, _ = trains(method="none", epochs=3)
+    plain, _ = trains(method="none", epochs=3, split="random")
     for settings in (
         {"k": 2},
         {"method": "head-refit"},
         {"corrupt": 0.3, "corrupt_target": "test"},
     ):
-        run, trained = trains(epochs=3, **settings)
+        run, trained = trains(epochs=3, split="random", **settings)
         assert not trained
         for name, weights in plain.trained.weights.items():
             assert np.array_equal(run.trained.weights[name], weights)
@@ -114,7 +114,7 @@ def test_a_last_batch_of_one_single_node_graph_trains(backbone):
 def test_a_sum_readout_on_tiny_and_huge_graphs_gives_finite_samples():
     sizes = np.geomspace(3, 2000, 24).astype(int)
     shapes = [nx.path_graph(size) for size in sizes] + [nx.cycle_graph(9)] * 12
-    run = gda.run(graph_set(shapes, [0] * 24 + [1] * 12), readout="sum", epochs=3)
+    run = gda.run(graph_set(shapes, [0] * 24 + [1] * 12), readout="sum", epochs=3, split="random")
     for covariance in COVARIANCES:
         tuned = gda.tune(run, covariance=covariance)
         assert np.isfinite(tuned.samples.points).all()
@@ -229,7 +229,7 @@ def test_the_structure_blind_control_ignores_edges():
         return graph_set([make(4) for _ in range(20)], tags="CCCNCNNN" * 10)
 
     first, second = (
-        gda.run(shapes(make), "structure-blind", epochs=20)
+        gda.run(shapes(make), "structure-blind", epochs=20, split="random")
         for make in (nx.path_graph, nx.complete_graph)
     )
     assert np.array_equal(first.probabilities, second.probabilities)

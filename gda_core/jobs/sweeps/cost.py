@@ -84,6 +84,7 @@ def _training(graphs: GraphSet, spec: RunSpec) -> float:
     factor = GCN if model.backbone == "gcn" else OTHER_BACKBONES
     factor *= method.cost
     is_plain = isinstance(method, NoAugmentation | Augmenter) and graphs.smiles is None
+    is_plain &= spec.training.gradients == "auto"
     factor *= WRITTEN_OUT if is_plain and model.backbone in ("gcn", "gin") else 1
     if isinstance(method, Once):
         factor *= WITH_NEW_GRAPHS

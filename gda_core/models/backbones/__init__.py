@@ -10,6 +10,7 @@ from gda_core.models.backbones.deep_gin import DeepGIN
 from gda_core.models.backbones.gat import GAT
 from gda_core.models.backbones.gcn import GCN
 from gda_core.models.backbones.gin import GIN
+from gda_core.models.backbones.graphconv import GraphConv
 from gda_core.models.backbones.sage import SAGE
 from gda_core.models.backbones.vectors import VECTORS, AsGiven
 from gda_core.settings import unknown
@@ -21,6 +22,7 @@ BACKBONES: dict[str, type[Backbone]] = {
     "gat": GAT,
     "appnp": APPNP,
     "gin-bn": DeepGIN,
+    "graphconv": GraphConv,
 }
 
 

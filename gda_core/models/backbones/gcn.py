@@ -8,6 +8,8 @@ from gda_core.models.batch import Hop, normalised_sum
 
 
 class GCNLayer(nn.Module):
+    """`models/backprop.py` mirrors `forward`. Change both, or train with gradients="autograd"."""
+
     def __init__(self, inputs: int, width: int, bond_inputs: int) -> None:
         super().__init__()
         self.linear = glorot(inputs, width)

@@ -8,6 +8,8 @@ from gda_core.models.norms import NodeNorm
 
 
 class GINLayer(nn.Module):
+    """`models/backprop.py` mirrors `forward`. Change both, or train with gradients="autograd"."""
+
     def __init__(self, inputs: int, width: int, bond_inputs: int) -> None:
         super().__init__()
         self.first = nn.Linear(inputs, width)
