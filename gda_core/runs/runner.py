@@ -27,7 +27,7 @@ from gda_core.runs.run_files import read_run, save_run, write_run
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store, remove
 from gda_core.runs.suitability import check
-from gda_core.training.context import TimedGraphs, TrainingData
+from gda_core.training.context import Context, TimedGraphs, TrainingData
 from gda_core.training.device import choose_device, computing, describe_device
 from gda_core.training.fitted import FittedModel, FittedNetwork, weights_of
 
@@ -83,32 +83,31 @@ def _train(
     graphs: GraphSet, spec: RunSpec, store: Store, progress: Progress, preview: bool
 ) -> RunResult:
     choose_device(spec.device)  # It refuses a GPU that is not here.
-    metric = default_metric(graphs, spec.split)
-    share = partial(_share, store, spec, graphs.task)
-    run = replace(context(spec, progress), share=share, metric=metric)
+    run = replace(
+        context(spec, progress),
+        share=partial(_share, store, spec, graphs.task),
+        metric=default_metric(graphs, spec.split),
+    )
     start, prepared = run.clock(), prepare(graphs, spec)
-    data, loaded = prepared.training_data, run.clock()
     if preview:
-        run = replace(run, watch=Preview(data.train, run))
+        run = replace(run, watch=Preview(prepared.training_data.train, run))
+    return train_encoder(graphs, spec, prepared, run, loading=run.clock() - start)
+
+
+def train_encoder(
+    graphs: GraphSet, spec: RunSpec, prepared: Prepared, run: Context, loading: float = 0
+) -> RunResult:
+    """Train the first stage on one split, in memory. Runs, comparisons and searches all do."""
+    data, start = prepared.training_data, run.clock()
     if graphs.is_vectors:
         model: FittedModel = _head_alone(spec, data)
     else:
         model = spec.method.fit(spec.architecture, data, run)
     seconds = {
-        "load": loaded - start,
-        "train": run.clock() - loaded - run.seconds["timed"],
+        "load": loading,
+        "train": run.clock() - start - run.seconds["timed"],
         "augment": run.seconds["augment"],
     }
-    return result_of(graphs, spec, prepared, model, seconds)
-
-
-def result_of(
-    graphs: GraphSet,
-    spec: RunSpec,
-    prepared: Prepared,
-    model: FittedModel,
-    seconds: dict[str, float],
-) -> RunResult:
     encoder, y = None, prepared.graphs.y
     if isinstance(model, FittedNetwork):
         encoder = Encoder(model.weights, model.embed(prepared.graphs), graphs.task, model.snapshots)
@@ -124,9 +123,9 @@ def result_of(
         labels=prepared.graphs.labels,
         probabilities=probabilities,
         history=model.history,
-        metric=default_metric(graphs, spec.split),
+        metric=run.metric,
         seconds=seconds,
-        hardware=describe_device(choose_device(spec.device)),
+        hardware=describe_device(run.device),
         encoder=encoder,
         versions={"gda-explorer": __version__}
         | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},

@@ -34,14 +34,27 @@ def _fingerprints(graphs: Graphs) -> np.ndarray:
     return morgan_fingerprints(_molecules(graphs))
 
 
+def tree_targets(y: np.ndarray) -> tuple[np.ndarray, float]:
+    """A number's values for scikit-learn's trees, and the offset that was taken off them.
+
+    A tree's variance is a difference of squares, in which a large offset would cancel all digits.
+    """
+    values = imputed(y)
+    offset = float(values.mean()) if abs(values.mean()) > 1000 * values.std() else 0.0
+    return values - offset, offset
+
+
 @dataclass(frozen=True)
 class FittedForest:
     forest: Any
+    offset: float = 0.0
+    """What was taken off a number's targets."""
     history: History = field(default_factory=History)
 
     def predict(self, graphs: Graphs) -> np.ndarray:
         if graphs.task.is_regression:
-            return graphs.task.link(self.forest.predict(_fingerprints(graphs))[:, None])
+            outputs = self.forest.predict(_fingerprints(graphs)) + self.offset
+            return graphs.task.link(outputs[:, None])
         probabilities = np.zeros(graphs.y.shape)
         probabilities[:, self.forest.classes_] = self.forest.predict_proba(_fingerprints(graphs))
         return probabilities
@@ -70,12 +83,13 @@ class Forest(GraphMethod):
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         seed = int(run.rng("forest").integers(2**31))
-        forest, labels = RandomForestClassifier(), data.train.labels
+        forest, labels, offset = RandomForestClassifier(), data.train.labels, 0.0
         if data.train.task.is_regression:
-            forest, labels = RandomForestRegressor(max_features=0.3), imputed(data.train.y)
+            forest = RandomForestRegressor(max_features=0.3)
+            labels, offset = tree_targets(data.train.y)
         forest.set_params(min_samples_leaf=self.leaf, random_state=seed, warm_start=True)
         fingerprints = _fingerprints(data.train).astype(np.float32)
         for trees in [*range(TREES_PER_STEP, self.trees, TREES_PER_STEP), self.trees]:
             forest.set_params(n_estimators=trees).fit(fingerprints, labels)
             run.progress(Step("Growing trees", trees, self.trees))
-        return FittedForest(forest)
+        return FittedForest(forest, offset)
