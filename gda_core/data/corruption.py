@@ -14,7 +14,11 @@ from gda_core.settings import Settings, setting
 @dataclass(frozen=True)
 class Corruption(Settings):
     corrupt: float = setting(
-        0.0, low=0.0, high=1.0, label="Budget", help="Share of the edges, nodes or labels changed."
+        0.0,
+        low=0.0,
+        high=1.0,
+        label="Corruption rate",
+        help="Share of the edges, nodes or labels changed.",
     )
     corrupt_kind: str = setting(
         "edges",
@@ -67,9 +71,7 @@ class Corruption(Settings):
     def _refeatured(self, graphs: Graphs, members: np.ndarray, rng: np.random.Generator) -> Graphs:
         nodes = graphs.topology.take(members).nodes
         chosen = rng.permutation(nodes)[: round(self.corrupt * len(nodes))]
-        kinds = graphs.nodes.kinds.copy()
-        kinds[chosen] = graphs.nodes.kinds[rng.choice(nodes, len(chosen))]
-        return replace(graphs, nodes=Features(graphs.nodes.table, kinds), smiles=None)
+        return _with_features(graphs, chosen, rng.choice(nodes, len(chosen)))
 
     def _rewired(self, graphs: Graphs, members: np.ndarray, seed: int) -> Graphs:
         shape = graphs.topology
@@ -84,16 +86,7 @@ class Corruption(Settings):
             added.append(new + shape.node_starts[graph])
             # A new edge copies the weight and the features of a random edge of its graph.
             templates.append(first + rng.integers(max(len(edges), 1), size=len(new)))
-        edges = np.concatenate([shape.edges[keep], *added])
-        order = np.argsort(shape.graph_of_node[edges[:, 0]], kind="stable")
-        sources = np.concatenate([np.flatnonzero(keep), *templates])[order]
-        weights = None if shape.weights is None else shape.weights[sources]
-        return replace(
-            graphs,
-            topology=Topology(shape.node_counts, edges[order], weights),
-            bonds=None if graphs.bonds is None else graphs.bonds.take(sources),
-            smiles=None,
-        ).with_fresh_degrees()
+        return _with_edges(graphs, keep, np.concatenate(added), np.concatenate(templates))
 
     def _changes(
         self, nodes: int, edges: np.ndarray, rng: np.random.Generator
@@ -106,6 +99,73 @@ class Corruption(Settings):
         removals = 0 if self.corrupt_mode == "add" else budget - additions
         removed = rng.choice(len(edges), removals, replace=False)
         return removed, _free_pairs(edges, rng.choice(free, additions, replace=False))
+
+
+class NestedCorruption:
+    """One random order of changes to all of `graphs`, of which each rate takes the first few.
+
+    A higher rate thus adds to the changes of a lower one. Any one rate has the distribution of
+    `Corruption`, but other random numbers.
+    """
+
+    def __init__(self, graphs: Graphs, kind: str, mode: str, rng: np.random.Generator) -> None:
+        self._graphs, self._kind, shape = graphs, kind, graphs.topology
+        if kind == "features":
+            self._nodes = rng.permutation(shape.n_nodes)
+            self._donors = rng.integers(shape.n_nodes, size=shape.n_nodes)
+            return
+        self._removal_steps = np.full(len(shape.edges), np.inf)
+        added, steps, templates = [], [], []
+        for graph, nodes in enumerate(shape.node_counts.tolist()):
+            edges, first = shape.local_edges(graph), shape.edge_starts[graph]
+            count, free = len(edges), nodes * (nodes - 1) // 2 - len(edges)
+            adds = rng.random(count) < {"both": 0.5, "add": 1.0, "remove": 0.0}[mode]
+            adds &= adds.cumsum() <= free
+            if mode != "add":
+                removed = first + rng.permutation(count)[: count - adds.sum()]
+                self._removal_steps[removed] = np.flatnonzero(~adds)
+            pairs = _free_pairs(edges, rng.choice(free, adds.sum(), replace=False))
+            added.append(pairs + shape.node_starts[graph])
+            steps.append(np.flatnonzero(adds))
+            templates.append(first + rng.integers(max(count, 1), size=len(pairs)))
+        self._added, self._addition_steps, self._templates = map(
+            np.concatenate, (added, steps, templates)
+        )
+
+    def at(self, rate: float) -> Graphs:
+        graphs, shape = self._graphs, self._graphs.topology
+        if rate == 0:
+            return graphs
+        if self._kind == "features":
+            count = round(rate * shape.n_nodes)
+            return _with_features(graphs, self._nodes[:count], self._donors[:count])
+        budgets = np.floor(rate * shape.edge_counts + 0.5)
+        keep = self._removal_steps >= budgets[shape.graph_of_edge]
+        new = self._addition_steps < budgets[shape.graph_of_node[self._added[:, 0]]]
+        return _with_edges(graphs, keep, self._added[new], self._templates[new])
+
+
+def _with_features(graphs: Graphs, nodes: np.ndarray, donors: np.ndarray) -> Graphs:
+    kinds = graphs.nodes.kinds.copy()
+    kinds[nodes] = graphs.nodes.kinds[donors]
+    return replace(graphs, nodes=Features(graphs.nodes.table, kinds), smiles=None)
+
+
+def _with_edges(
+    graphs: Graphs, keep: np.ndarray, added: np.ndarray, templates: np.ndarray
+) -> Graphs:
+    """The edges of the mask `keep`, and the pairs `added`, each like its edge in `templates`."""
+    shape = graphs.topology
+    edges = np.concatenate([shape.edges[keep], added])
+    order = np.argsort(shape.graph_of_node[edges[:, 0]], kind="stable")
+    sources = np.concatenate([np.flatnonzero(keep), templates])[order]
+    weights = None if shape.weights is None else shape.weights[sources]
+    return replace(
+        graphs,
+        topology=Topology(shape.node_counts, edges[order], weights),
+        bonds=None if graphs.bonds is None else graphs.bonds.take(sources),
+        smiles=None,
+    ).with_fresh_degrees()
 
 
 def _free_pairs(edges: np.ndarray, ranks: np.ndarray) -> np.ndarray:

@@ -1,10 +1,12 @@
+import zlib
+
 import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gda_core.data.corruption import Corruption
+from gda_core.data.corruption import Corruption, NestedCorruption
 from gda_core.data.splits import SplitSettings, make_split
 from gda_core.errors import BadSetting
 from tests.graphs import easy_set, edge_set, encoded, graph_set, random_graphs, seeds
@@ -86,3 +88,42 @@ def test_a_preview_of_one_graph_shows_what_the_run_sees():
 def test_test_labels_cannot_be_corrupted():
     with pytest.raises(BadSetting, match="falsify"):
         Corruption(0.1, "labels", corrupt_target="test")
+
+
+@given(seeds, st.floats(0, 1), st.floats(0, 1), st.sampled_from(MODES))
+def test_a_higher_nested_rate_adds_to_the_changes_of_a_lower_one(seed, one, other, mode):
+    graphs, (low, high) = random_graphs(seed, bonds=True, weighted=True), sorted((one, other))
+    nested = NestedCorruption(graphs, "edges", mode, np.random.default_rng(seed))
+    plain = Corruption(high, corrupt_mode=mode).damage(graphs, np.arange(len(graphs)), seed)
+    for old, less, more, like in zip(graphs, nested.at(low), nested.at(high), plain, strict=True):
+        had, has = edge_set(old), edge_set(more)
+        assert had ^ edge_set(less) <= had ^ has
+        assert len(had ^ has) == len(had ^ edge_set(like))
+        assert {"both": True, "remove": has <= had, "add": has >= had}[mode]
+        assert len(has) == len(more.edges) == len(more.edge_x) == len(more.weights)
+
+
+@pytest.mark.parametrize("shape", [nx.cycle_graph(8), nx.turan_graph(8, 6)], ids=["ring", "dense"])
+def test_nested_and_plain_corruption_change_each_pair_equally_often(shape):
+    graphs = encoded(graph_set([shape] * 1500, [0, 1] * 750))
+    nested = NestedCorruption(graphs, "edges", "both", np.random.default_rng(0)).at(0.2)
+    plain = Corruption(0.2).damage(graphs, np.arange(1500), 0)
+    shares = [np.mean([graph.adjacency() for graph in one], axis=0) for one in (nested, plain)]
+    np.testing.assert_allclose(*shares, atol=0.05)
+
+
+def test_nested_features_keep_the_changes_of_a_lower_rate():
+    graphs = random_graphs(0)
+    nested = NestedCorruption(graphs, "features", "both", np.random.default_rng(0))
+    clean, less, more = (nested.at(rate).nodes.kinds for rate in (0, 0.3, 0.8))
+    assert 0 < (less != clean).sum() < (more != clean).sum() <= round(0.8 * len(clean))
+    assert np.array_equal(more[less != clean], less[less != clean])
+
+
+def test_stored_runs_keep_their_damage():
+    """The digests are those of release 0.1. Other damage would need other ids for the runs."""
+    graphs, digests = encoded(graph_set([nx.karate_club_graph(), nx.cycle_graph(9)])), []
+    for kind, mode in [("edges", mode) for mode in MODES] + [("features", "both")]:
+        damaged = Corruption(0.3, kind, mode).damage(graphs, np.arange(2), 7)
+        digests.append(zlib.crc32(np.r_[damaged.topology.edges.ravel(), damaged.nodes.kinds]))
+    assert digests == [378987439, 4271898874, 1512773702, 146412280]
