@@ -130,7 +130,7 @@ def _show_prediction(run: RunResult, focus: Focus) -> None:
     before, now = run.head.probabilities(
         np.array([focus.stops[n].embedding for n in (focus.kept - 1, -1)])
     )
-    if run.targets is not None:
+    if run.task.is_regression:
         was = f" :gray[(was {value_text(before[0])})]" if focus.edited else ""
         st.markdown(f"Predicted **{value_text(now[0])}**{was}")
         return
@@ -150,7 +150,7 @@ def _landing(focus: Focus) -> str:
     if (found := focus.decoded) is not None:
         target = editor.run.samples.points[found.sample]
         distance = np.linalg.norm(focus.stops[-1].embedding - target)
-        own = "of its class " if editor.run.targets is None else ""
+        own = "" if editor.run.task.is_regression else "of its class "
         source = widgets.escaped(short_name(editor.graphs, graph.source))
         return (
             f"With {plural(len(graph.changes()), 'edit')}, {source} lands **{distance:.2g}** from "

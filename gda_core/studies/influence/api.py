@@ -157,7 +157,7 @@ def augmenter_of(run: RunResult, name: str) -> Augmenter:
 
 def _summary(head: HeadInfluence, of: str, table: pd.DataFrame) -> dict[str, Any]:
     scores = table["influence"]
-    classes = scores.groupby(table["label"]) if head.run.targets is None else ()
+    classes = () if head.run.task.is_regression else scores.groupby(table["label"])
     return {
         "run": head.run.id,
         "of": of,

@@ -169,7 +169,7 @@ def suspects_figure(scored: HeadInfluence) -> Figure:
 def _by_class(
     scored: HeadInfluence, table: pd.DataFrame, x: str, y: str, hover: Sequence[str]
 ) -> list[Layer]:
-    if scored.run.targets is not None:
+    if scored.run.task.is_regression:
         return [Points(table[x], table[y], opacity=0.8, hover=hover)]
     table = table.assign(hover=hover)
     return [

@@ -9,7 +9,7 @@ from gda_core.errors import StoreError
 from gda_core.files import atomic, digest, read_arrays, reading, write_arrays
 from gda_core.jobs.pool import Job, Pool
 from gda_core.progress import Progress, Step, silent
-from gda_core.runs.store import Store
+from gda_core.runs.store import Store, remove
 from gda_core.studies.map.projection import MapSettings, Projection, fit_pca, fit_umap
 from gda_core.studies.map.view import MapView
 
@@ -67,8 +67,11 @@ def submit_umap(
 
 
 def umap_task(store: Store, progress: Progress, embeddings: str, settings: dict[str, Any]) -> None:
-    points = read_arrays(store.maps_folder(embeddings) / _INPUT)["embeddings"]
+    folder = store.maps_folder(embeddings)
+    points = read_arrays(folder / _INPUT)["embeddings"]
     umap(store, points, MapSettings.from_dict(settings), progress)
+    if not (folder / _INPUT).is_file():  # Its data was deleted meanwhile.
+        remove(folder)
 
 
 def _path(store: Store, embeddings: np.ndarray, settings: MapSettings) -> Path:

@@ -24,7 +24,13 @@ from gda_core.plotting.document import (
 )
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.cautions import run_cautions
-from gda_core.runs.command_line import command, command_text, data_arguments, setting_arguments
+from gda_core.runs.command_line import (
+    command,
+    command_text,
+    data_arguments,
+    plugin_arguments,
+    setting_arguments,
+)
 from gda_core.runs.derived import with_refit
 from gda_core.runs.prepared import graphs_of
 from gda_core.runs.result import RunResult, now
@@ -167,7 +173,7 @@ def _settings(run: RunResult, spec: RunSpec, graphs: GraphSet) -> Iterator[Marku
     groups |= {method.title: method for method in spec.methods.values() if method.declared()}
     sizes = {"graphs": len(graphs), "nodes": graphs.topology.n_nodes}
     sizes |= {"edges": len(graphs.topology.edges)}
-    sizes |= {"classes": len(graphs.classes)} if graphs.targets is None else {}
+    sizes |= {} if graphs.task.is_regression else {"classes": len(graphs.classes)}
     data = [(name, f"{size:,}") for name, size in sizes.items()]
     times = [(name, duration(run.seconds[name])) for name in ("load", "train", "augment")]
     yield element(
@@ -180,7 +186,7 @@ def _settings(run: RunResult, spec: RunSpec, graphs: GraphSet) -> Iterator[Marku
     )
     note = "Bold values differ from the defaults. This command repeats the run:"
     yield element("p", note, kind="quiet")
-    yield element("pre", command(spec))
+    yield element("pre", _run_command(spec))
 
 
 def _citations(spec: RunSpec) -> Iterator[Markup]:
@@ -194,6 +200,14 @@ def _citations(spec: RunSpec) -> Iterator[Markup]:
         yield element("p", element("b", f"{entry.name}. "), entry.description)
         yield bullets([f"Source: {entry.credit}"], "quiet")
     yield element("p", element("b", "Software. "), f"GDA Explorer {__version__}.")
+
+
+def _run_command(spec: RunSpec) -> str:
+    """A plug-in's file is named without its folder, like the data."""
+    line = command(spec)
+    for path in plugin_arguments(spec.plugins)[1::2]:
+        line = line.replace(command_text([path]), command_text([os.path.basename(path)]))
+    return line
 
 
 def _compare_command(spec: RunSpec) -> str:

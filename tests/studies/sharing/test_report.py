@@ -78,9 +78,9 @@ def test_a_method_that_loses_is_shown_losing(stored, metric):
     run = replace(stored[0], metric=metric)
     run = replace(run, split=replace(run.split, test=np.arange(60)))
     right, wrong = (replace(run, probabilities=np.eye(2)[y]) for y in (run.labels, 1 - run.labels))
-    assert Gain(wrong, right).verdict.difference == wrong.test - right.test == -1
+    assert Gain(wrong, right).finding.difference == wrong.test - right.test == -1
     assert "In this one run, GMM-GDA is worse" in Gain(wrong, right).sentence
-    assert Gain(right, right).verdict.word == "cannot tell"
+    assert Gain(right, right).finding.word == ("open" if metric == "accuracy" else "no gain")
     assert "better" not in Gain(right, right).sentence
 
 
@@ -127,3 +127,14 @@ def test_a_report_after_cleaning_has_the_map_of_the_screen(store, tmp_path, monk
     else:
         gda.save_report(run, tmp_path / "report.html")
     assert drawn[0].panels[0].x.label == "UMAP 1"
+
+
+@pytest.mark.usefixtures("no_pictures", "forget")
+def test_a_report_names_a_plugins_file_without_its_folder(store, tmp_path):
+    path = tmp_path / "secret plans" / "own.py"
+    path.parent.mkdir()
+    path.write_text("import gda_core as gda\ndef same(data): return data\ngda.register(same)\n")
+    gda.use_plugins(path)
+    text = Page(report_bytes(gda.run(easy_set(), "same", epochs=1), store)).text
+    assert "--plugin own.py" in text
+    assert "secret" not in text
