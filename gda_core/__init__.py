@@ -14,7 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _STUB = Path(__file__).with_suffix(".pyi").read_text("utf-8")
 _HOMES = {name: module for module, name in re.findall(r"from (\S+) import \(?\s*(\w+) as", _STUB)}
@@ -25,7 +25,8 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     found = getattr(import_module(_HOMES[name]), name)
-    if "IPython" in sys.modules:
+    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        import_module("gda_core.plotting.export").show_in_notebooks(shell)
         return import_module("gda_core.notebook").showing_progress(found)
     return found
 

@@ -126,7 +126,7 @@ def _form(figure: Figure, key: str) -> None:
             if len(figure.panels) > MOST_HEADINGS:
                 st.checkbox("Headings", **field("headings", True))
         with st.container(horizontal=True, gap="xsmall"):
-            for format in export.FORMATS:
+            for format in export.formats_of(figure):
                 st.form_submit_button(
                     format.upper(), key=f"{key}-{format}", on_click=submitted, args=[format]
                 )
@@ -141,7 +141,7 @@ def _make(figure: Figure, key: str, format: str, values: Mapping[str, Any]) -> N
             file = {
                 "token": uuid.uuid4().hex,
                 "name": file_name(figure.name, format),
-                "type": export.FORMATS[format],
+                "type": export.formats_of(figure)[format],
                 "content": base64.b64encode(export.render(figure, format, options)).decode(),
             }
             answer = {"file": file, "notice": export.notice(figure, format, options)}

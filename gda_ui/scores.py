@@ -10,7 +10,7 @@ from gda_core.methods.embedding.base import DensityMethod
 from gda_core.runs.cautions import run_cautions
 from gda_core.runs.result import RunResult
 from gda_core.text import percent, plural
-from gda_core.training.scores import METRICS, NumberScores, Scores, score_text
+from gda_core.training.scores import METRICS, ClassScores, NumberScores, score_text
 from gda_ui import current, widgets
 from gda_ui.map import mixture
 
@@ -30,13 +30,6 @@ def show_scores(run: RunResult) -> None:
         _table(rows, "test")
     st.caption(WHY_HIDDEN)
     widgets.notices(run_cautions(run, current.graphs_of(run), with_test))
-
-
-def last_row(run: RunResult) -> dict[str, str]:
-    """What the validation table would say of this run, under the CSS selector of each cell."""
-    score, count = _cells(run, "validation")
-    row = ".st-key-scores-validation tbody tr:last-child"
-    return {f"{row} strong": score, f"{row} td:last-child": count}
 
 
 def headline(run: RunResult) -> str:
@@ -91,7 +84,7 @@ def _cells(run: RunResult, part: str) -> tuple[str, str]:
         members = np.union1d(members, _left_out(run))
     labels, probabilities = run.labels[members], run.probabilities[members]
     found = probabilities[labels == _rare_class(run)].argmax(axis=1) == _rare_class(run)
-    score = Scores.of(probabilities, labels, largest_class=0).balanced_accuracy
+    score = ClassScores.of(probabilities, labels, largest_class=0).balanced_accuracy
     return percent(score), f"{found.sum():,} of {len(found):,}"
 
 

@@ -17,8 +17,8 @@ from gda_ui import (
     widgets,
 )
 from gda_ui.export import caption
-from gda_ui.map import ahead, mixture
 from gda_ui.map import canvas as maps
+from gda_ui.map import mixture
 from gda_ui.map import views as mixture_views
 from gda_ui.plot import plot
 
@@ -58,7 +58,6 @@ with chosen_graph:
     figure = mixture_views.with_chosen_graph(figure, panes)
 
 with canvas:
-    dial = ahead.dial(stored, panes[0], view)
     coordinates = " ".join(f"{p.run.trained.key} {p.projection.kind}" for p in panes)
     selection = plot(
         figure,
@@ -67,7 +66,6 @@ with canvas:
         selectable=True,
         view=f"{coordinates} {view.umap}",
         on_click=pick,
-        dial=dial,
     )
 with picture:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -97,5 +95,3 @@ if not presenting.on():
     with st.container(horizontal=True, vertical_alignment="center"):
         sharing.downloads(run, save=save)
         st.caption("Either one saves this state as a run.")
-if dial is not None:
-    ahead.send_frames("map", dial, stored, panes[0], view)

@@ -118,7 +118,7 @@ class NetworkMethod(GraphMethod):
             and kind.epochs.__module__.startswith("gda_core.")
             and self.layout != "general"
         )
-        if is_plain and is_written_out(network):
+        if is_plain and run.settings.gradients == "auto" and is_written_out(network):
             return WrittenOut(network, run)
         return self.learner(network, run)
 

@@ -8,7 +8,6 @@ All text is literal: no markup is interpreted, and a newline breaks the line. Si
 are screen pixels; exports scale them. Layers are drawn in order, so the last one is on top.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
@@ -19,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from gda_core.plotting.palette import Colour
 
-Symbol = Literal["circle", "square", "diamond", "triangle", "cross", "plus", "star"]
+Symbol = Literal["circle", "square", "diamond", "triangle", "cross", "plus", "star", "tick"]
 Corner = Literal["top left", "top right", "bottom left", "bottom right"]
 
 
@@ -92,9 +91,13 @@ class Points(Layer):
     """The diameter: one for all points, or one each."""
     scale: Scale | None = None
     """Takes the place of `colour`."""
+    tints: Sequence[str] | None = None
+    """A colour for each point, as `#rrggbb`. The legend keeps `colour`."""
     hover: Sequence[str] | None = None
     ids: ArrayLike | None = None
     """One integer per point, which a click or a lasso gives back. Without, neither selects it."""
+    follows: ArrayLike | None = None
+    """For each point, the id of the outline that takes it along when it is dragged."""
     text: Sequence[str] | None = None
     text_at: Literal["above", "right", "instead"] = "above"
     """With "instead", the text is the marker: in the layer's colour, on a blank disc of `size`."""
@@ -138,14 +141,11 @@ class Outlines(Layer):
     dashed: bool = False
     fill_opacity: float = 0.08
     names: Sequence[str] = ()
-    """One for each shape. Shapes with one name are parts of one thing: they bear that name, and
-    light up together under the pointer."""
-
-    def shared_names(self) -> list[tuple[str, np.ndarray]]:
-        """The names to be written, each with the top of its shape."""
-        counts = Counter(self.names)
-        named = zip(self.names, self.shapes, strict=False)
-        return [(name, shape[shape[:, 1].argmax()]) for name, shape in named if counts[name] > 1]
+    """A short text for each shape, in a tag on its top."""
+    titles: Sequence[str] = ()
+    """What each tag says under the pointer, and to a screen reader."""
+    ids: Sequence[int] = ()
+    """One for each shape that has a name. With these, the live view can select and drag them."""
 
     def _key(self) -> Key:
         return Key(self.label, self.colour, filled=False)
@@ -232,6 +232,8 @@ class Axis:
     categories: Sequence[str] = ()
     """Names for the positions 0, 1, 2... On a y axis the first is at the top."""
     range: tuple[float, float] | None = None
+    marks: Mapping[float, str] | None = None
+    """The only ticks: each position with its text."""
 
     @property
     def limits(self) -> tuple[float, float] | None:
@@ -252,6 +254,8 @@ class Panel:
     y: Axis = Axis()
     equal_aspect: bool = False
     bars: Literal["grouped", "stacked", "overlaid"] = "grouped"
+    brush: bool = False
+    """Whether a drag selects a range of x, and so the points in it that have ids."""
 
     @property
     def bare(self) -> bool:
@@ -293,6 +297,9 @@ class Figure:
     """The data behind the figure, for CSV."""
     columns: int | None = None
     """Panels fill a grid row by row. By default they stand in one row."""
+    widths: Sequence[float] = ()
+    """The columns' shares of the width. They lapse when a narrow figure takes fewer columns."""
+    heights: Sequence[float] = ()
     linked: Literal["", "x", "y", "xy"] = ""
     """The axes that all panels share, in range and in zoom."""
     footnote: str = ""
@@ -302,12 +309,6 @@ class Figure:
 
     def __repr__(self) -> str:
         return f"<Figure {self.name}: {self.title}>"
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        """For Jupyter."""
-        from gda_core.plotting.export import render
-
-        return render(self, "png"), {"width": 720}
 
     @property
     def grid(self) -> tuple[int, int]:

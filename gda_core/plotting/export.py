@@ -1,6 +1,7 @@
 """Figures as files."""
 
 import difflib
+import io
 import logging
 import re
 from collections.abc import Sequence
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple
 
 from gda_core.errors import BadSetting
 from gda_core.files import atomic, format_of
-from gda_core.plotting import plotly_renderer, tables
+from gda_core.plotting import live_view, tables
+from gda_core.plotting.animation import AnimatedFigure, Animation, Frame
 from gda_core.plotting.description import Figure
 from gda_core.plotting.page import Page
 from gda_core.settings import Setting, Settings, setting, unknown
@@ -46,6 +48,10 @@ FORMATS = {
     "html": "text/html",
     "csv": "text/csv",
 }
+ANIMATION_FORMATS = FORMATS | {"gif": "image/gif"}
+GIF_WIDTH = 1280
+GIF_SECONDS = (0.4, 2.0)
+"""The least time of a frame, and that of the last one."""
 
 
 def _font_size(value: Any) -> float | None:
@@ -115,22 +121,43 @@ class ExportOptions(Settings):
 
 
 def render(figure: Figure, format: str, options: ExportOptions | None = None) -> bytes:
-    """The figure as a file in one of `FORMATS`. Pictures are on white, whatever the app's theme."""
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
+    """The figure as a file in one of its formats. Pictures are on white in either theme."""
+    if format not in ANIMATION_FORMATS:
+        raise unknown("format", format, formats_of(figure))
     if format == "csv":
         return tables.to_csv(figure.table)
     options = options or ExportOptions()
-    figure, page = _worded(figure, options), _page(figure, options)
+    worded = partial(_worded, options=options)
+    page = _page(figure, options)
+    figure = figure.changed(worded) if isinstance(figure, AnimatedFigure) else worded(figure)
     if format == "html":
         size = SIZES[options.size]
         zoom, pixels = size.html_width / size.width, round(14 * page.font_size / size.font_size, 1)
-        html = plotly_renderer.to_html(figure, page.title, round(zoom * page.width), pixels)
+        animation = Animation([Frame(figure)])
+        if isinstance(figure, AnimatedFigure):
+            animation = figure.animation()
+        html = live_view.to_html(animation, page.title, round(zoom * page.width), pixels)
         return html.encode(errors="replace")
+    if format == "gif":
+        return _gif(figure, page)
 
     from gda_core.plotting.matplotlib_renderer import to_bytes
 
     return to_bytes(figure, format, page)
+
+
+def formats_of(figure: Figure) -> dict[str, str]:
+    """Each suffix with its media type."""
+    return ANIMATION_FORMATS if isinstance(figure, AnimatedFigure) else FORMATS
+
+
+def show_in_notebooks(shell: Any) -> None:
+    """Have an IPython shell display every figure as a picture."""
+
+    def picture(figure: Figure) -> tuple[bytes, dict[str, int]]:
+        return render(figure, "png"), {"width": 720}
+
+    shell.display_formatter.formatters["image/png"].for_type(Figure, picture)
 
 
 def notice(figure: Figure, format: str, options: ExportOptions | None = None) -> str:
@@ -152,7 +179,7 @@ def notice(figure: Figure, format: str, options: ExportOptions | None = None) ->
 def save(figure: Figure, path: str | Path, options: ExportOptions | None = None) -> Path:
     """Write the figure in the format that the suffix of `path` names, and return the path."""
     path = Path(path).expanduser()
-    format = format_of(path, FORMATS)
+    format = format_of(path, ANIMATION_FORMATS)
     content = render(figure, format, options)
     with atomic(path) as scratch:
         scratch.write_bytes(content)
@@ -163,6 +190,8 @@ def save(figure: Figure, path: str | Path, options: ExportOptions | None = None)
 
 def save_figure(figure: Figure, path: str | Path, **options: Any) -> None:
     """Write any figure as PDF, SVG, PNG, HTML or CSV, by the suffix of `path`.
+
+    A figure with a slider or a player keeps it in HTML, and can be an animated GIF.
 
     Parameters
     ----------
@@ -190,6 +219,34 @@ def save_figure(figure: Figure, path: str | Path, **options: Any) -> None:
     >>> gda.save_figure(gda.figure(run), "map.pdf", width="8.5cm", font="serif", title="")
     """
     save(figure, path, ExportOptions.from_dict(options))
+
+
+def _gif(figure: Figure, page: Page) -> bytes:
+    """Every frame, with its words under the title. It loops."""
+    from PIL import Image, ImageOps
+
+    from gda_core.plotting.matplotlib_renderer import to_bytes
+
+    if not isinstance(figure, AnimatedFigure):
+        raise BadSetting(
+            f"The figure {figure.name!r} has no slider or player, so there is nothing to animate. "
+            "Choose PNG."
+        )
+    animation, pictures, seconds = figure.animation(), [], []
+    for at, frame in enumerate(animation.all_frames):
+        words = [f"{animation.slider}: {animation.ticks[at]}"] if animation.slider else []
+        words += filter(None, [frame.title, frame.detail])
+        titled = replace(page, title="\n".join(filter(None, [page.title, " · ".join(words)])))
+        content = to_bytes(frame.figure, "png", titled, dpi=GIF_WIDTH * 72 / page.width)
+        pictures.append(Image.open(io.BytesIO(content)).convert("RGB"))
+        seconds.append(max(frame.seconds, GIF_SECONDS[0]))
+    seconds[-1] = max(seconds[-1], GIF_SECONDS[1])
+    size = pictures[0].width, max(picture.height for picture in pictures)
+    padded = (ImageOps.pad(one, size, color="white", centering=(0, 0)) for one in pictures)
+    first, *rest = (picture.quantize(dither=Image.Dither.NONE) for picture in padded)
+    buffer, times = io.BytesIO(), [round(1000 * one) for one in seconds]
+    first.save(buffer, "GIF", save_all=True, append_images=rest, duration=times, loop=0)
+    return buffer.getvalue()
 
 
 def _worded(figure: Figure, options: ExportOptions) -> Figure:

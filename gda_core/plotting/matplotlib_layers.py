@@ -29,6 +29,7 @@ from gda_core.plotting.palette import LIGHT
 # Each marker, and the factor that makes it as large as Plotly's.
 _MARKERS = {"circle": ("o", 1.0), "square": ("s", 0.95), "diamond": ("D", 0.92)}
 _MARKERS |= {"triangle": ("^", 1.1), "cross": ("X", 1.2), "plus": ("P", 1.2), "star": ("*", 1.5)}
+_MARKERS["tick"] = "|", 1.4
 
 
 def draw_layers(axes: Axes, panel: Panel, scale: float, colours: ScalarMappable | None) -> None:
@@ -59,9 +60,8 @@ def draw_layers(axes: Axes, panel: Panel, scale: float, colours: ScalarMappable 
                 patch.set(edgecolor=to_rgba(colour, layer.opacity), zorder=order)
                 axes.add_artist(patch)  # `add_patch` would measure it curve by curve.
                 axes.update_datalim(path.vertices)
-                for name, top in layer.shared_names():
-                    label = axes.annotate(name, tuple(top), weight="bold", size=12 * scale)
-                    label.set(ha="center", va="bottom", **style)
+                for name, shape in zip(layer.names, layer.shapes, strict=False):
+                    _tag(axes, name, shape[shape[:, 1].argmax()], colour, scale)
             case Segments() if len(layer.ends):
                 strokes = LineCollection(list(layer.ends), lw=layer.width * scale, **stroke)
                 strokes.set_capstyle("butt" if layer.dashed else "round")
@@ -102,7 +102,7 @@ def legend_handle(key: Key, font_size: float) -> Line2D:
         linewidth=font_size / 7,
         marker=marker,
         markersize=(0.45 if key.line else 0.62) * font_size * factor,
-        markeredgewidth=0 if key.filled else font_size / 10,
+        markeredgewidth=0 if key.filled and key.symbol != "tick" else font_size / 10,
         fillstyle="full" if key.filled else "none",
     )
 
@@ -124,21 +124,22 @@ def _points(
                 caps = (end, at) if cap == "|" else (at, end)
                 axes.plot(*caps, ls="", marker=cap, ms=8 * scale, mew=1.8 * scale, **style)
     marker, factor = _MARKERS[layer.symbol]
-    paint: Any = style["color"]
+    paint: Any = style["color"] if layer.tints is None else list(layer.tints)
     if layer.scale and colours:
         paint = colours.to_rgba(floats(layer.scale.values))
     lettered = layer.text is not None and layer.text_at == "instead"
     rim = 0.6 if sizes.max() >= 6 * scale else 0
+    edges: dict[str, Any] = {"edgecolors": "white" if layer.filled else paint}
+    edges["linewidths"] = (rim if layer.filled else 1.4) * scale
     axes.scatter(
         x,
         y,
         s=(sizes * factor) ** 2,
         marker=marker,
         facecolors="white" if lettered else paint if layer.filled else "none",
-        edgecolors="white" if layer.filled else paint,
-        linewidths=(rim if layer.filled else 1.4) * scale,
         alpha=1 if lettered else layer.opacity,
         zorder=style["zorder"],
+        **{"linewidths": 1.4 * scale} if layer.symbol == "tick" else edges,
     )
     if layer.text is None:
         return
@@ -151,6 +152,13 @@ def _points(
     look |= style if lettered else {"zorder": style["zorder"]}
     for text, across, up in zip(layer.text, x, y, strict=True):
         axes.annotate(text, (across, up), offset, textcoords="offset points", **look)
+
+
+def _tag(axes: Axes, text: str, at: np.ndarray, colour: str, scale: float) -> None:
+    box = {"boxstyle": "round,pad=0.25,rounding_size=0.6", "fc": "w", "ec": colour, "lw": scale}
+    look: dict[str, Any] = {"color": colour, "weight": "bold", "size": 10 * scale, "zorder": 1000}
+    tag = axes.annotate(text, (at[0], at[1]), ha="center", va="center", bbox=box, **look)
+    tag.set_in_layout(False)
 
 
 def _write(

@@ -36,7 +36,7 @@ def missing_glyphs(figure: Figure, page: Page) -> str:
     return _fonts(figure, page).missing
 
 
-def to_bytes(figure: Figure, format: str, page: Page) -> bytes:
+def to_bytes(figure: Figure, format: str, page: Page, dpi: float | None = None) -> bytes:
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(format)
     buffer = io.BytesIO()
     style = _style(page, _fonts(figure, page))
@@ -47,7 +47,8 @@ def to_bytes(figure: Figure, format: str, page: Page) -> bytes:
             sheet = _draw(figure, page)
         except UserWarning:
             raise _too_small(page) from None
-        dpi = max(300, 1500 * 72 / page.width) if page.height is None or page.exact else 192
+        if dpi is None:
+            dpi = max(300, 1500 * 72 / page.width) if page.height is None or page.exact else 192
         dpi = min(dpi, (_MOST_PIXELS / sheet.get_size_inches().prod()) ** 0.5)
         sheet.savefig(buffer, format=format, dpi=dpi, metadata=undated)
     return buffer.getvalue()
@@ -104,7 +105,12 @@ def _draw(figure: Figure, page: Page) -> matplotlib.figure.Figure:
         stops = LIGHT.diverging if bar[0].diverging else LIGHT.sequential
         shades = LinearSegmentedColormap.from_list("", stops).with_extremes(bad=LIGHT.faint)
         colours = ScalarMappable(Normalize(*bar[1:]), shades)
-    grid = sheet.add_gridspec(rows, columns)
+    grid = sheet.add_gridspec(
+        rows,
+        columns,
+        width_ratios=figure.widths if len(figure.widths) == columns else None,
+        height_ratios=figure.heights if len(figure.heights) == rows else None,
+    )
     every = [sheet.add_subplot(grid[number]) for number in range(len(figure.panels))]
     for number, (axes, panel) in enumerate(zip(every, figure.panels, strict=True)):
         draw_layers(axes, panel, scale, colours)
@@ -197,6 +203,8 @@ def _axis(axes: Axes, name: str, axis: Axis, cell: float, em: float) -> None:
             for at in shown
         ]
         line.set_ticks(shown, labels, rotation=90 if upright else 0, color=LIGHT.ink)
+    elif axis.marks is not None:
+        line.set_ticks(list(axis.marks), list(axis.marks.values()))
     elif axis.ticks == "hidden":
         line.set_ticks([])
         line.set_ticks([], minor=True)
@@ -299,8 +307,10 @@ def _characters(part: object) -> set[str]:
     if isinstance(part, str):
         return set(part)
     if is_dataclass(part):
-        unseen = ("hover", "caption", "table")
+        unseen = ("hover", "titles", "caption", "table")
         inner = [getattr(part, field.name) for field in fields(part) if field.name not in unseen]
+    elif isinstance(part, dict):
+        inner = list(part.values())
     elif isinstance(part, list | tuple) or (
         isinstance(part, np.ndarray) and part.dtype.kind in "OU"
     ):

@@ -1,4 +1,4 @@
-"""Figures as JSON for `plotly_view.js`, which draws them in the app and in exported pages.
+"""Figures as JSON for `browser/figure.js`, which draws them in the app and in exported pages.
 
 Colours are written like `{ink}`, with an optional hexadecimal opacity after them, and are filled
 in by the browser, so that the theme can change without the server.
@@ -10,8 +10,6 @@ import json
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,11 +34,9 @@ from gda_core.plotting.palette import DARK, LIGHT, Colour
 
 Json = dict[str, Any]
 
-PLOTLY_SCRIPT = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
-VIEW_SCRIPTS = [Path(__file__).with_name(f"plotly_{n}.js") for n in ("layout", "sheet", "view")]
-VIEW_STYLE = Path(__file__).with_name("plotly_view.css")
+THEMES = {"light": asdict(LIGHT), "dark": asdict(DARK)}
 
-_SYMBOLS = {"triangle": "triangle-up", "cross": "x", "plus": "cross"}
+_SYMBOLS = {"triangle": "triangle-up", "cross": "x", "plus": "cross", "tick": "line-ns"}
 _TICK_LETTERS = 24
 _TEXT_AT = {"above": "top center", "right": "middle right", "instead": "middle center"}
 
@@ -61,11 +57,7 @@ def to_json(figure: Figure, font_size: float = 13) -> str:
             if isinstance(layer, Rule | Note):
                 _annotate(layout, layer, panel, x, y)
             shared: Json = {"xaxis": x, "yaxis": y, "opacity": layer.opacity, "hoverinfo": "skip"}
-            shared["meta"] = {"keys": [legend[key] for key in layer.legend()]}
-            if isinstance(layer, Outlines) and layer.names:
-                shared["meta"]["names"] = list(layer.names)
-            if layer.glides:
-                shared["meta"]["glides"] = True
+            shared["meta"] = {"keys": [legend[key] for key in layer.legend()]} | _motion(layer)
             traces += [shared | trace for trace in _traces(layer, panel)]
         traces.append({"xaxis": x, "yaxis": y, "meta": {"keys": []}})  # Keeps an empty panel.
     if bar := figure.colour_bar():
@@ -83,45 +75,24 @@ def to_json(figure: Figure, font_size: float = 13) -> str:
         "layout": layout,
         "panels": [_room(panel) for panel in figure.panels],
         "grid": figure.grid,
+        "shares": {"widths": list(figure.widths), "heights": list(figure.heights)},
         "legend": [asdict(k) | {"colour": _colour(k.colour), "id": repr(k)} for k in legend],
         "legendTitle": figure.legend_title,
-        "themes": {"light": asdict(LIGHT), "dark": asdict(DARK)},
+        "themes": THEMES,
         "fontSize": font_size,
     }
     text = json.dumps(spec, separators=(",", ":"), default=lambda value: value.tolist())
     return text.replace("<", "\\u003c")
 
 
-def to_html(
-    figure: Figure,
-    title: str,
-    width: int,
-    font_size: float,
-    height: float | None = None,
-    font: str = "",
-) -> str:
-    """An interactive page that needs no other file and no network."""
-    height = height or max(0.6 * width, 220 * figure.grid[0], 20 * font_size)
-    named = font if font in ("", "serif", "sans-serif", "monospace") else f'"{font}"'
-    families = ", ".join(filter(None, (named, "system-ui, sans-serif")))
-    notes = " ".join(filter(None, (figure.caption, figure.footnote)))
-    return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,"><title>{html.escape(title or figure.name)}</title>
-<style>{VIEW_STYLE.read_text("utf-8")}
-body {{ max-width: {width}px; margin: 2em auto; padding: 0 1em; background: {LIGHT.paper};
-  color: {LIGHT.ink}; font: {font_size}px {families}; }}
-h1 {{ font-size: 1.4em; }} p {{ color: {LIGHT.neutral}; }}</style>
-<script>{PLOTLY_SCRIPT.read_text("utf-8")}</script></head>
-<body><h1>{html.escape(title)}</h1><div id="figure" style="height: {height:.0f}px"></div>
-<p>{html.escape(notes)}</p>
-<script id="spec" type="application/json">{to_json(figure, font_size)}</script>
-<script>{"".join(script.read_text("utf-8") for script in VIEW_SCRIPTS)}
-new FigureView(document.getElementById("figure"), Plotly)
-  .show(document.getElementById("spec").textContent);</script>
-</body></html>
-"""
+def _motion(layer: Layer) -> Json:
+    """What the live view needs to move a layer, and to tag and drag its outlines."""
+    if isinstance(layer, Outlines) and layer.names:
+        given = {"names": layer.names, "titles": layer.titles, "ids": layer.ids}
+        return {name: list(values) for name, values in given.items() if values} | {"glides": True}
+    if isinstance(layer, Points) and layer.follows is not None and layer.glides:
+        return {"follows": np.asarray(layer.follows), "glides": True}
+    return {"glides": True} if layer.glides else {}
 
 
 def _traces(layer: Layer, panel: Panel) -> list[Json]:
@@ -146,7 +117,7 @@ def _traces(layer: Layer, panel: Panel) -> list[Json]:
             return [_stroke(band, layer) | fill | {"line": {"width": 0}}, line]
         case Outlines():
             fill = {"fill": "toself", "fillcolor": _colour(layer.colour, layer.fill_opacity)}
-            return [_stroke(_shapes(layer.shapes), layer) | fill, *_names(layer)]
+            return [_stroke(_shapes(layer.shapes), layer) | fill]
         case Segments():
             ends = np.reshape(layer.ends, (-1, 2, 2))
             broken = np.concatenate([ends, np.full((len(ends), 1, 2), np.nan)], axis=1)
@@ -169,11 +140,14 @@ def _traces(layer: Layer, panel: Panel) -> list[Json]:
 
 def _points(layer: Points, panel: Panel) -> Json:
     colour = _colour(layer.colour)
-    symbol = _SYMBOLS.get(layer.symbol, layer.symbol) + ("" if layer.filled else "-open")
+    filled = layer.filled and layer.symbol != "tick"
+    symbol = _SYMBOLS.get(layer.symbol, layer.symbol) + ("" if filled else "-open")
     size = _array(layer.size) if np.ndim(layer.size) else floats(layer.size)[0]
     rim = 0.6 if floats(layer.size).max(initial=0) >= 6 else 0
     marker: Json = {"symbol": symbol, "size": size, "color": colour, "opacity": layer.opacity}
-    marker["line"] = {"color": "{paper}", "width": rim} if layer.filled else {"width": 1.4}
+    marker["line"] = {"color": "{paper}", "width": rim} if filled else {"width": 1.4}
+    if layer.tints is not None:
+        marker["color"] = list(layer.tints)
     if layer.scale:
         marker |= {"color": _array(layer.scale.values), "coloraxis": "coloraxis"}
     trace: Json = {"x": _array(layer.x), "y": _array(layer.y), "mode": "markers", "opacity": 1}
@@ -194,16 +168,6 @@ def _points(layer: Points, panel: Panel) -> Json:
             trace[f"error_{name}"] = {"array": _array(above), "arrayminus": _array(below)}
             trace[f"error_{name}"] |= {"color": colour, "thickness": 1.8, "width": 4}
     return trace
-
-
-def _names(layer: Outlines) -> list[Json]:
-    if not (shared := layer.shared_names()):
-        return []
-    names, tops = zip(*shared, strict=True)
-    x, y = np.transpose(tops)
-    trace: Json = {"x": _array(x), "y": _array(y), "mode": "text", "textposition": "top center"}
-    font = {"color": _colour(layer.colour), "size": 12, "weight": 700}
-    return [trace | {"text": [_text(name) for name in names], "textfont": font}]
 
 
 def _stroke(corners: np.ndarray, layer: Line | Outlines | Segments) -> Json:
@@ -284,6 +248,8 @@ def _axis(figure: Figure, number: int, name: str) -> Json:
     if len(axis.categories):
         found |= {"tickvals": list(range(len(axis.categories))), "tickfont": {"color": "{ink}"}}
         found["ticktext"] = [_text(textwrap.fill(one, _TICK_LETTERS)) for one in axis.categories]
+    if axis.marks is not None:
+        found |= {"tickvals": list(axis.marks), "ticktext": [*map(_text, axis.marks.values())]}
     if (limits := axis.limits) is not None:
         ends = np.log10(limits).tolist() if axis.ticks == "log" else list(limits)
         found["range"] = ends[::-1] if name == "y" and len(axis.categories) else ends
@@ -298,7 +264,8 @@ def _room(panel: Panel) -> Json:
     left = 1.5 + 2 * bool(panel.y.label) + 0.55 * longest * (panel.y.ticks != "hidden")
     lines = max((len(textwrap.wrap(one, _TICK_LETTERS)) for one in panel.y.categories), default=0)
     high = len(panel.y.categories) * (0.6 + 1.3 * lines)
-    return {"title": _text(panel.title), "bare": panel.bare, "left": left, "high": high}
+    room = {"title": _text(panel.title), "bare": panel.bare, "left": left, "high": high}
+    return room | {"brush": panel.brush}
 
 
 def _array(values: ArrayLike) -> Json:

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-_HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?|[+\-/]+", re.ASCII)
-"""A number, or signs alone, as in an assay's + and +/-."""
+_HARMLESS = re.compile(
+    r"[+-]?[.,]?\d+([.,'’ \xa0\u202f]\d+)*\.?([eE][+-]?\d+)?%?|[+\-/]+", re.ASCII
+)
+"""A number with any decimal mark or thousands separator, or signs alone, as in an assay's +/-."""
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -21,6 +23,11 @@ _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "[": "{[}",  # After a row's closing \\, LaTeX reads a bare [ or * as an argument.
     "]": "{]}",
     "*": "{*}",
+    "₀": "$_0$",
+    "₁": "$_1$",
+    "²": "$^2$",
+    "µ": r"$\mu$",
+    "μ": r"$\mu$",
     "±": r"$\pm$",
     "−": "$-$",
     "×": r"$\times$",

@@ -7,7 +7,8 @@ from gda_core.studies.lessons import MATERIALS, SIZES, Course, Material, Prepara
 from gda_ui import export, jobs, services, state, widgets
 from gda_ui.lessons import em, four_steps, game, graph_to_point, influence, real_gain, shifts
 from gda_ui.lessons.lesson import Lesson, Shown
-from gda_ui.plot import play, plot
+from gda_ui.live import play
+from gda_ui.plot import plot
 
 _MODULES = (graph_to_point, em, four_steps, influence, shifts, game, real_gain)
 LESSONS: dict[str, Lesson] = {str(one.LESSON.number): one.LESSON for one in _MODULES}

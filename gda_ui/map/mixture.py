@@ -29,7 +29,7 @@ def method(run: RunResult) -> DensityMethod:
     """The visitor's settings, on top of the run's own or else of the defaults."""
     chosen = state.settings(_base(run))
     try:
-        chosen.check(run.classes)
+        chosen.check(run.task)
     except BadSetting:  # A K for each class, or balancing, left from other data.
         state.update({"k": None, "balance": None})
         return state.settings(_base(run))

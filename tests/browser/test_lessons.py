@@ -53,7 +53,8 @@ def test_a_lecture_walks_through_every_lesson(app):
     expect(figure.locator('[aria-current="step"]')).to_contain_text("Round 1")
     choose(app, "The epochs")
     app.sees("random weights")
-    assert int(figure.get_attribute("data-frames")) > 3
+    choose(app, "MUTAG")
+    app.until(lambda: int(figure.get_attribute("data-frames")) > 3)
     pause_on_reaching(figure, 2)
     app.press("Play")
     app.until(lambda: app.url_state.get("lesson1.epochs_frame") == "2")

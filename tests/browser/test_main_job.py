@@ -117,29 +117,6 @@ def test_the_lasso_lists_what_lies_in_it_after_k_changes(app, tmp_path):
     assert listed[0] != listed[1]
 
 
-def test_the_map_and_its_score_follow_k_while_it_is_still_held(app):
-    app.open("mixture?epochs=20&projection=pca&k=2&regions=true").press("Train GCN on MUTAG")
-    figure, page = app.figure("map"), app.page
-    page.wait_for_function("[...window.gdaFrames.values()].at(-1)?.size >= 10", timeout=PATIENCE_MS)
-    slider = page.get_by_role("slider", name="Components K")
-    page.locator(".st-key-choice-k [data-testid=stSliderThumbValue] >> xpath=..").hover()
-    page.mouse.down()
-    page.mouse.move(slider.bounding_box()["x"] + 20, slider.bounding_box()["y"], steps=3)
-    k = slider.input_value()
-    expect(figure).to_have_attribute("data-dial", k, timeout=30_000)
-    assert app.url_state["k"] == "2" != k  # The server has not heard of it.
-    ahead = figure.evaluate("root => root.glider.goal.print")
-    cells = page.locator("[data-ahead]").evaluate_all("cells => cells.map(c => c.dataset.ahead)")
-
-    with app.repainting("map"):
-        page.mouse.up()
-    expect(page.locator(".gda-gliding, [data-ahead]")).to_have_count(0, timeout=30_000)
-    app.settle()
-    assert app.url_state["k"] == k
-    assert figure.evaluate("root => root.glider.server.print") == ahead
-    assert page.locator(".st-key-scores-validation tr").last.inner_text().split("\t")[1:] == cells
-
-
 def test_a_control_in_a_closed_menu_shows_its_value_and_changes_nothing(app):
     app.open("train?seed=4").settle()
     app.choose("Backbone", "GIN")

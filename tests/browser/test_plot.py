@@ -7,12 +7,13 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from gda_core.plotting.description import Axis, Figure, Outlines, Panel
+from gda_core.plotting.description import Axis, Figure, Outlines, Panel, Points
+from gda_core.plotting.export import save
 from gda_core.plotting.palette import LIGHT
-from gda_core.plotting.plotly_renderer import to_html
 from tests.browser.driver import ROOT, serving
 
 APP = Path(__file__).with_name("plot_app.py")
+TITLES = ("One", "Two", "Three")
 
 
 def test_the_component_runs_without_a_browser():
@@ -113,24 +114,29 @@ def test_zoom_selection_theme_and_downloads_in_a_browser(page, address, tmp_path
 
 
 @pytest.mark.browser
-def test_panels_stack_on_a_phone_and_the_parts_of_a_shape_light_up_together(page, tmp_path):
+def test_a_brush_lights_points_in_every_panel_and_panels_stack_on_a_phone(page, tmp_path):
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    shapes = Outlines([square, square + 1, square + 2], names=["7", "8", "7"], label="a " * 40)
+    layers = [
+        Outlines([square, square + 1], names=["7%", "8%"], label="a " * 40),
+        Points([0.5, 1.5, 2.5], [2, 2, 2], ids=[4, 5, 6]),
+    ]
     axis = Axis("Across", range=(0, 3))
-    panels = [Panel([shapes], title, x=axis, y=axis) for title in ("One", "Two", "Three")]
-    path = tmp_path / "figure.html"
-    path.write_text(to_html(Figure("", "", "", panels), "", 900, 13), "utf-8")
-    page.goto(path.as_uri())
+    panels = [Panel(layers, title, x=axis, y=axis, brush=title == "One") for title in TITLES]
+    page.goto(save(Figure("", "", "", panels, widths=(3, 2, 2)), tmp_path / "a.html").as_uri())
     figure, canvas = page.locator(".gda-figure"), page.locator(".gda-canvas")
     expect(figure).to_have_attribute("data-paints", re.compile("[1-9]"), timeout=60_000)
     assert figure.get_attribute("data-columns") == "3"
-    for share, lit in ((1 / 6, "2"), (1 / 2, "1")):
-        pixels = """(plot, share) => {
-            const { xaxis: x, yaxis: y } = plot._fullLayout
-            return {x: x._offset + share * x._length, y: y._offset + (1 - share) * y._length}
-        }"""
-        canvas.hover(position=canvas.evaluate(pixels, share))
-        expect(canvas).to_have_attribute("data-lit", lit)
+    expect(page.locator(".gda-tag")).to_have_text(["7%", "8%"] * 3)
+    first, second = (page.locator(".nsewdrag").nth(at).bounding_box() for at in (0, 1))
+    assert first["width"] / second["width"] == pytest.approx(1.5, abs=0.02)
+    page.mouse.move(first["x"] + 0.3 * first["width"], first["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(first["x"] + 0.95 * first["width"], first["y"] + 20, steps=3)
+    page.mouse.up()
+    page.wait_for_function(
+        "document.querySelector('.gda-canvas').data.filter(trace => trace.customdata)"
+        ".map(trace => trace.selectedpoints).join(' ') === '1,2 1,2 1,2'"
+    )
 
     page.set_viewport_size({"width": 390, "height": 800})
     sizes = "plot => ['xaxis', 'yaxis'].map(name => plot._fullLayout[name]._length)"

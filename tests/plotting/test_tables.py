@@ -26,6 +26,11 @@ def test_numbers_and_numeric_labels_stay_and_the_table_is_untouched():
     pd.testing.assert_frame_equal(table, before)
 
 
+@pytest.mark.parametrize("text", ["-4,21", "-1 234,5", "-1.234,5", "+1,234.5", "-1\xa0234", "-,5"])
+def test_a_number_in_any_locale_gets_no_apostrophe(text):
+    assert read(pd.DataFrame({"a": [text]}))[1] == [text]
+
+
 @given(st.text('=+-@,"\r\n\t 1aé', max_size=6))
 def test_any_text_comes_back_with_at_most_an_apostrophe(text):
     assert read(pd.DataFrame({"a": [text], "b": [1]}))[1:] in ([[text, "1"]], [[f"'{text}", "1"]])

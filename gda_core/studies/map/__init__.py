@@ -1,6 +1,5 @@
 """The map of a run's embeddings: projections, ellipses, colours and the choice of K."""
 
-from gda_core.studies.map.ahead import Ahead
 from gda_core.studies.map.colours import influence_shading
 from gda_core.studies.map.figure import Pane, Spot, gliding_layers, map_figure
 from gda_core.studies.map.projection import MapSettings, Projection, fit_pca, nearest

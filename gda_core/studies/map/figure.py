@@ -10,12 +10,13 @@ import pandas as pd
 
 from gda_core.data.graph_names import graph_names
 from gda_core.data.graphset import GraphSet
+from gda_core.methods.embedding.gmm import MAX_K
 from gda_core.plotting.description import Axis, Figure, Key, Layer, Outlines, Panel, Points, Scale
 from gda_core.plotting.palette import Category, Colour
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.colours import Groups, Shading, colouring, component_colour
 from gda_core.studies.map.decisions import decision_layers, decision_note
-from gda_core.studies.map.ellipses import Ellipse, mixture_ellipses
+from gda_core.studies.map.ellipses import Ellipse, mixture_ellipses, tear_notice
 from gda_core.studies.map.plane import Plane
 from gda_core.studies.map.projection import Projection
 from gda_core.studies.map.view import MapView
@@ -33,6 +34,7 @@ _MARKS = {
     "unused": Key("Left out", symbol="triangle", filled=False),
 }
 _ELLIPSES = Key("Components", symbol=None, line="solid")
+_LIGHTEST_NAMED = 0.045  # The tag of a lighter component is a dot.
 _MARGINS = {"pca": 0.18, "umap": 0.08}  # On PCA, samples reach further out.
 
 
@@ -46,6 +48,25 @@ class Spot(NamedTuple):
     @classmethod
     def of(cls, point_id: int) -> "Spot":
         return cls(point_id % MAX_PANES, point_id // MAX_PANES)
+
+
+class Component(NamedTuple):
+    """A component of the first pane, which the id of an ellipse stands for."""
+
+    label: int
+    number: int
+
+    @classmethod
+    def of(cls, ellipse_id: int) -> "Component":
+        return cls(*divmod(ellipse_id, MAX_K))
+
+    @property
+    def id(self) -> int:
+        return self.label * MAX_K + self.number
+
+    def title(self, run: RunResult) -> str:
+        whose = f" of {run.class_names[self.label]}" if len(run.classes) > 1 else ""
+        return f"Component {self.number}{whose}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +138,7 @@ class Pane:
 
     @cached_property
     def ellipses(self) -> dict[int, list[Ellipse]]:
-        """The outlines of each class's mixture."""
+        """One for each component of each class's mixture."""
         samples, real, found = self.run.samples, len(self.graphs), {}
         for label, mixture in self.run.mixtures.items():
             own = self.shown[real:] & (samples.labels == label)
@@ -162,7 +183,7 @@ def map_figure(panes: Sequence[Pane], view: MapView) -> Figure:
 def gliding_layers(pane: Pane, view: MapView) -> list[Layer]:
     """The layers of the first pane that another mixture moves, without their hover texts."""
     parts = ["samples"] if "samples" in view.show else []
-    layers = [*_shapes(pane, view), *_points(pane, 0, parts, _colours(pane, view))]
+    layers = [*_shapes(pane, 0, view), *_points(pane, 0, parts, _colours(pane, view))]
     return [layer for layer in layers if layer.glides]
 
 
@@ -173,14 +194,14 @@ def _colours(pane: Pane, view: MapView) -> Groups | Shading:
 def _caption(panes: Sequence[Pane]) -> str:
     caption = "Each point is a graph, and close points look alike to the model"
     if any(pane.run.mixtures for pane in panes):
-        return f"{caption}; outlines show the mixtures' components, and crosses their samples."
+        return f"{caption}; ellipses are components with their weights, and crosses their samples."
     if any(len(pane.run.samples) for pane in panes):
         return f"{caption}; crosses are the new embeddings."
     return f"{caption}."
 
 
 def _panel(pane: Pane, number: int, view: MapView, colours: Groups | Shading) -> Panel:
-    layers = _shapes(pane, view)
+    layers = _shapes(pane, number, view)
     parts = [part for part in _MARKS if part in view.show]
     if pane.run.spec.split.rare < 1 and "validation" in parts:
         parts.append("unused")  # These are the graphs that a moved boundary rescues.
@@ -196,14 +217,14 @@ def _panel(pane: Pane, number: int, view: MapView, colours: Groups | Shading) ->
     return Panel(layers, pane.title, x=x, y=y)
 
 
-def _shapes(pane: Pane, view: MapView) -> list[Layer]:
-    layers = list(_outlines(pane, view)) if "ellipses" in view.show else []
+def _shapes(pane: Pane, number: int, view: MapView) -> list[Layer]:
+    layers = list(_outlines(pane, number, view)) if "ellipses" in view.show else []
     if view.regions and pane.projection.kind == "pca" and pane.run.targets is None:
         layers += decision_layers(pane.run, pane.plane)
     return layers
 
 
-def _outlines(pane: Pane, view: MapView) -> Iterator[Layer]:
+def _outlines(pane: Pane, number: int, view: MapView) -> Iterator[Layer]:
     run, colour = pane.run, "influence" if pane.shading else view.colour
     colour = "value" if colour == "class" and run.targets is not None else colour
     for label, ellipses in pane.ellipses.items():
@@ -215,9 +236,13 @@ def _outlines(pane: Pane, view: MapView) -> Iterator[Layer]:
             groups.setdefault(own, []).append(one)
         keys = [Key(run.class_names[label], label)] if colour == "class" else []
         for own, group in groups.items():
+            weights = {Component(label, one.component): one.weight for one in group}
             yield Outlines(
                 [one.outline for one in group],
-                names=[str(one.component) for one in group],
+                names=[f"{w:.0%}" if w >= _LIGHTEST_NAMED else "" for w in weights.values()],
+                titles=[f"{one.title(run)}, weight {w:.0%}" for one, w in weights.items()],
+                ids=[] if number else [one.id for one in weights],
+                width=1.6,
                 colour=own,
                 keys=[*keys, _ELLIPSES],
                 glides=True,
@@ -245,6 +270,9 @@ def _points(
                 keys=[mark],
                 glides=part == "samples",
             )
+            if part == "samples" and not number:
+                drawn = pane.run.samples.take(rows - len(pane.graphs))
+                points = replace(points, follows=drawn.labels * MAX_K + drawn.components)
             yield points if code < 0 else _coloured(points, colours, code, rows)
 
 
@@ -290,12 +318,8 @@ def _footnote(panes: Sequence[Pane], view: MapView) -> str:
     notes = [pane.projection.notice for pane in panes]
     for pane in panes:
         on_pca = pane.projection.kind == "pca"
-        if pane.ellipses and "ellipses" in view.show and on_pca:
-            notes.append("Ellipses (2 s.d.) are exact on PCA.")
-        elif pane.ellipses and "ellipses" in view.show:
-            notes.append("On UMAP, outlines are fitted to hold about 85% of the samples.")
-            if any(len(pane.ellipses[c]) > len(one) for c, one in pane.run.mixtures.items()):
-                notes.append("Those with one number are parts of a component that UMAP tore.")
+        if "ellipses" in view.show:
+            notes.append(tear_notice(one for own in pane.ellipses.values() for one in own))
         if view.regions and on_pca and pane is panes[0] and pane.run.targets is None:
             notes.append(decision_note(pane.run, pane.plane))
         if pane.projection.copies.max() > 1:

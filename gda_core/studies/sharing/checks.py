@@ -12,9 +12,9 @@ from gda_core.data.readers.limits import MAX_CLASSES, MAX_GRAPHS
 from gda_core.data.recipe import MAX_DEGREE, MAX_TAG_VALUES
 from gda_core.errors import TrainingFailed
 from gda_core.methods.base import NetworkMethod
+from gda_core.models.network import weights_suffice
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.projection import Projection
-from gda_core.studies.predict.predictor import fits
 
 MAX_LONE_NODES = 10_000_000
 """A node without edges or features costs a file nothing, and still takes memory."""
@@ -115,7 +115,7 @@ def _check_network(run: RunResult, graphs: GraphSet) -> None:
     for name, (mean, scale) in recipe.node_values.items():
         _need(name in graphs.node_values and math.isfinite(mean / scale), "its features")
     _need(isinstance(recipe.degrees, int) and 0 <= recipe.degrees <= MAX_DEGREE + 1, "its features")
-    _need(fits(recipe, run.spec.architecture, weights), "its weights")
+    _need(weights_suffice(recipe, run.spec.architecture, weights), "its weights")
     shapes = {name: one.shape for name, one in weights.items()}
     for state in (weights, *run.trained.snapshots.values()):
         _need({name: one.shape for name, one in state.items()} == shapes, "its snapshots")

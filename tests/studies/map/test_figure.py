@@ -17,6 +17,7 @@ from gda_core.studies.influence.figures import suspects_figure
 from gda_core.studies.influence.head import HeadInfluence
 from gda_core.studies.map.figure import (
     MAX_GRAPHS_SHOWN,
+    Component,
     Pane,
     Spot,
     even_subset,
@@ -94,13 +95,27 @@ def test_the_legend_names_what_the_colours_stand_for(pane):
     assert titles == ["Class", "toxic", "site"]
 
 
-def test_only_the_parts_of_a_torn_component_bear_its_number():
-    square = np.array([[0, 0], [1, 0], [1, 1], [0, 2]])
-    layer = Outlines([square, square + 5, square + 9], names=["0", "1", "0"])
-    assert [(name, top.tolist()) for name, top in layer.shared_names()] == [
-        ("0", [0, 2]),
-        ("0", [9, 11]),
-    ]
+def test_each_ellipse_shows_its_weight_and_takes_its_samples_along(pane):
+    layers = list(map_figure([pane], MapView()).layers())
+    names = {
+        Component.of(at): name
+        for layer in layers
+        if isinstance(layer, Outlines)
+        for at, name in zip(layer.ids, layer.names, strict=True)
+    }
+    assert names == {
+        (label, number): f"{weight:.0%}" if weight >= 0.045 else ""
+        for label, mixture in pane.run.mixtures.items()
+        for number, weight in enumerate(mixture.weights)
+    }
+    followed = {
+        Spot.of(point).row - len(pane.graphs): Component.of(outline)
+        for layer in layers
+        if isinstance(layer, Points) and layer.follows is not None
+        for point, outline in zip(layer.ids, layer.follows, strict=True)
+    }
+    samples = pane.run.samples
+    assert followed == dict(enumerate(zip(samples.labels, samples.components, strict=True)))
 
 
 @pytest.mark.parametrize("colour", ["class", "component", "size"])
@@ -143,7 +158,7 @@ def test_a_shown_subset_covers_all_components_and_is_announced(pane, monkeypatch
 
 def test_copies_share_a_place_and_show_their_number(store):
     shapes = [nx.path_graph(5), nx.star_graph(4), nx.complete_graph(4)] * 20
-    figure = gda.figure(gda.run(graph_set(shapes), epochs=2))
+    figure = gda.figure(gda.run(graph_set(shapes), epochs=2, split="random"))
     assert len(figure.table[:60][["x", "y"]].drop_duplicates()) == 3
     assert "This map is PCA" in figure.footnote
     assert "One of 20" in points_of(figure)[-1].hover[0]
@@ -161,7 +176,7 @@ def test_at_50_000_graphs_the_browser_gets_a_small_subset_and_is_told_so(pane):
         split=Split(*np.split(np.arange(50_000), [49_990, 49_999])),
         labels=labels,
         probabilities=run.probabilities[copied],
-        encoder=Encoder(run.trained.weights, embeddings),
+        encoder=Encoder(run.trained.weights, embeddings, run.task),
     )
     figure = map_figure([Pane(run, graphs, fit_pca(embeddings))], MapView())
     rows = [Spot.of(point).row for layer in points_of(figure) for point in layer.ids]

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.path import Path
 
+from gda_core.data.task import Classification
 from gda_core.models.head import Head
 from gda_core.studies.map.plane import Plane
 from gda_core.studies.map.projection import fit_pca
@@ -12,7 +13,11 @@ from gda_core.studies.map.projection import fit_pca
 def plane_and_head(seed, classes, width=5):
     rng = np.random.default_rng(seed)
     points = rng.normal(size=(30, width)) * rng.uniform(0.2, 3, width) + 1
-    head = Head(rng.normal(size=(classes, width)), rng.normal(size=classes))
+    head = Head(
+        rng.normal(size=(classes, width)),
+        rng.normal(size=classes),
+        Classification.numbered(classes),
+    )
     return Plane(fit_pca(points)), head, rng
 
 
@@ -41,5 +46,5 @@ def test_a_slice_is_faithful_only_while_the_head_looks_along_it():
     basis, centre = plane.projection.basis, plane.lift(np.zeros((1, 2)))[0]
     along = head.weight @ basis @ basis.T
     across = head.weight - 0.99 * along
-    assert plane.faithful(Head(along, -along @ centre)).all()
-    assert not plane.faithful(Head(across, -across @ centre)).all()
+    assert plane.faithful(Head(along, -along @ centre, Classification.numbered(2))).all()
+    assert not plane.faithful(Head(across, -across @ centre, Classification.numbered(2))).all()

@@ -1,10 +1,10 @@
 import pytest
 
-from gda_core.studies.map.ahead import TURN_SECONDS, Ahead
+from gda_ui.live.ahead import TURN_SECONDS, Ahead
 
 
 class Work:
-    """Each value takes a tenth of a second on a clock of its own."""
+    """Each value takes 40 ms on a clock of its own."""
 
     def __init__(self):
         self.now, self.made = 0.0, []
@@ -13,7 +13,7 @@ class Work:
         return self.now
 
     def make(self, value):
-        self.now += 0.1
+        self.now += 0.04
         self.made.append(value)
         return value**2
 
@@ -22,7 +22,7 @@ def test_a_turn_is_short_and_its_results_serve_everyone():
     work = Work()
     ahead = Ahead(duty=1, kept=10, clock=work.clock)
     assert ahead.some("a", [5, 4, 6, 3, 7], work.make) == {5: 25, 4: 16, 6: 36}
-    assert work.now < TURN_SECONDS + 0.1
+    assert work.now < TURN_SECONDS + 0.04
     assert ahead.some("a", [3, 4], work.make) == {3: 9, 4: 16}
     assert ahead.some("b", [4], work.make) == {4: 16}
     assert work.made == [5, 4, 6, 3, 4]
@@ -35,7 +35,7 @@ def test_thirty_visitors_take_no_more_than_the_duty_and_the_memory_allowed():
         for visitor in range(30):
             ahead.some(visitor, range(20), work.make)
             work.now += 0.01
-    assert 0.1 * len(work.made) / work.now == pytest.approx(0.25, abs=0.01)
+    assert 0.04 * len(work.made) / work.now == pytest.approx(0.25, abs=0.01)
     assert len(ahead._results) == 8
 
 

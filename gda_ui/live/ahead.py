@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-TURN_SECONDS = 0.25
+TURN_SECONDS = 0.1
 """No further value is begun after this long, so that a visitor's next request never waits long."""
 
 

@@ -31,7 +31,7 @@ function columnsFor({ layout, panels, grid: [rows, columns], fontSize: em }, wid
 }
 
 // The panels' grid at this width, with its gaps and the least height that it needs, in pixels.
-function planned(spec, width) {
+export function planned(spec, width) {
   const { panels, fontSize: em } = spec;
   const columns = columnsFor(spec, width);
   const rows = Math.ceil(panels.length / columns);
@@ -49,20 +49,23 @@ function planned(spec, width) {
 }
 
 // Places the panels and their titles. An axis leaves its label to a neighbour that has the same.
-function arrange({ layout, panels, fontSize: em }, plan, width, height) {
+export function arrange({ layout, panels, shares, fontSize: em }, plan, width, height) {
   const { rows, columns, bare, titles, top, across, down } = plan;
-  const cell = (index, count, gap) => {
-    const share = Math.min(gap, 0.6 / count);
-    const start = (index * (1 + share)) / count;
-    return [start, Math.min(1, start + (1 + share) / count - share)];
+  // The start and the end of one of `count` cells, whose sizes are equal unless each is given.
+  const cell = (index, count, gap, given) => {
+    const sizes = given.length === count ? given : Array(count).fill(1);
+    const between = Math.min(gap, 0.6 / count);
+    const upTo = (end) => sizes.slice(0, end).reduce((sum, size) => sum + size, 0);
+    const edge = (cells) => index * between + ((1 - (count - 1) * between) * upTo(cells)) / upTo(count);
+    return [edge(index), Math.min(1, edge(index + 1))];
   };
   const axis = (name, index) => layout[`${name}axis${index ? index + 1 : ""}`];
   const labels = panels.map((_, at) => ({ x: axis("x", at).title.text, y: axis("y", at).title.text }));
   panels.forEach((panel, index) => {
     const suffix = index ? index + 1 : "";
     const [x, y] = [axis("x", index), axis("y", index)];
-    x.domain = cell(index % columns, columns, across / (width - across));
-    y.domain = cell(rows - 1 - Math.floor(index / columns), rows, down / (height - down));
+    x.domain = cell(index % columns, columns, across / (width - across), shares.widths);
+    y.domain = cell(rows - 1 - Math.floor(index / columns), rows, down / (height - down), shares.heights.toReversed());
     if (labels[index + columns]?.x === x.title.text) x.title.text = "";
     if (index % columns && labels[index - 1].y === y.title.text) y.title.text = "";
     x.title.text = wrap(x.title.text, width / columns / (0.56 * em)).join("<br>");

@@ -1,5 +1,10 @@
 // Draws what plotly_renderer.py wrote, and keeps what the viewer did: zoom, legend, selection.
 
+import { element, followPointer } from "./dom.js";
+import { arrange, planned } from "./layout.js";
+import { axisOf, inside } from "./sheet.js";
+import { enlarge, parse, SYMBOLS } from "./spec.js";
+
 const WEBGL_FROM = 6000; // Points in a figure.
 const RIMLESS_FROM = 1500; // From here, the markers' rims would make a slider lag.
 const TOOLS = [
@@ -8,15 +13,6 @@ const TOOLS = [
   ["lasso", "Lasso Select", "lasso"],
   ["reset", "Reset view", "home"],
 ];
-const SYMBOLS = {
-  circle: "M4.5 0A4.5 4.5 0 1 1-4.5 0A4.5 4.5 0 1 1 4.5 0Z",
-  square: "M-4-4H4V4H-4Z",
-  diamond: "M0-5.5L5.5 0L0 5.5L-5.5 0Z",
-  triangle: "M0-5L5.2 4H-5.2Z",
-  cross: "M0-2L3-5L5-3L2 0L5 3L3 5L0 2L-3 5L-5 3L-2 0L-5-3L-3-5Z",
-  plus: "M-1.5-5H1.5V-1.5H5V1.5H1.5V5H-1.5V1.5H-5V-1.5H-1.5Z",
-  star: "M0-6L1.4-1.9H5.7L2.2.7L3.5 4.9L0 2.3L-3.5 4.9L-2.2.7L-5.7-1.9H-1.4Z",
-};
 
 let webgl;
 function hasWebGL() {
@@ -25,42 +21,17 @@ function hasWebGL() {
   return webgl;
 }
 
-// A part of the JSON, with its arrays unpacked and the theme's colours filled in.
-function unpacked(value, theme, key = "") {
-  if (typeof value === "string") {
-    if (key === "colorscale") return theme[value].map((c, i, all) => [i / (all.length - 1), c]);
-    return /colou?r$/.test(key) ? value.replace(/\{(\w+)\}/, (_, role) => theme[role]) : value;
-  }
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) {
-    return typeof value[0] === "object" ? value.map((item) => unpacked(item, theme)) : value;
-  }
-  if (typeof value.floats === "string") {
-    const { buffer } = Uint8Array.from(atob(value.floats), (letter) => letter.charCodeAt(0));
-    return value.bits === 32 ? new Float32Array(buffer) : new Float64Array(buffer);
-  }
-  const entries = Object.entries(value).map(([name, part]) => [name, unpacked(part, theme, name)]);
-  return Object.fromEntries(entries);
-}
-
-function parse(json, themeName) {
-  const spec = JSON.parse(json);
-  const theme = spec.themes[themeName];
-  return { ...unpacked(spec, theme), theme };
-}
-
-class FigureView {
+export class FigureView {
   // `onPick` is given `picked` whenever the viewer changes it, or changes `zoom`.
   constructor(root, Plotly, onPick = () => {}) {
-    Object.assign(this, { root, Plotly, onPick, theme: "light", selectable: false });
+    Object.assign(this, { root, Plotly, onPick, theme: "light", selectable: false, magnification: () => 1 });
     this.picked = { clicked: null, lassoed: [], lasso: null, hidden: [] };
     this.zoom = { ranges: {}, tool: null };
     this.queue = Promise.resolve();
-    this.legend = Object.assign(document.createElement("div"), { className: "gda-legend" });
-    this.canvas = Object.assign(document.createElement("div"), { className: "gda-canvas" });
-    this.toolbar = Object.assign(document.createElement("div"), { className: "gda-tools" });
-    this.header = Object.assign(document.createElement("div"), { className: "gda-header" });
-    this.header.append(this.legend, this.toolbar);
+    this.legend = element("div", { className: "gda-legend" });
+    this.canvas = element("div", { className: "gda-canvas" });
+    this.toolbar = element("div", { className: "gda-tools" });
+    this.header = element("div", { className: "gda-header" }, this.legend, this.toolbar);
     root.classList.add("gda-figure");
     root.dataset.paints = 0;
     root.append(this.header, this.canvas);
@@ -107,9 +78,12 @@ class FigureView {
     const { json } = this;
     const spec = parse(json, this.theme);
     this.adjust?.(spec);
+    enlarge(spec, this.magnification());
+    this.panels = spec.panels;
     const { layout, theme, fontSize } = spec;
     this.drawLegend(spec);
     this.drawTools(spec);
+    this.canvas.classList.toggle("gda-brushed", spec.panels.some((panel) => panel.brush));
     const width = this.canvas.clientWidth;
     const plan = planned(spec, width);
     const above = this.canvas.getBoundingClientRect().top - this.root.getBoundingClientRect().top;
@@ -129,6 +103,7 @@ class FigureView {
       paper_bgcolor: "#00000000",
       plot_bgcolor: "#00000000",
       hovermode: "closest",
+      hoverdistance: this.crowded ? 4 : 20, // Leaves room to click the outlines between the points.
       hoverlabel: { bgcolor: theme.paper, bordercolor: theme.faint, font, align: "left" },
       dragmode: this.tool,
       newselection: { line: { color: theme.ink } },
@@ -168,7 +143,8 @@ class FigureView {
       this.picked.lassoed = selectable.filter(({ xaxis }) => xaxis === axes.xaxis).flatMap(caught);
       const [x, y] = [lasso.x, lasso.y].map((values) => [...values, values[0]]);
       const line = { color: theme.ink, width: 1, dash: "dot" };
-      shown.push({ x, y, ...axes, mode: "lines", line, hoverinfo: "skip" });
+      const shade = panels[lasso.panel]?.brush && { fill: "toself", fillcolor: `${theme.accent}22` };
+      shown.push({ x, y, ...axes, ...shade, mode: "lines", line, hoverinfo: "skip" });
     }
     const lassoed = new Set(this.picked.lassoed);
     const anyLassoed = selectable.some((trace) => trace.customdata.some((id) => lassoed.has(id)));
@@ -196,7 +172,7 @@ class FigureView {
     if (tools.length !== this.toolbar.children.length) {
       this.toolbar.replaceChildren(...tools.map((tool) => this.toolButton(...tool)));
     }
-    this.toolbar.classList.toggle("gda-quiet", !this.selectable);
+    this.toolbar.classList.toggle("gda-shy", !this.selectable);
     this.toolbar.style.cssText = `color: ${theme.neutral}; --gda-chosen: ${theme.accent}`;
     tools.forEach(([tool], at) => {
       if (tool !== "reset") this.toolbar.children[at].ariaPressed = tool === this.tool;
@@ -205,7 +181,7 @@ class FigureView {
 
   toolButton(tool, title, icon) {
     const { width, height, path, transform } = this.Plotly.Icons[icon];
-    const button = Object.assign(document.createElement("button"), { type: "button", title });
+    const button = element("button", { type: "button", title });
     button.dataset.title = button.ariaLabel = title;
     button.innerHTML = `<svg viewBox="0 0 ${width} ${height}" aria-hidden="true">
       <path d="${path}" transform="${transform}"/></svg>`;
@@ -225,19 +201,19 @@ class FigureView {
     const focused = [...this.legend.children].indexOf(document.activeElement);
     this.legend.replaceChildren(...legend.map((key) => this.button(key)));
     if (legendTitle) {
-      this.legend.prepend(Object.assign(document.createElement("b"), { textContent: legendTitle }));
+      this.legend.prepend(element("b", { textContent: legendTitle }));
     }
     this.legend.children[focused]?.focus({ preventScroll: true });
   }
 
   button({ id, label, colour, symbol, filled, line }) {
-    const button = Object.assign(document.createElement("button"), { type: "button" });
+    const button = element("button", { type: "button" });
     const half = line ? 10 : 6;
     const dashes = line === "dashed" ? "5 3" : "none";
     button.innerHTML = `<svg width="${2 * half}" height="12" viewBox="${-half} -6 ${2 * half} 12"
       stroke="${colour}" fill="${filled ? colour : "none"}" aria-hidden="true">
       ${line ? `<path d="M-10 0H10" stroke-width="2" stroke-dasharray="${dashes}"/>` : ""}
-      ${symbol ? `<path d="${SYMBOLS[symbol]}" stroke-width="${filled ? 0 : 1.4}"/>` : ""}
+      ${symbol ? `<path d="${SYMBOLS[symbol]}" stroke-width="${filled && symbol !== "tick" ? 0 : 1.4}"/>` : ""}
       </svg><span></span>`;
     button.lastChild.textContent = label;
     button.title = `Show or hide ${label}`;
@@ -249,11 +225,49 @@ class FigureView {
     return button;
   }
 
+  axes(panel) {
+    return [..."xy"].map((name) => axisOf(this.canvas, name + (panel ? panel + 1 : "")));
+  }
+
+  // Where a pointer is in a panel's coordinates, and whether that is inside the panel.
+  place({ clientX, clientY }, panel = 0) {
+    const box = this.canvas.getBoundingClientRect();
+    const [x, y] = this.axes(panel);
+    if (!x) return { within: false };
+    const [across, down] = [clientX - box.x - x._offset, clientY - box.y - y._offset];
+    const [left, top] = [Math.max(0, Math.min(across, x._length)), Math.max(0, Math.min(down, y._length))];
+    return { x: x.p2d(left), y: y.p2d(top), within: left === across && top === down };
+  }
+
+  // A drag in a panel with a brush is a lasso around a range of x. A click there ends it.
+  brush(start) {
+    const panel = this.panels.findIndex(({ brush }, at) => brush && this.place(start, at).within);
+    if (panel < 0 || start.button || this.zoom.tool) return;
+    start.preventDefault();
+    const [from, [low, high]] = [this.place(start, panel).x, this.axes(panel)[1].range];
+    const brushed = (event) => {
+      const to = this.place(event, panel).x;
+      return { clicked: null, lassoed: [], lasso: { panel, x: [from, to, to, from], y: [low, low, high, high] } };
+    };
+    followPointer(start, {
+      move: (event) => {
+        Object.assign(this.picked, brushed(event));
+        this.redraw();
+      },
+      end: (event, { dragged, cancelled }) => this.pick(dragged && !cancelled ? brushed(event) : { lassoed: [], lasso: null }),
+    });
+  }
+
   listen() {
     this.listening = true;
     const { canvas } = this;
-    lightUpOutlines(canvas);
+    canvas.addEventListener("pointerdown", (event) => this.brush(event), { capture: true });
+    canvas.on("plotly_afterplot", () => this.onPlot?.());
+    canvas.on("plotly_relayouting", () => canvas.classList.add("gda-panning"));
+    canvas.on("plotly_hover", ({ points }) => (this.hovered = points.map((point) => point.customdata).find(Number.isInteger)));
+    canvas.on("plotly_unhover", () => (this.hovered = undefined));
     canvas.on("plotly_relayout", (change) => {
+      canvas.classList.remove("gda-panning");
       if (!Object.keys(change).some((name) => name.includes(".range"))) return;
       for (const [name, axis] of Object.entries(canvas.layout)) {
         if (/^[xy]axis/.test(name) && axis.autorange !== true && axis.range) {
