@@ -11,7 +11,7 @@ from gda_core.data.readers.limits import MAX_BYTES
 from gda_core.data.readers.options import DETECT, ReadOptions
 from gda_core.files import digest
 
-REVISION = 3
+REVISION = 4
 """Raise this when a reader or a generator gives another result, so that caches are read anew."""
 
 _TU_URL = "https://www.chrsmrrs.com/graphkerneldatasets"

@@ -47,7 +47,7 @@ def test_an_empty_cell_in_one_column_shifts_no_prediction(store):
 
 
 def test_networks_to_predict_are_not_merged_in_silence(store, tmp_path):
-    run = gda.run(CASES / "zero-weights/sparse.csv", "none", epochs=1)
+    run = gda.run(CASES / "zero-weights/sparse.csv", "none", epochs=1, split="random")
     text = (CASES / "zero-weights/sparse.csv").read_text().replace("subject", "animal")
     (path := tmp_path / "new.csv").write_text(text)
     with pytest.raises(gda.GdaError, match=r"'animal' seems to divide new\.csv into 24 graphs"):

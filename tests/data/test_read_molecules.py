@@ -176,7 +176,8 @@ def test_the_label_is_guessed_only_without_a_rival(tmp_path, columns, chosen):
 def test_a_measurement_is_a_number_until_a_threshold_cuts_it(tmp_path):
     values = [f"{value:.1f}".replace(".", ",") for value in WEIGHTS]
     numbers = read(tmp_path, "a.csv", table(ic50=[*values, ">100", ">1000"]))
-    assert numbers.targets.tolist() == pytest.approx([round(value, 1) for value in WEIGHTS][:13])
+    assert numbers.targets.tolist() == pytest.approx([*np.round(WEIGHTS, 1), 100, 1000])
+    assert numbers.bounds.tolist() == [0] * 12 + [1, 1]
     with pytest.raises(BadData, match=r"--threshold; its median is 140.65"):
         read(tmp_path, "a.csv", task="classes")
     graphs = read(tmp_path, "a.csv", threshold="115,1")

@@ -12,6 +12,7 @@ import torch
 
 from gda_core.data.convert import from_graphs
 from gda_core.data.loading import ReadOptions
+from gda_core.data.splits import SplitSettings, make_split
 from gda_core.errors import BadData, BadSetting
 from tests.reading import edges, labels, read, said, save, zipped
 
@@ -137,7 +138,27 @@ def test_ids_are_found_inside_paths_and_never_by_chance(tmp_path):
         graphs = read(tmp_path, "a.zip", zipped(files))
         assert (labels(graphs), graphs.columns["SUB_ID"]) == (list("aabb"), tuple("1123"))
         assert f"'{place.format(names[-1])}' is not in sites.csv" in graphs.skipped[0].reason
-        assert "1 file had the same 'SUB_ID'" in said(graphs)
+        assert graphs.group_column == "SUB_ID"
+
+
+@pytest.mark.parametrize("table", [True, False])
+def test_the_files_of_one_subject_stay_in_one_fold(tmp_path, table):
+    files = {
+        f"{'all' if table else 'ab'[at % 2]}/sub-{at:02}_ses-{visit}.edgelist": "\n".join(
+            f"{node} {node + 1}" for node in range(2 * at + visit)
+        )
+        for at in range(30)
+        for visit in (1, 2)
+    }
+    rows = [f"sub-{at:02},{'ab'[at % 2]}" for at in range(30)]
+    files |= {"participants.csv": "\n".join(["participant_id,dx", *rows])} if table else {}
+    graphs = read(tmp_path, "a.zip", zipped(files))
+    subjects = np.array([name.partition("sub-")[2][:2] for name in graphs.columns["file"]])
+    for fold in range(3):
+        split = make_split(graphs, SplitSettings(fold=fold))
+        parts = [set(subjects[part]) for part in (split.train, split.validation, split.test)]
+        assert all(parts)
+        assert sum(map(len, parts)) == 30
 
 
 def test_a_table_of_labels_is_known_by_its_content(tmp_path):
