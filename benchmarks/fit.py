@@ -5,6 +5,7 @@
 It needs `GDA_DATA`, with `molecules/peers/`. Each search takes up to three minutes.
 """
 
+import math
 import os
 import sys
 import tempfile
@@ -16,13 +17,13 @@ from typing import Any
 import numpy as np
 
 import gda_core as gda
+from gda_core.data import subsets
 from gda_core.progress import silent
 from gda_core.studies.fit import asked_for
-from gda_core.studies.fit.judging import score
 from gda_core.studies.fit.search import NETWORKS
-from gda_core.studies.predict.descriptors import describe
-from gda_core.studies.predict.members import Seen
+from gda_core.studies.predict.features import ModelInputs
 from gda_core.training.device import computing
+from gda_core.training.scores import scores_of
 
 PARTS = ("split0", "split1", "split2")
 MOLECULES = dict.fromkeys(("BACE", "BBBP", "ESOL", "FreeSolv"), PARTS)
@@ -30,27 +31,24 @@ ASSAYS = dict.fromkeys(("CHEMBL1862", "CHEMBL2034", "CHEMBL262"), ("split",))
 
 
 def searched(graphs: Any, store: Any, **settings: Any) -> dict[str, float]:
-    marks: dict[str, float] = {}
-    asked, start = asked_for(graphs, settings, "cpu", store), time.perf_counter()
+    """Its sizes follow from the default minutes. It has no deadline, and is timed in processor
+    time, so a busy machine gives the same scores."""
+    asked, start = asked_for(graphs, settings, "cpu", store), time.process_time()
     with computing(1):
-        model, search = asked.searched(
-            graphs, lambda step: marks.__setitem__(step.stage, time.perf_counter())
-        )
-    found = {"estimate": model.search["estimate"], "seconds": time.perf_counter() - start}
-    found["networks' seconds"] = marks[NETWORKS] - marks["Kernel model"]
+        model, search = asked.searched(graphs, silent, deadline=math.inf)
+    found = {"estimate": model.search["estimate"], "seconds": time.process_time() - start}
     print(" ", model.search["winner"], *model.search["notices"], flush=True)
     if column := settings.get("split_column"):
-        test = model.recipe.encode(graphs).take(
-            np.flatnonzero(np.array(graphs.columns[column]) == "test")
-        )
-        seen = Seen(test, describe(test, ()))
-        found["networks alone"] = np.nan
-        if NETWORKS in search.held_out:
-            alone = [share * net.predict(seen) for share, net in search.members(NETWORKS)]
-            found["networks alone"] = score(np.sum(alone, 0), test.y, search.folds.metric)
-        if model.is_number:
-            answers = model.answer(test, silent)
-            found["held"] = (np.abs(answers.outputs - test.y)[:, 0] <= answers.reach).mean()
+        rows = np.flatnonzero(np.array(graphs.columns[column]) == "test")
+        test, found["networks alone"] = subsets.take(graphs, rows), np.nan
+        if NETWORKS in search.outputs:
+            inputs, networks = ModelInputs(test), search.members(NETWORKS)
+            alone = np.sum([share * net.predict(inputs, graphs.task) for share, net in networks], 0)
+            scores = scores_of(graphs.task, alone, test.y, graphs.y)
+            found["networks alone"] = scores.value(search.folds.metric) or np.nan
+        if graphs.task.is_regression:
+            answers = model.answer(test)
+            found["held"] = (np.abs(answers.outputs[:, 0] - test.y) <= answers.half_width).mean()
     return found
 
 

@@ -1,10 +1,13 @@
 """New graphs in, predictions out, from the current run or from a model file."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from gda_core.errors import GdaError
-from gda_core.studies.predict import Ensemble, Predictions
-from gda_ui import navigation, trainer, widgets
+from gda_core.runs.store import is_id
+from gda_core.studies.predict import Predictions
+from gda_ui import navigation, state, trainer, widgets
 from gda_ui.data.reading import in_words
 from gda_ui.map import mixture
 from gda_ui.predict import models
@@ -14,9 +17,13 @@ navigation.guard()
 widgets.heading("Predict", "Find the best model for your data, and use it on new graphs.")
 form, result = st.columns([1, 2.9], gap="medium")
 with form, (controls := st.container(gap="xsmall")):
-    sources = {"best": "Best", "run": "This run", "file": "File"}
+    sources = models.SOURCES
+    if is_id(search := state.get("model")):
+        sources = {search: "Stored"} | sources
     source = widgets.choice("Model", "model", sources, "run", buttons=True, width="stretch")
     model = models.model_of_file() if source == "file" else None
+    if source not in models.SOURCES:
+        model = models.stored_search(source)
 
 run = None
 with result:
@@ -37,10 +44,12 @@ with result:
 
 with form, st.container(gap="xsmall"):
     found = predicting.answers(model)
-    if isinstance(found, Predictions):
-        found = predicting.with_threshold(found)
+    chosen = predicting.with_threshold(model)
+    if isinstance(found, Predictions) and chosen is not model:
+        found = replace(found, model=chosen)
+    models.save_button(chosen)
 with result, st.container(gap="xsmall"):
-    if isinstance(model, Ensemble) and model.search:
+    if model.search:
         models.show_search(model, in_full=found is None)
     if isinstance(found, GdaError):
         st.error(in_words(found), icon=":material/error:")

@@ -44,7 +44,7 @@ def molecule_run(backbone="gcn"):
 @cache
 def degree_run():
     """Trained without a mixture, on trees (class a) and dense graphs (class b)."""
-    return gda.run(easy_set(200), "none", epochs=30)
+    return gda.run(easy_set(200), "none", epochs=30, split="random")
 
 
 @cache

@@ -8,11 +8,13 @@ import typer
 from gda_core.cli.data import reading_flags
 from gda_core.cli.options import DataArgument, Device, Json, flags
 from gda_core.cli.output import print_json, print_table, progress_bar
+from gda_core.cli.predict import WithTrainingData
 from gda_core.data.splits import SplitSettings
+from gda_core.runs.command_line import command_text
 from gda_core.runs.datasets import read
 from gda_core.runs.store import Store
-from gda_core.studies.fit import SPLIT_SETTINGS, FitSettings, asked_for
-from gda_core.studies.predict import check_model_path, export_model
+from gda_core.studies.fit import SPLIT_SETTINGS, FitSettings, asked_for, follow_up
+from gda_core.studies.predict import check_model_path, contents_text, export_model
 
 _UNUSED = [name for name in SplitSettings.declared() if name not in SPLIT_SETTINGS]
 
@@ -22,6 +24,7 @@ _UNUSED = [name for name in SplitSettings.declared() if name not in SPLIT_SETTIN
 def fit(
     data: DataArgument,
     out: Annotated[Path | None, typer.Option(help="Also write the model to this file.")] = None,
+    with_training_data: WithTrainingData = False,
     device: Device = "auto",
     json: Json = False,
     *,
@@ -38,12 +41,25 @@ def fit(
         graphs = read(data, reading, store=store, progress=progress)
         if out is not None:
             check_model_path(out)
-        model = asked_for(graphs, settings, device, store).compute(store, progress)
+        asked = asked_for(graphs, settings, device, store)
+        model = asked.result(store, progress)
     if out is not None:
-        export_model(model, out)
+        export_model(model, out, with_training_data=with_training_data)
+    command = follow_up(asked, model)
     if json:
-        return print_json({"model": model.run, **model.search, "out": out and str(out)})
+        return print_json(
+            {
+                "model": model.run,
+                **model.search,
+                "compare_command": command,
+                "out": out and str(out),
+            }
+        )
     table = model.candidates
     print_table(list(table.columns), table.to_numpy(), graphs.name)
     print(*model.search["sentences"], *model.search["notices"], sep="\n")
-    return print(f"Predict with it: gda predict {model.run} NEW_FILE --out predictions.csv")
+    print(f"To test more augmenters on its network: {command}")
+    if out is not None:
+        print(f"Wrote {out}. {contents_text(model, with_training_data)}")
+    words = ["gda", "predict", str(out or model.run), "NEW_FILE", "--out", "predictions.csv"]
+    return print(f"Predict with it: {command_text(words)}")

@@ -14,7 +14,25 @@ from gda_core.files import atomic
 from gda_core.outputs import spare_inputs
 from gda_core.plotting.tables import to_csv
 from gda_core.runs.store import Store
-from gda_core.studies.predict import export_model, load_model, predictions, summary_text
+from gda_core.studies.predict import (
+    contents_text,
+    export_model,
+    load_model,
+    predictions,
+    summary_text,
+)
+
+CallAt = Annotated[
+    float | None, typer.Option(help="Predict the smaller of two classes above this probability.")
+]
+WithTrainingData = Annotated[
+    bool,
+    typer.Option(
+        "--with-training-data",
+        help="Keep the training graphs' names and labels in the file, so that predictions name "
+        "their nearest ones.",
+    ),
+]
 
 
 @flags("reading", "Reading a file", ReadOptions, without=("leave_out",))
@@ -29,10 +47,7 @@ def predict(
     out: Annotated[
         Path | None, typer.Option(help="A .csv file. Without it, the table is printed.")
     ] = None,
-    call_at: Annotated[
-        float | None,
-        typer.Option(help="Predict the smaller of two classes above this probability."),
-    ] = None,
+    call_at: CallAt = None,
     json: Json = False,
     *,
     reading: dict[str, str],
@@ -64,11 +79,13 @@ def predict(
 def export(
     run: RunArgument,
     out: Annotated[Path, typer.Option(help="The model file, such as model.safetensors.")],
+    call_at: CallAt = None,
+    with_training_data: WithTrainingData = False,
     json: Json = False,
 ) -> None:
     model = load_model(run)
-    export_model(model, out)
+    export_model(model, out, call_at=call_at, with_training_data=with_training_data)
     if json:
         print_json({"run": model.run, "out": str(out)})
     else:
-        print(f"Wrote {out}")
+        print(f"Wrote {out}. {contents_text(model, with_training_data)}")

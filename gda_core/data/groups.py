@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
@@ -34,6 +32,9 @@ def column_groups(cells: Iterable[str]) -> np.ndarray:
 
 def merged(groupings: list[np.ndarray], links: Iterable[tuple[int, int]] = ()) -> np.ndarray:
     """The smallest groups that part no group of any grouping, and no linked pair of graphs."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     count = len(groupings[0])
     pairs = [np.array([*links], np.int64).reshape(-1, 2)]
     for groups in groupings:
@@ -49,24 +50,24 @@ def _salt_links(graphs: GraphSet) -> list[tuple[int, int]]:
     salts = [row for row, text in enumerate(graphs.smiles or ()) if "." in text]
     if graphs.smiles is None or not salts:
         return []
-    from gda_core.data.molecules import parent_fragments
+    from gda_core.data.molecules import Fragment, fragments
 
-    fragments = {row: parent_fragments(graphs.smiles[row]) for row in salts}
-    partners: dict[str, set[str]] = defaultdict(set)
-    for parts in fragments.values():
-        for part in parts:
-            partners[part] |= parts.keys() - {part}
+    parts = {row: fragments(graphs.smiles[row]) for row in salts}
+    partners: dict[Fragment, set[Fragment]] = defaultdict(set)
+    for mixture in parts.values():
+        for part in mixture:
+            partners[part] |= {other for other in mixture - {part} if not other.is_additive}
     # Only a molecule with the heavy atoms of some fragment can be that fragment.
-    wanted = [sum(map(_code, atoms)) for parts in fragments.values() for atoms in parts.values()]
+    wanted = [sum(map(_code, part.elements)) for part in partners]
     for row in np.flatnonzero(np.isin(_formulas(graphs), wanted)).tolist():
-        if row not in fragments:
-            fragments[row] = parent_fragments(graphs.smiles[row])
-    first: dict[str, int] = {}
-    return [
-        (row, first.setdefault(part, row))
-        for row, parts in fragments.items()
-        for part in [one for one in parts if len(partners[one]) <= MOST_PARTNERS] or parts
-    ]
+        parts[row] = parts.get(row) or fragments(graphs.smiles[row])
+    first: dict[Fragment, int] = {}
+    links = []
+    for row, mixture in parts.items():
+        rare = {part for part in mixture if len(partners[part]) <= MOST_PARTNERS}
+        parents = {part for part in rare if not part.is_additive} or rare or mixture
+        links += [(row, first.setdefault(parent, row)) for parent in parents]
+    return links
 
 
 def _formulas(graphs: GraphSet) -> np.ndarray:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -148,30 +148,37 @@ def scaffolds(smiles: Iterable[str], chirality: bool = True) -> list[str]:
         return [scaffold(text) for text in smiles]
 
 
-def parent_fragments(smiles: str) -> dict[str, list[str]]:
-    """The parts of a molecule that are no known counter-ion or solvent, each with its elements.
+class Fragment(NamedTuple):
+    smiles: str
+    """Neutral and without stereochemistry, so that all forms of a compound give the same."""
+    elements: tuple[str, ...]
+    is_additive: bool
+    """Whether RDKit lists it as a counter-ion or a solvent."""
 
-    They are neutral and without stereochemistry, so all forms of a compound give one SMILES.
-    """
-    from rdkit.Chem.MolStandardize import rdMolStandardize
 
+def fragments(smiles: str) -> set[Fragment]:
+    """The unconnected parts of a molecule."""
+    from rdkit.Chem.MolStandardize.rdMolStandardize import Uncharger
+
+    found = set()
     with rdBase.BlockLogs():
-        molecule = parse(smiles)
-        parts = Chem.GetMolFrags(
-            _attempt(_salt_remover().remove, molecule) or molecule, True, False
-        )
-        neutral = [_attempt(rdMolStandardize.Uncharger().uncharge, part) or part for part in parts]
-        return {
-            Chem.MolToSmiles(part, isomericSmiles=False): [a.GetSymbol() for a in part.GetAtoms()]
-            for part in neutral
-        }
+        for part in Chem.GetMolFrags(parse(smiles), asMols=True, sanitizeFrags=False):
+            neutral = _attempt(Uncharger().uncharge, part) or part
+            found.add(
+                Fragment(
+                    Chem.MolToSmiles(neutral, isomericSmiles=False),
+                    tuple(sorted(atom.GetSymbol() for atom in part.GetAtoms())),
+                    not _additive_remover().remove(neutral).GetNumAtoms(),
+                )
+            )
+    return found
 
 
 @cache
-def _salt_remover() -> Any:
-    from rdkit.Chem.MolStandardize import rdMolStandardize
+def _additive_remover() -> Any:
+    from rdkit.Chem.MolStandardize.rdMolStandardize import FragmentRemover
 
-    return rdMolStandardize.FragmentRemover()
+    return FragmentRemover(leave_last=False)
 
 
 def morgan_fingerprints(smiles: Sequence[str], radius: int = 2, bits: int = 2048) -> np.ndarray:

@@ -10,9 +10,9 @@ from gda_core.data.readers.text import counted
 from gda_core.runs.result import RunResult
 from gda_core.runs.store import is_id
 from gda_core.studies.fit import SPLIT_SETTINGS, FitSettings, asked_for
-from gda_core.studies.predict import Ensemble, Model, model_bytes, model_of, read_model
+from gda_core.studies.predict import Model, contents_text, model_bytes, model_of, read_model
 from gda_core.text import plural
-from gda_core.training.scores import METRICS, score_text
+from gda_core.training.scores import metric_name
 from gda_ui import inputs, jobs, services, settings_forms, state, widgets
 from gda_ui.compare.views import show_table
 from gda_ui.data.reading import uploaded, with_controls
@@ -20,6 +20,7 @@ from gda_ui.map import mixture
 
 _of_run = lru_cache(maxsize=8)(model_of)
 _of_file = lru_cache(maxsize=4)(read_model)  # A path holds the hash of its content or its search.
+SOURCES = {"best": "Best", "run": "This run", "file": "File"}
 
 
 def best_model(controls: DeltaGenerator) -> Model | None:
@@ -31,23 +32,30 @@ def best_model(controls: DeltaGenerator) -> Model | None:
         graphs, chosen = inputs.graphs(), state.settings(FitSettings(), "fit.").changed()
         chosen |= {n: v for n, v in inputs.split().changed().items() if n in SPLIT_SETTINGS}
     asked = asked_for(graphs, chosen, inputs.device(), services.store())
-    path = services.store().model_file(asked.key)
-    if not path.is_file():
+    path = next((p for p in map(services.store().model_file, asked.ids) if p.is_file()), None)
+    note = f"It takes up to {plural(round(asked.settings.minutes) or 1, 'minute')}."
+    if path is None:
         st.markdown(
             f"Trees, a kernel model, graph networks with and without augmentation, and their "
             f"blends are cross-validated on **{widgets.escaped(graphs.name)}**. The winner is "
             "trained on all of its labels, and predicts new graphs here."
         )
-        note = f"It takes up to {plural(round(asked.settings.minutes) or 1, 'minute')}."
         jobs.finish([asked], "Find the best model", note)
         return None
-    model = _of_file(path)
-    with controls:
-        _save_button(model)
+    if (model := _of_file(path)).run != asked.key:
+        jobs.finish([asked], "Search again", f"The search below ran out of time. {note}")
     return model
 
 
-def show_search(model: Ensemble, in_full: bool) -> None:
+def stored_search(search: str) -> Model:
+    """A finished search by its id, as Runs opens it."""
+    model = _of_file(services.store().model_file(search))
+    st.markdown(f"**{widgets.escaped(model.title)}**")
+    st.caption(f"The stored search {search}.")
+    return model
+
+
+def show_search(model: Model, in_full: bool) -> None:
     first, *rest = map(widgets.escaped, model.search["sentences"])
     with st.container(border=True, key="verdict"):
         st.markdown(f"**{first}**" + "".join(f"\n\n{text}" for text in rest if in_full))
@@ -66,26 +74,27 @@ def model_of_run(run: RunResult) -> Model:
     )
     size = counted(len(run.split.validation), "graph")
     st.caption(
-        f"With the Mixture page's settings. Validation {METRICS[run.metric]}: "
-        f"{score_text(run.validation, run.metric)} on {size}."
+        f"With the Mixture page's settings. Validation {metric_name(run.metric)}: "
+        f"{widgets.escaped(run.task.score_text(run.validation, run.metric))} on {size}."
     )
-    _save_button(model)
     return model
 
 
-def _save_button(model: Model) -> None:
-    holds = "It holds none of your graphs."
-    if isinstance(model, Ensemble):
-        holds = "It holds your training graphs' names, labels and fingerprints."
-    st.download_button(
-        "Save the model",
-        partial(model_bytes, model),
-        f"model-{model.run}.safetensors",
-        on_click="ignore",
-        icon=":material/save:",
-        type="tertiary",
-        help=f"One file that predicts the same on any machine. {holds}",
-    )
+def save_button(model: Model) -> None:
+    with st.popover("Save the model", icon=":material/save:", type="tertiary"):
+        with_data = model.has_training_data and st.checkbox(
+            "With the training graphs' names and labels",
+            help="Predictions from the file then name their nearest training graphs.",
+        )
+        contents = contents_text(model, with_data)
+        st.caption(f"One file that predicts the same on any machine. {contents}")
+        st.download_button(
+            "Download the model",
+            partial(model_bytes, model, with_data),
+            f"model-{model.run}.safetensors",
+            on_click="ignore",
+            icon=":material/download:",
+        )
 
 
 def model_of_file() -> Model | None:

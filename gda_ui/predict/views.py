@@ -16,7 +16,6 @@ from gda_core.plotting.tables import to_csv
 from gda_core.runs.result import RunResult
 from gda_core.settings import Settings, setting
 from gda_core.studies.predict import (
-    Ensemble,
     Model,
     Predictions,
     causes_figure,
@@ -77,17 +76,15 @@ def answers(model: Model) -> Predictions | GdaError | None:
     return found
 
 
-def with_threshold(found: Predictions) -> Predictions:
+def with_threshold(model: Model) -> Model:
     """With a rare class, the visitor can move the probability from which it is predicted."""
-    model = found.model
     if not model.has_rare_class:
-        return found
+        return model
     usual = Threshold(round(model.call_at, 2))
     label = f"Predict “{widgets.escaped(model.class_names[model.smaller])}” above"
     widgets.control(usual, "call_at", "predict.", label=label)
-    if (chosen := state.settings(usual, "predict.")) == usual:
-        return found
-    return replace(found, model=model.calling_at(chosen.call_at))
+    chosen = state.settings(usual, "predict.")
+    return model if chosen == usual else model.calling_at(chosen.call_at)
 
 
 def show_results(model: Model, run: RunResult | None, found: Predictions | None) -> None:
@@ -95,7 +92,7 @@ def show_results(model: Model, run: RunResult | None, found: Predictions | None)
     if found is None:
         give = "Upload molecules or type a SMILES string" if model.molecules else "Upload graphs"
         st.info(f"{give} to see what the model makes of them.", icon=":material/arrow_back:")
-        if not (isinstance(model, Ensemble) and model.search):
+        if not model.search:
             _show_map(model, run, None, 480)
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -167,10 +164,11 @@ def _table(found: Predictions) -> int | None:
         if name.startswith("p_")
     }
     remarks = [name for name in ("problem", "unseen_values") if table[name].ne("").any()]
-    ours = ["prediction", *(["low", "high"] if found.model.is_number else chances), *remarks]
+    ends = ["low", "high"] if found.model.calibration.half_width else []
+    ours = ["prediction", *(ends if found.model.task.is_regression else chances), *remarks]
     said = table["prediction"].map(lambda cell: "" if pd.isna(cell) else cell_text(cell))
     table = table.assign(prediction=said + np.where(table["unusual"] == "yes", _UNUSUAL, ""))
-    if found.model.is_number:
+    if found.model.task.is_regression:
         table[["low", "high"]] = table[["low", "high"]].map(value_text, na_action="ignore")
     picked = st.dataframe(
         table.set_axis(range(1, len(table) + 1)),
@@ -211,9 +209,10 @@ def _show_row(found: Predictions, row: int) -> list[str]:
     model, cells, title = found.model, found.table.iloc[row], f"Row {row + 1}"
     if (own := graph_names(found.graphs)[at]) != f"Graph {at}":
         title += f" ({widgets.escaped(own)})"
-    if model.is_number:
+    if model.task.is_regression:
         value, low, high = (value_text(cells[name]) for name in ("prediction", "low", "high"))
-        st.markdown(f"{title}: **{value}**, 90% interval {low} to {high}")
+        interval = f", 90% interval {low} to {high}" if model.calibration.half_width else ""
+        st.markdown(f"{title}: **{value}**{interval}")
     else:
         label = model.called(found.probabilities[[at]])[0]
         name, chance = widgets.escaped(model.class_names[label]), found.probabilities[at, label]

@@ -51,7 +51,7 @@ def test_it_runs_on_every_kind_of_data_and_repeats_under_one_seed(name, kind):
     data = TrainingData(tiny(kind), tiny(kind))
     backbone = [*BACKBONES][KINDS.index(kind) % len(BACKBONES)]
     first, again = (predictions(name, data, backbone, epochs=2, batch_size=7) for _ in range(2))
-    np.testing.assert_allclose(first.sum(axis=1), 1, atol=1e-5)
+    assert np.ptp(first, axis=0).min() > 0, "every graph got the same answer"
     assert np.array_equal(first, again)
 
 
@@ -60,7 +60,7 @@ def test_it_runs_on_every_kind_of_data_and_repeats_under_one_seed(name, kind):
 def test_it_combines_with_every_backbone_and_with_gmm(name, backbone):
     data = TrainingData(tiny("molecular"), tiny("molecular"))
     probabilities = predictions(f"{name}+gmm", data, backbone, epochs=1)
-    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+    assert np.ptp(probabilities, axis=0).min() > 0, "every graph got the same answer"
 
 
 @pytest.mark.parametrize(

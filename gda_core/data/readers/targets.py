@@ -7,7 +7,7 @@ import numpy as np
 
 from gda_core.data.readers import measurements
 from gda_core.data.readers.text import counted, numbers
-from gda_core.data.task import AT_LEAST, AT_MOST, EXACT, Regression
+from gda_core.data.task import AT_LEAST, AT_MOST, EXACT, Regression, imputed, with_bounds
 
 _BOUNDS = {"": EXACT, "<": AT_MOST, "<=": AT_MOST, ">": AT_LEAST}
 _PERCENTAGE = re.compile(r"(?i)%|percent|per cent|(?<![a-z])pct(?![a-z])")
@@ -32,7 +32,7 @@ def read_targets(
         )
     low = 0.0 if known.min(initial=0) >= 0 else None
     is_percentage = low == 0 and known.max(initial=0) <= 100 and _PERCENTAGE.search(column)
-    log = scale == "log" or (not scale and not is_percentage and is_wide_ranging(known))
+    log = scale == "log" or (not scale and not is_percentage and is_wide_ranging(values, bounds))
     if log and not scale:
         notices.append(
             f"{column!r} runs from {known[known > 0].min():g} to {known.max():g}, so its "
@@ -45,22 +45,18 @@ def read_targets(
     return task, values, bounds
 
 
-def is_wide_ranging(values: np.ndarray) -> bool:
+def is_wide_ranging(values: np.ndarray, bounds: np.ndarray) -> bool:
     """Whether values span so many powers of ten that a few would decide every error.
 
-    Evenly spread values from near zero span many too, but their logarithms are more skewed.
+    Evenly spread values from near zero span many too, but most of them are not small. An assay's
+    limit, which many rows share, counts once towards that. A bound counts as what it may hide.
     """
-    positive = values[values > 0]
-    if (values < 0).any() or len(positive) < max(3, len(values) / 2):
+    is_positive = values > 0
+    if (values < 0).any() or is_positive.sum() < max(3, (values == 0).sum()):
         return False
+    positive = np.exp(imputed(with_bounds(np.log(values[is_positive]), bounds[is_positive])))
     low, high = np.quantile(positive, [0.05, 0.95])
-    return bool(high > 100 * low and _skew(np.log(positive)) < _skew(positive) + 0.25)
-
-
-def _skew(values: np.ndarray) -> float:
-    """Bowley's skewness, without its sign. Unlike the usual one, it ignores the extremes."""
-    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
-    return float(abs(high + low - 2 * middle) / ((high - low) or 1.0))
+    return bool(high > 100 * low and high > 5 * np.median(np.unique(positive)))
 
 
 def _logarithms(values: np.ndarray, bounds: np.ndarray, notices: list[str]) -> np.ndarray:

@@ -8,39 +8,46 @@ from typing import Any
 
 import numpy as np
 
+from gda_core.data import subsets
 from gda_core.data.graphset import GraphSet
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import (
+    DEFAULT_SPLIT,
     SPLITS,
+    Split,
     SplitSettings,
-    fold_groups,
+    cross_validation,
+    leaks,
     make_split,
-    stratified_group_folds,
 )
-from gda_core.errors import BadData, BadSetting
+from gda_core.errors import BadData, BadSetting, StoreError
 from gda_core.files import atomic, digest
 from gda_core.jobs.study import Study
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.api import draft, on_data
 from gda_core.runs.datasets import Data, load
 from gda_core.runs.prepared import stored_graphs
-from gda_core.runs.spec import DataRef
+from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.runs.store import MADE_FROM, Store
-from gda_core.studies.fit.judging import Folds, resampled, score
-from gda_core.studies.fit.recipe import FitSettings, Recipe
+from gda_core.studies.compare.api import compare_command
+from gda_core.studies.fit.budget import NETWORK, Budget, FitSettings
+from gda_core.studies.fit.held_out import HeldOut
 from gda_core.studies.fit.report import record_of
 from gda_core.studies.fit.search import Search
-from gda_core.studies.predict.descriptors import describe
-from gda_core.studies.predict.ensemble import Calibration, Ensemble, Known
-from gda_core.studies.predict.members import Seen
-from gda_core.studies.predict.model import RARE, facts_of
+from gda_core.studies.predict.calibration import calibrate
+from gda_core.studies.predict.describer import Describer
+from gda_core.studies.predict.model import Model, data_facts, label_facts
 from gda_core.studies.predict.model_file import model_bytes, read_model
-from gda_core.training.device import computing, device_or_cpu
+from gda_core.studies.predict.reference import TrainingIndex
+from gda_core.training.device import computing
 from gda_core.training.scores import signed
 
-REVISION = 1
+REVISION = 2
 FEWEST = 20
-SPLIT_SETTINGS = ("split", "split_column", "split_rule", "split_seed")
+SPLIT_SETTINGS = ("split", "split_column", "split_rule", "split_seed", "date_order")
+NO_BETTER_THAN_GUESSING = (
+    "This model may be no better than guessing. More labelled graphs would help most."
+)
 _FOR_THE_CANDIDATES = 0.88
 """The share of the time after which no network goes on training."""
 
@@ -52,10 +59,10 @@ def fit(
     store: Store | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> Ensemble:
+) -> Model:
     """Find the best model for labelled graphs, and whether augmentation helps on them.
 
-    A search that was done before is read back.
+    A search that was done before is read back, unless it ran out of time.
 
     Parameters
     ----------
@@ -74,20 +81,20 @@ def fit(
 
     Returns
     -------
-    Ensemble
+    Model
         The winner, which `predict` and `export_model` take. Its `search` has the `estimate`, its
         `interval`, the `candidates`, and `sentences` that say it all in words.
     """
     store = store or Store.default()
     graphs = load(data, store=store, progress=progress)
-    return asked_for(graphs, settings, device, store).compute(store, progress)
+    return asked_for(graphs, settings, device, store).result(store, progress)
 
 
 def asked_for(
     graphs: GraphSet, settings: Mapping[str, Any], device: str, store: Store
 ) -> "BestModel":
     graphs.need_graphs("The search for the best model")
-    split = {"split": "distinct" if graphs.smiles is None else "scaffold-folds"}
+    split = {"split": _usual_split(graphs)}
     split |= {name: value for name, value in settings.items() if name in SPLIT_SETTINGS}
     own = FitSettings.from_dict({n: v for n, v in settings.items() if n not in SPLIT_SETTINGS})
     spec = on_data(draft("none", split, device), graphs, store)
@@ -95,7 +102,7 @@ def asked_for(
 
 
 @dataclass(frozen=True)
-class BestModel(Study[Ensemble]):
+class BestModel(Study[Model]):
     data: DataRef
     split: SplitSettings
     settings: FitSettings = field(default_factory=FitSettings)
@@ -110,62 +117,100 @@ class BestModel(Study[Ensemble]):
     def title(self) -> str:
         return f"The best model for {self.data.name}"
 
-    def stored(self, store: Store) -> Ensemble | None:
-        with suppress(BadData):
-            model = read_model(store.model_file(self.key))
-            return model if isinstance(model, Ensemble) else None
+    def stored(self, store: Store) -> Model | None:
+        """The whole search or, failing that, the one that got furthest."""
+        for search in self.ids:
+            with suppress(BadData):
+                return read_model(store.model_file(search))
         return None
 
-    def compute(self, store: Store, progress: Progress = silent) -> Ensemble:
-        if (found := self.stored(store)) is not None:
-            return found
-        with computing(1):
-            model = self.searched(stored_graphs(store, self.data.fingerprint), progress)[0]
-        with atomic(path := store.model_file(self.key)) as scratch:
-            scratch.write_bytes(model_bytes(model))
-        path.with_name(MADE_FROM + self.data.fingerprint).touch()
+    @property
+    def ids(self) -> list[str]:
+        """The whole search's, and then those of searches that gave up one network or both."""
+        return [self.key, *(digest(self.key, "out of time", left)[:12] for left in (1, 2))]
+
+    def compute(self, store: Store, progress: Progress = silent) -> Model:
+        if (model := self._whole(store)) is None:
+            self._put(model := self._computed(store, progress), store)
         return model
 
-    def searched(self, graphs: GraphSet, progress: Progress) -> tuple[Ensemble, Search]:
+    def result(self, store: Store, progress: Progress = silent) -> Model:
+        """`compute`, for a caller that can use the model even if the store has no room for it."""
+        if (model := self._whole(store)) is not None:
+            return model
+        model = self._computed(store, progress)
+        try:
+            self._put(model, store)
+        except StoreError as error:
+            notices = [*model.search["notices"], f"The search was not stored. {error}"]
+            return replace(model, search=model.search | {"notices": notices})
+        return model
+
+    def _whole(self, store: Store) -> Model | None:
+        model = self.stored(store)
+        return model if model is not None and model.run == self.key else None
+
+    def _computed(self, store: Store, progress: Progress) -> Model:
         deadline = time.monotonic() + _FOR_THE_CANDIDATES * 60 * self.settings.minutes
+        with computing(1):
+            return self.searched(stored_graphs(store, self.data.fingerprint), progress, deadline)[0]
+
+    def _put(self, model: Model, store: Store) -> None:
+        with atomic(path := store.model_file(model.run)) as scratch:
+            scratch.write_bytes(model_bytes(model, with_training_data=True))
+        path.with_name(MADE_FROM + self.data.fingerprint).touch()
+
+    def searched(
+        self, graphs: GraphSet, progress: Progress, deadline: float
+    ) -> tuple[Model, Search]:
+        """`deadline` is on `time.monotonic`."""
         train, test = self._parts(graphs)
-        features = FeatureRecipe.fit(graphs, train)
-        everything = features.encode(graphs)
-        encoded, facts = everything.take(train), facts_of(graphs, train)
-        rare = len(graphs.classes) == 2 and min(facts["shares"]) < RARE
-        ranked = len(graphs.classes) == 2 and (rare or graphs.smiles is not None)
-        metric = "rmse" if graphs.targets is not None else "roc_auc" if ranked else "accuracy"
-        of_graph, dealt = self._dealt(graphs, train)
-        folds, recipe = Folds(of_graph, encoded.y, metric), Recipe.of(encoded, self.settings)
-        if len(folds.scores(encoded.y)) < 2:
+        task, y, budget = graphs.task, graphs.y[train], Budget.of(graphs, self.settings)
+        split, splits = self._folds(graphs, train)
+        folds = HeldOut(graphs, splits, task.default_metric(y, graphs.smiles is not None))
+        guessing = folds.measure(np.zeros((len(graphs), task.outputs)))
+        if len(guessing.known) < 2:
             raise BadData("The rare class has too few graphs to score a model. Label some more.")
-        seen = Seen(encoded, describe(encoded, recipe.descriptors, progress))
-        search = Search(seen, folds, recipe, device_or_cpu(self.device), deadline, progress)
-        search.run()
-        progress(Step("Training the winner on all labels"))
-        winner, similarity = folds.best(search.held_out), _similarity(seen, folds)
-        model = Ensemble(
-            title=f"{graphs.name}, {winner}",
-            run=self.key,
-            recipe=features,
-            members=search.members(winner),
-            known=Known.of(graphs, train, seen.described, recipe.descriptors),
-            calibration=Calibration.of(search.held_out[winner], encoded.y, similarity),
-            call_at=float(f"{min(facts['shares']):.2g}") if rare else 0.5,
-            **facts,
+        recipe = FeatureRecipe.fit(graphs, train)
+        describer = Describer.for_molecules(budget.descriptors) if graphs.smiles else Describer()
+        described = describer.describe(recipe.encode(graphs), progress)
+        network = RunSpec(
+            self.data, split, architecture=NETWORK, training=budget.training, device=self.device
         )
+        search = Search(folds, described, budget, network, deadline, progress)
+        search.run()
+
+        progress(Step("Training the winner on all labels"))
+        winner, similarity = folds.best(search.outputs), _similarity(search)
+        model = Model(
+            title=f"{graphs.name}, {winner}",
+            run=self.ids[search.out_of_time],
+            recipe=recipe,
+            members=search.members(winner),
+            calibration=calibrate(task, search.outputs[winner][train], y, similarity[train]),
+            reference=TrainingIndex.of(graphs, train, describer, described.take(train)),
+            **label_facts(task, y),
+            **data_facts(graphs),
+        )
+        if model.has_rare_class:
+            model = model.calling_at(float(f"{min(model.shares):.2g}"))
+
         chosen = folds.estimate(_chosen_elsewhere(search, similarity))
-        estimate, interval, on = chosen.mean, chosen.interval, dealt
-        if len(test):
-            outputs, y = model.answer(everything.take(test), progress).outputs, everything.y[test]
-            if (tested := score(outputs, y, metric)) is not None:
-                estimate, interval = tested, resampled(outputs, y, metric)
-                on = f"the {len(test):,} test graphs"
-        trivial = folds.estimate(np.tile(encoded.y.mean(axis=0), (len(train), 1))).mean
-        ends = [signed(end - trivial, metric) for end in chosen.interval or [chosen.mean]]
-        cautions = _cautions(graphs, train, beats_guessing=min(ends) > 0)
+        ends = [
+            signed(end - guessing.trivial, folds.metric) for end in chosen.interval or [chosen.mean]
+        ]
+        cautions = () if min(ends) > 0 else (NO_BETTER_THAN_GUESSING,)
         search.notices += cautions
-        expected = {"estimate": estimate, "interval": interval, "estimated_on": on}
+        expected: dict[str, Any] = {"estimate": chosen.mean, "interval": chosen.interval}
+        expected["estimated_on"] = f"{split.fold_count} {SPLITS[split.split].lower()}"
+        scored = splits[0]
+        if len(test):
+            outputs = model.answer(subsets.take(graphs, test), progress).outputs
+            if tested := folds.on_test_part(outputs, test):
+                expected = {"estimate": tested[0], "interval": tested[1]}
+                expected["estimated_on"] = f"the {len(test):,} test graphs"
+                scored = Split(train, train[:0], test)
+        search.notices += leaks(graphs, scored)
         return replace(model, search=record_of(search, winner, expected), cautions=cautions), search
 
     def _parts(self, graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
@@ -174,49 +219,59 @@ class BestModel(Study[Ensemble]):
             raise BadData(f"A search needs {FEWEST} graphs or more, and there are {len(graphs)}.")
         everything = np.arange(len(graphs))
         if self.split.has_folds:
-            make_split(graphs, SplitSettings())  # It refuses what has no labels to learn.
+            make_split(graphs, SplitSettings("random"))  # It refuses what has no labels to learn.
             return everything, everything[:0]
         test = make_split(graphs, self.split).test
         return np.setdiff1d(everything, test), test
 
-    def _dealt(self, graphs: GraphSet, train: np.ndarray) -> tuple[np.ndarray, str]:
-        """Each training graph's fold, and how they were dealt, in words."""
-        count, usual = self.settings.folds, "scaffold-folds" if graphs.smiles else "distinct"
-        asked = self.split if self.split.has_folds else SplitSettings(usual)
-        # One large scaffold, as in a series of analogues, would leave some folds nearly empty.
-        for split in (asked, *[SplitSettings("distinct")] * (asked.split == "scaffold-folds")):
-            groups = np.unique(fold_groups(graphs, split)[train], return_inverse=True)[1]
-            rng = np.random.default_rng(self.split.split_seed)
-            folds = stratified_group_folds(groups, graphs.strata_among(train)[train], rng, count)
-            if np.bincount(folds, minlength=count).min() >= max(len(train) / count / 4, 1):
-                return folds, f"{count} {SPLITS[split.split].lower()}"
+    def _folds(self, graphs: GraphSet, train: np.ndarray) -> tuple[SplitSettings, list[Split]]:
+        count = self.settings.folds
+        usual = SplitSettings(_usual_split(graphs), split_seed=self.split.split_seed)
+        tried = [replace(self.split if self.split.has_folds else usual, fold_count=count)]
+        if tried[0].split == "scaffold-folds":
+            # One large scaffold, as in a series of analogues, would leave some folds nearly empty.
+            tried.append(replace(tried[0], split=DEFAULT_SPLIT))
+        for settings in tried:
+            with suppress(BadData):
+                splits = cross_validation(graphs, settings, train)
+                if min(len(split.test) for split in splits) >= len(train) / count / 4:
+                    return settings, splits
         raise BadSetting(
             f"These graphs form too few groups for {count} folds of like size. Choose the split "
             "'random', or fewer folds."
         )
 
 
-def _cautions(graphs: GraphSet, train: np.ndarray, beats_guessing: bool) -> tuple[str, ...]:
-    doubt = "" if beats_guessing else "This model may be no better than guessing. "
-    return (f"{doubt}More labelled graphs would help most.",) if doubt else ()
+def follow_up(asked: BestModel, model: Model) -> str:
+    """The comparison that tests augmenters on the search's network, as a command line."""
+    base = RunSpec(asked.data, device=asked.device)
+    settings = dict(model.search["network"])
+    if not asked.split.has_folds:  # The search's own folds lay within the training part.
+        kept = {name: v for name, v in settings.items() if name not in SplitSettings.declared()}
+        settings = kept | asked.split.changed()
+    return compare_command(base, ["gmm", "dropedge", "m-mixup"], settings)
 
 
-def _similarity(seen: Seen, folds: Folds) -> np.ndarray:
+def _usual_split(graphs: GraphSet) -> str:
+    return DEFAULT_SPLIT if graphs.smiles is None else "scaffold-folds"
+
+
+def _similarity(search: Search) -> np.ndarray:
     """Each graph's to the nearest one in the other folds."""
-    found = np.empty(len(seen))
-    for fold in range(folds.count):
-        held = folds.of_graph == fold
-        rest, own = (seen.described.take(np.flatnonzero(part)) for part in (~held, held))
-        found[held] = rest.nearest(own, 1)[1][:, 0]
-    return found
+    folds, similarity = search.folds, np.zeros(len(search.described))
+    for fold, split in enumerate(folds.splits):
+        rest, held_out = map(search.described.take, (folds.others(fold), split.test))
+        similarity[split.test] = rest.nearest(held_out, 1)[1][:, 0]
+    return similarity
 
 
 def _chosen_elsewhere(search: Search, similarity: np.ndarray) -> np.ndarray:
     """For each fold, the outputs of the candidate that the other folds chose and calibrated."""
-    folds, found = search.folds, np.empty(search.folds.y.shape)
-    for fold in range(folds.count):
-        outputs = search.held_out[folds.best(search.held_out, without=fold)]
-        rest = folds.of_graph != fold
-        calibration = Calibration.of(outputs[rest], folds.y[rest], similarity[rest])
-        found[~rest] = calibration.applied(outputs[~rest])
-    return found
+    folds, graphs = search.folds, search.folds.graphs
+    chosen = np.zeros((len(graphs), graphs.task.outputs))
+    for fold, split in enumerate(folds.splits):
+        outputs = search.outputs[folds.best(search.outputs, without=fold)]
+        rest = folds.others(fold)
+        calibration = calibrate(graphs.task, outputs[rest], graphs.y[rest], similarity[rest])
+        chosen[split.test] = calibration.probabilities(outputs[split.test])
+    return chosen

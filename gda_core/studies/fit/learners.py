@@ -1,50 +1,50 @@
-"""Training each kind of member."""
-
-from dataclasses import replace
+"""Training the members that read descriptors."""
 
 import numpy as np
 
-from gda_core.methods.base import Embedded, EmbeddedData, EmbeddingMethod, NetworkMethod
-from gda_core.models.network import Dimensions
-from gda_core.studies.predict.members import Kernel, Net, Seen, Trees
-from gda_core.studies.predict.network import NETWORK
-from gda_core.training.context import Context, TrainingData
+from gda_core.data.task import Task, imputed
+from gda_core.methods.controls.forest import FittedForest, tree_targets
+from gda_core.studies.predict.descriptors import Descriptors
+from gda_core.studies.predict.members import MOST_COLUMNS, Kernel, Trees
 
-MOST_COLUMNS = 1000
 RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _FOR_THE_RIDGE = 800
 
 
-def grow_trees(seen: Seen, trees: int, run: Context) -> Trees:
+def grow_trees(
+    described: Descriptors, y: np.ndarray, task: Task, trees: int, rng: np.random.Generator
+) -> Trees:
     """Extremely randomised trees on the descriptors and the commonest substructures."""
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-    y = seen.graphs.y
-    columns, users = np.unique(seen.described.counts.indices, return_counts=True)
+    columns, users = np.unique(described.counts.indices, return_counts=True)
     most = min(MOST_COLUMNS, max((users > 2).sum(), 1))
     columns = np.sort(columns[np.argsort(-users, kind="stable")[:most]]).astype(np.int64)
-    forest, labels = ExtraTreesClassifier(max_features=0.1), seen.graphs.labels
-    if y.shape[1] == 1:
-        forest, labels = ExtraTreesRegressor(max_features=0.2), y[:, 0]
+    forest, offset = ExtraTreesClassifier(max_features=0.1), 0.0
+    if task.is_regression:
+        forest, (y, offset) = ExtraTreesRegressor(max_features=0.2), tree_targets(y)
     forest.set_params(
         n_estimators=trees,
-        min_samples_leaf=1 + len(seen) // 5000,
+        min_samples_leaf=1 + len(y) // 5000,
         n_jobs=2,
-        random_state=int(run.rng("trees").integers(2**31)),
+        random_state=int(rng.integers(2**31)),
     )
-    inputs = np.asfortranarray(Trees.inputs(seen, columns))  # A split reads one column.
-    return Trees.of(forest.fit(inputs, labels), columns, y.shape[1])
+    inputs = np.asfortranarray(described.table(columns))  # A split reads one column.
+    return Trees.of(FittedForest(forest.fit(inputs, y), offset), columns, task)
 
 
-def solve_kernel(seen: Seen, most: int, run: Context) -> Kernel:
+def solve_kernel(
+    described: Descriptors, y: np.ndarray, task: Task, most: int, rng: np.random.Generator
+) -> Kernel:
     from sklearn.kernel_ridge import KernelRidge
 
-    seen = seen.take(run.rng("kernel").permutation(len(seen))[:most])
-    matrix, y = Kernel.matrix(seen.described, seen.described), seen.graphs.y.astype(np.float64)
-    means, few = y.mean(axis=0), slice(_FOR_THE_RIDGE)
-    ridge = RIDGES[left_out_errors(matrix[few, few], (y - means)[few]).argmin()]
-    fitted = KernelRidge(alpha=ridge, kernel="precomputed").fit(matrix, y - means)
-    return Kernel(seen.described, fitted.dual_coef_, means)
+    chosen = rng.permutation(len(y))[:most]
+    targets = (imputed(y)[:, None] if task.is_regression else task.encode_targets(y))[chosen]
+    support, means, few = described.take(chosen), targets.mean(axis=0), slice(_FOR_THE_RIDGE)
+    matrix = Kernel.matrix(support, support)
+    ridge = RIDGES[left_out_errors(matrix[few, few], (targets - means)[few]).argmin()]
+    fitted = KernelRidge(alpha=ridge, kernel="precomputed").fit(matrix, targets - means)
+    return Kernel(support, fitted.dual_coef_, means)
 
 
 def left_out_errors(matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -56,15 +56,3 @@ def left_out_errors(matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
         each = scaled @ (vectors.T @ y) / (scaled * vectors).sum(axis=1, keepdims=True)
         errors.append(np.square(each).mean())
     return np.array(errors)
-
-
-def train_net(seen: Seen, method: NetworkMethod, run: Context) -> Net:
-    watched = seen.graphs.take(run.rng("watched").permutation(len(seen))[:32])
-    fitted = method.fit(NETWORK, TrainingData(seen.graphs, watched), run)
-    return Net(fitted.weights, fitted.head, Dimensions.of(seen.graphs))
-
-
-def with_heads(net: Net, seen: Seen, methods: list[EmbeddingMethod], run: Context) -> list[Net]:
-    train = Embedded.of(net.network.embed(seen.graphs), seen.graphs)
-    data = EmbeddedData(train, train, seen.graphs.task)
-    return [replace(net, head=method.refit(net.head, data, run).head) for method in methods]

@@ -2,26 +2,35 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import torch
 
-from gda_core.errors import TrainingFailed
+from gda_core.data import subsets
+from gda_core.errors import BadData, TrainingFailed
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.controls.head_refit import HeadRefit
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.progress import Progress, Step
+from gda_core.runs.derived import with_refit
+from gda_core.runs.prepared import Prepared, context
+from gda_core.runs.runner import train_encoder
+from gda_core.runs.spec import RunSpec
 from gda_core.studies.fit import learners
-from gda_core.studies.fit.judging import Folds
-from gda_core.studies.fit.recipe import Recipe
-from gda_core.studies.predict.members import Member, Seen
-from gda_core.training.context import Context
+from gda_core.studies.fit.budget import Budget
+from gda_core.studies.fit.held_out import HeldOut
+from gda_core.studies.predict.descriptors import Descriptors
+from gda_core.studies.predict.features import ModelInputs
+from gda_core.studies.predict.members import Kernel, Member, NetworkMember, Trees
 
 TREES, KERNEL, NETWORKS = "Extra trees", "Kernel model", "Networks"
 REFIT, GMM = "Networks with a head refit", "Networks with GMM-GDA"
 STAGES = 4
+REFITS = {REFIT: HeadRefit(head="converged"), GMM: GaussianMixtures(head="converged")}
+
+Trained = dict[str, tuple[Member, np.ndarray]]
+"""By candidate: one fold's member, and its outputs for the fold's test part."""
 
 
 class _OutOfTime(Exception):
@@ -30,86 +39,97 @@ class _OutOfTime(Exception):
 
 @dataclass(eq=False)
 class Search:
-    seen: Seen
-    folds: Folds
-    recipe: Recipe
-    device: torch.device
+    folds: HeldOut
+    described: Descriptors
+    """Of all graphs."""
+    budget: Budget
+    network: RunSpec
+    """The plain network's run on fold 0, as `compare` would specify it."""
     deadline: float
     """On `time.monotonic`. Networks that are not finished by then are given up."""
     progress: Progress
-    held_out: dict[str, np.ndarray] = field(default_factory=dict)
-    """Each candidate's outputs for every graph, from a model that never saw that graph."""
+    outputs: dict[str, np.ndarray] = field(default_factory=dict)
+    """Each candidate's for every graph, from a model that never saw that graph."""
     notices: list[str] = field(default_factory=list)
-    _nets: dict[str, list[Member]] = field(default_factory=dict)
+    out_of_time: int = 0
+    """How many kinds of network were given up."""
+    _trained: dict[str, list[Member]] = field(default_factory=dict)
     _blends: dict[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def augmented(self) -> str:
-        return f"{NETWORKS} with {self.recipe.augmenter.title}"
+        return f"{NETWORKS} with {self.budget.augmenter.title}"
 
     def run(self) -> None:
-        self._cross(0, [TREES], lambda seen, run: [self._alone(TREES, seen, run)])
-        self._cross(1, [KERNEL], lambda seen, run: [self._alone(KERNEL, seen, run)])
-        self._networks(2, [NETWORKS, REFIT, GMM], NoAugmentation())
-        self._networks(3, [self.augmented], self.recipe.augmenter)
+        self._cross_validate(0, TREES, lambda fold, _: self._on_descriptors(TREES, fold))
+        self._cross_validate(1, KERNEL, lambda fold, _: self._on_descriptors(KERNEL, fold))
+        self._networks(2, NETWORKS, NoAugmentation())
+        self._networks(3, self.augmented, self.budget.augmenter)
         self._blends["Blend of trees and kernel"] = (TREES, KERNEL)
         for name in (NETWORKS, GMM, self.augmented):
-            if name in self.held_out:
+            if name in self.outputs:
                 self._blends[f"Blend of trees, kernel and n{name[1:]}"] = (TREES, KERNEL, name)
         for name, parts in self._blends.items():
-            self.held_out[name] = np.mean([self.held_out[part] for part in parts], axis=0)
+            self.outputs[name] = np.mean([self.outputs[part] for part in parts], axis=0)
 
     def members(self, candidate: str) -> list[tuple[float, Member]]:
         """Networks are those of the folds. The others are trained again, on all of the graphs."""
-        parts, run = self._blends.get(candidate, [candidate]), Context(self.recipe.training)
-        groups = [self._nets.get(part) or [self._alone(part, self.seen, run)] for part in parts]
+        parts, everything = self._blends.get(candidate, [candidate]), self.folds.members
+        groups = [self._trained.get(part) or [self._fitted(part, everything, 0)] for part in parts]
         return [(1 / len(parts) / len(group), one) for group in groups for one in group]
 
-    def _alone(self, name: str, seen: Seen, run: Context) -> Member:
+    def _fitted(self, name: str, train: np.ndarray, fold: int) -> Trees | Kernel:
+        graphs, run = self.folds.graphs, context(self.network.updated({"fold": fold}))
+        labelled = self.described.take(train), graphs.y[train], graphs.task
         if name == TREES:
-            return learners.grow_trees(seen, self.recipe.trees, run)
-        return learners.solve_kernel(seen, self.recipe.support, run)
+            return learners.grow_trees(*labelled, self.budget.trees, run.rng("trees"))
+        return learners.solve_kernel(*labelled, self.budget.support, run.rng("kernel"))
 
-    def _networks(self, stage: int, names: list[str], method: NetworkMethod) -> None:
-        def train(seen: Seen, run: Context) -> list[Member]:
-            net = learners.train_net(seen, method, run)
-            if len(names) == 1:
-                return [net]
-            control = HeadRefit(head="converged")
-            heads = learners.with_heads(
-                net, seen, [control, GaussianMixtures(head="converged")], run
-            )
-            return [net, *heads]
+    def _on_descriptors(self, name: str, fold: int) -> Trained:
+        """These choose no epoch, so they learn from the validation part too."""
+        graphs, test = self.folds.graphs, self.folds.splits[fold].test
+        member = self._fitted(name, self.folds.others(fold), fold)
+        inputs = ModelInputs(subsets.take(graphs, test), self.described.take(test))
+        return {name: (member, member.predict(inputs, graphs.task))}
+
+    def _networks(self, stage: int, name: str, method: NetworkMethod) -> None:
+        def train(fold: int, progress: Progress) -> Trained:
+            graphs, split = self.folds.graphs, self.folds.splits[fold]
+            spec = replace(self.network, method=method).updated({"fold": fold})
+            work = replace(context(spec, progress), metric=self.folds.metric)
+            runs = {name: train_encoder(graphs, spec, Prepared.of(graphs, split), work)}
+            if name == NETWORKS:
+                runs |= {other: with_refit(runs[name], refit) for other, refit in REFITS.items()}
+            return {
+                candidate: (NetworkMember.of(run), run.probabilities[split.test])
+                for candidate, run in runs.items()
+            }
 
         try:
-            self._nets |= self._cross(stage, names, train)
+            self._trained |= self._cross_validate(stage, name, train)
         except _OutOfTime:
-            self.notices.append(f"{names[0]} did not finish in time. Allow more minutes.")
-        except TrainingFailed as error:
-            self.notices.append(f"{names[0]} failed. {error}")
+            self.out_of_time += 1
+            self.notices.append(f"{name} did not finish in time. Allow more minutes.")
+        except (TrainingFailed, BadData) as error:
+            self.notices.append(f"{name} failed. {error}")
 
-    def _cross(
-        self, stage: int, names: list[str], train: Callable[[Seen, Context], list[Member]]
+    def _cross_validate(
+        self, stage: int, name: str, train: Callable[[int, Progress], Trained]
     ) -> dict[str, list[Member]]:
-        count, outputs = self.folds.count, np.empty((len(names), *self.folds.y.shape))
-        trained: dict[str, list[Member]] = {name: [] for name in names}
-        title = f"{names[0]} (step {stage + 1} of {STAGES})"
-        for fold in range(count):
+        graphs, splits = self.folds.graphs, self.folds.splits
+        title, folds = f"{name} (step {stage + 1} of {STAGES})", []
+        for fold in range(len(splits)):
 
             def report(step: Step, done: int = fold) -> None:
                 if step.total and time.monotonic() > self.deadline:
                     raise _OutOfTime
                 share = step.done / step.total if step.total else 0
-                self.progress(Step(title, (done + share) / count, 1))
+                self.progress(Step(title, (done + share) / len(splits), 1))
 
             report(Step(""))
-            held = self.folds.of_graph == fold
-            rest, own = (self.seen.take(np.flatnonzero(part)) for part in (~held, held))
-            members = train(rest, Context(self.recipe.training, fold, self.device, report))
-            for place, (name, member) in enumerate(zip(names, members, strict=True)):
-                outputs[place, held] = member.predict(own)
-                trained[name].append(member)
-        if not np.isfinite(outputs).all():
-            raise TrainingFailed("The numbers overflow on held-out graphs.")
-        self.held_out |= dict(zip(names, outputs, strict=True))
-        return trained
+            folds.append(train(fold, report))
+        for candidate in folds[0]:
+            self.outputs[candidate] = np.zeros((len(graphs), graphs.task.outputs))
+            for split, trained in zip(splits, folds, strict=True):
+                self.outputs[candidate][split.test] = trained[candidate][1]
+        return {candidate: [trained[candidate][0] for trained in folds] for candidate in folds[0]}

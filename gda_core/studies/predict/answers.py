@@ -6,17 +6,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gda_core.data.graphs import Features
 from gda_core.data.graphset import GraphSet, Tags
 from gda_core.data.readers.properties import NO_TAG
 from gda_core.data.readers.text import may_be_missing, numbers, quoted
 from gda_core.errors import BadData
 from gda_core.progress import Progress, silent
-from gda_core.studies.predict.ensemble import Ensemble
+from gda_core.studies.predict.calibration import FEWEST_FOR_INTERVALS
 from gda_core.studies.predict.model import Answers, Model
 from gda_core.text import value_text
 
 _DIGITS = 8  # The digits beyond differ from one linear algebra library to another.
+NO_INTERVALS = (
+    f"There are no intervals, since those need {FEWEST_FOR_INTERVALS} held-out graphs. A search "
+    "for the best model holds out every graph in turn, and gives them."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +39,19 @@ class Predictions:
     def of(cls, model: Model, graphs: GraphSet, progress: Progress = silent) -> "Predictions":
         if not len(graphs) + len(graphs.skipped):
             raise BadData(f"{graphs.name} holds no graph to predict. Check the input.")
-        warnings = (*model.cautions, *model.recipe.notices, *_other_weights(model, graphs))
-        remarks = (*graphs.notices, *_check_kind(model, graphs))
+        warnings = (*model.cautions, *model.recipe.notices)
+        remarks = (*graphs.notices, *_check_kind(model, graphs), *_check_weights(model, graphs))
+        if model.task.is_regression and not model.calibration.half_width:
+            remarks += (NO_INTERVALS,)
         if not len(graphs):
-            nothing = np.empty((0, len(model.classes)))
-            found = Answers(nothing, nothing, np.empty(0, bool), np.empty(0))
+            nothing = np.empty((0, model.task.outputs))
+            found = Answers(nothing, nothing, np.empty(0, bool), np.empty(0), nothing, nothing)
             return cls(model, graphs, found, {}, {}, remarks, warnings)
         mended, problems = conformed(model, graphs)
-        found = _answered(model, mended, progress)
-        for graph in np.flatnonzero(~np.isfinite(found.embeddings).all(axis=1)).tolist():
+        found = model.answer(mended, progress)
+        for graph in np.flatnonzero(np.isnan(found.outputs[:, 0])).tolist():
             problems.setdefault(graph, "Its numbers are too large for the model.")
-        digits = [float(f"{value:.{_DIGITS}g}") for value in found.outputs[:, 0]]
-        outputs = np.c_[digits] if model.is_number else found.outputs.round(_DIGITS)
+        outputs = found.outputs if model.task.is_regression else found.outputs.round(_DIGITS)
         for array, blank in ((outputs, np.nan), (found.embeddings, np.nan), (found.unusual, False)):
             array[list(problems)] = blank
         found, unseen = replace(found, outputs=outputs), model.recipe.unseen(mended)
@@ -68,7 +72,7 @@ class Predictions:
     @property
     def notices(self) -> tuple[str, ...]:
         model = self.model
-        if len(model.classes) != 2 or not (model.has_rare_class or model.call_at != 0.5):
+        if not model.is_binary or not (model.has_rare_class or model.call_at != 0.5):
             return (*self.warnings, *self.remarks)
         called = int((model.called(self.probabilities[self.scored]) == model.smaller).sum())
         share = f" is {min(model.shares):.0%} of the training labels. It" if model.shares else ""
@@ -81,19 +85,18 @@ class Predictions:
 
     def neighbours(self, graph: int) -> list[str]:
         """The nearest training graphs, each with its label and its similarity from 0 to 1."""
-        model, found = self.model, self.answers
-        if not isinstance(model, Ensemble) or found.nearest is None or found.similarities is None:
-            return []
-        texts = []
-        for other, alike in zip(found.nearest[graph], found.similarities[graph], strict=True):
-            label = model.known.labels[other]
-            label = (
-                value_text(float(model.in_own_unit(label)))
-                if model.is_number
-                else model.classes[label]
-            )
-            texts.append(f"{model.known.names[other]} (label {label}, similarity {alike:.2f})")
-        return texts
+        model, index = self.model, self.model.index
+        nearest, similarities = self.answers.nearest[graph], self.answers.similarities[graph]
+        if index is None or index.names is None or index.labels is None:
+            return [f"similarity {alike:.2f}" for alike in similarities[:1]]
+        if model.task.is_regression:
+            labels = list(map(value_text, model.in_user_unit(index.labels[nearest])))
+        else:
+            labels = [model.classes[int(label)] for label in index.labels[nearest]]
+        return [
+            f"{index.names[other]} (label {label}, similarity {alike:.2f})"
+            for other, label, alike in zip(nearest, labels, similarities, strict=True)
+        ]
 
     @cached_property
     def scored(self) -> np.ndarray:
@@ -119,11 +122,14 @@ class Predictions:
         chances = self.probabilities[scored]
         problems = [self.problems.get(graph, "") for graph in range(len(graphs))]
         ours: dict[str, object] = {}
-        if self.model.is_number:
-            value, reach = chances[:, 0], self.answers.reach[scored]
-            for name, side in (("prediction", 0), ("low", -1), ("high", 1)):
-                ends = self.model.in_own_unit(value + side * reach)
-                ours[name] = of_scored([float(f"{end:.6g}") for end in ends], float)
+        if self.model.task.is_regression:
+            value, half = chances[:, 0], self.answers.half_width[scored]
+            for name, ends in (
+                ("prediction", value),
+                ("low", value - half),
+                ("high", value + half),
+            ):
+                ours[name] = of_scored(self.model.in_user_unit(ends), float)
         else:
             called = [classes[at] for at in self.model.called(chances)]
             ours["prediction"] = of_scored(called).fillna("")
@@ -135,7 +141,7 @@ class Predictions:
                 ["; ".join(self.unseen.get(graph, ())) for graph in scored.tolist()]
             ).fillna(""),
         }
-        if isinstance(self.model, Ensemble):
+        if self.model.index is not None:
             ours["nearest"] = of_scored(["; ".join(self.neighbours(g)) for g in scored]).fillna("")
             ours = {name: ours[name] for name in ("prediction", "unusual")} | ours
         theirs = {}
@@ -155,18 +161,6 @@ class Predictions:
             "unusual": int(self.unusual.sum()),
             "unseen_values": len(self.unseen.keys() - self.problems.keys()),
         }
-
-
-def _answered(model: Model, graphs: GraphSet, progress: Progress) -> Answers:
-    """NaN for a graph whose features overflow. Left in, it would spread to its whole batch."""
-    with np.errstate(over="ignore"):
-        encoded = model.recipe.encode(graphs)
-        table, kinds = encoded.nodes.table, encoded.nodes.kinds
-        finite = np.isfinite(table).all(axis=1)
-        nodes = Features(np.where(finite[:, None], table, 0), kinds)
-        found = model.answer(replace(encoded, nodes=nodes), progress)
-    found.embeddings[graphs.topology.graph_of_node[~finite[kinds]]] = np.nan
-    return found
 
 
 def _check_kind(model: Model, graphs: GraphSet) -> list[str]:
@@ -189,23 +183,26 @@ def _check_kind(model: Model, graphs: GraphSet) -> list[str]:
     return []
 
 
-def _other_weights(model: Model, graphs: GraphSet) -> list[str]:
+def _check_weights(model: Model, graphs: GraphSet) -> list[str]:
+    """Refuse graphs without the edge weights that the model needs, and say if it ignores theirs."""
     weighted = graphs.topology.weights is not None
     if model.weighted in (None, weighted) or not len(graphs.topology.edges):
         return []
     if weighted:
-        return [
-            "These graphs have edge weights, and the model was trained without any. "
-            "Leave them out with --weight-column none, or the predictions may be far off."
-        ]
-    return [
-        "The model was trained on edge weights, and these graphs have none, so every edge counts "
-        "as 1 and the predictions may be far off. Name their column with --weight-column."
-    ]
+        return ["The model was trained without edge weights, so these are not used."]
+    raise BadData(
+        f"The model ({model.title}) was trained on edge weights, and in {graphs.name} every edge "
+        "weighs 1. Give it graphs with weights, and name their column with --weight-column."
+    )
 
 
 def conformed(model: Model, graphs: GraphSet) -> tuple[GraphSet, dict[int, str]]:
-    """Undo what one graph of a file can do to the reading of the others."""
+    """The graphs as the model reads them, and the problems of single graphs.
+
+    It undoes what one graph of a file can do to the reading of the others.
+    """
+    if model.weighted is False:
+        graphs = replace(graphs, topology=replace(graphs.topology, weights=None))
     tags, values = dict(graphs.node_tags), dict(graphs.node_values)
     problems: dict[int, str] = {}
     shape = graphs.topology

@@ -15,7 +15,6 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import from_smiles
 from gda_core.errors import BadData, BadSetting
 from gda_core.files import atomic
-from gda_core.methods.controls.forest import Forest
 from gda_core.models.backbones import VECTORS
 from gda_core.outputs import spare_inputs
 from gda_core.progress import Progress, Step, silent
@@ -24,10 +23,9 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
 from gda_core.studies.predict.answers import Predictions
-from gda_core.studies.predict.ensemble import of_forest
 from gda_core.studies.predict.model import Model
 from gda_core.studies.predict.model_file import model_bytes, read_model
-from gda_core.studies.predict.predictor import Predictor
+from gda_core.studies.predict.of_run import model_of
 
 Source = Model | RunResult | str | Path
 """A loaded model, a run, the id of either, or the path of a model file."""
@@ -77,7 +75,14 @@ def predict(
     return found.table
 
 
-def export_model(model: Source, path: str | Path, store: Store | None = None) -> None:
+def export_model(
+    model: Source,
+    path: str | Path,
+    store: Store | None = None,
+    *,
+    call_at: float | None = None,
+    with_training_data: bool = False,
+) -> None:
     """Write a model as one safetensors file, which predicts alike on any machine.
 
     Parameters
@@ -88,8 +93,12 @@ def export_model(model: Source, path: str | Path, store: Store | None = None) ->
         Where to write it.
     store
         Where results are kept. By default it is the user's store.
+    call_at
+        For two classes, the probability from which the saved model calls the rarer one.
+    with_training_data
+        Keep the training graphs' names and labels, so that predictions name their neighbours.
     """
-    content = model_bytes(load_model(model, store))
+    content = model_bytes(load_model(model, store).calling_at(call_at), with_training_data)
     check_model_path(path)
     with atomic(Path(os.path.abspath(os.path.expanduser(path)))) as scratch:
         scratch.write_bytes(content)
@@ -127,12 +136,6 @@ def load_model(model: Source, store: Store | None = None) -> Model:
     return model_of(open_run(model, store), store)
 
 
-def model_of(run: RunResult, store: Store) -> Model:
-    return (
-        of_forest(run, store) if isinstance(run.spec.method, Forest) else Predictor.of(run, store)
-    )
-
-
 def predictions(
     model: Model,
     data: Data,
@@ -143,7 +146,7 @@ def predictions(
     """`predict`, with the graphs and their embeddings too."""
     if isinstance(data, str | Path):
         graphs = _read(model, data, options, store, progress)
-    elif isinstance(model, Predictor) and model.architecture.backbone == VECTORS:
+    elif any(network.architecture.backbone == VECTORS for network in model.networks):
         graphs = data if isinstance(data, GraphSet) else from_vectors(data, None)
     else:
         graphs = load(_with_smiles_read(data), labelled=False, **options)

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gda_core.data.graphs import Graphs
+from gda_core.data import subsets
 from gda_core.data.loading import from_smiles
 from gda_core.plotting.description import Figure, Points, Scale
 from gda_core.plotting.drawing import draw_graph, skeleton
-from gda_core.progress import silent
 from gda_core.studies.predict.answers import Predictions, conformed
 
 MOST_NODES = 300
@@ -27,12 +26,13 @@ def causes(found: Predictions, graph: int) -> np.ndarray | None:
     if found.graphs.smiles is not None:
         hidden = from_smiles(_with_wildcards(found.graphs.smiles[graph]))
         assert hidden.rows is not None
-        variants, nodes = model.recipe.encode(hidden), hidden.rows - 1
+        variants, nodes = hidden, hidden.rows - 1
     else:
-        encoded = model.recipe.encode(conformed(model, found.graphs)[0])
-        variants, nodes = _without_each(encoded.take(np.full(count, graph))), np.arange(count)
-    outputs = np.vstack([found.probabilities[graph], model.answer(variants, silent).outputs])
-    if not model.is_number:
+        copies = subsets.take(conformed(model, found.graphs)[0], np.full(count, graph))
+        variants = subsets.keep_nodes(copies, ~np.eye(count, dtype=bool).ravel())
+        nodes = np.arange(count)
+    outputs = np.vstack([found.probabilities[graph], model.answer(variants).outputs])
+    if not model.task.is_regression:
         chances = outputs[:, model.called(outputs[:1])].clip(1e-8, 1 - 1e-8)
         outputs = np.log(chances / (1 - chances))
     changes = np.zeros(count)
@@ -52,7 +52,9 @@ def causes_figure(found: Predictions, graph: int) -> Figure:
     scale = Scale(np.sign(changes[strong]), diverging=True, limits=(-1, 1), bar=False)
     sizes = np.clip(130 / len(changes) ** 0.5, 10, 30) * np.sqrt(np.abs(changes[strong]) / most)
     halo = Points(*nodes.positions[strong].T, size=sizes, opacity=0.45, scale=scale)
-    does = "raise the value, and red ones lower it" if found.model.is_number else _FOR_A_CLASS
+    does = (
+        "raise the value, and red ones lower it" if found.model.task.is_regression else _FOR_A_CLASS
+    )
     return Figure(
         "causes",
         f"What drove the prediction of {found.model.title}",
@@ -63,10 +65,6 @@ def causes_figure(found: Predictions, graph: int) -> Figure:
 
 
 _FOR_A_CLASS = "speak for this class, and red ones against"
-
-
-def _without_each(copies: Graphs) -> Graphs:
-    return copies.keep_nodes(~np.eye(len(copies), dtype=bool).ravel()).with_fresh_degrees()
 
 
 def _with_wildcards(smiles: str) -> list[str]:

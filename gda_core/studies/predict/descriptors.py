@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from gda_core.data.graphs import Graphs
+from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.topology import Topology, ranges
 from gda_core.data.weisfeiler_lehman import gathered, hashed
 from gda_core.errors import BadSetting
@@ -34,6 +35,8 @@ _LEFT_OUT = ("qed", "Ipc", "AvgIpc")  # The first is slow, and the others overfl
 _SLOW_FROM = 200
 _SLOW = ("BCUT2D", "BertzCT", "BalabanJ")  # Cubic in the atoms, so zero for larger molecules.
 _MOST_TRIANGLE_WORK = 50_000_000
+_MOST_PAIRS = 10_000_000
+_SIZES = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,22 +52,29 @@ class Descriptors:
     def take(self, graphs: np.ndarray | slice) -> "Descriptors":
         return Descriptors(self.counts[graphs], self.numbers[graphs])
 
-    @cached_property
-    def occurrences(self) -> sparse.csr_array:
+    def table(self, columns: np.ndarray) -> np.ndarray:
+        """The descriptors, and then the counts of some substructures."""
+        return np.hstack([self.numbers, self.counts[:, columns].toarray()], dtype=np.float32)
+
+    def _occurrences(self, most: int) -> sparse.csr_array:
         """Zeros and ones, with a column each for a substructure's first occurrence, second, ..."""
-        counts = self.counts.data.astype(np.int64)
+        counts = self.counts.data.astype(np.int64).clip(max=most)
         rows = np.repeat(np.arange(len(self)), np.diff(self.counts.indptr))
         keys = hashed(np.repeat(self.counts.indices, counts), ranges(0 * counts, counts))
         return _counted(np.repeat(rows, counts), keys, len(self)).sign().astype(np.float32)
 
     @cached_property
-    def _by_column(self) -> sparse.csr_array:
-        return self.occurrences.T.tocsr()
+    def _by_column(self) -> dict[int, sparse.csr_array]:
+        return {}
 
     def similarity(self, known: "Descriptors") -> np.ndarray:
         """(graphs, known): Tanimoto's on counts, the sum of the minima over that of the maxima."""
-        shared = (self.occurrences @ known._by_column).toarray().astype(np.float64)
-        ours, theirs = (np.diff(one.occurrences.indptr) for one in (self, known))
+        # A minimum needs no more occurrences than these graphs have, whatever a file claims.
+        most = max(64, 2 ** int(self.counts.data.max(initial=1)).bit_length())
+        if most not in known._by_column:
+            known._by_column[most] = known._occurrences(most).T.tocsr()
+        shared = (self._occurrences(most) @ known._by_column[most]).toarray().astype(np.float64)
+        ours, theirs = (one.counts.sum(axis=1, dtype=np.float64) for one in (self, known))
         return np.asarray(shared / np.maximum(ours[:, None] + theirs - shared, 1))
 
     def standardised(self, new: "Descriptors") -> np.ndarray:
@@ -80,9 +90,9 @@ class Descriptors:
 
     def nearest(self, new: "Descriptors", count: int) -> tuple[np.ndarray, np.ndarray]:
         """(new, count): the most similar of these graphs, and their similarities."""
-        found, values = [], []
-        for at in range(0, len(new), 256):
-            alike = new.take(slice(at, at + 256)).similarity(self)
+        found, values, block = [], [], max(1, min(256, _MOST_PAIRS // len(self)))
+        for at in range(0, len(new), block):
+            alike = new.take(slice(at, at + block)).similarity(self)
             found.append(np.argsort(-alike, axis=1, kind="stable")[:, :count])
             values.append(np.take_along_axis(alike, found[-1], axis=1))
         return np.vstack(found), np.vstack(values)
@@ -112,24 +122,16 @@ def descriptor_names() -> tuple[str, ...]:
     return tuple(name for name in _functions() if name not in _LEFT_OUT)
 
 
-def describe(graphs: Graphs, names: Sequence[str], progress: Progress = silent) -> Descriptors:
-    """Molecules by the RDKit descriptors `names`, and other graphs by their structure."""
-    if graphs.smiles is None:
-        return _of_structure(graphs)
-    from gda_core.data.molecules import parse
-
-    return of_molecules([parse(text) for text in graphs.smiles], names, progress)
-
-
 def of_molecules(
-    molecules: Sequence[Any], names: Sequence[str], progress: Progress = silent
+    molecules: Sequence[Any], names: Sequence[str], stereo: bool, progress: Progress = silent
 ) -> Descriptors:
     from rdkit import Chem, rdBase
     from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 
     if lacking := [name for name in names if name not in _functions()]:
         raise BadSetting(f"This RDKit has no descriptor {lacking[0]!r}, which the model needs.")
-    generator, numbers = GetMorganGenerator(radius=ROUNDS), np.zeros((len(molecules), len(names)))
+    generator = GetMorganGenerator(radius=ROUNDS, includeChirality=stereo)
+    numbers = np.zeros((len(molecules), len(names)))
     rows: list[int] = []
     keys: list[int] = []
     with rdBase.BlockLogs(), np.errstate(all="ignore"):
@@ -162,7 +164,12 @@ def _descriptor(name: str, molecule: Any) -> float:
         return 0.0
 
 
-def _of_structure(graphs: Graphs) -> Descriptors:
+def structure_width(recipe: FeatureRecipe) -> int:
+    """How many descriptors `of_structure` gives."""
+    return _SIZES + 2 * recipe.width
+
+
+def of_structure(graphs: Graphs) -> Descriptors:
     shape, table = graphs.topology, graphs.nodes.table
     arcs = shape.arcs()
     # A one-hot or whole feature counts as it is, and a standardised number by its band.

@@ -12,9 +12,8 @@ from gda_core.studies.map.ellipses import mixture_ellipses
 from gda_core.studies.map.figure import MAX_GRAPHS_SHOWN, MAX_SAMPLES_SHOWN, even_subset
 from gda_core.studies.map.projection import Projection, fit_pca
 from gda_core.studies.predict.answers import Predictions
-from gda_core.studies.predict.ensemble import Ensemble
 from gda_core.studies.predict.model import Model
-from gda_core.studies.predict.predictor import Predictor
+from gda_core.studies.predict.reference import ClassDensity
 from gda_core.text import cell_text, value_text
 
 _TRAINING = Key("Training")
@@ -35,10 +34,9 @@ def summary_text(found: Predictions) -> str:
 
 def own_projection(model: Model) -> Projection:
     """A map for a model without its run: the principal plane of its descriptors or mixtures."""
-    if isinstance(model, Ensemble):
-        return fit_pca(model.known.described.standardised(model.known.described))
-    assert isinstance(model, Predictor)
-    rng, mixtures = np.random.default_rng(0), model.novelty.mixtures.values()
+    if not isinstance(reference := model.reference, ClassDensity):
+        return fit_pca(reference.described.standardised(reference.described))
+    rng, mixtures = np.random.default_rng(0), reference.mixtures.values()
     return fit_pca(np.vstack([one.sample(1000 // len(mixtures), rng)[0] for one in mixtures]))
 
 
@@ -56,7 +54,7 @@ def predictions_map(
         layers += _new(found, table)
         if len(table) > MAX_SAMPLES_SHOWN:
             footnote += f" Showing {MAX_SAMPLES_SHOWN:,} of {len(table):,} new graphs."
-    dots = run is not None or isinstance(model, Ensemble)
+    dots = run is not None or model.index is not None
     behind = "Dots are training graphs" if dots else "Ellipses are the training classes"
     x, y = (Axis(label, "hidden") for label in projection.axis_labels)
     return Figure(
@@ -70,40 +68,54 @@ def predictions_map(
 
 
 def _behind(model: Model, projection: Projection, run: RunResult | None) -> Iterator[Layer]:
-    if isinstance(model, Ensemble):
-        return _training(model, projection.coordinates, model.known.labels, model.known.names)
-    assert isinstance(model, Predictor)
+    if not isinstance(reference := model.reference, ClassDensity):
+        if reference.labels is None or reference.names is None:
+            return _anonymous(projection.coordinates)
+        return _training(model, projection.coordinates, reference.labels, reference.names)
     if run is None:
-        return _mixtures(model, projection)
+        return _mixtures(model, reference, projection)
     train = run.split.train
     names = [f"graph {graph}" for graph in train]
-    return _training(model, projection.coordinates[train], run.embedded(train).y, names)
+    labels = run.labels if run.targets is None else run.targets
+    return _training(model, projection.coordinates[train], labels[train], names)
+
+
+def _anonymous(places: np.ndarray) -> Iterator[Layer]:
+    shown = even_subset(np.zeros(len(places), int), MAX_GRAPHS_SHOWN)
+    yield Points(
+        *places[shown].T, colour="neutral", size=_dot_size(shown), opacity=0.45, keys=[_TRAINING]
+    )
+
+
+def _dot_size(shown: np.ndarray) -> float:
+    return float(np.interp(np.log10(shown.sum()), [2, 4.3], [7, 3]))
 
 
 def _training(
     model: Model, places: np.ndarray, labels: np.ndarray, names: Sequence[str]
 ) -> Iterator[Layer]:
-    groups = np.zeros(len(labels), int) if model.is_number else labels
+    groups = np.zeros(len(labels), int) if model.task.is_regression else labels
     shown = even_subset(groups, MAX_GRAPHS_SHOWN)
-    size = float(np.interp(np.log10(shown.sum()), [2, 4.3], [7, 3]))
     for label, name in enumerate(model.class_names):
         own = np.flatnonzero(shown & (groups == label))
-        texts = [value_text(labels[at]) if model.is_number else f"class {name}" for at in own]
+        texts = [
+            value_text(labels[at]) if model.task.is_regression else f"class {name}" for at in own
+        ]
         yield Points(
             *places[own].T,
             colour=label,
-            scale=Scale(labels[own], name) if model.is_number else None,
-            size=size,
+            scale=Scale(labels[own], name) if model.task.is_regression else None,
+            size=_dot_size(shown),
             opacity=0.45,
             hover=[
                 f"Training {names[int(at)][:40]}, {t}" for at, t in zip(own, texts, strict=True)
             ],
-            keys=[_TRAINING] if model.is_number else [Key(name, label), _TRAINING],
+            keys=[_TRAINING] if model.task.is_regression else [Key(name, label), _TRAINING],
         )
 
 
-def _mixtures(model: Predictor, projection: Projection) -> Iterator[Layer]:
-    for label, mixture in model.novelty.mixtures.items():
+def _mixtures(model: Model, density: ClassDensity, projection: Projection) -> Iterator[Layer]:
+    for label, mixture in density.mixtures.items():
         drawn = mixture_ellipses(projection, mixture)
         keys = [Key(model.class_names[label], label)]
         yield Outlines([one.outline for one in drawn], colour=label, keys=keys)
@@ -126,7 +138,7 @@ def _new(found: Predictions, table: pd.DataFrame) -> Iterator[Layer]:
     own_columns = list(found.graphs.columns.items())[:3]
     rows, distances = table["row"].tolist(), list(table.get("distance_to_real", ()))
 
-    is_number, cells = found.model.is_number, table["prediction"].tolist()
+    is_number, cells = found.model.task.is_regression, table["prediction"].tolist()
 
     def hover(at: int, label: int, unusual: bool) -> str:
         said = f"{classes[label]} ({chances[at, label]:.1%})"

@@ -1,4 +1,4 @@
-"""A model as one safetensors file. `docs/predicting.md` describes the format."""
+"""A model as one safetensors file. `docs/model-file.md` describes the format."""
 
 import json
 from collections.abc import Mapping
@@ -11,10 +11,11 @@ import safetensors.numpy
 from gda_core import __version__
 from gda_core.errors import BadData, BadSetting
 from gda_core.files import digest
+from gda_core.studies.predict.migration import migrated
 from gda_core.studies.predict.model import Model
-from gda_core.studies.predict.model_parts import put_together, taken_apart
+from gda_core.studies.predict.model_state import Groups, Record, from_state, to_state
 
-FORMAT = 2
+FORMAT = 3
 KEY = "gda_model"
 MAX_BYTES = 1024**3
 
@@ -23,8 +24,8 @@ _AGAIN = "`gda export` and the Predict page write model files."
 _FAULTS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
 
 
-def model_bytes(model: Model) -> bytes:
-    record, groups = taken_apart(model)
+def model_bytes(model: Model, with_training_data: bool = False) -> bytes:
+    record, groups = to_state(model if with_training_data else model.without_training_data())
     tensors = {
         f"{group}.{name}": np.array(array, order="C")
         for group, arrays in groups.items()
@@ -32,9 +33,21 @@ def model_bytes(model: Model) -> bytes:
     }
     if sum(array.nbytes for array in tensors.values()) > MAX_BYTES:
         raise BadSetting("The model is over 1 GB, the limit for its file. Choose a smaller K.")
-    record["written_by"] = __version__
+    record |= {"format": FORMAT, "written_by": __version__}
     record["checksum"] = checksum(record, tensors)
     return safetensors.numpy.save(tensors, {KEY: json.dumps(record)})
+
+
+def contents_text(model: Model, with_training_data: bool) -> str:
+    """What a saved model reveals of the graphs that it learnt from."""
+    if model.index is None:
+        return "It holds no training graph, though a mixture's mean can be one graph's embedding."
+    if with_training_data and model.has_training_data:
+        return "It holds the training graphs' names, labels and fingerprints."
+    return (
+        "It holds the training graphs' fingerprints, without names or labels. With those, a reader "
+        "can tell whether a given graph was trained on, and often rebuild a small molecule."
+    )
 
 
 def read_model(path: Path) -> Model:
@@ -103,4 +116,5 @@ def _restored(record: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> M
     for key, array in tensors.items():
         group, _, name = key.partition(".")
         groups.setdefault(group, {})[name] = array
-    return put_together(record, dict(groups))
+    state: tuple[Record, Groups] = record, dict(groups)
+    return from_state(*(state if record["format"] == FORMAT else migrated(*state)))

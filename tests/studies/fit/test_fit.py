@@ -4,22 +4,29 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.numpy
 from rdkit import Chem
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.kernel_ridge import KernelRidge
 
 import gda_core as gda
 from gda_core.cli import main
-from gda_core.progress import silent
+from gda_core.data.splits import SplitSettings, cross_validation
+from gda_core.data.task import Classification, Regression
+from gda_core.errors import StoreError
+from gda_core.methods.controls.forest import FittedForest
 from gda_core.studies.fit import api, learners
-from gda_core.studies.fit.judging import Folds
+from gda_core.studies.fit import search as searching
+from gda_core.studies.fit.held_out import HeldOut
 from gda_core.studies.predict import predictions
+from gda_core.studies.predict.calibration import calibrate
 from gda_core.studies.predict.causes import causes
-from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, describe
-from gda_core.studies.predict.ensemble import Calibration
-from gda_core.studies.predict.members import Seen, Trees
+from gda_core.studies.predict.describer import Describer
+from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, Descriptors
+from gda_core.studies.predict.features import ModelInputs
+from gda_core.studies.predict.members import Trees
 from tests.assays import NITRILE, assay, loaded, table
-from tests.graphs import easy_set, encoded
+from tests.graphs import TWO_CLASSES, easy_set, encoded
 
 QUICK = {"minutes": 0.1, "folds": 3}
 PARTS = {"split": "column", "split_column": "part"}
@@ -45,9 +52,12 @@ def classes():
 
 
 def test_the_intervals_hold_nine_in_ten_graphs_like_the_training_ones():
-    model = gda.fit(loaded(table().drop(TEST.index), "solubility"), split="random", **QUICK)
-    found = gda.predict(model, TEST["smiles"]).assign(truth=TEST["solubility"].to_numpy())
-    assert 0.85 <= found.eval("low <= truth <= high").mean() <= 0.95
+    held = []
+    for _, new in table().groupby("part"):
+        model = gda.fit(loaded(table().drop(new.index), "solubility"), split="random", **QUICK)
+        found = gda.predict(model, new["smiles"]).assign(truth=new["solubility"].to_numpy())
+        held += found.eval("low <= truth <= high").tolist()
+    assert 0.85 <= np.mean(held) <= 0.95
 
 
 def test_the_estimate_is_the_named_test_parts_score(number):
@@ -55,7 +65,7 @@ def test_the_estimate_is_the_named_test_parts_score(number):
     rmse = np.sqrt(np.mean((found["prediction"] - truth) ** 2))
     assert number.search["estimate"] == pytest.approx(rmse, rel=1e-4)
     assert rmse < 0.5 * truth.std()
-    assert not set(number.known.names) & set(TEST["name"])
+    assert not set(number.index.names) & set(TEST["name"])
 
 
 def test_test_labels_steer_nothing(number):
@@ -73,17 +83,21 @@ def test_it_says_what_won_and_whether_augmentation_helped(number):
     assert scores == sorted(scores)
     assert search["candidates"][0]["name"] in search["sentences"][0]
     assert [one["method"] for one in search["augmentation"]] == ["GMM-GDA", "M-Mixup"]
-    assert search["sentences"][-1].startswith("Augmentation")
+    assert search["sentences"][-1].startswith("Augmentation with GMM-GDA and M-Mixup")
 
 
 def test_a_choice_among_noise_is_not_flattered():
     """The winner's own score is too good. The estimate's choice never saw the fold it scores."""
     rng, best, honest = np.random.default_rng(0), [], []
     for _ in range(20):
-        folds = Folds(np.arange(60) % 5, np.eye(2)[rng.integers(2, size=60)], "accuracy")
+        graphs = easy_set(labels=rng.integers(2, size=60))
+        splits = cross_validation(graphs, SplitSettings("random", fold_count=5))
+        folds = HeldOut(graphs, splits, "accuracy")
         guesses = {str(at): rng.dirichlet([1, 1], 60) for at in range(10)}
         best.append(folds.estimate(guesses[folds.best(guesses)]).mean)
-        honest += [folds.scores(guesses[folds.best(guesses, fold)])[fold] for fold in range(5)]
+        honest += [
+            folds.measure(guesses[folds.best(guesses, fold)]).scores[fold] for fold in range(5)
+        ]
     assert np.mean(best) > 0.57
     assert np.mean(honest) == pytest.approx(0.5, abs=0.04)
 
@@ -111,20 +125,95 @@ def test_the_planted_group_drives_the_prediction(classes, store):
 
 @pytest.mark.parametrize("winner", ["Extra trees", "Kernel model", "Networks with GMM-GDA"])
 def test_any_winner_saves_as_one_file_and_predicts_alike(winner, store, tmp_path, monkeypatch):
-    monkeypatch.setattr(Folds, "best", lambda *arguments, **options: winner)
+    monkeypatch.setattr(HeldOut, "best", lambda *arguments, **options: winner)
     model = gda.fit(easy_set(), **QUICK)
-    gda.export_model(model.run, path := tmp_path / "model.safetensors")
+    gda.export_model(model.run, path := tmp_path / "model.safetensors", with_training_data=True)
     new = easy_set(20, seed=1)
     found = gda.predict(path, new, store=gda.Store(tmp_path / "elsewhere"))
     assert found.equals(gda.predict(model, new))
     assert (found["prediction"] == ["a", "b"] * 10).mean() >= 0.9
 
 
-def test_networks_that_run_out_of_time_are_given_up_with_a_notice(store, monkeypatch):
-    monkeypatch.setattr(api, "_FOR_THE_CANDIDATES", 0)
-    search = gda.fit(easy_set(), **QUICK).search
-    assert "did not finish in time" in search["notices"][0]
-    assert "not tried" in search["sentences"][-1]
+def test_a_search_that_ran_out_of_time_says_so_and_is_tried_again(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(api, "_FOR_THE_CANDIDATES", 0)
+        short = gda.fit(easy_set(), **QUICK)
+    assert "did not finish in time" in short.search["notices"][0]
+    assert "not tried" in short.search["sentences"][-1]
+    whole = gda.fit(easy_set(), **QUICK)
+    assert (short.search["complete"], whole.search["complete"]) == (False, True)
+    assert gda.load_model(short.run).search["candidates"] == short.search["candidates"]
+    monkeypatch.delattr(api, "Search")
+    assert gda.fit(easy_set(), **QUICK).run == whole.run != short.run
+
+
+def test_it_speaks_only_of_the_augmenter_that_finished(store, monkeypatch):
+    def late(self, stage, *arguments, whole=searching.Search._networks):
+        self.deadline = 0 if stage == 3 else self.deadline
+        whole(self, stage, *arguments)
+
+    monkeypatch.setattr(searching.Search, "_networks", late)
+    sentence = gda.fit(easy_set(), **QUICK).search["sentences"][-1]
+    assert sentence.startswith("Augmentation with GMM-GDA ")
+    assert sentence.endswith("DropEdge was not tested, since its networks did not finish.")
+
+
+def test_a_full_store_does_not_cost_the_search(store, tmp_path, monkeypatch, capsys):
+    def full(*arguments):
+        raise StoreError("No space left on device.")
+
+    monkeypatch.setattr(api.BestModel, "_put", full)
+    table()[::7][["smiles", "solubility"]].to_csv(file := tmp_path / "assay.csv", index=False)
+    out = tmp_path / "model.safetensors"
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", str(file), "--minutes", "0.1", "--folds", "3", "--out", str(out)])
+    assert "was not stored. No space left" in capsys.readouterr().out
+    assert gda.predict(out, "CCO")["prediction"].notna().all()
+
+
+@pytest.mark.parametrize("label", ["solubility", "active"])
+def test_fit_and_compare_give_one_network_the_same_score(store, label):
+    graphs = loaded(table()[::5], label)
+    search = gda.fit(graphs, **QUICK).search
+    settings = search["network"] | {"head": "converged"}
+    comparison = gda.compare(graphs, "gmm,m-mixup", device="cpu", workers=1, **settings)
+    assert comparison.metric == search["metric"]
+    ours = {one["name"]: (one["score"], one["interval"]) for one in search["candidates"]}
+    names = [
+        "Networks",
+        *(f"Networks with {what}" for what in ("a head refit", "GMM-GDA", "M-Mixup")),
+    ]
+    for row, name in zip(comparison.rows, names, strict=True):
+        assert (row.mean, list(comparison.interval_of_mean(row.measured))) == ours[name]
+    for row, tried in zip(comparison.rows[2:], search["augmentation"], strict=True):
+        assert list(row.finding.interval) == tried["interval_95"]
+
+
+def test_stereoisomers_are_not_the_same_molecule():
+    pairs = ["OC(=O)/C=C\\C(=O)O", "OC(=O)/C=C/C(=O)O", "C[C@H](N)C(=O)O", "C[C@@H](N)C(=O)O"]
+    described = Describer().of_smiles([*pairs, "O=C(O)[C@H](C)N"])
+    similarity = described.similarity(described)
+    assert max(similarity[0, 1], similarity[2, 3]) < 0.9
+    assert similarity[2, 4] == 1
+
+
+def test_a_saved_model_names_no_training_graph_unless_asked(number, tmp_path):
+    known = table().query("part == 'train'").iloc[0]
+    gda.export_model(number, plain := tmp_path / "plain.safetensors")
+    gda.export_model(number, full := tmp_path / "full.safetensors", with_training_data=True)
+    for secret in (f'{known["name"]}\\"'.encode(), np.float64(known["solubility"]).tobytes()):
+        assert secret in full.read_bytes()
+    assert b"M-1" not in plain.read_bytes()
+    assert "index.labels" not in safetensors.numpy.load_file(plain)
+    without, with_names = (gda.predict(path, known["smiles"]) for path in (plain, full))
+    assert without["nearest"][0] == "similarity 1.00"
+    assert with_names["nearest"][0].startswith(known["name"])
+    assert without.drop(columns="nearest").equals(with_names.drop(columns="nearest"))
+
+
+def test_a_saved_model_keeps_its_threshold(classes, tmp_path):
+    gda.export_model(classes, path := tmp_path / "model.safetensors", call_at=1)
+    assert set(gda.predict(path, TEST["smiles"])["prediction"]) == {"no"}
 
 
 def test_the_commands(store, tmp_path, capsys):
@@ -149,21 +238,36 @@ def test_too_few_graphs_are_refused():
 
 @pytest.mark.parametrize("kind", [ExtraTreesClassifier, ExtraTreesRegressor])
 def test_trees_predict_as_scikit_learns(kind):
-    graphs = encoded(assay("active"))
-    seen = Seen(graphs, describe(graphs, QUICK_DESCRIPTORS, silent))
-    columns = np.unique(seen.described.counts.indices)
-    inputs, labels = Trees.inputs(seen, columns), np.arange(len(seen)) % 3
+    graphs = assay("active")
+    described = Describer(QUICK_DESCRIPTORS).describe(encoded(graphs))
+    columns = np.unique(described.counts.indices)
+    inputs, labels = described.table(columns), np.arange(len(graphs)) % 3
     forest = kind(10, min_samples_leaf=2, random_state=0).fit(inputs[::2], labels[::2])
-    expected = getattr(forest, "predict_proba", forest.predict)(inputs).reshape(len(seen), -1)
-    found = Trees.of(forest, columns, expected.shape[1]).predict(seen)
-    np.testing.assert_allclose(found, expected, atol=1e-6)
+    expected = getattr(forest, "predict_proba", forest.predict)(inputs).reshape(len(graphs), -1)
+    task = Regression("y") if kind is ExtraTreesRegressor else Classification.numbered(3)
+    trees = Trees.of(FittedForest(forest), columns, task)
+    np.testing.assert_allclose(
+        trees.predict(ModelInputs(graphs, described), task), expected, atol=1e-6
+    )
+
+
+def test_trees_can_split_on_a_feature_beyond_sixteen_bits():
+    numbers, graphs = np.zeros((8, 40_000), np.float32), easy_set(8)
+    numbers[:, 39_000] = graphs.labels
+    described = Descriptors(Describer().describe(encoded(graphs)).counts, numbers)
+    forest = ExtraTreesClassifier(3, random_state=0).fit(numbers, graphs.labels)
+    trees = Trees.of(FittedForest(forest), np.empty(0, np.int64), TWO_CLASSES)
+    outputs = trees.predict(ModelInputs(graphs, described), TWO_CLASSES)
+    assert outputs.argmax(axis=1).tolist() == graphs.labels.tolist()
 
 
 def test_similarity_is_tanimotos_on_counts():
-    described = describe(encoded(easy_set(12)), ())
+    described = Describer().describe(encoded(easy_set(12)))
     counts = described.counts[:, np.unique(described.counts.indices)].toarray()
     expected = [[np.minimum(a, b).sum() / np.maximum(a, b).sum() for b in counts] for a in counts]
     np.testing.assert_allclose(described.similarity(described), expected)
+    huge = Descriptors(described.counts * 10**6, described.numbers)
+    np.testing.assert_allclose(described.similarity(huge).diagonal(), 1e-6)
 
 
 def test_leaving_one_out_in_closed_form_equals_refitting():
@@ -182,23 +286,10 @@ def test_leaving_one_out_in_closed_form_equals_refitting():
 def test_calibration_takes_back_overconfidence():
     rng = np.random.default_rng(0)
     truth = rng.uniform(0.15, 0.85, 4000)
-    y, sure = np.eye(2)[(rng.random(4000) < truth).astype(int)], truth**2 / (1 - truth) ** 2
+    y, sure = (rng.random(4000) < truth).astype(int), truth**2 / (1 - truth) ** 2
     outputs = np.c_[1 / (1 + sure), sure / (1 + sure)]
-    calibrated = Calibration.of(outputs, y, np.ones(4000)).applied(outputs)
+    calibrated = calibrate(TWO_CLASSES, outputs, y, np.ones(4000)).probabilities(outputs)
     assert np.abs(calibrated[:, 1] - truth).max() < 0.04 < np.abs(outputs[:, 1] - truth).mean()
-
-
-def test_wide_ranging_labels_bring_the_advice_to_take_their_logarithm(tmp_path):
-    rows = table()[:60]
-    rows[["smiles"]].assign(Ki=10 ** (2 * rows["solubility"])).to_csv(
-        path := tmp_path / "ki.csv", index=False
-    )
-    as_given, of_logs = (gda.fit(gda.load(path, scale=s), **QUICK) for s in ("linear", "log"))
-    assert "--scale log" in as_given.cautions[0]
-    assert "More labelled" not in as_given.cautions[0]
-    found = gda.predict(of_logs, path)
-    assert (found["low"] > 0).all()
-    assert not [notice for notice in found.attrs["notices"] if "--scale" in notice]
 
 
 def test_each_step_of_the_search_reports_its_own_progress():

@@ -6,8 +6,8 @@ from scipy.stats import multivariate_normal
 import gda_core as gda
 from gda_core.methods.base import Embedded
 from gda_core.methods.embedding.em import fit_mixture
-from gda_core.runs.result import Encoder
-from gda_core.studies.predict.novelty import Novelty, best_log_density
+from gda_core.studies.predict.calibration import least_familiar
+from gda_core.studies.predict.reference import ClassDensity, held_out_densities
 from tests.predicting import degree_model, degree_run
 
 
@@ -31,16 +31,18 @@ def test_the_score_is_the_likelier_class_density():
         )
         for m in mixtures.values()
     ]
-    np.testing.assert_allclose(best_log_density(mixtures, points), np.log(np.max(densities, 0)))
+    np.testing.assert_allclose(
+        ClassDensity(mixtures).log_density(points), np.log(np.max(densities, 0))
+    )
 
 
 def test_an_overfitted_mixture_does_not_flag_ordinary_points():
     train, fresh = blobs(200, 0), blobs(1000, 1).points
-    novelty = Novelty.calibrated(fit(train), train, fit)
-    naive = replace(novelty, threshold=best_log_density(novelty.mixtures, train.points).min())
-    assert naive.unusual(fresh).mean() > 0.3
-    assert novelty.unusual(fresh).mean() < 0.05
-    assert novelty.unusual(fresh + np.tile([8, -8], 8)).all()
+    density = ClassDensity(fit(train)).log_density
+    threshold = least_familiar(held_out_densities(train, fit), 0)
+    assert (density(fresh) < density(train.points).min()).mean() > 0.3
+    assert (density(fresh) < threshold).mean() < 0.05
+    assert (density(fresh + np.tile([8, -8], 8)) < threshold).all()
 
 
 def test_test_graphs_do_not_move_the_threshold():
@@ -48,5 +50,5 @@ def test_test_graphs_do_not_move_the_threshold():
     embeddings, labels = run.embeddings.copy(), run.labels.copy()
     embeddings[run.split.test] += 100
     labels[run.split.test] ^= 1
-    changed = replace(run, labels=labels, encoder=Encoder(run.trained.weights, embeddings))
-    assert gda.load_model(changed).novelty.threshold == degree_model().novelty.threshold
+    changed = replace(run, labels=labels, encoder=replace(run.trained, embeddings=embeddings))
+    assert gda.load_model(changed).calibration == degree_model().calibration

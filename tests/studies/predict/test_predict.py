@@ -115,7 +115,8 @@ def test_unseen_values_are_scored_with_a_note():
     row = gda.predict(molecule_model(), "C[Se]C").iloc[0]
     assert row["unseen_values"] == "element Se is read as unknown"
     assert row["problem"] == ""
-    assert row["p_acid"] + row["p_other"] == pytest.approx(1)
+    selenium, tellurium, sulfur = answers(molecule_model(), ["C[Se]C", "C[Te]C", "CSC"]).embeddings
+    assert selenium.tolist() == tellurium.tolist() != sulfur.tolist()
 
 
 def test_far_graphs_are_flagged_and_ordinary_ones_mostly_not():

@@ -19,13 +19,13 @@ from tests.predicting import degree_run
 
 
 def networks(weighted):
-    graphs = [nx.cycle_graph(4 + n % 5) if n % 2 else nx.path_graph(4 + n % 5) for n in range(30)]
+    graphs = [nx.cycle_graph(4 + n) if n % 2 else nx.path_graph(4 + n) for n in range(30)]
     for graph in graphs if weighted else ():
         nx.set_edge_attributes(graph, {edge: 2.0 + edge[0] for edge in graph.edges}, "weight")
     return gda.load(graphs, labels=["path", "ring"] * 15)
 
 
-def test_a_ruined_refit_is_named_by_the_run_its_file_and_its_predictions(tmp_path):
+def test_a_useless_model_is_named_by_the_run_its_file_and_its_predictions(tmp_path):
     sound = gda.tune(degree_run())
     assert sound.weaknesses("validation") == ()
     head = Head(-sound.head.weight, -sound.head.bias, sound.task)
@@ -34,20 +34,24 @@ def test_a_ruined_refit_is_named_by_the_run_its_file_and_its_predictions(tmp_pat
         refit=replace(sound.refit, head=head),
         probabilities=head.probabilities(sound.embeddings),
     )
-    trivial, worse = ruined.notices[-2:]
-    assert "no better than always naming the largest class" in trivial
-    assert f"against {degree_run().scores('validation').correct} before" in worse
+    assert "no better than always naming the largest class" in (trivial := ruined.notices[-1])
     gda.export_model(ruined, tmp_path / "m.safetensors")
-    table = gda.predict(tmp_path / "m.safetensors", easy_set(4))
-    assert table.attrs["notices"][:2] == [trivial, worse]
+    assert gda.predict(tmp_path / "m.safetensors", easy_set(4)).attrs["notices"][0] == trivial
 
 
-@pytest.mark.parametrize("weighted", [True, False])
-def test_edge_weights_on_one_side_only_are_named(store, tmp_path, weighted):
-    gda.export_model(gda.run(networks(weighted), "none", epochs=1), path := tmp_path / "m")
-    for given in (True, False):
-        notices = gda.predict(path, networks(given)).attrs["notices"]
-        assert any("edge weights" in notice for notice in notices) == (given != weighted)
+def test_a_model_that_knows_no_edge_weights_ignores_them(store, tmp_path):
+    run = gda.run(networks(False), "none", backbone="gin", epochs=1)
+    gda.export_model(run, path := tmp_path / "m")
+    plain, weighted = (gda.predict(path, networks(given)) for given in (False, True))
+    assert weighted.equals(plain)
+    assert "so these are not used" in weighted.attrs["notices"][-1]
+
+
+def test_a_model_that_needs_edge_weights_refuses_graphs_without(store, tmp_path):
+    gda.export_model(gda.run(networks(True), "none", epochs=1), path := tmp_path / "m")
+    assert gda.predict(path, networks(True))["p_ring"].notna().all()
+    with pytest.raises(gda.GdaError, match="trained on edge weights"):
+        gda.predict(path, networks(False))
 
 
 def test_signs_alone_stay_as_they_are_and_formulas_do_not():

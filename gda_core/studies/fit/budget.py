@@ -7,14 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gda_core.data.graphs import Graphs
+from gda_core.data.graphset import GraphSet
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.dropedge import DropEdge
 from gda_core.methods.model.mmixup import ManifoldMixup
+from gda_core.models.network import Architecture
 from gda_core.settings import Settings, setting
 from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, descriptor_names
+from gda_core.studies.predict.members import MOST_SUPPORT
 from gda_core.training.context import TrainingSettings
 
+NETWORK = Architecture("graphconv", depth=3, width=64, dropout=0.0)
 BATCH = 64
 _SECONDS = {"atom": 4e-4, "tree": 2e-5, "batch": 5e-3, "node": 3e-6}
 """On one core: to describe an atom, a tree per graph, and an epoch per batch and per node."""
@@ -32,7 +35,7 @@ class FitSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Budget:
     descriptors: tuple[str, ...]
     trees: int
     support: int
@@ -41,7 +44,7 @@ class Recipe:
     augmenter: NetworkMethod
 
     @classmethod
-    def of(cls, graphs: Graphs, settings: FitSettings) -> "Recipe":
+    def of(cls, graphs: GraphSet, settings: FitSettings) -> "Budget":
         seconds, count, nodes = 60 * settings.minutes, len(graphs), graphs.topology.n_nodes
         descriptors: tuple[str, ...] = ()
         if graphs.smiles is not None:
@@ -54,8 +57,8 @@ class Recipe:
         return cls(
             descriptors,
             int(np.clip(trees, 20, 300)),
-            int(np.clip(500 * (seconds / settings.folds) ** 0.5, 500, 5000)),
-            # The last epochs are kept, so no graph is set aside to choose one.
+            int(np.clip(500 * (seconds / settings.folds) ** 0.5, 500, MOST_SUPPORT)),
+            # The rate has nearly reached zero in the last epochs, so one of those is kept.
             TrainingSettings(
                 epochs, 0.003, BATCH, settings.seed, 0.0, schedule="cosine", waiting=0.95
             ),
