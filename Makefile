@@ -2,19 +2,27 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run check test lint
 
 run: $(VENV)/.app
 	$(BIN)/gda app
 
+check: $(VENV)/.dev
+	$(BIN)/pytest -n 2 --dist loadfile -m "not browser and not slow"
+
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --no eslint .
+
+node_modules/.installed: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
 
 $(VENV)/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

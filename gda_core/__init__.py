@@ -12,6 +12,7 @@ import re
 import sys
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 __version__ = "0.2.0"
@@ -25,6 +26,8 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     found = getattr(import_module(_HOMES[name]), name)
+    if isinstance(found, FunctionType):
+        found = import_module("gda_core.arguments").checked(found)
     if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
         import_module("gda_core.plotting.export").show_in_notebooks(shell)
         return import_module("gda_core.notebook").showing_progress(found)

@@ -39,9 +39,11 @@ from gda_core.studies.decode import decode as decode
 from gda_core.studies.fit import fit as fit
 from gda_core.studies.influence import influence as influence
 from gda_core.studies.map.ellipse_table import ellipses as ellipses
+from gda_core.studies.predict import embed as embed
 from gda_core.studies.predict import export_model as export_model
 from gda_core.studies.predict import load_model as load_model
 from gda_core.studies.predict import predict as predict
+from gda_core.studies.predict import to_torch as to_torch
 from gda_core.studies.sharing import export_bundle as export_bundle
 from gda_core.studies.sharing import figure as figure
 from gda_core.studies.sharing import import_bundle as import_bundle

@@ -136,8 +136,10 @@ class Graphs:
 
     @property
     def labels(self) -> np.ndarray:
-        """(graphs,): the class with the largest share of each label. All 0 for a number."""
-        return np.asarray(self.y[:, : self.task.outputs].argmax(axis=1))
+        """(graphs,): the class with the largest share of each label. All 0 where there are none."""
+        if self.task.is_regression or not self.task.classes:
+            return np.zeros(len(self), np.int64)
+        return np.asarray(self.y.argmax(axis=1))
 
     @property
     def hard_y(self) -> np.ndarray:

@@ -8,22 +8,24 @@ import numpy as np
 import torch
 from torch_geometric.data import Data
 
+from gda_core.data.feature_layout import ATTRIBUTE, layout_text
 from gda_core.data.graphs import Features, Graphs, label_type
 from gda_core.data.graphset import NO_LABEL, GraphSet
 from gda_core.data.readers.pyg import as_array
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.task import EXACT, Task
 from gda_core.data.topology import Topology, offsets
-from gda_core.errors import BadData
 
 
-def to_pyg(graphs: GraphSet) -> list[Data]:
+def to_pyg(graphs: GraphSet, soft: bool = False) -> list[Data]:
     """A data set as a list of PyTorch Geometric `Data`.
 
     Parameters
     ----------
     graphs
         What `load` returns.
+    soft
+        Make each `y` a one-hot row and give every edge a weight, as a mixup's graphs have them.
 
     Returns
     -------
@@ -31,16 +33,19 @@ def to_pyg(graphs: GraphSet) -> list[Data]:
         `x` has a one-hot block for each category and then the numbers as they were read, or else
         one-hot degrees. `edge_index` has both directions. `y` is the class's position in
         `graphs.classes`, or the number. `edge_attr`, `edge_weight` and `smiles` are there if the
-        data has them.
+        data has them. `feature_layout` names the columns, for `predict` and `to_torch`.
     """
-    if not isinstance(graphs, GraphSet):
-        raise BadData("to_pyg takes a loaded data set, as in to_pyg(gda.load('MUTAG')).")
     recipe = FeatureRecipe.fit(graphs, np.arange(len(graphs)))
     nodes, edges = (dict.fromkeys(own, (0, 1)) for own in (recipe.node_values, recipe.edge_values))
-    found = as_data(replace(recipe, node_values=nodes, edge_values=edges).encode(graphs))
+    layout = replace(recipe, node_values=nodes, edge_values=edges)
+    encoded, text = layout.encode(graphs), layout_text(layout)
+    if soft:
+        shape = encoded.topology
+        encoded = replace(encoded, topology=replace(shape, weights=shape.edge_weights))
+    found = as_data(encoded, soft)
     for at, data in enumerate(found):
         data.y = None if graphs.labels[at] == NO_LABEL else data.y
-        data.smiles = graphs.smiles and graphs.smiles[at]
+        data.smiles, data[ATTRIBUTE] = graphs.smiles and graphs.smiles[at], text
     return found
 
 

@@ -132,6 +132,13 @@ class Regression:
         return (self.title,)
 
     @property
+    def limits(self) -> tuple[float, float]:
+        """The range, on the task's scale."""
+        low = -math.inf if self.low is None or self.log else self.low
+        high = math.inf if self.high is None else math.log10(self.high) if self.log else self.high
+        return low, high
+
+    @property
     def unit(self) -> str:
         """That of an error. A column states its unit in brackets, or else lends its name."""
         if self.log:
@@ -158,9 +165,7 @@ class Regression:
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
         """Predictions on the task's scale, kept within the range."""
-        low = -math.inf if self.low is None or self.log else self.low
-        high = math.inf if self.high is None else math.log10(self.high) if self.log else self.high
-        return np.asarray(outputs.clip(low, high))
+        return np.asarray(outputs.clip(*self.limits))
 
     def losses(self, outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return np.asarray(np.square(self.gradients(outputs, targets))[:, 0] / 2)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch_geometric.data import Data
+from torch_geometric.data import Batch, Data
 from torch_geometric.transforms import BaseTransform
 from torch_geometric.utils import select
 
+from gda_core.data.feature_layout import ATTRIBUTE
 from gda_core.data.graphs import Features, Graphs
 from gda_core.data.graphset import GraphSet
 from gda_core.data.pyg_data import as_data, from_data, to_pyg
@@ -36,7 +37,8 @@ def transform(name: str, **settings: Any) -> BaseTransform:
     -------
     BaseTransform
         It draws from torch's generator, so `torch.manual_seed` repeats it. Both directions of an
-        edge go together, and every node or edge attribute stays in step.
+        edge go together, and every node or edge attribute stays in step. `y` is the graph's
+        label, and stays whole. Each graph of a `Batch` is changed on its own.
     """
     method = _augmenter(name, settings)
     if method.sources > 1 or method.is_plugin:
@@ -68,8 +70,9 @@ def augment(
     Returns
     -------
     list of Data
-        The new graphs alone. Their `y` is (1, classes), a soft label that `cross_entropy` takes.
-        If the labels are numbers, it is a number.
+        The new graphs alone, which can share a `DataLoader` with the given ones. Their `y` has the
+        given form. One-hot rows, as from `to_pyg(data, soft=True)`, become a mixup's soft labels.
+        A class's position is drawn by those shares, which gives the same loss on average.
     """
     method = _augmenter(name, settings)
     items = to_pyg(graphs) if isinstance(graphs, GraphSet) else list(graphs)
@@ -81,11 +84,26 @@ def augment(
         encoded = from_data(items, task)
     except (ValueError, TypeError) as error:
         raise BadData(f"These graphs cannot be read. {error}") from error
-    made = method.augment(encoded, np.random.default_rng(seed))
-    found = as_data(made, soft=True) if len(made) else []
-    for data in found if items[0].x is None else ():
-        data.num_nodes, data.x = data.num_nodes, None
-    return found
+    made = method.augment(encoded, rng := np.random.default_rng(seed))
+    return [_like(items[0], data, task, rng) for data in as_data(made, soft=True)] if made else []
+
+
+def _like(given: Data, new: Data, task: Task, rng: np.random.Generator) -> Data:
+    """`new`, with the attributes and the form of label that `given` has."""
+    label = torch.as_tensor(given.y)
+    if label.numel() == 1 and not task.is_regression:
+        shares = new.y[0].double().numpy()
+        new.y = torch.tensor(rng.choice(len(shares), p=shares / shares.sum()))
+    new.y = new.y.reshape(label.shape).to(label.dtype if label.numel() == 1 else new.y.dtype)
+    new.y = new.y if isinstance(given.y, torch.Tensor) else new.y.tolist()
+    if given.x is None:
+        new.num_nodes, new.x = new.num_nodes, None
+    if "edge_weight" in given and "edge_weight" not in new:
+        new.edge_weight = torch.ones(new.num_edges)
+    for name, value in given:
+        if isinstance(value, str):  # A new graph has no SMILES or name of its own.
+            new[name] = value if name == ATTRIBUTE else ""
+    return new
 
 
 def _read_task(items: list[Data]) -> Task:
@@ -113,6 +131,8 @@ class Augment(BaseTransform):
 
     def forward(self, data: Data) -> Data:
         """Each node and edge has its own number as its feature, which tells what was kept."""
+        if isinstance(data, Batch):
+            return Batch.from_data_list([self.forward(graph) for graph in data.to_data_list()])
         if not (count := data.num_nodes):
             return data
         ends = data.edge_index.cpu().numpy()
@@ -134,9 +154,8 @@ class Augment(BaseTransform):
 def _selected(data: Data, nodes: np.ndarray, arcs: np.ndarray, ends: np.ndarray) -> Data:
     found = copy.copy(data)
     for key, value in data:
-        is_label = key == "y" and len(torch.atleast_1d(torch.as_tensor(value))) == 1
         kept = nodes if data.is_node_attr(key) else arcs if data.is_edge_attr(key) else None
-        if key != "edge_index" and kept is not None and not is_label:
+        if key not in ("edge_index", "y") and kept is not None:
             found[key] = select(value, torch.as_tensor(kept), data.__cat_dim__(key, value))
     found.edge_index = data.edge_index.new_tensor(ends)
     if "num_nodes" in data or data.x is None:

@@ -20,7 +20,7 @@ class Adam:
     ) -> None:
         self.rate, self.weight_decay, self.betas = rate, weight_decay, betas
         parameters = list(parameters)
-        self._steps = torch.zeros(len(parameters), device=parameters[0].device)
+        self._steps = torch.zeros(len(parameters), dtype=torch.float32, device=parameters[0].device)
         self.state = [
             (p, torch.zeros_like(p), torch.zeros_like(p), steps)
             for p, steps in zip(parameters, self._steps, strict=True)

@@ -24,7 +24,7 @@ from gda_core.models.batch import (
     plain_sum,
 )
 from gda_core.models.merging import Sums, renumbered
-from gda_core.models.sparse import DENSE_CELLS, Pattern, SparseMatrix
+from gda_core.models.sparse import Pattern, SparseMatrix
 from gda_core.models.streaming import KeptBatches
 from gda_core.models.upload import uploaded
 
@@ -51,7 +51,6 @@ class Packer:
     """About how many multiplications a layer takes for each state."""
     merged_hops: int | None = None
     """After so many hops the merged layout gives each node its own state, and packs faster."""
-    dense_cells: int = DENSE_CELLS
     tidy: bool = True
     """Whether to sort and add up a matrix's entries, which pays only if it is used again."""
 
@@ -206,7 +205,7 @@ class Packer:
         tidy: bool = True,
     ) -> SparseMatrix:
         return SparseMatrix.of(
-            rows, columns, values, shape, self.like, symmetric, self.dense_cells, self.tidy and tidy
+            rows, columns, values, shape, self.like, symmetric, self.tidy and tidy
         )
 
     def _floats(self, array: np.ndarray) -> Tensor:

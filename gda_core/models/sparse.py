@@ -1,7 +1,6 @@
 """Sparse matrices that multiply quickly, forwards and backwards."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -50,7 +49,6 @@ class SparseMatrix:
         shape: tuple[int, int],
         like: Tensor,
         symmetric: bool = False,
-        dense_cells: int = DENSE_CELLS,
         tidy: bool = True,
     ) -> "SparseMatrix":
         """Entries with the same row and column add up, and values of None are all 1.
@@ -58,7 +56,7 @@ class SparseMatrix:
         Without `tidy` the entries may stay apart and unsorted, which is quicker to build.
         """
         height, width = shape
-        if height * width <= dense_cells:
+        if height * width <= DENSE_CELLS:
             cells = np.bincount(rows * width + columns, values, height * width)
             return cls(uploaded(cells.reshape(shape), like.device, like.dtype))
         rows, columns = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
@@ -96,17 +94,6 @@ class SparseMatrix:
             return cls.summing(groups, count, like)
         matrix = _to_torch(starts, items[:-1], None, len(groups), like)
         return cls(matrix, _to_torch(items, groups, None, count, like))
-
-    @classmethod
-    def along_diagonal(
-        cls, blocks: Sequence["SparseMatrix"], shape: tuple[int, int], like: Tensor
-    ) -> "SparseMatrix":
-        """Blocks that are on the CPU, each padded with zeros to `shape`."""
-        padded = [_to_scipy(block.matrix) for block in blocks]
-        for block in padded:
-            block.resize(shape)
-        whole = scipy.sparse.block_diag(padded, "coo")
-        return cls.of(whole.row, whole.col, whole.data, whole.shape, like)
 
     def transposed(self) -> "SparseMatrix":
         if self.transpose is None:
@@ -163,16 +150,6 @@ def _to_torch(
     )
 
 
-def _to_scipy(matrix: Tensor | _Rows) -> scipy.sparse.csr_array:
-    if isinstance(matrix, _Rows):
-        values = torch.ones(len(matrix.columns)) if matrix.values is None else matrix.values
-        parts = values, matrix.columns, matrix.starts
-    else:
-        matrix = matrix.to_sparse_csr()
-        parts = matrix.values(), matrix.col_indices(), matrix.crow_indices()
-    return scipy.sparse.csr_array(tuple(part.numpy() for part in parts), matrix.shape, copy=True)
-
-
 def _summed_rows(dense: Tensor, starts: Tensor, columns: Tensor, weights: Tensor | None) -> Tensor:
     """The product of compressed rows with `dense`. Nothing here may need a gradient."""
     return torch.embedding_bag(dense.contiguous(), columns, starts, False, 0, False, weights, True)[
@@ -183,7 +160,8 @@ def _summed_rows(dense: Tensor, starts: Tensor, columns: Tensor, weights: Tensor
 def _times(matrix: Tensor | _Rows, dense: Tensor) -> Tensor:
     if isinstance(matrix, _Rows):
         return _summed_rows(dense, matrix.starts, matrix.columns, matrix.values)
-    product = dense.new_empty(matrix.shape[0], dense.shape[1])
+    # Zeros, because some builds of torch multiply what is there by `beta`, and NaN times 0 is NaN.
+    product = dense.new_zeros(matrix.shape[0], dense.shape[1])
     return torch.addmm(product, matrix, dense.contiguous(), beta=0, out=product)
 
 

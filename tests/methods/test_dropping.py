@@ -1,6 +1,7 @@
 """DropEdge and DropNode, and the quick packing that every-epoch methods train on."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
@@ -120,10 +121,11 @@ def test_unsorted_matrices_equal_sorted_ones(backbone, seed, merged_hops, weight
     graphs = random_graphs(seed, 20, weighted, bonds, loops)
     torch.manual_seed(seed)
     network = Network(Architecture(backbone, width=4, dropout=0), Dimensions.of(graphs)).eval()
-    loose = replace(network.packer().for_single_use(graphs), merged_hops=merged_hops, dense_cells=0)
+    loose = replace(network.packer().for_single_use(graphs), merged_hops=merged_hops)
     results = []
     for packer in (loose, network.packer("general")):
-        logits = network(packer.pack(graphs))
+        with patch("gda_core.models.sparse.DENSE_CELLS", 0):
+            logits = network(packer.pack(graphs))
         results.append((logits, torch.autograd.grad(logits.sum(), [*network.parameters()])))
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)
 

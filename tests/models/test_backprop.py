@@ -1,7 +1,7 @@
 """The written-out gradients against autograd, and when they are used."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -14,13 +14,13 @@ from gda_core.data.task import Classification, Regression
 from gda_core.errors import TrainingFailed
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.methods.graph.dropedge import DropEdge
-from gda_core.models import packing, tall
+from gda_core.models import packing, sparse, tall
 from gda_core.models.backprop import Backprop
 from gda_core.models.batch import BlockHop
 from gda_core.models.network import Architecture, Dimensions, Network
 from gda_core.training.context import Context, TrainingData, TrainingSettings
 from gda_core.training.device import computing
-from gda_core.training.loop import Learner, plain_loss, rotating
+from gda_core.training.loop import plain_loss, rotating
 from tests.graphs import random_graphs, seeds
 
 backbones = pytest.mark.parametrize("backbone", ["gcn", "gin"])
@@ -74,10 +74,9 @@ def test_it_equals_autograd(backbone, seed, depth, merged_hops, outputs, weighte
         graphs, seed, backbone=backbone, depth=depth, dropout=rng.choice([0, 0.5])
     )
     packer = network.packer(rng.choice(["merged", "merged", "packed"]))
-    packer = replace(
-        packer, merged_hops=min(merged_hops, depth), dense_cells=rng.choice([0, 10**6])
-    )
-    assert_equals_autograd(network, packer.pack(graphs))
+    with patch.object(sparse, "DENSE_CELLS", rng.choice([0, 10**6])):
+        batch = replace(packer, merged_hops=min(merged_hops, depth)).pack(graphs)
+    assert_equals_autograd(network, batch)
 
 
 @backbones
@@ -106,18 +105,15 @@ def test_tall_products_equal_torch_s(height, inner, width):
 @pytest.mark.parametrize("kind", [NoAugmentation, DropEdge])
 @backbones
 def test_training_is_that_of_autograd(kind, backbone, monkeypatch):
-    @dataclass(frozen=True)
-    class WithAutograd(kind):
-        def learner(self, network, run):
-            return Learner(network, run)
+    def fit(gradients):
+        run = Context(TrainingSettings(epochs=4, batch_size=16, halving=2, gradients=gradients))
+        return kind().fit(Architecture(backbone), DATA, run)
 
-    def fit(method):
-        run = Context(TrainingSettings(epochs=4, batch_size=16, halving=2))
-        return method.fit(Architecture(backbone), DATA, run)
-
-    theirs = fit(WithAutograd())
+    with monkeypatch.context() as without:
+        without.delattr(Backprop, "gradients")
+        theirs = fit("autograd")
     monkeypatch.delattr(torch.Tensor, "backward")
-    ours = fit(kind())
+    ours = fit("auto")
     assert ours.history.best_epoch == theirs.history.best_epoch
     torch.testing.assert_close(ours.history.curves, theirs.history.curves, rtol=0, atol=1e-3)
 

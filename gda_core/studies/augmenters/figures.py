@@ -121,10 +121,12 @@ def label_agreement(run: RunResult, outputs: Mapping[str, Embedded]) -> pd.DataF
     rows = []
     for name, made in {"Real training graphs": run.embedded("train"), **outputs}.items():
         predicted = run.trained.head.probabilities(made.points)
-        if made.targets is None:
+        if not run.task.is_regression:
             kept = int((predicted.argmax(axis=1) == made.labels).sum())
         else:
-            kept = int((np.abs(predicted[:, 0] - made.targets) <= 2 * (run.validation or 0)).sum())
+            kept = int(
+                (np.abs(predicted[:, 0] - run.label_cells(made)) <= 2 * (run.validation or 0)).sum()
+            )
         rows.append({"method": name, "outputs": len(made), "kept": kept, "share": kept / len(made)})
     return pd.DataFrame(rows)
 
@@ -152,7 +154,7 @@ def landing_figure(
         f"Where the outputs land: {run.spec.data.name}, {run.spec.architecture.title}",
         "Crosses are a method's outputs; those among the other class's graphs have lost their "
         "label in the model's eyes."
-        if run.targets is None
+        if not run.task.is_regression
         else "Crosses are a method's outputs; one keeps its label if it is predicted within twice "
         "the validation RMSE.",
         panels,

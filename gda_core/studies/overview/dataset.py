@@ -13,7 +13,7 @@ BINS = 30
 
 def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
     sizes, classes = graphs.topology.node_counts, list(enumerate(graphs.class_names))
-    if graphs.targets is not None:
+    if graphs.task.is_regression:
         classes = [(0, "")]
     balance = [
         Bars([label], [graphs.class_counts[label]], colour=label, label=name, width=0.7)
@@ -42,7 +42,7 @@ def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
     ]
     labels = np.array(graphs.classes, dtype=object)[graphs.labels]
     caption = "If the classes differ in size, a model can score well without reading the structure."
-    if graphs.targets is not None:
+    if graphs.task.is_regression:
         labels, (counts, ends) = graphs.targets, np.histogram(graphs.targets, BINS)
         values = Bars((ends[1:] + ends[:-1]) / 2, counts, colour=0, width=ends[1] - ends[0])
         panels[0] = Panel([values], "Values", x=Axis(graphs.classes[0]), y=count, bars="stacked")

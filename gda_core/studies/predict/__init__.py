@@ -3,10 +3,12 @@
 from gda_core.studies.predict.answers import Predictions
 from gda_core.studies.predict.api import (
     check_model_path,
+    embed,
     export_model,
     load_model,
     predict,
     predictions,
+    to_torch,
 )
 from gda_core.studies.predict.causes import causes_figure
 from gda_core.studies.predict.figures import own_projection, predictions_map, summary_text

@@ -7,12 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from gda_core.data import catalog
+from gda_core.data import catalog, feature_layout, subsets
 from gda_core.data.convert import from_vectors, is_graph
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import from_smiles
+from gda_core.data.recipe import FeatureRecipe
 from gda_core.errors import BadData, BadSetting
 from gda_core.files import atomic
 from gda_core.models.backbones import VECTORS
@@ -22,10 +24,12 @@ from gda_core.runs.datasets import Data, load, read
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
-from gda_core.studies.predict.answers import Predictions
-from gda_core.studies.predict.model import Model
+from gda_core.studies.predict.answers import Predictions, conformed
+from gda_core.studies.predict.features import ModelInputs
+from gda_core.studies.predict.model import CHUNK, Model
 from gda_core.studies.predict.model_file import model_bytes, read_model
 from gda_core.studies.predict.of_run import model_of
+from gda_core.studies.predict.torch_module import GraphModel
 
 Source = Model | RunResult | str | Path
 """A loaded model, a run, the id of either, or the path of a model file."""
@@ -73,6 +77,57 @@ def predict(
     )
     found.table.attrs["notices"] = list(found.notices)
     return found.table
+
+
+def embed(model: Source, data: Data, *, store: Store | None = None, **options: Any) -> np.ndarray:
+    """Embed new graphs with a model's network.
+
+    Parameters
+    ----------
+    model, data, store, **options
+        As for `predict`.
+
+    Returns
+    -------
+    ndarray
+        A row for each row of `predict`, with NaN where a graph could not be read. The embeddings of
+        a search's networks stand side by side.
+    """
+    store = store or Store.default()
+    if not (networks := (loaded := load_model(model, store)).networks):
+        raise BadSetting(f"The model ({loaded.title}) has no network, and so no embeddings.")
+    found = predictions(loaded, data, options, store)
+    embeddings = np.full((len(found.places), sum(one.width for one in networks)), np.nan, "f4")
+    if loaded.index is None:
+        embeddings[found.places[found.scored]] = found.embeddings[found.scored].reshape(
+            -1, networks[0].width
+        )
+        return embeddings
+    graphs = conformed(loaded, found.graphs)[0]
+    for start in range(0, len(found.scored), CHUNK):
+        inputs = ModelInputs(subsets.take(graphs, members := found.scored[start : start + CHUNK]))
+        embeddings[found.places[members]] = np.hstack([one.embed(inputs) for one in networks])
+    return embeddings
+
+
+def to_torch(model: Source, store: Store | None = None) -> GraphModel:
+    """Give a run's network, or the networks of a search, as a `torch.nn.Module`.
+
+    Parameters
+    ----------
+    model
+        A model, the path of its file, a run, or the id of a run or of a search.
+    store
+        Where results are kept. By default it is the user's store.
+
+    Returns
+    -------
+    Module
+        A copy in evaluation mode, with the features' scaling and the final head inside. It takes a
+        PyG `Batch` of `to_pyg`'s graphs, or of your own `Data` if it was trained on those. It gives
+        logits in the order of its `classes`, or numbers. `embed` gives the embeddings.
+    """
+    return GraphModel(load_model(model, store)).eval()
 
 
 def export_model(
@@ -144,14 +199,33 @@ def predictions(
     progress: Progress = silent,
 ) -> Predictions:
     """`predict`, with the graphs and their embeddings too."""
-    if isinstance(data, str | Path):
-        graphs = _read(model, data, options, store, progress)
-    elif any(network.architecture.backbone == VECTORS for network in model.networks):
-        graphs = data if isinstance(data, GraphSet) else from_vectors(data, None)
-    else:
-        graphs = load(_with_smiles_read(data), labelled=False, **options)
+    graphs = _graphs(model, data, options, store, progress)
     progress(Step("Predicting"))
     return Predictions.of(model, graphs, progress)
+
+
+def _graphs(
+    model: Model, data: Data, options: Mapping[str, Any], store: Store, progress: Progress
+) -> GraphSet:
+    if isinstance(data, str | Path):
+        return _read(model, data, options, store, progress)
+    if layout := _pyg_layout(data):
+        graphs, recipe = load(data, labelled=False, **options), model.recipe
+        # A model that was trained on such `Data` knows their columns as `x_1`, `x_2`, ...
+        is_raw = recipe.node_values and recipe.node_values.keys() <= graphs.node_values.keys()
+        return graphs if is_raw else feature_layout.decoded(graphs, layout)
+    if any(network.architecture.backbone == VECTORS for network in model.networks):
+        return data if isinstance(data, GraphSet) else from_vectors(data, None)
+    return load(_with_smiles_read(data), labelled=False, **options)
+
+
+def _pyg_layout(data: Any) -> FeatureRecipe | None:
+    """That of graphs from `to_pyg`: one `Data`, a `Batch` or a list."""
+    texts = [
+        getattr(one, feature_layout.ATTRIBUTE, None)
+        for one in (data if isinstance(data, list | tuple) else [data])
+    ]
+    return feature_layout.shared_layout(texts[0] if texts and isinstance(texts[0], list) else texts)
 
 
 def _with_smiles_read(data: GraphSet | Iterable[Any]) -> Data:

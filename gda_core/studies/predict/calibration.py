@@ -15,6 +15,8 @@ FEWEST_FOR_INTERVALS = 19
 """With fewer held-out graphs, an interval would rest on their one largest error."""
 FALSE_ALARMS = 0.02
 """The share of held-out graphs that count as unusual."""
+SMOOTHING = 0.005
+"""Added to a probability before its logarithm is taken, since trees give exact zeros."""
 
 
 @dataclass(frozen=True)
@@ -84,4 +86,4 @@ def _conformal_quantile(scores: np.ndarray) -> float:
 
 
 def _logs(probabilities: np.ndarray) -> np.ndarray:
-    return np.asarray(np.log(probabilities + 0.005))
+    return np.asarray(np.log(probabilities + SMOOTHING))

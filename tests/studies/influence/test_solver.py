@@ -7,7 +7,6 @@ from torch.nn.functional import cross_entropy
 
 from gda_core.errors import Cancelled
 from gda_core.models.network import Architecture, Dimensions, Network
-from gda_core.models.packing import Packer
 from gda_core.studies.influence import solver as module
 from gda_core.studies.influence.solver import SolverSettings, network_influence
 from tests.graphs import random_graphs
@@ -53,9 +52,8 @@ def test_conjugate_gradients_agree_with_a_dense_solve(settings, sparse, monkeypa
     expected = dense_scores(*given, damping=0.01)
     monkeypatch.setattr(module, "TOLERANCE", 1e-10)
     if sparse:
-        pack = Packer.pack
         monkeypatch.setattr(module, "NODES_PER_BATCH", 15)
-        monkeypatch.setattr(Packer, "pack", lambda p, g: pack(replace(p, dense_cells=0), g))
+        monkeypatch.setattr("gda_core.models.sparse.DENSE_CELLS", 0)
     solution = network_influence(*given, SolverSettings())
     assert solution.converged
     assert np.abs(expected).max() > 1e-3
