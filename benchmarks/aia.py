@@ -1,11 +1,14 @@
-"""What AIA's parts do under the quick preset: `python -m benchmarks.aia adversary` or `ablation`.
+"""What AIA's parts do: `python -m benchmarks.aia adversary`, `ablation` or `defaults`.
 
-`adversary` shows that it makes new graphs on Motif base. `ablation` takes AIA apart on Motif size.
+Under the quick preset, `adversary` shows that it makes new graphs on Motif base, and `ablation`
+takes AIA apart on Motif size. `defaults` shows how well the adversary keeps to its targets without
+a preset, by training and validation graphs alone.
 """
 
 import argparse
-from itertools import pairwise
+from itertools import pairwise, product
 from statistics import fmean
+from typing import Any
 
 import gda_core as gda
 from gda_core.jobs.sweeps.sweep import Sweep
@@ -23,6 +26,14 @@ STEPS = {
     "and the masked readout": {"adversary": False},
     "and the adversary: AIA": {},
 }
+WITHOUT_PRESET = (
+    ("MUTAG", "gcn", 100),
+    ("MUTAG", "gin", 100),
+    ("MUTAG", "gin-bn", 60),
+    ("PROTEINS", "gin", 15),
+    ("ChEMBL", "gin", 15),
+)
+"""Data sets, backbones and epochs."""
 
 
 def preset(benchmark: str, store: Store) -> RunSpec:
@@ -65,17 +76,32 @@ def ablation(store: Store, seeds: int) -> None:
         findings = (comparison.finding(row.spec, other.spec) for other in (plain, above))
         every = (masks(row.spec.updated({"seed": seed}), store) for seed in range(seeds))
         auc = fmean(one.auc()["stable"]["nodes"] for one in every)
-        gaps = [f"{amount(finding)}: {finding.word}" for finding in findings if finding]
+        gaps = [f"{amount(finding)}: {finding.label}" for finding in findings if finding]
         print_row(title, ours_text(row), *gaps, f"{auc:.2f}")
+
+
+def defaults(store: Store, seeds: int) -> None:
+    print_row("Data", "Backbone", "Weight", "Edges", "Nodes", "Deviation in a graph", "Validation")
+    print_row(*["---"] * 7)
+    for (data, backbone, epochs), weight in product(WITHOUT_PRESET, (0.5, "exact")):
+        settings: dict[str, Any] = {"backbone": backbone, "epochs": epochs}
+        settings |= {"adversary_weight": weight}
+        runs = [gda.run(data, "aia", seed=s, store=store, **settings) for s in range(seeds)]
+        found = [masks(run.spec, store).adversary for run in runs]
+        numbers = [(one.edges, one.nodes, one.edge_deviation) for one in found if one]
+        spans = (f"{min(each):.2f} to {max(each):.2f}" for each in zip(*numbers, strict=True))
+        print_row(data, backbone, weight, *spans, f"{fmean(r.validation or 0 for r in runs):.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=("adversary", "ablation"))
-    parser.add_argument("--seeds", type=int, help="5 for the adversary, 10 for the ablation.")
+    parser.add_argument("table", choices=("adversary", "ablation", "defaults"))
+    parser.add_argument("--seeds", type=int, help="By default 5, 10 and 3.")
     asked = parser.parse_args()
     if asked.table == "adversary":
         adversary(Store.default(), asked.seeds or 5)
+    elif asked.table == "defaults":
+        defaults(Store.default(), asked.seeds or 3)
     else:
         ablation(Store.default(), asked.seeds or 10)
 

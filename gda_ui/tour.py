@@ -4,14 +4,14 @@ from functools import lru_cache
 
 import streamlit as st
 
-from gda_core.studies.tour import PICKED, Outcome, cases
+from gda_core.studies.tour import PICKED, TourResult, cases
 from gda_ui import inputs, jobs, navigation, services, state, widgets
 from gda_ui.export import show
 from gda_ui.hosting import hosting
 
 STEP = "tour.step"
 
-_outcome = lru_cache(maxsize=6 * hosting().cache_factor)(Outcome)
+_outcome = lru_cache(maxsize=6 * hosting().cache_factor)(TourResult)
 
 
 def show_step() -> None:
@@ -34,14 +34,15 @@ def show_step() -> None:
         if (following := str(int(number) + 1)) in steps:
             _go("Next case", following, primary=True)
         elif st.button("Ask it of your own data", type="primary"):
-            state.update({STEP: None})
             navigation.go("data", {"own": 1})
         if outcome is not None and outcome.run.refit is not None:
             _open_on_the_map(outcome)
+        if number != "1":
+            _go("End the tour", None)
         st.caption(PICKED, width="stretch")
 
 
-def _show_outcome(outcome: Outcome, number: str) -> None:
+def _show_outcome(outcome: TourResult, number: str) -> None:
     with st.container(border=True, key="verdict"):
         st.markdown(f"**{widgets.escaped(outcome.finding)}** {widgets.escaped(outcome.advice)}")
     left, right = st.columns([1.15, 1], gap="medium")
@@ -56,8 +57,7 @@ def _go(label: str, step: str | None, primary: bool = False) -> None:
     st.button(label, type="primary" if primary else "secondary", on_click=state.update, args=change)
 
 
-def _open_on_the_map(outcome: Outcome) -> None:
+def _open_on_the_map(outcome: TourResult) -> None:
     if st.button("Tune it on the map", icon=":material/bubble_chart:"):
-        state.update({STEP: None})
         inputs.reopen(outcome.run)
         navigation.go("mixture", {"projection": "pca", "regions": True})

@@ -6,10 +6,11 @@ import numpy as np
 
 from gda_core.runs.api import draft
 from gda_core.runs.spec import DataRef
-from gda_core.studies.compare.api import plan_comparison
 from gda_core.studies.compare.measurement import Measurement
 from gda_core.studies.compare.plan import Plan
+from gda_core.studies.compare.planning import plan_comparison
 from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.rows import Metric
 
 FOLDS, GRAPHS = 10, 200
 OVERLAP = 1 / 8
@@ -22,14 +23,14 @@ def planned(methods, sets=("MUTAG",), **settings):
 
 
 def invented(plan, **scores):
-    """A comparison of MUTAG-sized folds with these scores, by method, or by method and data set."""
+    """MUTAG-sized folds with these scores: by method or title, and perhaps by data set."""
     measurements = {}
     for entry in plan.entries:
-        own = scores.get(entry.name.replace("-", "_"))
+        own = scores.get(entry.title, scores.get(entry.name.replace("-", "_")))
         own = own.get(entry.spec.data.name) if isinstance(own, dict) else own
         if own is not None:
             measurements[entry.spec] = Measurement(list(own), 1.0, 0.0, 150, 19, 0.66, 0.66, "CPU")
-    return Comparison(plan, measurements)
+    return Comparison(plan, measurements, {e.spec: Metric("accuracy") for e in plan.entries})
 
 
 def cross_validated(rng, *advantages):

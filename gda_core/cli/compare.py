@@ -46,12 +46,18 @@ def compare(
     ],
     methods: Annotated[str, typer.Option(help="With commas; see `gda methods`.")] = "none,gmm",
     assigned: Assignments = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=A,B,C", help="A row for each value; the figure is the curve."),
+    ] = None,
+    search: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=A,B,C", help="Tune over these values. It can be repeated."),
+    ] = None,
     label_shares: Annotated[
         str, typer.Option(help=f"Repeat at these shares of the labels: {as_text(LABEL_SHARES)}.")
     ] = "",
-    budgets: Annotated[
-        str, typer.Option(help="Repeat at these corruption budgets: 0,0.1,0.2.")
-    ] = "",
+    budgets: Annotated[str, typer.Option(help="Repeat at these corruption rates: 0,0.1,0.2.")] = "",
     preset: Preset = None,
     out: Outputs = None,
     device: Device = "auto",
@@ -65,9 +71,13 @@ def compare(
     settings: dict[str, str],
     reading: dict[str, str],
 ) -> None:
-    """Judge methods against their controls on the same folds. Stored runs are not repeated."""
+    """Judge methods against their controls on the same folds. Stored runs are not repeated.
+
+    --backbone may list several, with commas.
+    """
     store = Store.default()
-    asked = methods, protocol | settings | assignments(assigned), label_shares, budgets
+    lists = {"vary": vary or (), "search": search or (), "label_shares": label_shares}
+    asked = methods, {**protocol, **settings, **assignments(assigned), **lists, "budgets": budgets}
     plan_comparison(draft("none", {}, "cpu"), *asked)  # Mistakes show before loading.
     for path in out or ():
         format_of(path, FORMATS)
@@ -81,5 +91,5 @@ def compare(
         plan = plan_on(sets, *asked, preset=preset, device=device, store=store)
         sweep = Sweep(store, plan.specs())
         announce_and_run(sweep, executor, dry_run, json)
-    comparison = Comparison.of(plan, sweep)
+    comparison = Comparison.of(plan, sweep).with_repeats(store)
     present(comparison_report(comparison), out, json, bool(comparison.failures))

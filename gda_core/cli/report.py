@@ -9,7 +9,7 @@ from gda_core.cli.options import Json, RunArgument
 from gda_core.cli.output import print_json, progress_bar
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
-from gda_core.studies.compare import gains
+from gda_core.studies.compare import NO_FINDING, gains
 from gda_core.studies.sharing import save_report, sentences
 
 
@@ -27,16 +27,12 @@ def report(
     if not json:
         print(*sentences(found, judged), f"Wrote {out}", sep="\n")
         return
-    verdict = judged[0].verdict if judged else None
     finding = judged[0].finding if judged else None
     print_json(
         {
             "run": found.id,
             "out": str(out),
             "versus": judged[0].control.spec.method_name if judged else None,
-            "difference": verdict and verdict.difference,
-            "interval": verdict and verdict.interval,
-            "verdict": verdict and verdict.word,
-            **(finding.to_dict() if finding else {"interval_95": None, "finding": None}),
+            **(finding.to_dict() if finding else NO_FINDING),
         }
     )

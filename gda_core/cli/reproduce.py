@@ -17,7 +17,7 @@ from gda_core.runs.store import Store
 from gda_core.studies.compare import EXPERIMENTS, GRID, Comparison, Protocol, Reproduction, listed
 
 
-@flags("repeats", "Folds, seeds and findings", Protocol, without=["metric", "tune"])
+@flags("repeats", "Folds, seeds and findings", Protocol, without=["metric", "tune", "versus"])
 def reproduce(
     table: Annotated[str, typer.Argument(help=f"One of {', '.join(EXPERIMENTS)}, {GRID}.")],
     data: Annotated[str, typer.Option(help="Only these data sets, with commas.")] = "",

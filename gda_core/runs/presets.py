@@ -18,6 +18,7 @@ _SHARED = {
     "dropout": 0.0,
     "weight_decay": 5e-6,
     "select": "score",
+    "aia.adversary_weight": 0.5,
 }
 _QUICK = {
     "width": 32,

@@ -1,6 +1,7 @@
 """Comparisons as background work: starting one, finding it again, and following it."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,69 +13,98 @@ from gda_core.jobs.sweeps.cost import estimate
 from gda_core.jobs.sweeps.executors import Local
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.runs.store import Store
-from gda_core.studies.compare import Comparison, Plan
+from gda_core.studies.compare import Comparison, Plan, joined
 from gda_core.text import duration
-from gda_ui import hosting, jobs, services, state, widgets
+from gda_ui import hosting, jobs, services, widgets
 
 POLL_SECONDS = 2 * jobs.POLL_SECONDS
+REDRAW_SECONDS = 3 * POLL_SECONDS
+"""The least time between two runs of the page for new results."""
 MOST_KEPT = 32 * hosting.hosting().cache_factor
 """Of those that are not under way. Their runs stay in the store in any case."""
 
+_REFUSED = "comparison-refused"
+
 
 @dataclass(eq=False)
-class Study:
-    """A plan, its runs, and how to show them. It outlives the page, and the visitor's session."""
+class ComparisonJob:
+    """A plan and its runs. It outlives the page, and the visitor's session."""
 
     key: str
     command: str
     plan: Plan
     sweep: Sweep
-    draw: Callable[[Comparison], None]
     cancelled: bool = False
+
+    @property
+    def title(self) -> str:
+        return joined(list(dict.fromkeys(entry.spec.data.name for entry in self.plan.entries)))
+
+    @property
+    def done(self) -> int:
+        return len(self.sweep) - len(self.sweep.missing())
+
+    def comparison(self) -> Comparison:
+        return Comparison.of(self.plan, self.sweep)
 
     def cancel(self) -> None:
         self.cancelled = True
         self.sweep.cancel()
 
 
-_studies: dict[tuple[Store, str], Study] = {}
+_jobs: dict[tuple[Store, str], ComparisonJob] = {}
 
 
-def study(
-    command: str, data: str, plan: Callable[[], Plan], draw: Callable[[Comparison], None]
-) -> Study:
-    """The study that `command` would run on the data with this fingerprint. It is planned once."""
-    store, key = services.store(), digest(command, data)[:12]
-    if (found := _studies.pop((store, key), None)) is None:
+def job(command: str, data: str, plan: Callable[[], Plan]) -> ComparisonJob:
+    """What `command` would run on the data with this fingerprint. It is planned once."""
+    store, key = services.store(), _key(command, data)
+    if (wanted := _jobs.pop((store, key), None)) is None:
         planned = plan()
         repeats = planned.protocol.folds * planned.protocol.seeds
         count = repeats * sum(len(entry.trials) for entry in planned.entries)
         store.caps.check_count(count, store.caps.planned_runs, "runs")
-        found = Study(key, command, planned, Sweep(store, planned.specs()), draw)
-    _studies[store, key] = found
-    for place, old in list(_studies.items())[:-MOST_KEPT]:
+        wanted = ComparisonJob(key, command, planned, Sweep(store, planned.specs()))
+    _jobs[store, key] = wanted
+    for place, old in list(_jobs.items())[:-MOST_KEPT]:
         if not old.sweep.active:
-            _studies.pop(place, None)
-    return found
+            _jobs.pop(place, None)
+    return wanted
 
 
-def run_button(wanted: Study, slot: str, **look: Any) -> None:
-    """`slot` names the place in the URL that remembers which study this page started."""
-    started, missing = _started(slot), len(wanted.sweep.missing())
-    busy = wanted.sweep.active or (started is not None and started.sweep.active)
+def known_job(command: str, data: str) -> ComparisonJob | None:
+    return _jobs.get((services.store(), _key(command, data)))
+
+
+def under_way() -> list[ComparisonJob]:
+    store = services.store()
+    return [one for (owner, _), one in list(_jobs.items()) if owner == store and one.sweep.active]
+
+
+def start(wanted: ComparisonJob) -> None:
+    try:
+        wanted.sweep.start(Local(services.training_pool))
+    except GdaError as error:
+        st.session_state[_REFUSED] = str(error)
+    else:
+        wanted.cancelled = False
+
+
+def run_button(wanted: ComparisonJob, **look: Any) -> None:
+    """One comparison runs at a time."""
+    is_done = wanted.done == len(wanted.sweep)
     st.button(
-        "Resume" if wanted.cancelled and missing else "Run",
+        "Resume" if wanted.cancelled and not is_done else "Run",
         type="primary",
         icon=":material/play_arrow:",
-        disabled=busy or not missing or bool(_over_the_caps(wanted)),
-        key=f"start-{slot}",
+        disabled=is_done or bool(under_way() or _over_the_caps(wanted)),
+        key="start-comparison",
         on_click=start,
-        args=[wanted, slot],
+        args=[wanted],
         **look,
     )
 
 
-def effort(wanted: Study) -> str:
+def effort(wanted: ComparisonJob) -> str:
     """What pressing the button would cost."""
     sweep, missing = wanted.sweep, wanted.sweep.missing()
     if sweep.active:
@@ -83,65 +113,49 @@ def effort(wanted: Study) -> str:
         return f"All {len(sweep):,} runs are in the store."
     if reason := _over_the_caps(wanted):
         return f":orange[{widgets.escaped(reason)}]"
+    if under_way():
+        return "Another comparison is running. Wait for it, or cancel it above."
     seconds = estimate(sweep.store, missing, services.training_pool.workers)
-    return f"{len(missing):,} of {len(sweep):,} runs to do: roughly {duration(max(seconds, 10))}."
+    to_do = f"{len(missing):,} of {len(sweep):,} runs to do: roughly {duration(max(seconds, 10))}."
+    return f"Cancelled. {to_do}" if wanted.cancelled else to_do
 
 
-def show(wanted: Study, slot: str) -> None:
-    """The study under way; else the wanted one, or the last one while that has no scores."""
-    if problem := st.session_state.pop(f"refused-{slot}", None):
-        st.error(widgets.escaped(problem), icon=":material/error:")
-    shown, started = wanted, _started(slot)
-    if started is not None and started is not wanted:
-        untouched = len(wanted.sweep.missing()) == len(wanted.sweep)
-        if started.sweep.active or (
-            untouched and len(started.sweep.missing()) < len(started.sweep)
-        ):
-            shown = started
-            widgets.notices(["The settings have changed since this was started."])
-    if shown.sweep.active:
-        _follow(shown)
-    else:
-        if shown.cancelled and shown.sweep.missing():
-            widgets.notices(["Cancelled. The finished runs are stored."], "cancel")
-        shown.draw(Comparison.of(shown.plan, shown.sweep))
-    st.code(hosting.without_paths(shown.command), language="bash", wrap_lines=True)
+def follow() -> None:
+    """The progress of whatever is under way. Call it once, at the top level, before the results.
+
+    A polling fragment writes to the place that it had in the last full run. If a later run has put
+    an element on the way there, the browser's page goes white. So this one sits directly in a
+    container that is always there, and draws no results: it runs the whole page for those.
+    """
+    with st.container(key="comparisons-under-way"):
+        if active := under_way():
+            _poll(active, sum(one.done for one in active), time.monotonic())
+        if problem := st.session_state.pop(_REFUSED, None):
+            st.error(widgets.escaped(problem), icon=":material/error:")
 
 
-def _over_the_caps(wanted: Study) -> str:
+@st.fragment(run_every=POLL_SECONDS)
+def _poll(active: Sequence[ComparisonJob], drawn: int, drawn_at: float) -> None:
+    counts = [one.done for one in active]
+    is_due = sum(counts) != drawn and time.monotonic() > drawn_at + REDRAW_SECONDS
+    if is_due or not all(one.sweep.active for one in active):
+        st.rerun()
+    for one, done in zip(active, counts, strict=True):
+        text = f"{widgets.escaped(one.title)}: {done:,} of {len(one.sweep):,} runs"
+        if (place := one.sweep.place) is not None:
+            text += f" · {jobs.in_the_queue(place)}"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.progress(done / len(one.sweep), "Cancelling" if one.cancelled else text)
+            st.button("Cancel", f"cancel-{one.key}", on_click=one.cancel, icon=":material/close:")
+
+
+def _key(command: str, data: str) -> str:
+    return digest(command, data)[:12]
+
+
+def _over_the_caps(wanted: ComparisonJob) -> str:
     try:
         wanted.sweep.check_caps()
     except GdaError as error:
         return str(error)
     return ""
-
-
-def _started(slot: str) -> Study | None:
-    return _studies.get((services.store(), state.get(slot)))
-
-
-def start(wanted: Study, slot: str) -> None:
-    try:
-        wanted.sweep.start(Local(services.training_pool))
-    except GdaError as error:
-        st.session_state[f"refused-{slot}"] = str(error)
-    else:
-        wanted.cancelled = False
-        state.update({slot: wanted.key})
-
-
-@st.fragment(run_every=POLL_SECONDS)
-def _follow(shown: Study) -> None:
-    sweep = shown.sweep
-    if not sweep.active:
-        st.rerun()
-    done = len(sweep) - len(sweep.missing())
-    with st.container(horizontal=True, vertical_alignment="center"):
-        text = "Cancelling" if shown.cancelled else f"{done:,} of {len(sweep):,} runs"
-        if (place := sweep.place) is not None:
-            text += f" · {jobs.in_the_queue(place)}"
-        st.progress(done / len(sweep), text)
-        st.button(
-            "Cancel", key=f"cancel-{shown.key}", on_click=shown.cancel, icon=":material/close:"
-        )
-    shown.draw(Comparison.of(shown.plan, sweep))

@@ -7,6 +7,7 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
+from gda_core.files import digest
 from gda_core.plotting.description import Figure, Points
 from gda_core.plotting.reports import Report
 from gda_core.studies import compare as tables
@@ -20,8 +21,10 @@ from gda_core.studies.compare import (
     comparison_report,
     interval_text,
     method_note,
+    plan_sentence,
+    repeat_notes,
 )
-from gda_ui import widgets
+from gda_ui import hosting, services, widgets
 from gda_ui.compare.repeats import show_repeats
 from gda_ui.export import show
 
@@ -33,41 +36,58 @@ _DOWNLOADS = {
 }
 
 
-def show_comparison(comparison: Comparison, key: str, height: int = 0) -> None:
-    """Without `height`, the figure is as high as it needs."""
+def has_results(comparison: Comparison) -> bool:
+    """A stored control alone is no result yet."""
+    return comparison.complete or any(row.finding for row in comparison.rows)
+
+
+def show_plan(comparison: Comparison) -> None:
+    """Until there are results: what Run will do, and why any run failed."""
+    with st.container(border=True, key="planned"):
+        st.markdown(widgets.escaped(plan_sentence(comparison)))
+    widgets.notices(comparison.notices if comparison.failures else (), "warning")
+
+
+def show_comparison(comparison: Comparison, command: str, key: str, height: int = 0) -> None:
+    """The headline, the figure and the details, with any finished repeats."""
+    comparison = comparison.with_repeats(services.store())
+    show_verdict(comparison, comparison.title)
+    show_figure(comparison, key, height)
+    show_details(comparison, command, key)
+
+
+def show_figure(comparison: Comparison, key: str, height: int = 0) -> None:
+    """Without `height`, it is as high as it needs."""
+    figure = comparison_figure(comparison)
+    if any(isinstance(layer, Points) for layer in figure.layers()):
+        view = digest(figure.name, [entry.spec.id for entry in comparison.plan.entries])
+        show(figure, key=key, height=height or height_of(figure), view=view)
+
+
+def show_details(comparison: Comparison, command: str, name: str) -> None:
+    """The repeats on offer, the table, its downloads under `name`, and the method."""
     report = comparison_report(comparison)
-    title = comparison.title
-    if comparison.measurements:
-        show_verdict(comparison, title)
-        show_repeats(comparison, key)
-        figure = comparison_figure(comparison)
-        if any(isinstance(layer, Points) for layer in figure.layers()):
-            show(
-                figure, key=key, height=height or height_of(figure), view=figure.name + figure.title
-            )
-    else:
-        text = f"{widgets.escaped(title)}: the scores and findings appear here as the runs finish."
-        st.info(text, icon=":material/balance:")
+    show_repeats(comparison)
     show_rows(report.table)
     widgets.notices(comparison.notices, "warning")
-    credit = comparison.credits
-    if comparison.measurements:
-        show_notes(report, key, [method_note(comparison), *credit])
-    else:
-        widgets.notices(credit)
+    show_downloads(report, name)
+    show_method(command, [method_note(comparison), *repeat_notes(comparison), *comparison.credits])
 
 
 def height_of(figure: Figure) -> int:
-    if not (lines := len(figure.panels[0].y.categories)):
-        return 320
     rows = figure.grid[0]
+    if not (lines := len(figure.panels[0].y.categories)):
+        return 80 + 240 * rows
     return 70 + rows * (60 + lines * (42 if len(figure.panels) == 1 else 24))
 
 
 def show_rows(texts: pd.DataFrame) -> None:
-    table = texts.map(escape)
+    """A report's table, less the rows that have not been run."""
+    table = texts[~(texts == tables.NOT_RUN).any(axis=1)].map(escape)
     if "Finding" in table:
         table["Finding"] = table["Finding"].map(_explained)
+    if "Chosen" in table:
+        table["Chosen"] = table["Chosen"].map('<small class="why">{}</small>'.format)
     if "Setting" in table:
         pooled = table["Setting"].str.match(rf"{tables.POOLED}(,|$)")
         table.loc[pooled, "Setting"] = table["Setting"].map('<b class="pooled">{}</b>'.format)
@@ -85,9 +105,12 @@ def show_sentence(lead: str, sentence: str) -> None:
 
 
 def show_rulings(rulings: Sequence[Ruling]) -> None:
-    """What our scores say to a paper's claims."""
+    """A paper's claims, each with our finding."""
     rows = [
-        (_badge(one.word, one.status), f"<p><b>{escape(one.claim)}</b> {escape(one.evidence)}</p>")
+        (
+            _badge(one.word, one.label, one.label),
+            f"<p><b>{escape(one.claim)}</b> {escape(one.evidence)}</p>",
+        )
         for one in rulings
     ]
     if rows:
@@ -104,14 +127,14 @@ def show_grid(comparison: Comparison, times: bool) -> None:
             ours, theirs = tables.times_texts(row)
         text = f"<b>{ours}</b>" if row.measured else f"<i>{ours}</i>"
         if row.finding and not times:
-            hint = f"{row.finding.word}: {amount(row.finding)}"
-            text += " " + _badge(row.finding.word, row.finding.text, hint)
+            hint = f"{row.finding.label}: {amount(row.finding)}"
+            text += " " + _badge(row.finding.label, row.finding.text, hint)
         if row.reproduced is False and not times:
             theirs += f' <mark title="Not reproduced">{tables.NOT_REPRODUCED} differs</mark>'
         return text + (f"<small>paper {theirs}</small>" if theirs else "")
 
     def pooled(finding: Finding) -> str:
-        badge = _badge(finding.word, f"{finding.text} {finding.word}")
+        badge = _badge(finding.label, f"{finding.text} {finding.label}")
         return f"{badge}<small>{interval_text(finding)}</small>"
 
     show_table(tables.grid(comparison, cell, None if times else pooled))
@@ -125,9 +148,16 @@ def show_table(table: pd.DataFrame) -> None:
     st.html(f'<table class="gda-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
 
 
-def show_notes(report: Report, name: str, notes: Sequence[str]) -> None:
-    """The small print, and the table's downloads, which carry it too."""
-    st.caption(widgets.escaped(" ".join(notes)))
+def show_method(command: str, notes: Sequence[str] = ()) -> None:
+    """The small print and the command, folded away. The downloads carry the small print too."""
+    with st.expander("Method and command", icon=":material/science:"):
+        for note in filter(None, notes):
+            st.caption(widgets.escaped(note))
+        if command:
+            st.code(hosting.without_paths(command), language="bash", wrap_lines=True)
+
+
+def show_downloads(report: Report, name: str) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for suffix, (label, mime) in _DOWNLOADS.items():
             st.download_button(
@@ -143,7 +173,7 @@ def show_notes(report: Report, name: str, notes: Sequence[str]) -> None:
 
 def _explained(text: str) -> str:
     word, _, detail = text.partition(": ")
-    if word in ("", "control"):
+    if word in ("", "control", "baseline"):
         return f"<i>{word}</i>"
     return _badge(word, word) + (f'<small class="why">{detail}</small>' if detail else "")
 

@@ -3,6 +3,7 @@ import pandas as pd
 
 def test_compare_gives_findings_and_its_downloads(app, tmp_path):
     app.open("compare?data=MUTAG&epochs=5&folds=3")
+    app.figure("example")
     app.press("Run")
     app.sees("All 12 runs are in the store")
     app.page.reload()
@@ -28,23 +29,11 @@ def test_a_click_on_the_grid_shows_that_cells_runs(app):
     app.page.mouse.click(*middle)
     app.sees("gda reproduce when-few --methods m-mixup")
     app.figure("cell")
-    app.settle()
-
-
-def test_corruption_previews_sweeps_and_moves_the_test_graphs(app, tmp_path):
-    app.open("corruption?data=MUTAG&epochs=6&folds=3&methods=gmm&budgets=0.2")
-    with app.repainting("preview"):
-        app.nudge("Budget", "End")
-    app.sees("Removed edge")
-    app.press("Run")
-    app.sees("All 18 runs are in the store")
-    app.figure("corruption")
-    table = pd.read_csv(app.export("corruption", "csv", tmp_path))
-    assert table.query("method == 'none'")["corrupt"].tolist() == [0, 0.2]
-    assert table["mean"].notna().all()
-    app.page.keyboard.press("Escape")
-    app.page.get_by_text("Test graphs", exact=True).click()
-    app.figure("movement")  # Of the sweep's own clean model.
-    app.sees("Accuracy on 19 test graphs")
-    assert app.url_state["corrupt"] == "0.5"
+    app.page.get_by_label("Condition").click()
+    app.page.get_by_role("option", name="Shift").click()
+    app.sees("gda reproduce when-shifted --methods m-mixup")
+    app.page.mouse.move(*middle, steps=3)
+    app.page.locator(".hovertext", has_text="M-Mixup").wait_for()
+    app.page.mouse.click(*middle)
+    app.sees("gda reproduce when-few --methods m-mixup")
     app.settle()

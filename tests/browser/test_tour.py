@@ -28,4 +28,6 @@ def test_the_tour_shows_two_gains_and_then_none(browser, tmp_path):
         app.press("Tune it on the map")
         app.figure("map")
         app.sees("Balanced accuracy")
+        app.page.get_by_role("link", name="Start").click()
+        app.sees("Take the tour")
         assert app.outside == []

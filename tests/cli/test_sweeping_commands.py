@@ -50,9 +50,17 @@ def test_compare_prints_the_contract_and_writes_every_format(gda, tmp_path):
     assert (rows[2]["settings"]["k"], len(rows[2]["scores"])) == (2, 3)
     assert list(pd.read_csv("a.csv")["mean"]) == pytest.approx([row["mean"] for row in rows])
     assert "| GMM-GDA |" in (tmp_path / "a.md").read_text("utf-8")
-    assert r"95\% interval" in (tmp_path / "a.tex").read_text("utf-8")
+    assert r"95\% CI" in (tmp_path / "a.tex").read_text("utf-8")
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert "9 runs, of which 9 are in the store" in gda(line)
+
+
+def test_compare_varies_a_setting_on_two_backbones_against_a_rival(gda, tmp_path):
+    line = f"compare MUTAG --methods gmm --folds 3 --epochs 2 --backbone gcn,gin {HERE}"
+    rows = gda(f"{line} --vary k=1,5 --versus none --json --out curve.svg")["rows"]
+    found = [(r["backbone"], r["settings"]["k"], r["versus"]) for r in rows if r["method"] == "gmm"]
+    assert found == [(backbone, k, "none") for backbone in ("gcn", "gin") for k in (1, 5)]
+    assert (tmp_path / "curve.svg").exists()
 
 
 def test_a_failure_is_shown_beside_the_rest(gda, monkeypatch):
@@ -66,8 +74,8 @@ def test_reproduce_uses_the_papers_k_and_feeds_the_other_tables(gda):
     limits = f"--data mutag --methods gmm --folds 1 {HERE}"
     assert "not run (76.0 ± 6.5)" in gda(f"reproduce gmm-1 {limits} --stored")
     gmm = gda(f"reproduce gmm-1 {limits} --json")["rows"][2]
-    assert (gmm["settings"], gmm["published"]["mean"]) == ({"k": 10}, 0.7605)
-    assert (gmm["interval"], gmm["verdict"]) == (None, "cannot tell")
+    assert (gmm["settings"], gmm["published"]["mean"]) == ({"split": "random", "k": 10}, 0.7605)
+    assert (gmm["interval_95"], gmm["p_value"], gmm["finding"]) == (None, None, "open")
     times = gda(f"reproduce gmm-7 {limits} --stored")
     assert "(0.51 + 102)" in times
     assert "not run" not in times

@@ -1,18 +1,13 @@
 import re
+from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from gda_core.runs import runner
-from gda_core.runs.api import run
-from gda_core.runs.prepared import prepare, stored_graphs
 from gda_core.studies.compare import precomputed, settling
-from gda_core.studies.compare.measurement import Measurement
-from gda_core.studies.compare.paper import EXPERIMENTS
+from gda_core.studies.compare.paper import EXPERIMENTS, Experiment
 from gda_core.studies.compare.reproduction import Reproduction
-from gda_core.studies.compare.result import Comparison
 from gda_ui import services
-from gda_ui.compare import corruption as corruption_views
+from tests.comparing import invented
 from tests.pages import after_jobs, open_page, press, rerun, text_of
 
 QUICK = {"epochs": 3, "folds": 3, "methods": "gmm"}
@@ -23,16 +18,8 @@ def empty_store(tmp_path, monkeypatch):
     monkeypatch.setenv("GDA_HOME", str(tmp_path / "store"))
 
 
-@pytest.fixture
-def figures(monkeypatch):
-    """The figures that the Corruption page draws, by key."""
-    drawn = {}
-    monkeypatch.setattr(corruption_views, "show", lambda f, key, **_: drawn.update({key: f}))
-    return drawn
-
-
 def tables_of(app):
-    return "\n".join(element.proto.body for element in app.get("html"))
+    return "".join(one.proto.body for one in app.get("html") if "<table" in one.proto.body)
 
 
 def url_of(app):
@@ -42,21 +29,25 @@ def url_of(app):
 def test_a_comparison_runs_and_is_read_from_the_store_by_a_new_visitor():
     app = open_page("compare", **QUICK, controls="class-weights", **{"gmm.k": 2})
     assert "12 of 12 runs to do" in text_of(app)
+    assert "Run sets GMM-GDA against its control on 3 folds of MUTAG" in text_of(app)
+    assert "Precomputed example" in text_of(app)
+    assert not tables_of(app)
     assert "--methods none,gmm,class-weights --folds 3 --epochs 3 --set gmm.k=2" in text_of(app)
     app = after_jobs(press(app, "Run"))
-    assert re.search(r"GMM-GDA (beats|brings no gain over) Head refit", text_of(app))
-    assert "not run" not in tables_of(app)
+    assert re.search(r"GMM-GDA (against|brings no gain over) Head refit", text_of(app))
+    assert tables_of(app).count("<td>Head refit</td>") == 2
+    assert "Precomputed example" not in text_of(app)
     assert "All 9 runs are in the store" in text_of(open_page("compare", **QUICK, **{"gmm.k": 2}))
 
 
-def test_a_running_comparison_keeps_its_settings_over_a_reload_and_can_be_cancelled():
+def test_a_running_comparison_is_followed_under_other_settings_and_can_be_cancelled():
     started = press(open_page("compare", **QUICK | {"epochs": 10_000}), "Run")
     app = open_page("compare", **url_of(started) | {"epochs": 5})
-    assert "--epochs 10000" in text_of(app)
-    assert "settings have changed" in text_of(app)
-    assert app.button(key="start-compare_job").disabled
+    assert "--epochs 5 " in text_of(app)
+    assert "Another comparison is running" in text_of(app)
+    assert app.button(key="start-comparison").disabled
     app = after_jobs(press(app, "Cancel"))
-    assert not app.button(key="start-compare_job").disabled
+    assert not app.button(key="start-comparison").disabled
     assert services.store().runs()[0] == []
 
 
@@ -67,17 +58,16 @@ def test_an_impossible_pairing_is_refused_on_the_page():
 
 
 def test_fewer_labels_and_a_fixed_split_change_the_plan():
-    app = open_page("compare", **QUICK, by_share="true", split="size")
+    app = open_page("compare", **QUICK, split="size", **{"compare.vary": "label_share"})
     assert "75 of 75 runs to do" in text_of(app)
-    assert "5% of labels" in tables_of(app)
+    assert "--vary label_share=0.05,0.1,0.25,0.5,1.0" in text_of(app)
 
 
 def test_precomputed_scores_show_at_once_with_their_command(tmp_path, monkeypatch):
     monkeypatch.setattr(precomputed, "FOLDER", tmp_path)
     (tmp_path / "gmm.json").write_text('{"format": 1, "cells": {}}')
     part = Reproduction("gmm-1", ["MUTAG"], ["dropedge"])
-    plan, scores = part.plan(), Measurement([0.5, 1.0] * 5, 1.0, 0.0, 150, 19, 0.66, 0.66, "CPU")
-    part.record(Comparison(plan, {entry.spec: scores for entry in plan.entries}))
+    part.record(invented(part.plan(), none=[0.5, 1.0] * 5, dropedge=[0.5, 1.0] * 5))
     app = open_page("compare", compare="paper")
     assert "**Precomputed.**" in text_of(app)
     assert part.command in text_of(app)
@@ -99,18 +89,18 @@ def test_several_data_sets_are_pooled():
     assert tables_of(app).count('class="pooled"') == 1
 
 
-def test_one_button_repeats_an_open_row_on_fresh_seeds(monkeypatch):
+def test_one_button_repeats_an_inconclusive_row_and_a_fresh_load_shows_it_too(monkeypatch):
     monkeypatch.setattr(settling, "seeds_on_one_split", lambda *_: 4)
     asked = {"epochs": 2, "methods": "dropedge", "split": "size", "seeds": 3, "margin": 0}
     app = after_jobs(press(open_page("compare", **asked), "Run"))
     app = after_jobs(press(app, "Repeat DropEdge on 4 fresh seeds"))
-    assert "--methods dropedge --seeds 4 --margin 0.0 --split size --epochs 2 --seed 3" in text_of(
-        app
-    )
-    assert "**DropEdge on 4 fresh seeds.**" in text_of(app)
-    assert "not finished" not in text_of(app)
+    for shown in (app, open_page("compare", **asked)):
+        text = text_of(shown)
+        assert "--methods dropedge --seeds 4 --margin 0.0 --split size --epochs 2 --seed 3" in text
+        assert "For DropEdge, that is from a repeat" in text
+        assert "in a repeat on 4 fresh seeds" in tables_of(shown)
+        assert not [button for button in shown.button if button.label.startswith("Repeat")]
     assert {run.settings.get("seed", 0) for run in services.store().runs()[0]} == set(range(7))
-    assert not [button for button in app.button if button.label.startswith("Repeat")]
 
 
 def test_a_cell_of_the_grid_opens_its_runs():
@@ -131,60 +121,32 @@ def test_every_table_of_the_paper_opens_and_can_be_planned_here():
     assert "6 of 6 runs to do" in text_of(app)
 
 
-@pytest.mark.parametrize("kind", ["edges", "features", "labels"])
-def test_the_preview_shows_the_damage_that_a_run_meets(figures, kind):
-    open_page("corruption", corrupt=0.3, corrupt_kind=kind)
-    preview = figures["preview"]
-    graph = int(preview.title.rpartition(" ")[2])
-    spec = run("MUTAG", "none", epochs=1, corrupt=0.3, corrupt_kind=kind).spec
-    graphs = stored_graphs(services.store(), spec.data.fingerprint)
-    seen, clean = (prepare(graphs, s).graphs for s in (spec, spec.updated({"corrupt": 0})))
-    left = preview.table.query("change != 'removed'")[["source", "target"]].to_numpy().tolist()
-    assert sorted(left) == sorted(seen.topology.local_edges(graph).tolist())
-    swapped = (seen[graph].x != clean[graph].x).any(axis=1).sum()
-    expected = {
-        "edges": f"After: {(preview.table['change'] == 'removed').sum()} removed",
-        "features": f"After: {swapped} of",
-        "labels": f"After: class {graphs.class_names[1 - clean.labels[graph]]}",
-    }
-    assert preview.panels[1].title.startswith(expected[kind])
+def test_a_table_shows_nothing_of_another_that_was_run_here(monkeypatch):
+    table = replace(EXPERIMENTS["gmm-1"], methods=("none", "dropedge"))
+    monkeypatch.setitem(EXPERIMENTS, "gmm-1", table)
+    monkeypatch.setattr(Experiment, "repeats", lambda *_: {"folds": 1})
+    app = open_page("compare", compare="paper", paper_data="MUTAG", scores="here")
+    assert "Only MUTAG" in text_of(app)
+    app = after_jobs(press(app, "Run"))
+    assert "paper 73.9" in tables_of(app)
+    app.selectbox(key="choice-table").set_value("gmm-2")
+    assert not tables_of(rerun(app))
+    assert "gda reproduce gmm-2" in text_of(app)
+    assert "paper_data" not in app.query_params
+    app.segmented_control(key="choice-compare").set_value("when")
+    assert not tables_of(rerun(app))
+    assert "gda reproduce when-rare --methods gmm --device" in text_of(app)
 
 
-def test_corrupted_test_graphs_move_without_retraining(figures):
-    trained = run("MUTAG", "none", epochs=20)
-    app = open_page("corruption", run=trained.id, corrupt_target="test", corrupt=0.5)
-    damaged = trained.spec.updated({"corrupt": 0.5, "corrupt_target": "test"})
-    score = runner.execute(damaged, services.store()).test
-    assert f"{trained.test:.1%} → {score:.1%}" in text_of(app)
-    assert figures["movement"].table["moved"].min() > 0
-    app.slider(key="choice-corrupt").set_value(0)
-    rerun(app)
-    assert np.allclose(figures["movement"].table["moved"], 0, atol=1e-4)
-    assert services.training_pool.jobs(services.store()) == []
-
-
-def test_the_moving_graphs_are_those_of_the_chosen_backbone(figures):
-    gcn, gin = (run("MUTAG", "none", epochs=3, backbone=name) for name in ("gcn", "gin"))
-    asked = {"run": gcn.id, "corrupt_target": "test", "epochs": 3}
-    assert "**GCN, No augmentation.**" in text_of(open_page("corruption", **asked))
-    text = text_of(open_page("corruption", **asked, backbone="gin"))
-    assert f"**GIN, No augmentation.** Accuracy on 19 test graphs: **{gin.test:.1%}" in text
-    text = text_of(open_page("corruption", **asked, backbone="gat"))
-    assert "Train one GAT" in text
-    assert "19 test graphs" not in text
-
-
-def test_the_budgets_that_run_are_the_ticked_ones(figures):
-    app = open_page("corruption", corrupt=0.35, budgets=0.1)
-    assert "--budgets 0.0,0.1 " in text_of(app)
-    app.pills(key="choice-budgets").set_value([0.35])
-    assert "--budgets 0.0,0.35 " in text_of(rerun(app))
-    app.pills(key="choice-budgets").set_value([])
-    assert "--budgets 0.0 " in text_of(rerun(app))
-    assert "only clean graphs are run" in text_of(app)
-
-
-def test_clean_runs_alone_are_not_called_corrupted(figures):
-    run("MUTAG", "none", epochs=3)
-    text = text_of(open_page("corruption", epochs=3, corrupt_target="test"))
-    assert "MUTAG, GCN, clean graphs only, so far" in text
+def test_the_form_gives_a_rival_a_curve_backbones_and_values_to_tune():
+    asked = {"compare.versus": "none", "compare.vary": "gmm.k", "vary.gmm.k": "1,2"}
+    asked |= {"compare.backbones": "gin", "compare.search": "gmm.samples"}
+    app = open_page("compare", **QUICK, **asked, **{"search.gmm.samples": "1,2"})
+    for words in ("--versus none", "--vary gmm.k=1,2", "--search gmm.samples=1,2", "gcn,gin"):
+        assert words in text_of(app)
+    app = after_jobs(press(app, "Run"))
+    assert tables_of(app).count("<td>GMM-GDA (k=2)</td>") == 2
+    assert "<th>Chosen</th>" in tables_of(app)
+    app.text_input(key="choice-vary.gmm.k").set_value("1,x")
+    assert "must be a whole number" in rerun(app).error[0].value
+    assert not tables_of(app)

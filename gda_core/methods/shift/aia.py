@@ -3,19 +3,32 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from gda_core.errors import BadSetting
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.batch import Batch
 from gda_core.models.network import Architecture, Classifier, Dimensions, Intervention
 from gda_core.models.norms import statistics_kept
-from gda_core.models.stack import UNMASKED, MaskHead, Masking, Masks, Stack, graph_of_arc, size_gap
-from gda_core.settings import setting
+from gda_core.models.stack import (
+    UNMASKED,
+    MaskHead,
+    Masking,
+    Masks,
+    Stack,
+    graph_of_arc,
+    group_means,
+    size_gap,
+)
+from gda_core.settings import Setting, setting
 from gda_core.training.context import Context
 from gda_core.training.loop import Learner
+
+EXACT = "exact"
 
 
 class MaskNetwork(nn.Module):
@@ -38,6 +51,15 @@ def size_gaps(masks: Masks, batch: Batch, of_nodes: float, of_arcs: float) -> Te
     assert masks.arcs is not None
     gap = size_gap(masks.nodes, batch.pool.graph_of_node, len(batch), of_nodes)
     return gap + size_gap(masks.arcs, graph_of_arc(batch), len(batch), of_arcs)
+
+
+def at_mean(mask: Tensor, graphs: Tensor, count: int, target: float) -> Tensor:
+    """Each graph's mask, scaled towards 0 or towards 1 until its mean is the target."""
+    means = group_means(mask, graphs, count)[0].index_select(0, graphs)
+    tiny = torch.finfo(mask.dtype).eps
+    lowered = mask * target / means.clamp_min(tiny)
+    raised = 1 - (1 - mask) * (1 - target) / (1 - means).clamp_min(tiny)
+    return torch.where(means > target, lowered, raised)
 
 
 @contextmanager
@@ -67,6 +89,17 @@ class AIANetwork(Masking):
     def stable(self, batch: Batch) -> Masks:
         return self.generator(batch) if self.method.generator else UNMASKED
 
+    def attack(self, batch: Batch) -> Masks:
+        masks: Masks = self.augmenter(batch)
+        if (method := self.method).adversary_weight != EXACT:
+            return masks
+        assert masks.nodes is not None
+        assert masks.arcs is not None
+        return Masks(
+            at_mean(masks.nodes, batch.pool.graph_of_node, len(batch), method.node_target),
+            at_mean(masks.arcs, graph_of_arc(batch), len(batch), method.edge_target),
+        )
+
     def augmented(self, stable: Masks, attack: Masks) -> Masks:
         both = self.method.generator and self.method.combination
         return combined(stable, attack) if both else attack
@@ -84,7 +117,7 @@ class AIANetwork(Masking):
     def masks(self, batch: Batch) -> dict[str, Masks]:
         found = {"stable": (stable := self.stable(batch))}
         if self.method.adversary:
-            found["adversarial"] = self.augmenter(batch)
+            found["adversarial"] = self.attack(batch)
             found["combined"] = self.augmented(stable, found["adversarial"])
         return found
 
@@ -123,7 +156,7 @@ class AIALearner(Learner):
         found = {"train_loss": risk(stable)}
         if method.adversary:
             with torch.no_grad():
-                attack = network.augmenter(batch)
+                attack = network.attack(batch)
             with statistics_kept(network.back):
                 found["augmented_loss"] = risk(network.augmented(stable, attack))
         loss = torch.stack([*found.values()]).sum()
@@ -137,10 +170,12 @@ class AIALearner(Learner):
     def attack(self, batch: Batch) -> dict[str, Tensor]:
         network, method = self.network.eval(), self.method
         self.adversary.zero_grad()
-        attack = network.augmenter.train()(batch)
+        network.augmenter.train()
+        attack = network.attack(batch)
         risk, cost = self.damage(batch, attack)
-        gaps = size_gaps(attack, batch, method.node_target, method.edge_target)
-        gain = risk - method.gamma * method.transport * cost - method.adversary_weight * gaps
+        gain = risk - method.gamma * method.transport * cost
+        if not isinstance(weight := method.adversary_weight, str):
+            gain = gain - weight * size_gaps(attack, batch, method.node_target, method.edge_target)
         (-gain).backward(inputs=self.attackers)
         self.adversary.step()
         return {"attacked_loss": risk.detach(), "transport_cost": cost.detach()}
@@ -164,6 +199,17 @@ def _share(default: float, help: str, **details: object) -> float:
     return setting(default, low=0.0, high=1.0, help=help, **details)
 
 
+def _weight(value: Any) -> float | str:
+    if str(value).strip().lower() == EXACT:
+        return EXACT
+    try:
+        return float(Setting(1.0, "", low=0.0, high=100.0).check(value))
+    except BadSetting:
+        raise BadSetting(
+            f"adversary_weight must be {EXACT} or a number from 0 to 100, not {value!r}."
+        ) from None
+
+
 def _switch(help: str) -> bool:
     return setting(True, advanced=True, help=help)
 
@@ -182,6 +228,7 @@ class AIA(NetworkMethod):
         "As in the authors' code, the transport cost is a mean over the embedding's coordinates. "
         "Only the stable pass moves the batch norms' statistics, since prediction makes no other. "
         "The adversary's passes therefore use their own batch's statistics. "
+        "By default its masks are scaled to their targets, in place of the paper's penalty. "
         "The head is linear, and messages have a ReLU only where there are bonds. "
         "The quick preset for Motif weighs the readout by the mask, which the paper does not."
     )
@@ -205,8 +252,12 @@ class AIA(NetworkMethod):
     stable_weight: float = setting(
         1.0, low=0.0, high=100.0, advanced=True, help="Weight of the stable mask's target."
     )
-    adversary_weight: float = setting(
-        0.5, low=0.0, high=100.0, advanced=True, help="Weight of the adversary's targets."
+    adversary_weight: float | str = setting(
+        EXACT,
+        parse=_weight,
+        advanced=True,
+        help="'exact' scales the adversary's masks to their targets. A number is the weight of a "
+        "penalty for missing them, as in the paper, which has 0.5.",
     )
     adversary_rate: float = setting(
         0.005, low=1e-5, high=1.0, log=True, advanced=True, help="The adversary's learning rate."

@@ -20,7 +20,7 @@ from gda_core.runs.store import Store
 from gda_core.settings import Settings, setting, unknown
 from gda_core.studies.augmenters.augmented import AugmentedSet
 from gda_core.studies.bound.distances import Matching, match
-from gda_core.studies.bound.terms import Estimate, estimate
+from gda_core.studies.bound.terms import BoundInputs, estimate
 
 REVISION = 1
 """Raise it when estimates or distances change, so that stored ones are not reused."""
@@ -85,7 +85,7 @@ def key_of(kind: str, run: RunResult, method: Augmentation, *more: Any) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Bound(CachedStudy[Estimate]):
+class Bound(CachedStudy[BoundInputs]):
     """The bound for one augmentation of a run's training graphs."""
 
     file = "bound.json"
@@ -151,8 +151,8 @@ class Bound(CachedStudy[Estimate]):
         (run, matching), chosen = _matched(self.run, self.method, store), self.settings
         return asdict(estimate(run.head, matching, self.graphs, chosen.strength, chosen.signs))
 
-    def result(self, content: Mapping[str, Any]) -> Estimate:
-        return Estimate(**content)
+    def result(self, content: Mapping[str, Any]) -> BoundInputs:
+        return BoundInputs(**content)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +161,7 @@ class Curve(Study["Curve"]):
 
     bound: Bound
     variable: str
-    points: Sequence[tuple[Bound, Estimate]] = ()
+    points: Sequence[tuple[Bound, BoundInputs]] = ()
 
     @property
     def key(self) -> str:
@@ -177,7 +177,7 @@ class Curve(Study["Curve"]):
         return replace(self, points=points) if len(points) == len(bounds) else None
 
     def compute(self, store: Store, progress: Progress = silent) -> "Curve":
-        bounds, points = self.bound.along(self.variable), list[tuple[Bound, Estimate]]()
+        bounds, points = self.bound.along(self.variable), list[tuple[Bound, BoundInputs]]()
         for one in bounds:
             progress(Step("Estimating the terms", len(points), len(bounds)))
             points.append((one, one.compute(store)))
@@ -190,7 +190,7 @@ class Curve(Study["Curve"]):
         return values.index(self.bound.value(self.variable))
 
     @property
-    def estimate(self) -> Estimate:
+    def estimate(self) -> BoundInputs:
         return self.points[self.current][1]
 
 

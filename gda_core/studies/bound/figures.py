@@ -11,7 +11,7 @@ from gda_core.runs.result import RunResult
 from gda_core.settings import as_text
 from gda_core.studies.bound.curves import Curve
 from gda_core.studies.bound.distances import GraphMetric
-from gda_core.studies.bound.method_distances import MAX_NODES, PAIRS, Measured
+from gda_core.studies.bound.method_distances import MAX_NODES, PAIRS, MeasuredDistances
 from gda_core.studies.bound.terms import graphs_needed
 
 TERMS = {
@@ -141,7 +141,7 @@ def complexity_figure(curve: Curve) -> Figure:
     )
 
 
-def distances_table(measured: Sequence[Measured]) -> pd.DataFrame:
+def distances_table(measured: Sequence[MeasuredDistances]) -> pd.DataFrame:
     rows = []
     for one in measured:
         row: dict[str, object] = {"method": one.method.name, "outputs": one.outputs}
@@ -154,7 +154,9 @@ def distances_table(measured: Sequence[Measured]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.columns[2:-1], float))
 
 
-def distances_figure(run: RunResult, measured: Sequence[Measured], metric: GraphMetric) -> Figure:
+def distances_figure(
+    run: RunResult, measured: Sequence[MeasuredDistances], metric: GraphMetric
+) -> Figure:
     table, titles = distances_table(measured), [one.method.title for one in measured]
 
     def panel(title: str, label: str, first: int) -> Panel:

@@ -17,7 +17,7 @@ from gda_core.studies.augmenters.augmented import AugmentedSet
 from gda_core.studies.bound.curves import Augmentation, augmented, key_of
 from gda_core.studies.bound.distances import GraphMetric, Matching, match
 from gda_core.studies.bound.terms import lipschitz
-from gda_core.studies.compare.verdicts import judge
+from gda_core.studies.compare.findings import Estimate, standard_error
 
 PAIRS = 48
 MAX_NODES = 300
@@ -33,12 +33,12 @@ class Mean:
 
     @classmethod
     def of(cls, values: np.ndarray | list[float]) -> "Mean":
-        found = judge(list(values))
-        return cls(found.difference, found.margin, found.pairs)
+        mean, error = float(np.mean(values)), standard_error(list(values), 0.0, 0.0)
+        return cls(mean, Estimate(mean, error, len(values) - 1).half_width, len(values))
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class MeasuredDistances:
     method: Augmentation
     outputs: int
     term: float
@@ -48,7 +48,7 @@ class Measured:
 
 
 @dataclass(frozen=True, eq=False)
-class Distances(CachedStudy[Measured]):
+class Distances(CachedStudy[MeasuredDistances]):
     file = "bound.json"
 
     run: RunResult
@@ -79,10 +79,10 @@ class Distances(CachedStudy[Measured]):
             means |= self._between_graphs(*graphs, None if sourced else matching, progress)
         return {"outputs": len(made), "means": {n: asdict(mean) for n, mean in means.items()}}
 
-    def result(self, content: Mapping[str, Any]) -> Measured:
+    def result(self, content: Mapping[str, Any]) -> MeasuredDistances:
         means = {name: Mean(**mean) for name, mean in content["means"].items()}
         term = 2 * float(lipschitz(self.run.head.weight)) * means["matched"].value
-        return Measured(self.method, content["outputs"], term, means)
+        return MeasuredDistances(self.method, content["outputs"], term, means)
 
     def _between_graphs(
         self, train: Graphs, made: Graphs, matching: Matching | None, progress: Progress

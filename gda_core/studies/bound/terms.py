@@ -24,7 +24,7 @@ _BLOCK = 2**18  # Logits at a time, so that they stay in the processor's cache.
 
 
 @dataclass(frozen=True)
-class Estimate:
+class BoundInputs:
     """What the two inequalities need, apart from δ."""
 
     graphs: int
@@ -164,7 +164,9 @@ def suprema(heads: Heads, matching: Matching, signs: np.ndarray) -> tuple[np.nda
     return found[0], found[1]
 
 
-def estimate(head: Head, matching: Matching, graphs: int, strength: float, draws: int) -> Estimate:
+def estimate(
+    head: Head, matching: Matching, graphs: int, strength: float, draws: int
+) -> BoundInputs:
     """On the first `graphs` of a fixed shuffle, so that larger sets contain the smaller ones."""
     random, heads = np.random.default_rng(0), Heads.within(head, matching.real.points)
     chosen = random.permutation(len(matching.real))[:graphs]
@@ -172,7 +174,7 @@ def estimate(head: Head, matching: Matching, graphs: int, strength: float, draws
     pairs = matching.pairs(chosen, strength)
     real, augmented = suprema(heads, pairs, signs)
     distances = pairs.distances
-    return Estimate(
+    return BoundInputs(
         len(chosen),
         heads.lipschitz,
         float(real.mean()),

@@ -1,52 +1,41 @@
 """Methods against their controls, on the same folds and seeds."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from gda_core.data.graphset import GraphSet
-from gda_core.errors import BadSetting
 from gda_core.jobs.sweeps.cost import quickest
 from gda_core.jobs.sweeps.executors import open_executor
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.methods.plugins.registering import names_of
 from gda_core.plotting.reports import Report
 from gda_core.progress import Progress, silent
-from gda_core.runs.api import draft, on_data, with_preset
-from gda_core.runs.command_line import (
-    command_text,
-    data_arguments,
-    flag,
-    plugin_arguments,
-    setting_arguments,
-)
+from gda_core.runs.api import draft
 from gda_core.runs.datasets import Data, load
-from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.runs.suitability import check_kind
-from gda_core.settings import as_text
 from gda_core.studies.compare.figures import comparison_figure
-from gda_core.studies.compare.latex import latex_table, setup_note
-from gda_core.studies.compare.plan import Plan, Protocol, method_specs
+from gda_core.studies.compare.latex import latex_table
+from gda_core.studies.compare.planning import plan_comparison, plan_on, repeat_command
 from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.setting_values import Listed as Listed
+from gda_core.studies.compare.setting_values import ValueLists
+from gda_core.studies.compare.setting_values import listed as listed
 from gda_core.studies.compare.tables import pooled_numbers, text_table
-from gda_core.studies.compare.wording import method_note, named
+from gda_core.studies.compare.wording import method_note, named, setup_note
 from gda_core.user_code import ORIGINS
 
-LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
 MOST_REPEATS = 3
-"""A report spells out the repeats of so many open rows."""
-
-Listed = str | Sequence[Any]
-"""A sequence, or its items in one text with commas between them."""
+"""A report spells out the repeats of so many inconclusive rows."""
 
 
 def compare(
     data: Data | Sequence[str | Path | GraphSet],
     methods: Listed = ("none", "gmm"),
     *,
+    versus: Any = None,
+    vary: ValueLists = (),
+    search: ValueLists = (),
     label_shares: Listed = (),
     budgets: Listed = (),
     preset: str | None = None,
@@ -68,10 +57,17 @@ def compare(
         One data set, or a list of names, paths or loaded sets, over which each method is pooled.
     methods
         Each is what `run` takes as its method.
+    versus
+        A method to judge all other rows against, in place of their controls.
+    vary
+        One setting and its values, as in `{"k": [1, 2, 5]}`. Each value gets a row, and the figure
+        is a sensitivity curve.
+    search
+        Settings and the values to tune them over, on validation graphs. Nothing else is tuned.
     label_shares
         Repeat the comparison with each of these shares of the training labels.
     budgets
-        Repeat it at each of these budgets of corruption.
+        Repeat it at each of these corruption rates.
     preset
         `quick` or `paper`, for AIA's network and training.
     device
@@ -88,90 +84,33 @@ def compare(
         Is called with each step of the work.
     **settings
         `folds`, `seeds`, `metric`, `tune`, `margin`, and any that `run` takes. A method's setting
-        goes to every method that has it, unless it names its own: `**{"gmm.k": 10}`.
+        goes to every method that has it, unless it names its own: `**{"gmm.k": 10}`. `backbone`
+        may be a list.
 
     Returns
     -------
     Comparison
         With a `sentence`, `rows` and `pooled` lines with a `finding` each, and `to_dict()`.
     """
-    names = names_of([methods] if callable(methods) else listed(methods))
-    store, asked = store or Store.default(), (names, settings, label_shares, budgets)
-    plan_comparison(draft("none", {}, "cpu"), *asked)  # Mistakes show before loading.
+    given = [methods] if callable(methods) else listed(methods)
+    names = names_of([*given, versus] if versus else given)
+    settings |= {"versus": names.pop()} if versus else {}
+    settings |= {"vary": vary, "search": search, "label_shares": label_shares, "budgets": budgets}
+    store = store or Store.default()
+    plan_comparison(draft("none", {}, "cpu"), names, settings)  # Mistakes show before loading.
     with open_executor(workers, scheduler, threads, device) as executor:
         device = executor.device(device)
         sets = [load(one, store=store, progress=progress) for one in _data_sets(data)]
-        plan = plan_on(sets, *asked, preset=preset, device=device, store=store)
+        plan = plan_on(sets, names, settings, preset=preset, device=device, store=store)
         sweep = Sweep(store, plan.specs())
         sweep.run(quickest(executor, sweep), progress)
-    return Comparison.of(plan, sweep)
-
-
-def plan_on(
-    sets: Sequence[GraphSet],
-    methods: Listed,
-    settings: Mapping[str, Any],
-    label_shares: Listed = (),
-    budgets: Listed = (),
-    *,
-    preset: str | None = None,
-    device: str,
-    store: Store,
-) -> Plan:
-    """What `compare` would run on these data sets. What a preset gives all methods can be tuned."""
-    plans, names = [], Counter[str]()
-    _check_task(sets, Protocol.declared()["metric"].check(settings.get("metric", "auto")))
-    for graphs in {graphs.fingerprint: graphs for graphs in sets}.values():
-        graphs, own = with_preset(preset, graphs, listed(methods), settings, store)
-        shared = {key: own.pop(key) for key in [*own] if key not in settings and "." not in key}
-        shared |= {"split": own["split"]} if "split" in own else {}
-        base = on_data(replace(draft("none", shared, "cpu"), device=device), graphs, store)
-        names[name := base.data.name] += 1
-        if names[name] > 1:
-            base = replace(base, data=replace(base.data, name=f"{name} ({names[name]})"))
-        plans.append(plan_comparison(base, methods, own, label_shares, budgets))
-        for entry in plans[-1].entries:
-            check_kind(graphs, entry.spec)
-    return Plan.joined(plans)
-
-
-def _check_task(sets: Sequence[GraphSet], metric: str) -> None:
-    if len({graphs.task.kind for graphs in sets}) > 1:
-        raise BadSetting("Some of these data sets have classes and some a number. Pool one kind.")
-    if metric not in ("auto", *(known := sets[0].task.metrics)):
-        kind = "numbers" if sets[0].task.is_regression else "classes"
-        raise BadSetting(
-            f"The labels are {kind}, which {metric} does not score. "
-            f"Choose from: {', '.join(known)}."
-        )
+    return Comparison.of(plan, sweep).with_repeats(store)
 
 
 def _data_sets(data: Any) -> Sequence[Data]:
     """A list of PyG or NetworkX graphs is one data set."""
     listing = isinstance(data, list | tuple) and data
     return data if listing and all(isinstance(d, str | Path | GraphSet) for d in data) else [data]
-
-
-def plan_comparison(
-    base: RunSpec,
-    methods: Listed,
-    settings: Mapping[str, Any],
-    label_shares: Listed = (),
-    budgets: Listed = (),
-) -> Plan:
-    """What `compare` would run on the data and the device of `base`."""
-    own = {name: value for name, value in settings.items() if name in Protocol.declared()}
-    rest = {name: value for name, value in settings.items() if name not in own}
-    shares, budgets = listed(label_shares), listed(budgets)
-    if shares and budgets:
-        raise BadSetting("Vary the share of labels or the corruption's budget, not both at once.")
-    varied = [{"label_share": share} for share in shares] + [{"corrupt": b} for b in budgets]
-    specs = [
-        spec
-        for condition in varied or [{}]
-        for spec in method_specs(base, listed(methods), rest | condition)
-    ]
-    return Plan.of(specs, Protocol.from_dict(own), pinned=rest)
 
 
 def comparison_report(comparison: Comparison) -> Report:
@@ -189,14 +128,7 @@ def comparison_report(comparison: Comparison) -> Report:
     """
     notes = [comparison.sentence, method_note(comparison), setup_note(comparison)]
     notes += comparison.notices
-    repeats = [(row, row.more_seeds) for row in comparison.rows if row.more_seeds]
-    if len(repeats) <= MOST_REPEATS and comparison.complete and not comparison.precomputed:
-        for row, seeds in repeats:
-            if not ORIGINS.keys() >= {*row.spec.plugins}:  # No command can name it.
-                continue
-            command = repeat_command(comparison.plan.repeat(row.entry, seeds))
-            notes.append(f"To settle {named(comparison, [row])}: {command}")
-    notes += comparison.credits
+    notes += [*repeat_notes(comparison), *comparison.credits]
     return Report(
         comparison.title,
         text_table(comparison),
@@ -208,34 +140,13 @@ def comparison_report(comparison: Comparison) -> Report:
     )
 
 
-def compare_command(
-    base: RunSpec,
-    methods: Sequence[str],
-    settings: Mapping[str, Any],
-    label_shares: Sequence[float] = (),
-    budgets: Sequence[float] = (),
-    also_on: Sequence[str] = (),
-) -> str:
-    """The command line for the arguments of `plan_comparison`, and any further data sets."""
-    source, *reading = data_arguments(base.data)
-    words = ["gda", "compare", source, *also_on, *reading, "--methods", ",".join(methods)]
-    own = {name: value for name, value in settings.items() if name in Protocol.declared()}
-    rest = {name: value for name, value in settings.items() if name not in own}
-    own |= {"label_shares": label_shares, "budgets": budgets}
-    words += [word for n, v in own.items() if v not in ((), []) for word in (flag(n), as_text(v))]
-    plugins = [*base.plugins, *(one for name in methods for one in base.using(name).plugins)]
-    words += [*setting_arguments(rest), *plugin_arguments(plugins)]
-    return command_text([*words, "--device", base.device])
-
-
-def repeat_command(repeat: Plan) -> str:
-    """The command line for what `Plan.repeat` gives."""
-    spec, protocol = repeat.entries[-1].spec, repeat.protocol.changed()
-    protocol.pop("folds", None)
-    return compare_command(spec, [spec.method_name], spec.changed() | protocol)
-
-
-def listed(items: Listed) -> list[Any]:
-    if isinstance(items, str):
-        return [item.strip() for item in items.split(",") if item.strip()]
-    return list(items)
+def repeat_notes(comparison: Comparison) -> Iterator[str]:
+    """The commands of the repeats that were run, and of those that should settle a row."""
+    repeats = [("The repeat of", row, row.repeat) for row in comparison.rows if row.repeat]
+    advised = [(row, row.more_seeds) for row in comparison.rows if row.more_seeds]
+    if len(advised) <= MOST_REPEATS and comparison.complete and not comparison.precomputed:
+        repeats += [("To settle", row, comparison.plan.repeat(row.entry, n)) for row, n in advised]
+    for lead, row, plan in repeats:
+        plugins = {plugin for entry in plan.entries for plugin in entry.spec.plugins}
+        if ORIGINS.keys() >= plugins:  # Otherwise no command can name it.
+            yield f"{lead} {named(comparison, [row])}: {repeat_command(plan)}"

@@ -1,4 +1,4 @@
-"""What the papers claim, and what our scores say to it."""
+"""The papers' claims, and their status by our scores."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 from gda_core.methods.controls.plain import NoAugmentation
 from gda_core.studies.compare.findings import Finding, FindingWord
 from gda_core.studies.compare.plan import unaugmented
-from gda_core.studies.compare.rows import Row
+from gda_core.studies.compare.rows import NO_FINDING, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
 from gda_core.studies.compare.sentences import ceiling
 from gda_core.studies.compare.wording import amount
@@ -33,13 +33,17 @@ class Ruling:
         return STATUS[self.word]
 
     @property
+    def label(self) -> str:
+        return "inconclusive" if self.word == "open" else self.status
+
+    @property
     def sentence(self) -> str:
-        return f"{self.status.capitalize()}: “{self.claim}” {self.evidence}"
+        return f"{self.label.capitalize()}: “{self.claim}” {self.evidence}"
 
     def to_dict(self) -> dict[str, Any]:
-        numbers = self.finding.to_dict() if self.finding else {}
+        numbers = self.finding.to_dict() if self.finding else NO_FINDING
         words = {"finding": self.word, "status": self.status, "evidence": self.evidence}
-        return {"claim": self.claim, "difference": None, "interval_95": None} | numbers | words
+        return {"claim": self.claim} | numbers | words
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from gda_core.data.splits import DEFAULT_SPLIT
 from gda_core.errors import BadSetting
 from gda_core.runs.presets import accepted
 from gda_core.runs.spec import DataRef, RunSpec
@@ -24,7 +25,7 @@ class Condition(Experiment):
     """To follow "Augmentation helps"."""
     description: str
     settings: Mapping[str, Any] = field(default_factory=dict)
-    splits: tuple[str, ...] = ("random",) * len(_DATA)
+    splits: tuple[str, ...] = (DEFAULT_SPLIT,) * len(_DATA)
     """One for each data set."""
     backbones: tuple[str, ...] = ("gin",)
     methods: tuple[str, ...] = ("gmm", "dropedge", "dropnode", "subgraph", "submix", "m-mixup")

@@ -11,9 +11,8 @@ from statistics import fmean
 
 import numpy as np
 
-from gda_core.studies.compare.findings import Estimate, Scale
+from gda_core.studies.compare.findings import Estimate, Scale, standard_error
 from gda_core.studies.compare.measurement import Measurement
-from gda_core.studies.compare.verdicts import standard_error
 from gda_core.training.scores import ERRORS
 
 Pairs = Sequence[tuple[Measurement, Measurement]]
@@ -64,8 +63,9 @@ def paired_differences(pairs: Pairs) -> list[float]:
 
 
 def scale_of(controls: Sequence[Measurement]) -> Scale:
-    metric = controls[0].metric
-    return Scale(metric, fmean(one.mean or 0.0 for one in controls) if metric in ERRORS else None)
+    if (metric := controls[0].metric) not in ERRORS:
+        return Scale(metric)
+    return Scale(metric, fmean(one.mean or 0.0 for one in controls), controls[0].unit)
 
 
 def _limits(metric: str) -> tuple[float, float]:

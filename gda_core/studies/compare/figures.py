@@ -1,7 +1,7 @@
-"""Paired differences with their intervals, and scores along a budget or a share of the labels."""
+"""Paired differences with their intervals: by method, by data set, or as a sensitivity curve."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from numbers import Real
 
 import numpy as np
 
@@ -17,39 +17,36 @@ from gda_core.plotting.description import (
     Symbol,
 )
 from gda_core.plotting.palette import Category, Colour
+from gda_core.runs.presets import data_title
+from gda_core.settings import as_text
 from gda_core.studies.compare import wording
-from gda_core.studies.compare.findings import Finding, FindingWord
+from gda_core.studies.compare.findings import LOSSES, Finding
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.rows import Row
-from gda_core.studies.compare.tables import numbers_table, pooled_numbers
-from gda_core.training.scores import ERRORS, NUMBER_METRICS, score_text
+from gda_core.studies.compare.tables import numbers_table, pooled_numbers, pooled_title
+from gda_core.training.scores import ERRORS, NUMBER_METRICS
 
-Along = Literal["label_share", "corrupt"]
-
-COLOURS: dict[FindingWord, Colour] = {
+COLOURS: dict[str, Colour] = {
     "better": "good",
     "worse": "bad",
+    "lower": "bad",
+    "higher error": "bad",
     "no gain": "ink",
-    "open": "neutral",
+    "inconclusive": "neutral",
 }
 
 
 def comparison_figure(comparison: Comparison) -> Figure:
     """The figure that suits what a comparison varies."""
-    if comparison.pooled:
-        return forest_figure(comparison)
-    if comparison.plan.several:
-        return differences_figure(comparison)
-    for along in ("label_share", "corrupt"):
-        if len({_position(row, along) for row in comparison.rows}) > 1:
-            return trend_figure(comparison, along)
-    return differences_figure(comparison)
+    if len({row.varied.value for row in comparison.rows if row.varied}) > 1:
+        return sensitivity_figure(comparison)
+    return forest_figure(comparison) if comparison.pooled else differences_figure(comparison)
 
 
 def differences_figure(comparison: Comparison) -> Figure:
     """One panel for each condition that has scores, and in it one line for each method."""
     judged = [row for row in comparison.rows if row.versus]
-    where = wording.conditions([row.spec for row in comparison.rows])
+    where = wording.conditions(comparison)
     titles = list(dict.fromkeys(row.entry.title for row in judged))
     shown = list(dict.fromkeys(where[row.spec] for row in judged if row.finding)) or [""]
     y = Axis(categories=titles)
@@ -62,8 +59,8 @@ def differences_figure(comparison: Comparison) -> Figure:
     return Figure(
         "differences",
         _title(comparison),
-        f"A small dot is one {wording.unit(comparison)}'s difference from the control, and a "
-        f"diamond their mean. {_reading(comparison)}",
+        f"A small dot is one {wording.unit(comparison)}'s difference from {_baseline(comparison)}, "
+        f"and a diamond their mean. {_reading(comparison)}",
         panels,
         table=numbers_table(comparison),
         columns=len(panels) if len(panels) <= 5 else -(-len(panels) // 2),
@@ -74,11 +71,8 @@ def differences_figure(comparison: Comparison) -> Figure:
 
 def forest_figure(comparison: Comparison) -> Figure:
     """One panel for each method: its difference on each data set, and pooled over them."""
-    where = wording.conditions([row.spec for row in comparison.rows])
-    pooled_where = {
-        entry: ", ".join(filter(None, ("Pooled", condition)))
-        for entry, condition in wording.pooled_conditions(comparison).items()
-    }
+    where = wording.conditions(comparison)
+    pooled_where = {line.entry: pooled_title(line) for line in comparison.pooled}
     scored = [row for row in comparison.rows if row.finding]
     places = [*dict.fromkeys([*(where[row.spec] for row in scored), *pooled_where.values()])]
     methods: dict[str, list[Layer]] = {}
@@ -88,7 +82,7 @@ def forest_figure(comparison: Comparison) -> Figure:
         layers.append(mark(row.finding, places.index(where[row.spec]), _hover(row), "square", 7))
     for line in comparison.pooled:
         place = places.index(pooled_where[line.entry])
-        hover = f"{line.entry.title}, pooled\n{wording.amount(line.finding)}: {line.finding.word}"
+        hover = f"{line.entry.title}, pooled\n{wording.amount(line.finding)}: {line.finding.label}"
         methods[line.entry.title].append(mark(line.finding, place, hover, "diamond", 12))
     x, y = Axis(_gain(comparison)), Axis(categories=places)
     return Figure(
@@ -106,7 +100,7 @@ def forest_figure(comparison: Comparison) -> Figure:
 def mark(finding: Finding, place: float, hover: str, symbol: Symbol, size: float) -> Points:
     """A difference in points with its interval, in its finding's colour."""
     low, high = 100 * np.array(finding.gains)
-    colour, filled = COLOURS[finding.word], finding.word != "open"
+    colour, filled = COLOURS[finding.label], finding.label not in ("inconclusive", *LOSSES)
     return Points(
         [100 * finding.gain],
         [place],
@@ -115,57 +109,87 @@ def mark(finding: Finding, place: float, hover: str, symbol: Symbol, size: float
         symbol=symbol,
         size=size,
         x_interval=([low], [high]),
-        keys=[Key(finding.word.capitalize(), colour, "diamond", filled)],
+        keys=[Key(finding.label.capitalize(), colour, "diamond", filled)],
         hover=[hover],
     )
 
 
-def trend_figure(comparison: Comparison, along: Along) -> Figure:
-    """Each method's score, and its gain over its control, along a share or a budget."""
-    methods: dict[str, list[Row]] = {}
-    for row in sorted(comparison.rows, key=lambda row: _position(row, along)):
-        methods.setdefault(row.entry.title, []).append(row)
-    places = sorted({_position(row, along) for row in comparison.rows})
-    if along == "label_share":  # Shares grow by factors, so they are spaced evenly.
-        at = dict(zip(places, map(float, range(len(places))), strict=True))
-        names = [f"{100 * place:g}%" for place in places]
-        axis = Axis("Share of the training labels", categories=names)
-    else:
-        at, room = dict(zip(places, places, strict=True)), 0.12 * (places[-1] - places[0])
-        axis = Axis("Corruption budget", "percent", range=(places[0] - room, places[-1] + room))
-    width = max(at.values()) - min(at.values())
-    scores: list[Layer] = []
-    gains: list[Layer] = [Rule("y", 0)]
-    for number, (title, rows) in enumerate(methods.items()):
-        # Methods stand slightly apart, or their intervals would hide each other.
-        shift = 0.08 * width * (number - (len(methods) - 1) / 2) / len(methods)
-        x = [at[_position(row, along)] + shift for row in rows]
-        colour: Colour = Category(number - 1) if number else "neutral"
-        means = _values(rows, lambda row: row.mean)
-        hover = [f"{title}: {score_text(row.mean, comparison.metric)}" for row in rows]
-        ends = _ends([comparison.interval_of_mean(row.measured) for row in rows])
-        scores += _series(x, means, ends, colour, title, hover, rows[0].versus is None)
-        if rows[0].versus:
-            gain = 100 * _values(rows, lambda row: row.finding.gain if row.finding else None)
-            ends = 100 * _ends([row.finding.gains if row.finding else None for row in rows])
-            gains += _series(x, gain, ends, colour, title, list(map(_hover, rows)), False)
-    # Around a single value, an automatic range would reach far past 100%.
-    few = len({row.mean for row in comparison.rows} - {None}) < 2
-    score = Axis(f"Test {_metric(comparison)}", "percent", range=(0, 1) if few else None)
-    if comparison.metric in NUMBER_METRICS:
-        score = Axis(score.label)
-    panels = [Panel(scores, x=axis, y=score)]
-    if len(gains) > 1:
-        panels.append(Panel(gains, x=axis, y=Axis(_gain(comparison, long=True))))
+def sensitivity_figure(comparison: Comparison) -> Figure:
+    """Scores and gains along the varied setting. Several data sets or backbones get a row each."""
+    positions, axis = _value_axis(comparison)
+    places: dict[str, list[Row]] = {}
+    for row in comparison.rows:
+        title = f"{data_title(row.spec)}, {row.spec.architecture.title}"
+        places.setdefault(title, []).append(row)
+    has_gains = any(row.versus for row in comparison.rows)
+    panels = []
+    for title, rows in places.items():
+        scores, gains = _curves(comparison, rows, positions)
+        title, metric = title if len(places) > 1 else "", rows[0].metric
+        score = Axis(f"Test {wording.in_a_sentence(metric.title)}")
+        if metric.name not in NUMBER_METRICS:
+            # Around a single value, an automatic range would reach far past 100%.
+            is_flat = len({row.mean for row in rows} - {None}) < 2
+            score = Axis(score.label, "percent", range=(0, 1) if is_flat else None)
+        panels.append(Panel(scores, title, x=axis, y=score))
+        if has_gains:
+            gain = Axis(_gain(comparison, long=len(places) == 1))
+            panels.append(Panel([Rule("y", 0), *gains], title, x=axis, y=gain))
+    names = {"label_share": "label-shares", "corrupt": "corruption"}
     return Figure(
-        "label-shares" if along == "label_share" else "corruption",
+        names.get(comparison.plan.varied, "sensitivity"),
         _title(comparison),
-        "Controls are dashed, and bars are 95% intervals.",
+        "Baselines are dashed, and bars are 95% intervals.",
         panels,
-        table=numbers_table(comparison),
+        table=pooled_numbers(comparison),
+        columns=2,
         linked="x",
         footnote=wording.method_note(comparison),
     )
+
+
+def _value_axis(comparison: Comparison) -> tuple[dict[object, float], Axis]:
+    """Each value's position. Values often grow by factors, so they are spaced evenly."""
+    varied = [row.varied for row in comparison.rows if row.varied]
+    values, name = list(dict.fromkeys(one.value for one in varied)), varied[0].name
+    if all(isinstance(value, Real) for value in values):
+        values.sort()
+    if name == "corrupt":
+        room = 0.12 * (values[-1] - values[0])
+        axis = Axis("Corruption rate", "percent", range=(values[0] - room, values[-1] + room))
+        return {value: value for value in values}, axis
+    axis = Axis(varied[0].label, categories=list(map(as_text, values)))
+    if name == "label_share":
+        axis = Axis("Share of the training labels", categories=[f"{100 * v:g}%" for v in values])
+    return {value: float(place) for place, value in enumerate(values)}, axis
+
+
+def _curves(
+    comparison: Comparison, rows: Sequence[Row], positions: dict[object, float]
+) -> tuple[list[Layer], list[Layer]]:
+    """Each method's scores and gains. One without the varied setting is a level line."""
+    methods: dict[str, list[Row]] = {}
+    for row in sorted(rows, key=lambda row: positions[row.varied.value] if row.varied else 0):
+        is_curve = row.varied is not None and row.varied.of_method
+        methods.setdefault(row.spec.method_title if is_curve else row.entry.title, []).append(row)
+    first, last = min(positions.values()), max(positions.values())
+    scores: list[Layer] = []
+    gains: list[Layer] = []
+    for number, (title, own) in enumerate(methods.items()):
+        x = np.array([positions[row.varied.value] for row in own if row.varied] or [first, last])
+        # Methods stand slightly apart, or their intervals would hide each other.
+        x = x + 0.08 * (last - first) * (number - (len(methods) - 1) / 2) / len(methods)
+        own = own if own[0].varied else [own[0], own[0]]
+        colour: Colour = Category(number - 1) if number else "neutral"
+        means = _values(own, lambda row: row.mean)
+        hover = [f"{row.entry.title}: {row.metric.text(row.mean)}" for row in own]
+        ends = _ends([comparison.interval_of_mean(row.measured) for row in own])
+        scores += _series(x, means, ends, colour, title, hover, own[0].versus is None)
+        if own[0].versus:
+            gain = 100 * _values(own, lambda row: row.finding.gain if row.finding else None)
+            ends = 100 * _ends([row.finding.gains if row.finding else None for row in own])
+            gains += _series(x, gain, ends, colour, title, list(map(_hover, own)), False)
+    return scores, gains
 
 
 def _differences(comparison: Comparison, rows: Sequence[Row], titles: list[str]) -> list[Layer]:
@@ -176,7 +200,8 @@ def _differences(comparison: Comparison, rows: Sequence[Row], titles: list[str])
         place, scale = titles.index(row.entry.title), row.finding.scale
         each = 100 * np.array([scale.gain(one) for one in row.differences])
         spread = np.linspace(-0.22, 0.22, len(each)) if len(each) > 1 else np.zeros(1)
-        hover = [f"One {wording.unit(comparison)}: {scale.text(d)}" for d in row.differences]
+        one = f"One {wording.unit(comparison)}"
+        hover = [f"{one}: {scale.text(gap)} {scale.name}" for gap in row.differences]
         layers += [
             Points(each, place + spread, colour="faint", size=6, hover=hover),
             mark(row.finding, place, _hover(row), "diamond", 11),
@@ -195,8 +220,14 @@ def _reading(comparison: Comparison) -> str:
 
 
 def _gain(comparison: Comparison, long: bool = False) -> str:
-    unit = f"% of its {comparison.metric_title}" if comparison.metric in ERRORS else "points"
-    return f"Gain over the control ({unit})" if long else f"Gain ({unit.partition(' ')[0]})"
+    unit = "points of R²" if comparison.metric == "r2" else "points"
+    if comparison.metric in ERRORS:
+        unit = f"% of {'its ' if long else ''}{NUMBER_METRICS[comparison.metric]}"
+    return f"Gain over {_baseline(comparison)} ({unit})" if long else f"Gain ({unit})"
+
+
+def _baseline(comparison: Comparison) -> str:
+    return wording.rival_title(comparison) or "the control"
 
 
 def _ends(intervals: Sequence[tuple[float, float] | None]) -> np.ndarray:
@@ -205,7 +236,7 @@ def _ends(intervals: Sequence[tuple[float, float] | None]) -> np.ndarray:
 
 
 def _series(
-    x: Sequence[float],
+    x: np.ndarray,
     y: np.ndarray,
     ends: np.ndarray,
     colour: Colour,
@@ -227,18 +258,10 @@ def _values(rows: Sequence[Row], value: Callable[[Row], float | None]) -> np.nda
 def _hover(row: Row) -> str:
     if row.finding is None or row.versus is None:
         return row.entry.title
-    found = f"{wording.amount(row.finding)}: {row.finding.word}"
+    found = f"{wording.amount(row.finding)}: {row.finding.label}"
     return f"{row.entry.title} against {row.versus.title}\n{found}"
 
 
-def _position(row: Row, along: str) -> float:
-    return row.spec.split.label_share if along == "label_share" else row.spec.corruption.corrupt
-
-
-def _metric(comparison: Comparison) -> str:
-    return wording.in_a_sentence(comparison.metric_title)
-
-
 def _title(comparison: Comparison) -> str:
-    subject = wording.subject(comparison)
-    return ": ".join(filter(None, (subject, f"test {_metric(comparison)}")))
+    metric = wording.in_a_sentence(comparison.metric_title)
+    return ": ".join(filter(None, (wording.subject(comparison), f"test {metric}")))

@@ -1,4 +1,4 @@
-"""What a difference means for the user: better, worse, no gain, or open."""
+"""A paired difference with its interval and p-value, and the finding that follows from them."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,27 +6,48 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
+import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from gda_core.studies.compare.verdicts import ALPHA
 from gda_core.text import value_text
 from gda_core.training.scores import ERRORS, NUMBER_METRICS, signed
 
+ALPHA = 0.05
+FEWEST_PAIRS = 3
 MARGIN = 0.02
 """The smallest gain that is worth having, unless the user says otherwise."""
 
 FindingWord = Literal["better", "worse", "no gain", "open"]
-WORDS: tuple[FindingWord, ...] = ("better", "worse", "no gain", "open")
+"""As programs get a finding, in JSON and CSV."""
+LOSSES = ("lower", "higher error")
+LABELS = ("better", "worse", *LOSSES, "no gain", "inconclusive")
+"""As readers get it."""
+
+
+def standard_error(values: Sequence[float], overlap: float, step: float) -> float | None:
+    """The standard error of the mean of paired differences, or None if they are too few.
+
+    `overlap` is n_test / n_train for folds, whose shared training graphs make their differences
+    agree too well (Nadeau and Bengio, 2003), and 0 for seeds on one split.
+
+    `step` is the least by which a score can move. Equal differences have no variance, which would
+    prove any of them real; they get the variance that one step in one pair would have given.
+    """
+    if (pairs := len(values)) < FEWEST_PAIRS:
+        return None
+    return math.sqrt((1 / pairs + overlap) * max(float(np.var(values, ddof=1)), step**2 / pairs))
 
 
 @dataclass(frozen=True)
 class Scale:
-    """What a difference is measured in. A gain is a fraction, and more of it is better."""
+    """The unit of a difference. A gain is a fraction, and more of it is better."""
 
     metric: str = "accuracy"
     control: float | None = None
     """For an error in the label's unit: the control's, of which a gain is a share. Differences
     that are pooled over data sets are such shares already."""
+    unit: str = ""
+    """That of `control`, such as nM."""
 
     def gain(self, difference: float) -> float:
         return signed(difference, self.metric) / (self.control or 1.0)
@@ -41,7 +62,9 @@ class Scale:
     @property
     def name(self) -> str:
         """What follows `text` in a sentence."""
-        return f"in {NUMBER_METRICS[self.metric]}" if self.metric in NUMBER_METRICS else "points"
+        if self.metric not in NUMBER_METRICS:
+            return "points"
+        return f"{self.unit} in {NUMBER_METRICS[self.metric]}".lstrip()
 
     def gain_text(self, gain: float, form: str = "g") -> str:
         if self.metric in ERRORS:
@@ -58,7 +81,7 @@ class Estimate:
     freedom: float
     """The degrees of freedom of its t distribution."""
     limits: tuple[float, float] = (-1.0, 1.0)
-    """What the true value can be at all."""
+    """The range of the true value."""
     scale: Scale = Scale()
 
     @classmethod
@@ -81,15 +104,19 @@ class Estimate:
         if not (control := self.scale.control):
             return self
         error, limits = self.error and self.error / control, (-1.0, math.inf)
-        scale = replace(self.scale, control=None)
+        scale = Scale(self.scale.metric)
         return Estimate(self.mean / control, error, self.freedom, limits, scale)
+
+    @property
+    def half_width(self) -> float | None:
+        """That of the plain 95% interval."""
+        return self.error and float(stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
 
     @property
     def interval(self) -> tuple[float, float] | None:
         """The plain 95% interval, cut at the limits."""
-        if self.error is None:
+        if (half := self.half_width) is None:
             return None
-        half = float(stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
         low, high = max(self.mean - half, self.limits[0]), min(self.mean + half, self.limits[1])
         return min(low, self.mean), max(high, self.mean)
 
@@ -109,6 +136,21 @@ class Finding:
     interval: tuple[float, float] | None
     """The plain 95% interval."""
     scale: Scale = Scale()
+    p_value: float | None = None
+    """Two-sided, and before Holm's correction. None where there is no interval."""
+    margin: float = MARGIN
+
+    @property
+    def label(self) -> str:
+        """One of `LABELS`. A loss is called one, even if it does not survive Holm's correction."""
+        if self.word == "no gain" and self.gains[1] < 0 and not self.is_equivalent:
+            return "higher error" if self.scale.metric in ERRORS else "lower"
+        return "inconclusive" if self.word == "open" else self.word
+
+    @property
+    def is_equivalent(self) -> bool:
+        """Whether the whole interval lies within the margin, on both sides."""
+        return self.word == "no gain" and self.gains[0] > -self.margin
 
     @property
     def gain(self) -> float:
@@ -128,16 +170,18 @@ class Finding:
         return {
             "difference": self.difference,
             "interval_95": self.interval and list(self.interval),
+            "p_value": self.p_value,
             "finding": self.word,
         }
 
 
 def find(estimate: Estimate, others: Iterable[float] = (), margin: float = MARGIN) -> Finding:
     """`others` are the p-values of the rest of the planned comparisons, 1 for any not yet run."""
-    found = Finding("open", estimate.mean, estimate.interval, estimate.scale)
+    p_value = None if estimate.error is None else estimate.p_value
+    finding = Finding("open", estimate.mean, estimate.interval, estimate.scale, p_value, margin)
     if _survives_holm(estimate.p_value, others):
-        return replace(found, word="better" if found.gain > 0 else "worse")
-    return replace(found, word="no gain") if found.gains[1] < margin else found
+        return replace(finding, word="better" if finding.gain > 0 else "worse")
+    return replace(finding, word="no gain") if finding.gains[1] < margin else finding
 
 
 def _survives_holm(p_value: float, others: Iterable[float]) -> bool:

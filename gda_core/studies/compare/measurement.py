@@ -1,14 +1,15 @@
 """One row's test scores, gathered from its runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean, stdev
 from typing import Any
 
+from gda_core.data.task import Regression
 from gda_core.jobs.sweeps.outcomes import Outcome
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.compare.tuning import best
+from gda_core.studies.compare.tuning import best, tuned_values
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Measurement:
     largest_class: float
     """The share of the test graphs that are in the training part's largest class."""
     trivial: float
-    """What always naming that class, or the mean, would score."""
+    """The score of always predicting that class, or the mean."""
     hardware: str
     undefined: int = 0
     """How many of the pairs finished, but have no score in this metric."""
@@ -34,12 +35,17 @@ class Measurement:
     metric: str = "accuracy"
     by_seed: Sequence[Sequence[float]] = ()
     """Where folds have several seeds: the scores behind each of `scores`, or none for a None."""
+    unit: str = ""
+    """That of an error, for a number."""
+    tuned: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """With tuning: each searched setting's value in the trials of `chosen`."""
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome], metric: str) -> "Measurement":
         """From one outcome for each fold."""
         scores = [one.test.value(metric) for one in outcomes]
-        chance = {"balanced_accuracy": 1 / outcomes[0].task.outputs, "roc_auc": 0.5}
+        task = outcomes[0].task
+        chance = {"balanced_accuracy": 1 / task.outputs, "roc_auc": 0.5}
         return cls(
             scores=scores,
             train_seconds=fmean(one.seconds["train"] for one in outcomes),
@@ -52,6 +58,7 @@ class Measurement:
             undefined=scores.count(None),
             notices=list(dict.fromkeys(notice for one in outcomes for notice in one.notices)),
             metric=metric,
+            unit=task.unit if isinstance(task, Regression) else "",
         )
 
     @property
@@ -75,9 +82,6 @@ def measure(
     pairs: Sequence[Sequence[Sequence[RunSpec]]], sweep: Sweep, metric: str
 ) -> Measurement | None:
     """From runs laid out as in `Plan.runs`. A pair counts once all of its runs are there."""
-    if metric == "auto":
-        done = (sweep.outcome(spec) for pair in pairs for trials in pair for spec in trials)
-        metric = next((outcome.metric for outcome in done if outcome), "accuracy")
     scores: list[float | None] = []
     by_seed: list[list[float]] = []
     winners: list[tuple[RunSpec, Outcome]] = []
@@ -97,6 +101,7 @@ def measure(
         scores=scores,
         undefined=undefined,
         chosen=[spec.changed() for spec, _ in winners] if len(pairs[0][0]) > 1 else (),
+        tuned=tuned_values(pairs[0][0], [spec for spec, _ in winners]),
         by_seed=by_seed if len(pairs[0]) > 1 else (),
     )
 

@@ -76,8 +76,9 @@ class Experiment:
         return found
 
     def repeats(self, preset: str) -> dict[str, Any]:
-        """Its folds and seeds, where they are not those of any comparison."""
-        return {"folds": 1, "seeds": 1} if self.shows == "influence" else {}
+        """Its metric, folds and seeds, where they are not those of any comparison."""
+        once = {"folds": 1, "seeds": 1} if self.shows == "influence" else {}
+        return {"metric": "accuracy", **once}
 
     def source_of(self, column: str, preset: str) -> str:
         """The built-in data set behind one of `data`."""

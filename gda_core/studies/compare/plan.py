@@ -1,7 +1,7 @@
-"""Which runs a comparison needs: each method and its control, on the same folds and seeds."""
+"""The runs of a comparison: each method and its control, on the same folds and seeds."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,8 @@ from gda_core.runs.presets import benchmark_of
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.settings import Settings, setting
 from gda_core.studies.compare.findings import MARGIN
-from gda_core.studies.compare.tuning import trials
+from gda_core.studies.compare.setting_values import SettingValue, look_up
+from gda_core.studies.compare.tuning import MOST_TRIALS, Search
 from gda_core.text import settings_text
 from gda_core.training.scores import METRICS
 
@@ -25,7 +26,7 @@ Pair = tuple[RunSpec, RunSpec | None]
 
 @dataclass(frozen=True)
 class Protocol(Settings):
-    folds: int = setting(FOLDS, low=1, high=FOLDS, help="Run the first so many of the ten folds.")
+    folds: int = setting(FOLDS, low=1, high=FOLDS, help="Run only the first so many folds.")
     seeds: int = setting(
         0,
         low=0,
@@ -37,12 +38,12 @@ class Protocol(Settings):
         "auto",
         choices=("auto", *METRICS),
         help="The score; auto is RMSE for a number, and accuracy for balanced classes. Two "
-        "classes of molecules or of unlike sizes get the ROC-AUC, and others balanced accuracy.",
+        "classes of molecules or of unequal sizes get the ROC-AUC, and others balanced accuracy.",
     )
     tune: int = setting(
         0,
         low=0,
-        high=48,
+        high=MOST_TRIALS,
         cap=8,
         label="Tuning trials",
         help="Trials for every method, chosen on each fold's validation graphs. 0 does not tune.",
@@ -55,31 +56,41 @@ class Protocol(Settings):
         help="The finding is 'no gain' once a gain of this size is ruled out; 0.02 is 2 points, "
         "or 2% of the control's error.",
     )
+    versus: str = setting(
+        "", label="Baseline", help="Judge every other row against this method, not its control."
+    )
 
 
 @dataclass(frozen=True)
-class Entry:
+class PlanEntry:
     """One row of a comparison. Its specification stands for all of its folds and seeds."""
 
     spec: RunSpec
     name: str
     title: str
     control: RunSpec | None
-    """What it is judged against; None for a control."""
+    """Its baseline: its control, or else the rival. None for a row that is not judged."""
     trials: tuple[RunSpec, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    entries: tuple[Entry, ...]
+    entries: tuple[PlanEntry, ...]
     protocol: Protocol
-    pinned: Collection[str] = ()
+    search: Search = field(default_factory=Search)
+    varied: str = ""
+    """The setting that takes several values, each in rows of its own."""
+    preset: str | None = None
 
     @classmethod
     def of(
-        cls, specs: Sequence[RunSpec], protocol: Protocol, pinned: Collection[str] = ()
+        cls,
+        specs: Sequence[RunSpec],
+        protocol: Protocol,
+        search: Search | None = None,
+        varied: str = "",
     ) -> "Plan":
-        """The specifications, with their controls added. Tuning leaves `pinned` settings alone."""
+        """The specifications, with their controls added."""
         if not specs:
             raise BadSetting("There is nothing to compare. Name at least one method.")
         if (split := specs[0].split).fold:
@@ -90,18 +101,19 @@ class Plan:
             )
         folds = min(protocol.folds, split.fold_count) if split.has_folds else 1
         seeds = protocol.seeds or (1 if split.has_folds else SEEDS_ON_A_FIXED_SPLIT)
-        conditions: dict[RunSpec, dict[RunSpec, None]] = {}
+        search = search or Search()
+        conditions: dict[RunSpec, list[RunSpec]] = {}
         for spec in specs:
-            rivals = conditions.setdefault(unaugmented(spec), {unaugmented(spec): None})
-            rivals |= dict.fromkeys([*_beside(spec), spec])
-        entries = [
-            Entry(
-                spec, *_names(spec, rivals), control_of(spec), trials(spec, protocol.tune, pinned)
-            )
-            for rivals in conditions.values()
-            for spec in rivals
-        ]
-        return cls(tuple(entries), replace(protocol, folds=folds, seeds=seeds), pinned)
+            conditions.setdefault(unaugmented(spec), []).append(spec)
+        entries = []
+        for plain, asked in conditions.items():
+            rows = dict.fromkeys([plain, *(one for s in asked for one in (*_controls(s), s))])
+            rival = _rival(asked, protocol.versus)
+            for spec in rows:
+                baseline = None if spec == rival else rival or control_of(spec)
+                trials = search.trials(spec, protocol.tune)
+                entries.append(PlanEntry(spec, *_names(spec, rows, varied), baseline, trials))
+        return cls(tuple(entries), replace(protocol, folds=folds, seeds=seeds), search, varied)
 
     @classmethod
     def joined(cls, plans: Sequence["Plan"]) -> "Plan":
@@ -124,21 +136,45 @@ class Plan:
         return self.protocol.folds if self.by_folds else self.protocol.seeds
 
     @cached_property
-    def pools(self) -> list[list[Entry]]:
+    def pools(self) -> list[list[PlanEntry]]:
         """The entries that have a control, by method and condition, across data and backbones."""
-        found: dict[Hashable, list[Entry]] = {}
+        found: dict[Hashable, list[PlanEntry]] = {}
         for entry in self.entries:
             if entry.control:
-                found.setdefault((entry.name, pool_of(entry.spec)), []).append(entry)
+                found.setdefault((entry.title, self.pool_of(entry.spec)), []).append(entry)
         return list(found.values())
 
-    def repeat(self, entry: Entry, seeds: int) -> "Plan":
-        """That row alone, on all folds and on seeds that this plan has not used."""
-        spec = entry.spec.updated({"seed": entry.spec.training.seed + self.protocol.seeds})
-        return Plan.of([spec], replace(self.protocol, folds=FOLDS, seeds=seeds), self.pinned)
+    @property
+    def fold_count(self) -> int:
+        """How many folds the data is divided into. `protocol.folds` of them are run."""
+        return self.entries[0].spec.split.fold_count
+
+    def value_in(self, spec: RunSpec) -> SettingValue | None:
+        """The varied setting, if this row has it."""
+        return look_up(spec, self.varied) if self.varied else None
+
+    def pool_of(self, spec: RunSpec) -> Hashable:
+        """Equal for one method in one condition, on any data set and backbone."""
+        # A benchmark's subsample belongs to its data set, and is no condition.
+        share = 1.0 if benchmark_of(spec) else spec.split.label_share
+        split, value = spec.split, self.value_in(spec)
+        return spec.method_name, share, split.rare, spec.corruption, split.has_folds, value
+
+    def reseeded(self, spec: RunSpec) -> RunSpec:
+        """The same row, starting at the first seed that this plan does not use."""
+        return spec.updated({"seed": spec.training.seed + self.protocol.seeds})
+
+    def repeat(self, entry: PlanEntry, seeds: int) -> "Plan":
+        """That row alone, on all folds and on so many fresh seeds."""
+        own = self.reseeded(entry.spec)
+        rival = [self.reseeded(entry.control)] if self.protocol.versus and entry.control else []
+        protocol = replace(self.protocol, folds=FOLDS, seeds=seeds)
+        plan = Plan.of([*rival, own], protocol, self.search)
+        entries = (one if one.spec == own else replace(one, control=None) for one in plan.entries)
+        return replace(plan, entries=tuple(entries), preset=self.preset)
 
     @cached_property
-    def runs(self) -> dict[Entry, list[list[list[RunSpec]]]]:
+    def runs(self) -> dict[PlanEntry, list[list[list[RunSpec]]]]:
         """For each entry, by pair, then by seed within the pair: the runs of its trials."""
         folds, seeds = range(self.protocol.folds), range(self.protocol.seeds)
         pairs = [[(fold, seed) for seed in seeds] for fold in folds]
@@ -183,12 +219,6 @@ def data_set_of(spec: RunSpec) -> Hashable:
     return spec.data, spec.split.split
 
 
-def pool_of(spec: RunSpec) -> Hashable:
-    """A benchmark's subsample belongs to its data set, and is no condition."""
-    share = 1.0 if benchmark_of(spec) else spec.split.label_share
-    return spec.method_name, share, spec.split.rare, spec.corruption, spec.split.has_folds
-
-
 def unaugmented(spec: RunSpec) -> RunSpec:
     """The same condition without any augmentation."""
     return replace(spec, method=NoAugmentation(), refit=None)
@@ -209,19 +239,41 @@ def weighted_control(spec: RunSpec) -> RunSpec | None:
     return None
 
 
-def _beside(spec: RunSpec) -> list[RunSpec]:
+def _controls(spec: RunSpec) -> list[RunSpec]:
     found = [control_of(spec), weighted_control(spec)]
     if spec.split.rare < 1 and found[1] is None:
         found.append(replace(unaugmented(spec), refit=ClassWeights()))
     return [other for other in found if other is not None]
 
 
-def _names(spec: RunSpec, rivals: Iterable[RunSpec]) -> tuple[str, str]:
-    """Settings are named only where they tell two rows apart."""
-    twins = sum(other.method_name == spec.method_name for other in rivals) > 1
-    own = {n: v for method in spec.methods.values() for n, v in method.changed().items()}
-    suffix = f" ({settings_text(own)})" if twins and own else ""
-    return spec.method_name + suffix, spec.method_title + suffix
+def _rival(asked: Sequence[RunSpec], versus: str) -> RunSpec | None:
+    if not versus:
+        return None
+    rival, *twins = {spec for spec in asked if spec.method_name == versus}
+    if twins:
+        raise BadSetting(
+            f"The baseline, {rival.method_title}, has the varied setting too, and must stay the "
+            "same. Name the method whose setting varies, as in dropedge.rate."
+        )
+    return rival
+
+
+def _names(spec: RunSpec, rows: Iterable[RunSpec], varied: str) -> tuple[str, str]:
+    """Settings are named only where they tell two rows apart. The varied one is in the title."""
+    value = look_up(spec, varied) if varied else None
+    varying = {value.name: value.value} if value and value.of_method else {}
+
+    def changed(one: RunSpec) -> str:
+        own = {n: v for method in one.methods.values() for n, v in method.changed().items()}
+        return settings_text({n: v for n, v in own.items() if n != varied.rpartition(".")[2]})
+
+    has_twins = len({changed(one) for one in rows if one.method_name == spec.method_name}) > 1
+    own = changed(spec) if has_twins else ""
+    both = ", ".join(filter(None, (own, settings_text(varying))))
+    return (
+        f"{spec.method_name} ({own})" if own else spec.method_name,
+        f"{spec.method_title} ({both})" if both else spec.method_title,
+    )
 
 
 def _at(spec: RunSpec, fold: int, seed: int) -> RunSpec:

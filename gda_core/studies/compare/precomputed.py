@@ -10,7 +10,9 @@ from gda_core.files import FORMAT_VERSION, atomic, read_record
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare.measurement import Measurement
 from gda_core.studies.compare.plan import Plan, portable
+from gda_core.studies.compare.published import published_metric
 from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.rows import Metric
 from gda_core.text import settings_text
 
 FOLDER = Path(__file__).with_name("shipped")
@@ -23,13 +25,18 @@ def precomputed(plan: Plan, subject: str) -> Comparison:
     cells = read(plan, subject)
     commands = tuple(dict.fromkeys(cell.pop("command") for cell in cells.values()))
     measurements = {spec: Measurement(**cell) for spec, cell in cells.items()}
-    return Comparison(plan, measurements, commands=commands, precomputed=True)
+    asked = plan.protocol.metric
+    metrics = {
+        entry.spec: Metric(published_metric(entry.spec) if asked == "auto" else asked)
+        for entry in plan.entries
+    }
+    return Comparison(plan, measurements, metrics, commands=commands, precomputed=True)
 
 
 def record(comparison: Comparison, subject: str, command: str) -> int:
     """Ship the comparison's finished cells, and return their number."""
     cells = {
-        spec: {n: _rounded(v) for n, v in asdict(measured).items() if v not in ((), [])}
+        spec: {n: _rounded(v) for n, v in asdict(measured).items() if v not in ((), [], {}, "")}
         for spec, measured in comparison.measurements.items()
         if measured.complete
     }

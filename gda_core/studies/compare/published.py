@@ -46,17 +46,21 @@ class Published:
     table: int
 
 
+def published_metric(spec: RunSpec) -> str:
+    """The metric of the papers' tables on this data."""
+    shifted = benchmark_of(spec)
+    return "roc_auc" if shifted and shifted.family in ("BBBP", "HIV") else "accuracy"
+
+
 def published_score(spec: RunSpec, metric: str = "auto") -> Published | None:
     """A paper's score, if the data, model, training and corruption are those of that paper.
 
     The method's own settings may differ, since the papers tune them and state few.
     """
-    if (shifted := benchmark_of(spec)) is not None:
-        own = "roc_auc" if shifted.family in ("BBBP", "HIV") else "accuracy"
-        found = _aia_scores().get((shifted.family, shifted.shift, spec.method_name))
-        return found if metric in ("auto", own) else None
-    if metric not in ("auto", "accuracy"):
+    if metric not in ("auto", published_metric(spec)):
         return None
+    if (shifted := benchmark_of(spec)) is not None:
+        return _aia_scores().get((shifted.family, shifted.shift, spec.method_name))
     changed = {name for group in GROUPS for name in getattr(spec, group).changed()}
     if changed - {"backbone", "corrupt", "split", "fold", "seed", "split_seed"}:
         return None
@@ -68,6 +72,11 @@ def published_score(spec: RunSpec, metric: str = "auto") -> Published | None:
 
 def credit(spec: RunSpec) -> str:
     return CREDIT if benchmark_of(spec) is None else AIA_CREDIT
+
+
+def authors(spec: RunSpec) -> str:
+    """The short form of `credit`."""
+    return "Abbahaddou et al." if benchmark_of(spec) is None else "Sui et al."
 
 
 def published_seconds(spec: RunSpec) -> tuple[float | None, float | None]:

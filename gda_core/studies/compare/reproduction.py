@@ -16,21 +16,25 @@ from gda_core.runs.store import Store
 from gda_core.settings import unknown
 from gda_core.studies.compare import figure_2, tables
 from gda_core.studies.compare import precomputed as packaged
-from gda_core.studies.compare.api import Listed, listed
 from gda_core.studies.compare.claims import Ruling
 from gda_core.studies.compare.conditions import CONDITIONS, GRID, Condition
 from gda_core.studies.compare.figures import differences_figure, forest_figure
-from gda_core.studies.compare.latex import latex_table, setup_note
+from gda_core.studies.compare.latex import latex_table
 from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment, limited
 from gda_core.studies.compare.plan import Plan, Protocol
 from gda_core.studies.compare.published import AIA_CREDIT, CREDIT
 from gda_core.studies.compare.result import Comparison
+from gda_core.studies.compare.setting_values import Listed, listed
 from gda_core.studies.compare.when_it_helps import WhenItHelps
-from gda_core.studies.compare.wording import method_note
+from gda_core.studies.compare.wording import method_note, setup_note
 
 SIZE_SPLIT = (
     "The paper's text names a size split, but its code uses ten random folds, so its figures may "
     "not be comparable with these."
+)
+RANDOM_FOLDS = (
+    "These are random folds, as in the paper. They put copies of test graphs in training, which "
+    "flatters every score, and most on IMDB."
 )
 SHIFT_SCORES = "Scores are accuracy for Motif and CMNIST, and ROC-AUC for molecules."
 QUICK = (
@@ -75,7 +79,9 @@ class Reproduction:
     def cautions(self) -> list[str]:
         if isinstance(self.experiment, ShiftExperiment):
             return [SHIFT_SCORES + QUICK if self.preset == "quick" else SHIFT_SCORES]
-        return [SIZE_SPLIT] if self.split == "size" else []
+        if isinstance(self.experiment, Condition) or self.experiment.shows != "accuracy":
+            return []
+        return [SIZE_SPLIT if self.split == "size" else RANDOM_FOLDS]
 
     def plan(
         self, store: Store | None = None, device: str = "cpu", progress: Progress = silent
@@ -89,7 +95,9 @@ class Reproduction:
                 options = dict(data.origin)
                 sets[data] = read(options.pop("source"), options, store=store, progress=progress)
             specs = [replace(on_data(s, sets[s.data], store), device=device) for s in specs]
-        return Plan.of(specs, protocol)
+        return Plan.of(
+            specs, protocol, varied="corrupt" if len(self.experiment.budgets) > 1 else ""
+        )
 
     def precomputed(self) -> Comparison:
         """From the scores that ship with the package."""
@@ -204,7 +212,7 @@ def reproduce(
     methods
         Only these methods.
     split
-        How the folds are dealt.
+        `random`, as in the authors' code, or `size`, as in their text.
     folds
         How many of the folds.
     seeds

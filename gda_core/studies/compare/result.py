@@ -1,10 +1,9 @@
-"""A comparison as its users meet it: the numbers, and what they say."""
+"""The result of a comparison: its scoreboard, with a title, a summary and notices."""
 
 from typing import Any
 
 from gda_core.notebook import summary_html
 from gda_core.studies.compare import sentences, wording
-from gda_core.studies.compare.latex import setup_note
 from gda_core.studies.compare.scoreboard import Scoreboard
 from gda_core.studies.compare.tables import text_table
 
@@ -14,7 +13,7 @@ class Comparison(Scoreboard):
         return f"<Comparison: {self.title}, {len(self.plan.entries)} rows>"
 
     def _repr_html_(self) -> str:
-        notes = [self.sentence, wording.method_note(self), setup_note(self), *self.notices]
+        notes = [self.sentence, wording.method_note(self), wording.setup_note(self), *self.notices]
         return summary_html(self.title, text_table(self), notes)
 
     @property
@@ -33,7 +32,7 @@ class Comparison(Scoreboard):
         return {
             **self.plan.protocol.to_dict(),
             "metric": self.metric,
-            "level": self.level,
+            "varied": self.plan.varied or None,
             "rows": [row.to_dict() for row in self.rows],
             **({"pooled": [line.to_dict() for line in self.pooled]} if self.plan.several else {}),
             "best": self.best[0].entry.name if self.best else None,

@@ -3,29 +3,57 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from gda_core.data.task import Regression, Task
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare.findings import Finding
 from gda_core.studies.compare.measurement import Measurement
-from gda_core.studies.compare.plan import Entry
+from gda_core.studies.compare.plan import Plan, PlanEntry
 from gda_core.studies.compare.published import Published
-from gda_core.studies.compare.verdicts import Verdict
+from gda_core.studies.compare.setting_values import SettingValue
+from gda_core.text import percent
+from gda_core.training.scores import ERRORS, METRICS
+
+NO_FINDING = dict.fromkeys(("difference", "interval_95", "p_value", "finding"))
+"""The keys of `Finding.to_dict`, for a line that has none."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A row's metric, with the task that gives it its unit."""
+
+    name: str
+    task: Task | None = None
+    """None for shipped scores, whose data is not loaded. All of those are of classes."""
+
+    @property
+    def title(self) -> str:
+        return self.task.metric_title(self.name) if self.task else METRICS[self.name]
+
+    @property
+    def unit(self) -> str:
+        return self.task.unit if self.name in ERRORS and isinstance(self.task, Regression) else ""
+
+    def text(self, score: float | None) -> str:
+        return self.task.score_text(score, self.name) if self.task else percent(score)
 
 
 @dataclass(frozen=True)
 class Row:
-    entry: Entry
+    entry: PlanEntry
+    metric: Metric
     measured: Measurement | None
     """None until one fold has finished."""
-    versus: Entry | None
+    varied: SettingValue | None
+    versus: PlanEntry | None
     differences: list[float]
-    verdict: Verdict | None
-    """For programs: its interval is widened for all of the table's rows."""
     finding: Finding | None
-    """For people. None for a control, and until there are scores."""
+    """None for a control, and until there are scores."""
     against_weights: Finding | None
     """For a method that balances the classes."""
     more_seeds: int | None
-    """For an open finding: the fresh seeds that should settle it, if seeds can."""
+    """For an inconclusive finding: the fresh seeds that should settle it, if seeds can."""
+    repeat: Plan | None
+    """The repeat on fresh seeds that the differences and findings come from, if there was one."""
     published: Published | None
 
     @property
@@ -45,22 +73,20 @@ class Row:
         return (ours.mean - theirs.mean) ** 2 <= ours.deviation**2 + theirs.deviation**2
 
     def to_dict(self) -> dict[str, Any]:
-        spec, measured, verdict, finding = self.spec, self.measured, self.verdict, self.finding
+        spec, measured, finding, varied = self.spec, self.measured, self.finding, self.varied
         return {
             "method": self.entry.name,
             "scores": list(measured.scores) if measured else [],
-            "metric": measured and measured.metric,
+            "metric": self.metric.name,
+            "unit": self.metric.unit or None,
             "mean": self.mean,
             "deviation": measured and measured.deviation,
             "versus": self.versus and self.versus.name,
-            "difference": verdict and verdict.difference,
-            "interval_95": finding and finding.interval and list(finding.interval),
-            "finding": finding.word if finding else self.versus and "open",
+            **(finding.to_dict() if finding else NO_FINDING | {"finding": self.versus and "open"}),
             "more_seeds": self.more_seeds,
+            "repeat": self.repeat
+            and {"seeds": self.repeat.protocol.seeds, "differences": self.differences},
             "against_class_weights": self.against_weights and self.against_weights.to_dict(),
-            "interval": verdict and verdict.interval and list(verdict.interval),
-            "verdict": verdict.word if verdict else self.versus and "cannot tell",
-            "detectable": verdict and verdict.margin,
             "seconds": measured
             and {"train": measured.train_seconds, "augment": measured.augment_seconds},
             "published": self.published and asdict(self.published),
@@ -70,8 +96,9 @@ class Row:
             "backbone": spec.architecture.backbone,
             "label_share": spec.split.label_share,
             "corrupt": spec.corruption.corrupt,
-            "settings": spec.changed(),
+            "settings": spec.changed() | ({varied.name: varied.value} if varied else {}),
             "chosen": list(measured.chosen) if measured else [],
+            "tuned": dict(measured.tuned) if measured else {},
         }
 
 
@@ -85,15 +112,16 @@ class Pooled:
     against_weights: Finding | None
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> PlanEntry:
         return self.rows[0].entry
 
     def to_dict(self) -> dict[str, Any]:
-        first = self.rows[0].to_dict()
+        first, varied = self.rows[0].to_dict(), self.rows[0].varied
         return {
             **{name: first[name] for name in ("method", "versus")},
             **self.finding.to_dict(),
             "against_class_weights": self.against_weights and self.against_weights.to_dict(),
             "data": list(dict.fromkeys(row.spec.data.name for row in self.rows)),
             **{name: first[name] for name in ("label_share", "corrupt")},
+            "settings": {varied.name: varied.value} if varied else {},
         }

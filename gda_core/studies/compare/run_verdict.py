@@ -1,25 +1,22 @@
 """One run against its control, on the test graphs of its one split."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
-from gda_core.data.task import censored_errors, values_and_bounds
+from gda_core.data.task import Regression, censored_errors, values_and_bounds
 from gda_core.runs.derived import with_refit
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.studies.compare.findings import Estimate, Finding, Scale, find
+from gda_core.studies.compare.findings import FEWEST_PAIRS, Estimate, Finding, find
 from gda_core.studies.compare.paired import accuracy_gain, area_gain, balanced_gain, rmse_gain
 from gda_core.studies.compare.plan import control_of, weighted_control
 from gda_core.studies.compare.sentences import finding_sentence
-from gda_core.studies.compare.verdicts import ALPHA, FEWEST_PAIRS, Verdict
 from gda_core.studies.compare.wording import in_a_sentence
 from gda_core.training.device import device_names
-from gda_core.training.scores import METRICS, UNDEFINED_AUC
+from gda_core.training.scores import UNDEFINED_AUC
 
 ONE_RUN = (
     "The interval covers only the choice of test graphs. It leaves out the luck of training and "
@@ -33,13 +30,14 @@ class Gain:
     control: RunResult
 
     @property
-    def verdict(self) -> Verdict | None:
+    def _estimate(self) -> Estimate | None:
         """None where the metric is undefined."""
         test = self.run.split.test
         ours, theirs = self.run.probabilities[test], self.control.probabilities[test]
-        if self.run.task.is_regression:
+        if isinstance(task := self.run.task, Regression):
             values, bounds = values_and_bounds(self.run.y[test])
-            return rmse_gain(*(censored_errors(p[:, 0] - values, bounds) for p in (ours, theirs)))
+            first, second = (censored_errors(p[:, 0] - values, bounds) for p in (ours, theirs))
+            return rmse_gain(first, second, task.unit)
         labels = self.run.labels[test]
         hits = ours.argmax(axis=1) == labels, theirs.argmax(axis=1) == labels
         if self.run.metric == "accuracy":
@@ -50,27 +48,20 @@ class Gain:
             return None
         # As in `Scores`, the mean over both classes: saturated probabilities tie at 1, not at 0.
         one, other = (area_gain(ours[:, c], theirs[:, c], labels == c) for c in (0, 1))
-        margin = max(one.margin, other.margin) if one.margin and other.margin else None
-        return Verdict((one.difference + other.difference) / 2, len(test), margin)
+        error = max(one.error, other.error) if one.error and other.error else None
+        return Estimate((one.mean + other.mean) / 2, error, one.freedom)
 
     @property
     def finding(self) -> Finding | None:
         """None where the metric is undefined."""
-        if (verdict := self.verdict) is None:
-            return None
-        error = verdict.margin and verdict.margin / float(ndtri(1 - ALPHA / 2))
-        if not self.run.task.is_regression:
-            return find(Estimate(verdict.difference, error, math.inf))
-        control = self.control.test or 0.0
-        limits, scale = (-control, math.inf), Scale("rmse", control)
-        return find(Estimate(verdict.difference, error, math.inf, limits, scale))
+        return None if (estimate := self._estimate) is None else find(estimate)
 
     @property
     def sentence(self) -> str:
         ours, theirs = self.run.spec.method_title, self.control.spec.method_title
         if (finding := self.finding) is None:
-            return f"Whether {ours} beats {theirs} is open. {UNDEFINED_AUC}"
-        metric, graphs = METRICS[self.run.metric], len(self.run.split.test)
+            return f"{ours} against {theirs} is inconclusive. {UNDEFINED_AUC}"
+        metric, graphs = self.run.task.metric_title(self.run.metric), len(self.run.split.test)
         text = finding_sentence(finding, ours, theirs)
         if finding.word == "open":
             text += " More test graphs, or a comparison over folds, could settle it."

@@ -10,25 +10,26 @@ from typing import Self
 
 import numpy as np
 
+from gda_core.data.splits import default_metric
 from gda_core.jobs.sweeps.sweep import Sweep
+from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import RunSpec
+from gda_core.runs.store import Store
 from gda_core.studies.compare import settling
 from gda_core.studies.compare.cross_validation import CrossValidation, paired_differences, scale_of
-from gda_core.studies.compare.findings import Estimate, Finding, find
+from gda_core.studies.compare.findings import Estimate, Finding, find, standard_error
 from gda_core.studies.compare.measurement import Measurement, measure
 from gda_core.studies.compare.plan import (
-    Entry,
     Pair,
     Plan,
+    PlanEntry,
     data_set_of,
-    pool_of,
     portable,
     unaugmented,
     weighted_control,
 )
 from gda_core.studies.compare.published import credit, published_score
-from gda_core.studies.compare.rows import Pooled, Row
-from gda_core.studies.compare.verdicts import Verdict, judge, level, standard_error
+from gda_core.studies.compare.rows import Metric, Pooled, Row
 from gda_core.training.scores import ERRORS, METRICS, signed
 
 Family = Mapping[Hashable, float]
@@ -40,21 +41,41 @@ class Scoreboard:
     plan: Plan
     measurements: Mapping[RunSpec, Measurement]
     """By the specification of each entry that has any score."""
+    metrics: Mapping[RunSpec, Metric]
+    """By that of every entry, with or without scores."""
     failures: Mapping[str, int] = field(default_factory=dict)
     """How many runs failed for each reason."""
     commands: tuple[str, ...] = ()
     """For precomputed scores: the commands that made them."""
     precomputed: bool = False
     beside: tuple["Scoreboard", ...] = ()
-    """What was planned with it, such as the whole table. Findings are corrected for all of it."""
+    """The rest of what was planned, such as a whole table. Findings are corrected for all."""
+    repeats: Mapping[RunSpec, "Scoreboard"] = field(default_factory=dict)
+    """The finished repeats of rows that were inconclusive."""
 
     @classmethod
     def of(cls, plan: Plan, sweep: Sweep) -> Self:
         """From whatever the sweep has in its store by now."""
-        metric = plan.protocol.metric
-        found = {entry.spec: measure(runs, sweep, metric) for entry, runs in plan.runs.items()}
+        metrics = {entry.spec: _metric_of(entry.spec, plan, sweep.store) for entry in plan.entries}
+        found = {
+            e.spec: measure(runs, sweep, metrics[e.spec].name) for e, runs in plan.runs.items()
+        }
         reasons = (f"{s.method_title}: {why}" for s in plan.specs() if (why := sweep.failure(s)))
-        return cls(plan, {s: m for s, m in found.items() if m}, Counter(reasons))
+        return cls(plan, {s: m for s, m in found.items() if m}, metrics, Counter(reasons))
+
+    def with_repeats(self, store: Store) -> Self:
+        """With the repeats that it advises, where the store holds all of their runs.
+
+        A repeat counts whatever it finds, and only at the advised size. One that could be stopped
+        or chosen after a look would spoil its interval.
+        """
+        repeats = {}
+        for row in self.rows if self.complete else ():
+            if row.more_seeds:
+                plan = self.plan.repeat(row.entry, row.more_seeds)
+                if all(store.has(spec.id) for spec in plan.specs()):
+                    repeats[row.spec] = Scoreboard.of(plan, Sweep(store, plan.specs()))
+        return replace(self, repeats={spec: one for spec, one in repeats.items() if one.complete})
 
     def among(self, others: Iterable["Scoreboard"]) -> Self:
         return replace(self, beside=tuple(others))
@@ -66,28 +87,18 @@ class Scoreboard:
     @cached_property
     def metric(self) -> str:
         """That of all rows, or `mixed` where data sets differ in theirs."""
-        found = {one.metric for one in self.measurements.values()}
-        asked = self.plan.protocol.metric.replace("auto", "accuracy")
-        return "mixed" if len(found) > 1 else next(iter(found), asked)
+        names = {row.metric.name for row in self.rows}
+        return names.pop() if len(names) == 1 else "mixed"
 
     @property
     def metric_title(self) -> str:
-        return METRICS.get(self.metric, "Score")
+        """With its unit, if all data sets share one."""
+        titles = {row.metric.title for row in self.rows}
+        return titles.pop() if len(titles) == 1 else METRICS.get(self.metric, "Score")
 
     @property
     def credits(self) -> list[str]:
         return list(dict.fromkeys(credit(row.spec) for row in self.rows if row.published))
-
-    @cached_property
-    def comparisons(self) -> int:
-        """How many verdicts the table holds. One that is filling in counts those to come."""
-        judged = [entry for entry in self.plan.entries if entry.control]
-        return sum(not self.precomputed or entry.spec in self.measurements for entry in judged)
-
-    @property
-    def level(self) -> float:
-        """That of the verdicts' intervals."""
-        return level(self.comparisons)
 
     @property
     def complete(self) -> bool:
@@ -95,7 +106,9 @@ class Scoreboard:
 
     @cached_property
     def rows(self) -> list[Row]:
-        entries: dict[RunSpec | None, Entry] = {entry.spec: entry for entry in self.plan.entries}
+        entries: dict[RunSpec | None, PlanEntry] = {
+            entry.spec: entry for entry in self.plan.entries
+        }
         return [self._row(entry, entries.get(entry.control)) for entry in self.plan.entries]
 
     @cached_property
@@ -113,21 +126,28 @@ class Scoreboard:
 
     @cached_property
     def best(self) -> list[Row]:
-        """The rows of the method or control with the highest mean over all settings."""
-        methods: dict[str, list[Row]] = {}
+        """The rows of the leading method or control, in the conditions that all have scores in."""
+        methods: dict[str, dict[RunSpec, Row]] = {}
         for row in self.rows:
             if row.mean is not None:
-                methods.setdefault(row.entry.name, []).append(row)
+                methods.setdefault(row.entry.title, {})[unaugmented(row.spec)] = row
+        conditions = dict.fromkeys(unaugmented(row.spec) for row in self.rows)
+        shared = [one for one in conditions if all(one in rows for rows in methods.values())]
         return max(  # Of equals the first wins, and controls come before their methods.
-            methods.values(),
-            key=lambda rows: (len(rows), round(fmean(map(self._standing, rows)), 9)),
+            ([rows[one] for one in shared] for rows in methods.values() if shared),
+            key=lambda rows: round(fmean(map(self._standing, rows)), 9),
             default=[],
         )
 
     def _standing(self, row: Row) -> float:
-        """More is better. Errors count by their logarithms, so that no unit outweighs another."""
-        mean = row.mean or 0.0
-        return -math.log(mean or 1e-300) if self.metric in ERRORS else mean
+        """Greater is better. Errors count by their logarithms, so that no unit outweighs another.
+
+        A repeated row stands where its repeat puts it beside plain training.
+        """
+        mean, plain = row.mean or 0.0, unaugmented(row.spec)
+        if row.repeat and (gap := self.finding(row.spec, plain)):
+            mean = (self.measurements[plain].mean or 0.0) + gap.difference
+        return -math.log(max(mean, 1e-300)) if self.metric in ERRORS else mean
 
     @property
     def lead(self) -> Finding | None:
@@ -142,11 +162,12 @@ class Scoreboard:
 
     def finding(self, spec: RunSpec, other: RunSpec | None) -> Finding | None:
         """Between any two rows. A pair that was not planned counts as one more comparison."""
-        return self._find([(spec, other)], _row_name((spec, other)), self._families[0])
+        board, pair = self._source(spec, other)
+        return board._find([pair], _row_name(pair), board._families[0])
 
     def pooled_finding(self, pairs: Sequence[Pair]) -> Finding | None:
         """Pairs on one data set are averaged within each fold, and then the data sets are."""
-        return self._find(pairs, _pool_name(pairs), self._families[1])
+        return self._find(pairs, self._pool_name(pairs), self._families[1])
 
     def estimate(self, pairs: Sequence[Pair]) -> Estimate | None:
         """The mean difference of those pairs that have scores."""
@@ -158,16 +179,12 @@ class Scoreboard:
         parts = [part for own in sets.values() if (part := self.design.difference(own))]
         return Estimate.pooled(parts) if parts else None
 
-    def against(self, spec: RunSpec, other: RunSpec | None) -> tuple[list[float], Verdict | None]:
-        """The paired differences between two rows, and the verdict on them."""
-        if other is None or not {spec, other} <= self.measurements.keys():
-            return [], None
-        ours = self.measurements[spec]
-        if not (differences := paired_differences([(ours, self.measurements[other])])):
-            return [], None
-        overlap, step = self.design.noise([ours])
-        verdict = judge(differences, overlap, self.comparisons, step)
-        return differences, replace(verdict, lower_is_better=ours.metric in ERRORS)
+    def differences(self, spec: RunSpec, other: RunSpec | None) -> list[float]:
+        """The paired differences between two rows, one for each fold or seed that both have."""
+        board, (spec, other) = self._source(spec, other)
+        if other is None or not {spec, other} <= board.measurements.keys():
+            return []
+        return paired_differences([(board.measurements[spec], board.measurements[other])])
 
     def interval_of_mean(self, measured: Measurement | None) -> tuple[float, float] | None:
         """The 95% interval of one row's own score."""
@@ -175,23 +192,25 @@ class Scoreboard:
             return None
         return self.design.mean(measured).interval
 
-    def _row(self, entry: Entry, versus: Entry | None) -> Row:
+    def _row(self, entry: PlanEntry, versus: PlanEntry | None) -> Row:
         spec, finding = entry.spec, self.finding(entry.spec, entry.control)
-        differences, verdict = self.against(spec, entry.control)
-        is_open = finding is not None and finding.word == "open"
+        differences, repeat = self.differences(spec, entry.control), self.repeats.get(spec)
+        is_open = finding is not None and finding.word == "open" and repeat is None
         return Row(
-            entry,
-            self.measurements.get(spec),
-            versus,
-            differences,
-            verdict,
-            finding,
-            self.finding(spec, weighted_control(spec)),
-            self._more_seeds(entry, differences) if is_open else None,
-            published_score(spec, self.plan.protocol.metric),
+            entry=entry,
+            metric=self.metrics[spec],
+            measured=self.measurements.get(spec),
+            varied=self.plan.value_in(spec),
+            versus=versus,
+            differences=differences,
+            finding=finding,
+            against_weights=self.finding(spec, weighted_control(spec)),
+            more_seeds=self._more_seeds(entry, differences) if is_open else None,
+            repeat=repeat.plan if repeat else None,
+            published=published_score(spec, self.metrics[spec].name),
         )
 
-    def _more_seeds(self, entry: Entry, differences: list[float]) -> int | None:
+    def _more_seeds(self, entry: PlanEntry, differences: list[float]) -> int | None:
         assert entry.control is not None
         ours, theirs = self.measurements[entry.spec], self.measurements[entry.control]
         margin, (overlap, step) = self.plan.protocol.margin, self.design.noise([ours])
@@ -205,8 +224,23 @@ class Scoreboard:
         seeds = zip(ours.by_seed, theirs.by_seed, strict=False)
         each = [np.subtract(a, b) for a, b in seeds if a and b] or np.c_[differences]
         return settling.seeds_per_fold(
-            sign * np.array(each), overlap, step * self.plan.protocol.seeds, margin
+            sign * np.array(each),
+            overlap,
+            step * self.plan.protocol.seeds,
+            margin,
+            self.plan.fold_count,
         )
+
+    def _source(self, spec: RunSpec, other: RunSpec | None) -> tuple["Scoreboard", Pair]:
+        """The scoreboard that speaks for a pair, and the pair in it: a repeat, if that has both."""
+        if other and (repeat := self.repeats.get(spec)):
+            pair = self.plan.reseeded(spec), self.plan.reseeded(other)
+            if {*pair} <= repeat.measurements.keys():
+                return repeat, pair
+        return self, (spec, other)
+
+    def _pool_name(self, pairs: Sequence[Pair]) -> Hashable:
+        return frozenset((self.plan.pool_of(s), other and other.method_name) for s, other in pairs)
 
     def _find(self, pairs: Sequence[Pair], name: Hashable, family: Family) -> Finding | None:
         if (estimate := self.estimate(pairs)) is None:
@@ -240,7 +274,7 @@ class Scoreboard:
         ]
         return (
             {_row_name(pair): p_value([pair]) for pairs in pools for pair in pairs},
-            {_pool_name(pairs): p_value(pairs) for pairs in pools},
+            {self._pool_name(pairs): p_value(pairs) for pairs in pools},
         )
 
 
@@ -248,5 +282,6 @@ def _row_name(pair: Pair) -> Hashable:
     return tuple(spec and portable(spec) for spec in pair)
 
 
-def _pool_name(pairs: Sequence[Pair]) -> Hashable:
-    return frozenset((pool_of(spec), other and other.method_name) for spec, other in pairs)
+def _metric_of(spec: RunSpec, plan: Plan, store: Store) -> Metric:
+    graphs, asked = stored_graphs(store, spec.data.fingerprint), plan.protocol.metric
+    return Metric(default_metric(graphs, spec.split) if asked == "auto" else asked, graphs.task)

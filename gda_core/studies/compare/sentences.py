@@ -3,29 +3,37 @@
 import math
 from collections.abc import Sequence
 
-from gda_core.data.splits import FOLDS
-from gda_core.studies.compare.findings import WORDS, Finding
+from gda_core.runs.presets import data_title
+from gda_core.studies.compare.findings import FEWEST_PAIRS, LABELS, LOSSES, Finding
 from gda_core.studies.compare.plan import data_set_of, unaugmented
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
 from gda_core.studies.compare.settling import MOST_DATA_SETS, MOST_ON_ONE_SPLIT, data_sets
-from gda_core.studies.compare.verdicts import FEWEST_PAIRS
 from gda_core.studies.compare.wording import (
     amount,
+    in_a_sentence,
     joined,
     named,
-    pooled_conditions,
+    repeat_text,
+    rival_title,
     unit,
+    varied_condition,
 )
-from gda_core.training.scores import score_text
+from gda_core.text import plural
+
+MOST_LISTED = 3
+UNCORRECTED = "not significant after Holm's correction"
 
 
 def finding_sentence(finding: Finding, ours: str, theirs: str) -> str:
     """`ours` and `theirs` are the two sides' names."""
+    if finding.label in LOSSES:
+        verb = "scores lower" if finding.label == "lower" else "has a higher error"
+        return f"{ours} {verb} than {theirs}: {amount(finding)}, which is {UNCORRECTED}."
     if finding.word == "no gain":
         return f"{ours} brings no gain over {theirs}: {amount(finding)}, so {ceiling(finding)}."
     if finding.word == "open":
-        return f"Whether {ours} beats {theirs} is open: {amount(finding)}."
+        return f"{ours} against {theirs} is inconclusive: {amount(finding)}."
     return f"{ours} is {finding.word} than {theirs}: {amount(finding)}."
 
 
@@ -39,7 +47,7 @@ def ceiling(finding: Finding) -> str:
 
 
 def remedy(comparison: Scoreboard, row: Row) -> str:
-    """What would settle an open finding."""
+    """What would settle an inconclusive finding."""
     plan, count = comparison.plan, row.more_seeds
     if len(row.differences) < FEWEST_PAIRS:
         return f"an interval needs at least {FEWEST_PAIRS} {unit(comparison)}s"
@@ -48,18 +56,22 @@ def remedy(comparison: Scoreboard, row: Row) -> str:
         return f"it would take {seeds} fresh seeds"
     if count is None:
         return "only more graphs can settle it"
+    ran_all, every = plan.protocol.folds == plan.fold_count, f"all {plan.fold_count} folds"
     if count == 1:
-        alone = plan.protocol.folds == FOLDS
-        return f"{'a repeat of this row alone' if alone else 'all ten folds'} may settle it"
+        return f"{'a repeat of this row alone' if ran_all else every} may settle it"
     about = "at least" if plan.protocol.seeds == 1 else "about"
-    folds = "per fold" if plan.protocol.folds == FOLDS else "on each of the ten folds"
+    folds = "per fold" if ran_all else f"on {every}"
     return f"it would take {about} {count} fresh seeds {folds}"
 
 
 def detail(comparison: Scoreboard, line: Row | Pooled) -> str:
-    """What a table says after the finding's word."""
+    """The table's remark after a finding's label."""
+    if isinstance(line, Row) and line.repeat:
+        return f"in a repeat on {repeat_text(line.repeat)}"
     if line.finding is None or line.finding.word in ("better", "worse"):
         return ""
+    if line.finding.label in LOSSES:
+        return UNCORRECTED
     if line.finding.word == "no gain":
         return ceiling(line.finding)
     return remedy(comparison, line) if isinstance(line, Row) else _pooled_remedy(comparison, line)
@@ -87,24 +99,51 @@ def row_sentence(comparison: Scoreboard, row: Row) -> str:
     text = finding_sentence(row.finding, ours, theirs)
     if not any(row.differences):
         text += f" So far they tie in every {unit(comparison)}."
-    if row.finding.word == "open":
+    if row.finding.word == "open" and not row.repeat:
         text += f" {_capitalised(remedy(comparison, row))}."
     return text
 
 
+def plan_sentence(comparison: Scoreboard) -> str:
+    """What running it will do."""
+    plan, judged = comparison.plan, [row for row in comparison.rows if row.versus]
+    methods = list(dict.fromkeys(row.spec.method_title for row in judged or comparison.rows))
+    sets = list(dict.fromkeys(data_title(row.spec) for row in comparison.rows))
+    names = joined(methods) if len(methods) <= MOST_LISTED else plural(len(methods), "method")
+    data = joined(sets) if len(sets) <= MOST_LISTED else plural(len(sets), "data set")
+    where = f"{plural(plan.pairs, unit(comparison))} of {data}"
+    if not plan.by_folds:
+        where = f"{data}, with {plural(plan.pairs, 'seed')}"
+    if values := {row.varied.value for row in comparison.rows if row.varied}:
+        label = next(row.varied.label for row in comparison.rows if row.varied)
+        where += f", at {plural(len(values), 'value')} of “{label}”"
+    score = f"test {in_a_sentence(comparison.metric_title)}"
+    if not judged:
+        return f"Run trains {names} on {where}, and gives the {score}."
+    baseline = rival_title(comparison) or ("its control" if len(methods) == 1 else "their controls")
+    return f"Run sets {names} against {baseline} on {where}, by {score}."
+
+
 def sentence(comparison: Scoreboard) -> str:
     """The findings, and then the best row, which may be a control."""
-    return " ".join(filter(None, (_findings(comparison), best_sentence(comparison))))
+    parts = _findings(comparison), _repeated(comparison), best_sentence(comparison)
+    return " ".join(filter(None, parts))
+
+
+def _repeated(comparison: Scoreboard) -> str:
+    rows = [row for row in comparison.rows if row.repeat]
+    if not rows:
+        return ""
+    if comparison.pooled:
+        return f"Repeated on fresh seeds: {_by_label(comparison, rows)}"
+    return f"For {named(comparison, rows)}, that is from a repeat on fresh seeds."
 
 
 def best_sentence(comparison: Scoreboard) -> str:
     rows, lead = comparison.best, comparison.lead
-    if not rows or len({row.entry.name for row in comparison.rows if row.measured}) < 2:
+    if not rows or len({row.entry.title for row in comparison.rows if row.measured}) < 2:
         return ""
-    title = rows[0].entry.title
-    best = f"{title} scores best " + (
-        f"({score_text(rows[0].mean, comparison.metric)})" if len(rows) == 1 else "on average"
-    )
+    best = f"{rows[0].entry.title} scores best{_scope(comparison)}"
     if rows[0].spec == unaugmented(rows[0].spec):
         return f"{best}, so keep plain training."
     if lead is None:
@@ -114,6 +153,19 @@ def best_sentence(comparison: Scoreboard) -> str:
         side = "below" if lead.difference < 0 else "above"
         return f"{best}, a clear {gap} {side} plain training: {_advice(comparison)}."
     return f"{best}, but its lead of {gap} over plain training may be noise."
+
+
+def _scope(comparison: Scoreboard) -> str:
+    """Where the best rows are best: only what all methods were run on is ranked."""
+    rows = comparison.best
+    scored = {unaugmented(row.spec) for row in comparison.rows if row.measured}
+    if len(rows) < len(scored):
+        sets = len({data_set_of(row.spec) for row in rows})
+        shared = plural(sets, "data set") if sets == len(rows) else plural(len(rows), "condition")
+        return f" on the {shared} that all methods share"
+    if len(rows) > 1:
+        return " on average"
+    return "" if comparison.repeats else f" ({rows[0].metric.text(rows[0].mean)})"
 
 
 def _advice(comparison: Scoreboard) -> str:
@@ -133,47 +185,65 @@ def _findings(comparison: Scoreboard) -> str:
         return row_sentence(comparison, judged[0])
     found = [row.finding for row in judged if row.finding]
     if not found:
-        return "There are no scores yet that set a method against its control."
+        return "There are no scores yet that set a method against its baseline."
     if not any(finding.interval for finding in found):
-        return f"All is open: an interval needs at least {FEWEST_PAIRS} {unit(comparison)}s."
+        return (
+            f"All is inconclusive: an interval needs at least {FEWEST_PAIRS} {unit(comparison)}s."
+        )
     if not (pooled := comparison.pooled):
-        return _capitalised(_by_word(comparison, judged))
+        return _capitalised(_by_label(comparison, judged))
     sets = {data_set_of(row.spec) for line in pooled for row in line.rows}
     alike = all({data_set_of(row.spec) for row in line.rows} == sets for line in pooled)
     count = len(sets) if alike else f"up to {len(sets)}"
-    text = f"Pooled over {count} data sets: {_by_word(comparison, pooled)}"
-    clear = [row for row in judged if row.finding and row.finding.word in ("better", "worse")]
+    text = f"Pooled over {count} data sets: {_by_label(comparison, pooled)}"
+    clear = [
+        row
+        for row in judged
+        if row.finding and row.finding.word in ("better", "worse") and not row.repeat
+    ]
     if clear and not any(line.finding.word in ("better", "worse") for line in pooled):
-        text += f" On single data sets: {_by_word(comparison, clear)}"
+        text += f" On single data sets: {_by_label(comparison, clear)}"
     return text
 
 
-def _by_word(comparison: Scoreboard, lines: Sequence[Row] | Sequence[Pooled]) -> str:
-    clauses = []
-    for word in WORDS:
-        own = [(line, line.finding) for line in lines if line.finding and line.finding.word == word]
+def _by_label(comparison: Scoreboard, lines: Sequence[Row] | Sequence[Pooled]) -> str:
+    clauses, rival = [], rival_title(comparison)
+    for label in LABELS:
+        own = [(one, one.finding) for one in lines if one.finding and one.finding.label == label]
         if not own:
             continue
         names = _names(comparison, [line for line, _ in own])
-        if word == "no gain":
-            widest = max((one for _, one in own), key=lambda one: one.gains[1])
-            clauses.append(f"no gain from {names} ({ceiling(widest)})")
-        elif word == "open":
-            clauses.append(f"still open for {names}")
+        if label == "no gain":
+            widest = max((finding for _, finding in own), key=lambda finding: finding.gains[1])
+            over = f" over {rival}" if rival else ""
+            clauses.append(f"no gain{over} from {names} ({ceiling(widest)})")
+        elif label == "inconclusive":
+            clauses.append(f"inconclusive {f'against {rival} ' if rival else ''}for {names}")
         else:
-            gaps = sorted((one for _, one in own), key=lambda one: abs(one.gain))
-            span = " to ".join(dict.fromkeys((gaps[0].text, gaps[-1].text)))
             single = len({line.entry.title for line, _ in own}) == 1
-            verb = f"is {word} than its control" if single else f"are {word} than their controls"
-            clauses.append(f"{names} {verb} ({span} {gaps[0].scale.name})")
+            verbs = {"lower": ("scores", "score"), "higher error": ("has a", "have a")}
+            one, many = verbs.get(label, ("is", "are"))
+            baseline = rival or ("its control" if single else "their controls")
+            span = _span([finding for _, finding in own])
+            caveat = f", {UNCORRECTED}" if label in LOSSES else ""
+            verb = f"{one if single else many} {label}"
+            clauses.append(f"{names} {verb} than {baseline} ({span}{caveat})")
     return "; ".join(clauses) + "."
+
+
+def _span(findings: Sequence[Finding]) -> str:
+    """From the smallest difference to the largest. Each end keeps its own unit."""
+    least, most = (pick(findings, key=lambda finding: abs(finding.gain)) for pick in (min, max))
+    if least.scale.name != most.scale.name:
+        return f"{least.text} {least.scale.name} to {most.text} {most.scale.name}"
+    return f"{' to '.join(dict.fromkeys((least.text, most.text)))} {least.scale.name}"
 
 
 def _names(comparison: Scoreboard, lines: Sequence[Row | Pooled]) -> str:
     rows = [line for line in lines if isinstance(line, Row)]
     if rows:
         return named(comparison, rows)
-    where = pooled_conditions(comparison)
+    where = {line.entry: varied_condition(line) for line in comparison.pooled}
     places: dict[str, list[str]] = {}
     for line in lines:
         places.setdefault(line.entry.title, []).append(where[line.entry])

@@ -1,12 +1,11 @@
-"""How many fresh seeds, or data sets, would settle an open finding."""
+"""How many fresh seeds, or data sets, would settle an inconclusive finding."""
 
 import math
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from gda_core.data.splits import FOLDS
-from gda_core.studies.compare.verdicts import ALPHA, FEWEST_PAIRS
+from gda_core.studies.compare.findings import ALPHA, FEWEST_PAIRS
 
 POWER = 0.8
 MOST_ON_ONE_SPLIT = 100
@@ -21,9 +20,9 @@ def seeds_on_one_split(difference: float, variance: float, margin: float) -> int
 
 
 def seeds_per_fold(
-    differences: np.ndarray, overlap: float, step: float, margin: float
+    differences: np.ndarray, overlap: float, step: float, margin: float, folds: int
 ) -> int | None:
-    """For all ten folds, from (folds, seeds) differences. None if only more graphs would do.
+    """For all `folds`, from (folds run, seeds) differences. None if only more graphs would do.
 
     Seeds average away the noise of training, but not what differs between folds. With one seed
     the two cannot be told apart. All is then taken as training's, so the count is a lower bound.
@@ -33,19 +32,19 @@ def seeds_per_fold(
     training = differences.var(axis=1, ddof=1).mean() if seeds > 1 else total
     between = max(total - training / seeds, 0.0)
     counts = np.arange(1, MOST_PER_FOLD + 1)
-    variances = (1 / FOLDS + overlap) * np.maximum(
-        between + training / counts, (step / counts) ** 2 / FOLDS
+    variances = (1 / folds + overlap) * np.maximum(
+        between + training / counts, (step / counts) ** 2 / folds
     )
-    return _first(counts, variances, FOLDS - 1, float(differences.mean()), margin)
+    return _first(counts, variances, folds - 1, float(differences.mean()), margin)
 
 
 def data_sets(count: int, difference: float, half_width: float, margin: float) -> int | None:
     """How many sets like these `count` a pooled finding needs. None if the most would not do."""
-    reach = half_width * (1 + ndtri(POWER) / ndtri(1 - ALPHA / 2))
+    needed = half_width * (1 + ndtri(POWER) / ndtri(1 - ALPHA / 2))
     gap = _gap(difference, margin)
-    if count * reach**2 > MOST_DATA_SETS * gap**2:
+    if count * needed**2 > MOST_DATA_SETS * gap**2:
         return None
-    return math.ceil(count * (reach / gap) ** 2)
+    return math.ceil(count * (needed / gap) ** 2)
 
 
 def _gap(difference: float, margin: float) -> float:
@@ -61,6 +60,6 @@ def _first(
     margin: float,
 ) -> int | None:
     """The least count at which, if the difference is true, the finding is likely to be settled."""
-    reach = (stdtrit(freedom, 1 - ALPHA / 2) + stdtrit(freedom, POWER)) * np.sqrt(variances)
-    enough = counts[reach <= _gap(difference, margin)]
+    needed = (stdtrit(freedom, 1 - ALPHA / 2) + stdtrit(freedom, POWER)) * np.sqrt(variances)
+    enough = counts[needed <= _gap(difference, margin)]
     return int(enough[0]) if len(enough) else None

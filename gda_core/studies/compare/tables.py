@@ -1,21 +1,24 @@
 """A comparison as tables: numbers for a spreadsheet, and text for a reader."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 
 from gda_core.runs.presets import data_title
+from gda_core.settings import as_text
 from gda_core.studies.compare.findings import Finding
-from gda_core.studies.compare.plan import Entry
+from gda_core.studies.compare.plan import PlanEntry
 from gda_core.studies.compare.published import published_seconds
-from gda_core.studies.compare.rows import Pooled, Row
+from gda_core.studies.compare.rows import NO_FINDING, Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
 from gda_core.studies.compare.sentences import detail
 from gda_core.studies.compare.wording import (
     conditions,
     interval_text,
-    pooled_conditions,
     unit,
+    varied_condition,
 )
 from gda_core.text import duration, settings_text
 from gda_core.training.scores import NUMBER_METRICS, score_cell
@@ -30,22 +33,30 @@ def numbers_table(comparison: Scoreboard) -> pd.DataFrame:
     records = []
     for row in comparison.rows:
         record = row.to_dict()
-        low, high = record["interval"] or (None, None)
-        low_95, high_95 = record["interval_95"] or (None, None)
-        about = ("data", "split", "backbone", "label_share", "corrupt", "method")
+        about = ("data", "split", "backbone", "label_share", "corrupt", "method", "metric", "unit")
         records.append(
-            {name: record[name] for name in about}
-            | {"metric": record["metric"] or comparison.metric}
-            | {name: record[name] for name in ("mean", "deviation", "versus", "difference")}
-            | {"low": low, "high": high, "verdict": record["verdict"] if row.verdict else None}
-            | {"detectable": record["detectable"]}
+            {name: record[name] for name in (*about, "mean", "deviation", "versus")}
+            | _finding_columns(row.finding)
+            | {"repeat_seeds": row.repeat and row.repeat.protocol.seeds}
             | {f"{n}_seconds": (record["seconds"] or {}).get(n) for n in ("train", "augment")}
             | {f"published_{n}": (record["published"] or {}).get(n) for n in ("mean", "deviation")}
-            | {"low_95": low_95, "high_95": high_95, "finding": row.finding and row.finding.word}
             | {"settings": settings_text(record["settings"])}
+            | _varied_column(comparison, row)
+            | {f"chosen_{n}": " ".join(map(as_text, v)) for n, v in record["tuned"].items()}
             | {f"{unit(comparison)}_{n}": score for n, score in enumerate(record["scores"])}
         )
     return pd.DataFrame(records)
+
+
+def _finding_columns(finding: Finding | None) -> dict[str, Any]:
+    record: dict[str, Any] = finding.to_dict() if finding else NO_FINDING
+    low, high = record["interval_95"] or (None, None)
+    rest = {name: record[name] for name in ("p_value", "finding")}
+    return {"difference": record["difference"], "low": low, "high": high} | rest
+
+
+def _varied_column(comparison: Scoreboard, row: Row) -> dict[str, Any]:
+    return {"value": row.varied and row.varied.value} if comparison.plan.varied else {}
 
 
 def pooled_numbers(comparison: Scoreboard) -> pd.DataFrame:
@@ -53,10 +64,11 @@ def pooled_numbers(comparison: Scoreboard) -> pd.DataFrame:
     records = []
     for line in comparison.pooled:
         record = line.to_dict()
-        low, high = record["interval_95"] or (None, None)
-        kept = ("label_share", "corrupt", "method", "versus", "difference", "finding")
         records.append(
-            {n: record[n] for n in kept} | {"data": "pooled", "low_95": low, "high_95": high}
+            {name: record[name] for name in ("label_share", "corrupt", "method", "versus")}
+            | {"data": "pooled"}
+            | _finding_columns(line.finding)
+            | _varied_column(comparison, line.rows[0])
         )
     rows = numbers_table(comparison)
     return pd.concat([rows, pd.DataFrame(records)], ignore_index=True) if records else rows
@@ -64,38 +76,47 @@ def pooled_numbers(comparison: Scoreboard) -> pd.DataFrame:
 
 def text_table(comparison: Scoreboard) -> pd.DataFrame:
     """Pooled lines and then rows, in percent and points. Empty columns are left out."""
-    where = conditions([row.spec for row in comparison.rows])
-    pooled_where = pooled_conditions(comparison)
-
+    where = conditions(comparison)
     in_percent = "" if comparison.metric in NUMBER_METRICS else " (%)"
+    unjudged = "baseline" if comparison.plan.protocol.versus else "control"
 
-    def record(line: Row | Pooled, setting: str, versus: Entry | None) -> dict[str, str]:
+    def record(line: Row | Pooled, setting: str, versus: PlanEntry | None) -> dict[str, str]:
         finding, row = line.finding, line if isinstance(line, Row) else None
         measured = row.measured if row else None
-        word = ": ".join(filter(None, (finding.word, detail(comparison, line)))) if finding else ""
+        said = [finding.label, detail(comparison, line)] if finding else []
+        score = ours_text(row) if row else ""
+        if row and row.mean is not None and row.metric.title != comparison.metric_title:
+            score += f" {row.metric.unit}".rstrip()
+        tuned = measured.tuned.items() if measured else ()
         return {
             "Setting": setting,
             "Method": line.entry.title,
-            comparison.metric_title + in_percent: ours_text(row) if row else "",
+            comparison.metric_title + in_percent: score,
             "Published": theirs_text(row) if row else "",
-            "Against": versus.title if versus else "",
+            "Baseline": versus.title if versus else "",
             "Difference": finding.text if finding else "",
             "95% interval": interval_text(finding),
-            "Finding": word if versus else "control",
+            "Finding": ": ".join(filter(None, said)) if versus else unjudged,
+            "Chosen": ", ".join(f"{name}={most_chosen(values)}" for name, values in tuned),
             "Training": duration(measured.train_seconds) if measured else "",
             "Augmenting": _seconds(measured.augment_seconds) + " s" if measured else "",
         }
 
-    records = [
-        record(
-            line, ", ".join(filter(None, ("Pooled", pooled_where[line.entry]))), line.rows[0].versus
-        )
-        for line in comparison.pooled
-    ]
+    records = [record(line, pooled_title(line), line.rows[0].versus) for line in comparison.pooled]
     table = pd.DataFrame(
         records + [record(row, where[row.spec], row.versus) for row in comparison.rows]
     )
     return table.loc[:, (table != "").any()]
+
+
+def pooled_title(line: Pooled) -> str:
+    return ", ".join(filter(None, (POOLED, varied_condition(line))))
+
+
+def most_chosen(values: Sequence[Any]) -> str:
+    """The value that tuning chose most often, and how often."""
+    ((value, count),) = Counter(values).most_common(1)
+    return f"{as_text(value)} ({count} of {len(values)})"
 
 
 def accuracy_grid(comparison: Scoreboard) -> pd.DataFrame:
@@ -105,7 +126,7 @@ def accuracy_grid(comparison: Scoreboard) -> pd.DataFrame:
         text = ours_text(row) + (f" ({theirs_text(row)})" if row.published else "")
         text += f" {NOT_REPRODUCED}" if row.reproduced is False else ""
         finding = row.finding
-        if finding is None or (comparison.pooled and finding.word not in ("better", "worse")):
+        if finding is None or (comparison.pooled and finding.label in ("no gain", "inconclusive")):
             return text
         return f"{text}; {finding_text(finding)}"
 
@@ -114,7 +135,7 @@ def accuracy_grid(comparison: Scoreboard) -> pd.DataFrame:
 
 def finding_text(finding: Finding) -> str:
     interval = f" ({interval_text(finding)})" if finding.interval else ""
-    return f"{finding.word}: {finding.text}{interval}"
+    return f"{finding.label}: {finding.text}{interval}"
 
 
 def times_grid(comparison: Scoreboard) -> pd.DataFrame:
@@ -154,7 +175,7 @@ def grid(
     cell: Callable[[Row], str],
     pooled: Callable[[Finding], str] | None = None,
 ) -> pd.DataFrame:
-    """Data sets are the columns. Backbones and budgets, where they vary, are blocks of rows.
+    """Data sets are the columns. Backbones and corruption rates are blocks of rows.
 
     A pooled finding stands in each of the rows that it covers.
     """
@@ -164,12 +185,14 @@ def grid(
     for row in comparison.rows:
         spec = row.spec
         key = spec.architecture.title, f"{spec.corruption.corrupt:.0%}", row.entry.title
-        start = dict(zip(("Backbone", "Budget", "Method", POOLED), (*key, ""), strict=True))
+        start = dict(
+            zip(("Backbone", "Corruption rate", "Method", POOLED), (*key, ""), strict=True)
+        )
         line = lines.setdefault(key, start)
         line[POOLED] = found.get(row.entry, line[POOLED])
         line[data_title(spec)] = cell(row)
     table = pd.DataFrame(lines.values())
-    alike = [name for name in ("Backbone", "Budget") if table[name].nunique() == 1]
+    alike = [name for name in ("Backbone", "Corruption rate") if table[name].nunique() == 1]
     return table.drop(columns=alike if found else [*alike, POOLED])
 
 

@@ -1,5 +1,6 @@
 """When does it help? Methods by conditions, each cell pooled over four data sets."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ from gda_core.plotting.description import Axis, Figure, Key, Layer, Outlines, Pa
 from gda_core.plotting.reports import Report
 from gda_core.studies.compare.conditions import CONDITIONS, EPOCHS, GRID
 from gda_core.studies.compare.figures import COLOURS
-from gda_core.studies.compare.findings import WORDS, Finding
+from gda_core.studies.compare.findings import LABELS, LOSSES, Finding
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.tables import finding_text, pooled_numbers
@@ -19,7 +20,7 @@ from gda_core.studies.compare.wording import amount, interval_text, joined, poin
 
 TITLE = "When does it help?"
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.48, 0.46)
-_FILLS = {"better": 0.28, "worse": 0.28, "no gain": 0.22, "open": 0.0}
+_FILLS = {"better": 0.28, "worse": 0.28, "lower": 0.1, "no gain": 0.22, "inconclusive": 0.0}
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class WhenItHelps:
         ]
 
     @property
+    def headline(self) -> str:
+        """One sentence: the conditions in which some method is better than its control."""
+        better = [cell for cell in self.cells if cell.finding.word == "better"]
+        places = list(dict.fromkeys(CONDITIONS[cell.condition].phrase for cell in better))
+        return (
+            f"Augmentation clearly helps only {joined(places)}."
+            if places
+            else "No method clearly helps."
+        )
+
+    @property
     def sentence(self) -> str:
         if not self.cells:
             return "None of these cells has scores."
@@ -59,11 +71,17 @@ class WhenItHelps:
                 titles.setdefault(CONDITIONS[cell.condition].phrase, []).append(cell.title)
             places = [f"{where} ({', '.join(names)})" for where, names in titles.items()]
             parts += [f"Augmentation {verb} {joined(places)}."] if places else []
-        ruled_out, unsettled = (sum(c.finding.word == w for c in own) for w in ("no gain", "open"))
-        parts.append(f"Of the {len(own)} cells, {ruled_out} show no gain and {unsettled} are open.")
+        counts = Counter(cell.finding.label for cell in own)
+        verbs = {
+            "no gain": "show no gain",
+            "lower": "score lower",
+            "inconclusive": "are inconclusive",
+        }
+        rest = [f"{counts[label]} {verb}" for label, verb in verbs.items() if counts[label]]
+        parts += [f"Of the {len(own)} cells, {joined(rest)}."] if rest else []
         parts += [
             "Against class weights, which need no samples, GMM-GDA's balancing "
-            f"gives {amount(cell.finding)}: {cell.finding.word}."
+            f"gives {amount(cell.finding)}: {cell.finding.label}."
             for cell in self.cells
             if cell not in own
         ]
@@ -76,19 +94,25 @@ class WhenItHelps:
             "Each cell: the gain in balanced accuracy over the control, in points, as the mean "
             f"over the condition's data sets, with its 95% interval. GIN, {EPOCHS} "
             "epochs, default settings. The control is no augmentation, or the head refit for "
-            "GMM-GDA. Ten folds; under a shift five seeds, whose intervals cover training noise "
-            "only. “Better” and “worse” hold after Holm's correction over the whole grid, and "
+            "GMM-GDA. Ten folds that keep identical graphs together; under a shift five seeds, "
+            "whose intervals cover training noise only. “Better” and “worse” hold after Holm's "
+            "correction over the whole grid, “lower” only before it, and "
             f"“no gain” rules out {100 * protocol.margin:g} points."
         )
 
-    def figure(self) -> Figure:
-        """A cell's id is its place in `cells`."""
+    def figure(self, marked: tuple[str, str] | None = None) -> Figure:
+        """A cell's id is its place in `cells`. `marked` is a condition and a method to outline."""
         columns, lines = list(self.comparisons), self._lines
         places = np.array([(columns.index(c.condition), lines.index(c.title)) for c in self.cells])
         layers: list[Layer] = []
-        for word in WORDS:
-            if ids := [n for n, cell in enumerate(self.cells) if cell.finding.word == word]:
+        for label in LABELS:
+            if ids := [n for n, cell in enumerate(self.cells) if cell.finding.label == label]:
                 layers += _tiles([self.cells[n] for n in ids], places[ids], ids)
+        if ids := [
+            n for n, cell in enumerate(self.cells) if (cell.condition, cell.method) == marked
+        ]:
+            frames = places[ids, None] + _SQUARE
+            layers.append(Outlines(frames, colour="ink", width=2.5, fill_opacity=0))
         titles = [CONDITIONS[name].title for name in columns]
         return Figure(
             GRID,
@@ -137,13 +161,13 @@ def _cells(condition: str, line: Row | Pooled) -> Iterator[Cell]:
 
 
 def _tiles(cells: Sequence[Cell], places: np.ndarray, ids: Sequence[int]) -> list[Layer]:
-    """Cells with the same word. The tint comes last, to cover the blank discs behind the text."""
-    word, (x, y) = cells[0].finding.word, places.T
-    colour = COLOURS[word] if word in ("better", "worse") else "faint"
-    keys = [Key(word.capitalize(), colour, "square", word != "open")]
-    hover = [f"{cell.title}\n{amount(cell.finding)}: {word}" for cell in cells]
+    """Cells with the same label. The tint comes last, to cover the blank discs behind the text."""
+    label, (x, y) = cells[0].finding.label, places.T
+    colour = COLOURS[label] if label in ("better", "worse", *LOSSES) else "faint"
+    keys = [Key(label.capitalize(), colour, "square", label != "inconclusive")]
+    hover = [f"{cell.title}\n{amount(cell.finding)}: {label}" for cell in cells]
     target = partial(Points, hover=hover, ids=ids, keys=keys, text_at="instead")
-    leads = [f"{points(cell.finding.difference)} {word}" for cell in cells]
+    leads = [f"{points(cell.finding.difference)} {label}" for cell in cells]
     return [
         target(x, y - 0.17, colour="ink", size=14, text=leads),
         target(
@@ -152,5 +176,5 @@ def _tiles(cells: Sequence[Cell], places: np.ndarray, ids: Sequence[int]) -> lis
         *(
             target(x + aside, y, opacity=0) for aside in (-0.3, 0.3)
         ),  # So that all of it takes a click.
-        Outlines(places[:, None] + _SQUARE, colour=colour, fill_opacity=_FILLS[word], keys=keys),
+        Outlines(places[:, None] + _SQUARE, colour=colour, fill_opacity=_FILLS[label], keys=keys),
     ]

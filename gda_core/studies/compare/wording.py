@@ -1,17 +1,17 @@
-"""The words for a comparison's numbers and settings, and what a reader must know beside them."""
+"""A comparison's numbers and conditions as text, its method note and its notices."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import compress
 
 from gda_core.methods.controls.head_refit import ClassWeights
 from gda_core.runs.presets import data_title
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare.findings import Finding, Scale
-from gda_core.studies.compare.plan import Entry
+from gda_core.studies.compare.plan import Plan
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
-from gda_core.text import plural
-from gda_core.training.scores import NUMBER_METRICS, score_text, signed
+from gda_core.text import plural, settings_text
+from gda_core.training.scores import NUMBER_METRICS, signed
 
 UNBALANCED = 0.75
 """The share of the largest class from which accuracy flatters."""
@@ -36,43 +36,39 @@ def margin_text(comparison: Scoreboard) -> str:
     return Scale(comparison.metric).gain_text(comparison.plan.protocol.margin)
 
 
+def rival_title(comparison: Scoreboard) -> str:
+    """The method that all are judged against, or nothing where each has its own control."""
+    baselines = (row.versus.title for row in comparison.rows if row.versus)
+    return next(baselines, "") if comparison.plan.protocol.versus else ""
+
+
+def repeat_text(repeat: Plan) -> str:
+    seeds = plural(repeat.protocol.seeds, "fresh seed")
+    return f"{repeat.protocol.folds} folds × {seeds}" if repeat.by_folds else seeds
+
+
 def in_a_sentence(metric_title: str) -> str:
-    return metric_title if metric_title.isupper() else metric_title.lower()
+    return metric_title if metric_title.split()[0].isupper() else metric_title.lower()
 
 
 def joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
-def conditions(specs: Sequence[RunSpec]) -> dict[RunSpec, str]:
-    """For each specification, in words, the circumstances in which it differs from the others."""
-    facets = [
-        (
-            data_title(spec),
-            spec.architecture.title,
-            f"{100 * spec.split.label_share:g}% of labels",
-            f"{100 * spec.corruption.corrupt:g}% corrupted",
-        )
-        for spec in specs
-    ]
-    varies = [len(set(values)) > 1 for values in zip(*facets, strict=True)]
-    if facets and len({(texts[0], texts[2]) for texts in facets}) == len({t[0] for t in facets}):
-        varies[2] = False  # The share of labels follows from the data set.
-    return {
-        spec: ", ".join(text for text, shown in zip(texts, varies, strict=True) if shown)
-        for spec, texts in zip(specs, facets, strict=True)
+def conditions(comparison: Scoreboard) -> dict[RunSpec, str]:
+    """For each row: its data set, backbone and varied setting, where the rows differ in them."""
+    facets = {
+        row.spec: (data_title(row.spec), row.spec.architecture.title, varied_condition(row))
+        for row in comparison.rows
     }
+    varies = [len(set(texts)) > 1 for texts in zip(*facets.values(), strict=True)]
+    return {spec: ", ".join(compress(texts, varies)) for spec, texts in facets.items()}
 
 
-def pooled_conditions(comparison: Scoreboard) -> dict[Entry, str]:
-    """For each pooled line's entry: its share of labels or its budget, where lines differ in it."""
-    entries = [line.entry for line in comparison.pooled]
-    if len({entry.name for entry in entries}) == len(entries):
-        return dict.fromkeys(entries, "")
-    data, architecture = entries[0].spec.data, entries[0].spec.architecture
-    alike = [replace(entry.spec, data=data, architecture=architecture) for entry in entries]
-    where = conditions(alike)
-    return {entry: where[spec] for entry, spec in zip(entries, alike, strict=True)}
+def varied_condition(line: Row | Pooled) -> str:
+    """The varied setting, unless it is a method's. That one stands in the method's title."""
+    varied = (line if isinstance(line, Row) else line.rows[0]).varied
+    return varied.text if varied and not varied.of_method else ""
 
 
 def subject(comparison: Scoreboard) -> str:
@@ -114,9 +110,38 @@ def method_note(comparison: Scoreboard) -> str:
         text += f" “Better” and “worse” are Holm-corrected for {count} planned comparisons"
         text += f", or {pools} pooled ones." if comparison.pooled and pools > 1 else "."
     text += f" “No gain” rules out {margin_text(comparison)}."
-    if protocol.tune > 1:
-        text += f" Every method had {protocol.tune} trials, chosen on validation graphs."
-    return text
+    if comparison.repeats:
+        text += " A repeat's finding rests on its fresh seeds alone; scores are the first pass's."
+    return " ".join(filter(None, (text, _tuning_note(comparison.plan))))
+
+
+def _tuning_note(plan: Plan) -> str:
+    counts = {entry.title: len(entry.trials) for entry in plan.entries}
+    if (most := max(counts.values())) == 1:
+        return ""
+    text = f"Every method had {most} trials, chosen on validation graphs"
+    fewer = [f"{title} had {count}" for title, count in counts.items() if count < most]
+    return f"{text}; with less to search, {joined(fewer)}." if fewer else f"{text}."
+
+
+def setup_note(comparison: Scoreboard) -> str:
+    """The data, the backbones, and all values of each setting that any row changes."""
+    specs = [entry.spec for entry in comparison.plan.entries]
+    data = joined(list(dict.fromkeys(map(data_title, specs))))
+    backbones = joined(list(dict.fromkeys(spec.architecture.title for spec in specs)))
+    values: dict[str, dict[object, None]] = {}
+    changed = set()
+    for spec in specs:
+        for group in spec.groups:
+            if group is spec.corruption and not spec.corruption.corrupt:
+                values.setdefault("corrupt", {})[0.0] = None  # Its kind and mode are idle.
+                continue
+            owner = f"{group.name}." if hasattr(group, "name") else ""
+            changed |= {owner + name for name in group.changed()}
+            for name, value in group.to_dict().items():
+                values.setdefault(owner + name, {})[value] = None
+    text = settings_text({name: [*taken] for name, taken in values.items() if name in changed})
+    return f"Data: {data}. Backbone: {backbones}. Changed settings: {text or 'none'}."
 
 
 def notices(comparison: Scoreboard) -> list[str]:
@@ -142,7 +167,7 @@ def _notices(comparison: Scoreboard) -> Iterator[str]:
         if one.mean is not None and signed(one.mean - one.trivial, one.metric) <= 1e-9
     ]
     if weak:
-        bars = sorted({score_text(one.trivial, one.metric) for row, one in measured if row in weak})
+        bars = sorted({row.metric.text(one.trivial) for row, one in measured if row in weak})
         bar = f" ({bars[0]})" if len(bars) == 1 else ""
         guess = "predicting the mean" if numbers else "naming the largest class"
         yield f"No better than always {guess}{bar}: {named(comparison, weak)}."
@@ -155,7 +180,7 @@ def _notices(comparison: Scoreboard) -> Iterator[str]:
             "control, and prefer balanced accuracy or ROC-AUC to accuracy."
         )
     if mixed and comparison.pooled and not comparison.precomputed:
-        yield "The data sets differ in their metric, and are pooled in points. `metric` sets one."
+        yield "The data sets differ in their metric, and are pooled in points. You can choose one."
     for _, one in measured:
         yield from one.notices
     lines: Sequence[Row | Pooled] = comparison.pooled or comparison.rows
@@ -164,13 +189,13 @@ def _notices(comparison: Scoreboard) -> Iterator[str]:
             name = named(comparison, [line]) if isinstance(line, Row) else line.entry.title
             yield (
                 f"{name} balances the classes, which class weights do without samples. Against "
-                f"them its difference is {amount(finding)}: {finding.word}."
+                f"them its difference is {amount(finding)}: {finding.label}."
             )
 
 
 def named(comparison: Scoreboard, rows: Sequence[Row]) -> str:
     """Each method once, with its conditions or their number."""
-    where = conditions([row.spec for row in comparison.rows])
+    where = conditions(comparison)
     places: dict[str, list[str]] = {}
     for row in rows:
         places.setdefault(row.entry.title, []).append(where[row.spec])

@@ -1,4 +1,4 @@
 """The Start page's tour: two cases in which augmentation helps, and one in which it does not."""
 
-from gda_core.studies.tour.outcome import Outcome
-from gda_core.studies.tour.picked import PICKED, Case, cases
+from gda_core.studies.tour.picked import PICKED, TourCase, cases
+from gda_core.studies.tour.result import TourResult

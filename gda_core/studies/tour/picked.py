@@ -19,7 +19,7 @@ PICKED = "We picked these three cases because each shows its point. Your data ma
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class TourCase:
     title: str
     lead: str
     data: DataRef
@@ -40,7 +40,7 @@ class Case:
 class Fold(Study[bool]):
     """All runs of one fold go to one worker, since they share their trained networks."""
 
-    case: Case
+    case: TourCase
     fold: int
 
     @property
@@ -65,14 +65,14 @@ class Fold(Study[bool]):
 
 
 @lru_cache(maxsize=64)
-def cases(store: Store) -> tuple[Case, Case, Case]:
+def cases(store: Store) -> tuple[TourCase, TourCase, TourCase]:
     """On data that needs no download."""
     demo, series = (
         DataRef.of(read(name, {}, store=store))
         for name in (catalog.demo_name(store.data), "ChEMBL")
     )
     removal = {"corrupt_mode": "remove", "corrupt_target": "test", "metric": "accuracy"}
-    damaged = Case(
+    damaged = TourCase(
         "Test graphs arrive damaged",
         "A network learns from whole molecules, and then meets some that have lost a tenth of "
         "their bonds. DropEdge has shown it such gaps during training.",
@@ -84,7 +84,7 @@ def cases(store: Store) -> tuple[Case, Case, Case]:
         heavier = {"epochs": 25, "corrupt": 0.5, "dropedge.rate": 0.5}
         lead = damaged.lead.replace("a tenth", "half")
         damaged = replace(damaged, lead=lead, settings={**damaged.settings, **heavier})
-    rare = Case(
+    rare = TourCase(
         "One class is rare",
         "Molecules are classed by their activity, and training sees one class a tenth as often. "
         "GMM-GDA draws new embeddings until the classes match.",
@@ -92,7 +92,7 @@ def cases(store: Store) -> tuple[Case, Case, Case]:
         "gmm",
         {"epochs": 30, "rare": 0.1, "gmm.balance": True},
     )
-    clean = Case(
+    clean = TourCase(
         "Clean, balanced data",
         "The same molecules, with nothing missing and nothing rare. GMM-GDA draws one new "
         "embedding for each real one.",

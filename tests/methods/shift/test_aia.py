@@ -8,7 +8,7 @@ from hypothesis import given
 from torch.nn.functional import cross_entropy
 
 import gda_core as gda
-from gda_core.methods.shift.aia import AIA, combined, size_gaps
+from gda_core.methods.shift.aia import AIA, at_mean, combined, size_gaps
 from gda_core.models.stack import UNMASKED, Masks, arcs_of
 from gda_core.studies.shift.masks import masks_of, motif_auc
 from gda_core.studies.shift.snapshots import RunMasks
@@ -58,6 +58,24 @@ def test_a_mask_at_its_target_has_no_penalty():
     assert size_gaps(constant(batch, 0.3), batch, 1.0, 0.8) == pytest.approx(0.7 + 0.5)
 
 
+@pytest.mark.parametrize("target", [0.0, 0.3, 0.8, 1.0])
+@given(seed=seeds)
+def test_scaling_gives_each_graph_the_target_and_keeps_the_masks_order(seed, target):
+    rng = np.random.default_rng(seed)
+    mask = torch.tensor(np.r_[rng.random(6) ** 4, rng.random(6) ** 0.1, [0] * 6, [1] * 6])
+    scaled = at_mean(mask, torch.arange(24) // 6, 5, target).view(4, 6)
+    torch.testing.assert_close(scaled.mean(dim=1), torch.full((4,), target).double())
+    assert -1e-12 <= scaled.min() <= scaled.max() <= 1 + 1e-12
+    assert (scaled.gather(1, mask.view(4, 6).argsort()).diff() >= -1e-12).all()
+
+
+def test_without_a_preset_the_adversary_keeps_its_target_and_still_chooses_edges(store):
+    run = gda.run("MUTAG", "aia", backbone="gin-bn", epochs=15)
+    adversary = RunMasks(run, gda.load("MUTAG")).adversary
+    assert (adversary.edges, adversary.nodes) == pytest.approx((0.8, 1.0), abs=1e-3)
+    assert not adversary.collapsed
+
+
 def test_each_step_changes_only_its_own_group():
     network, batch = built(AIA())
     learner = learner_of(AIA(), network)
@@ -69,7 +87,7 @@ def test_each_step_changes_only_its_own_group():
 
 def test_the_updates_equal_the_plain_alternation():
     """With torch's optimisers, gradients everywhere, and nothing detached."""
-    method = AIA(gamma=3.0)
+    method = AIA(gamma=3.0, adversary_weight=0.5)
     (ours, batch), (theirs, _) = built(method), built(method)
     learner, own = learner_of(method, ours), [*theirs.augmenter.parameters()]
     rest = [w for name, w in theirs.named_parameters() if not name.startswith("augmenter")]

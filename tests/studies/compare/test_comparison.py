@@ -2,20 +2,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import gda_core as gda
 from gda_core.data.splits import SplitSettings, make_split
 from gda_core.errors import BadSetting
+from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.methods.registry import METHODS
 from gda_core.runs.api import draft
 from gda_core.runs.spec import DataRef
 from gda_core.runs.store import Store
-from gda_core.studies.compare.api import plan_comparison
+from gda_core.studies.compare import Comparison, plan_on, settling
 from gda_core.studies.compare.figures import comparison_figure
 from gda_core.studies.compare.paper import EXPERIMENTS
+from gda_core.studies.compare.planning import plan_comparison
 from gda_core.studies.compare.published import published_score
 from gda_core.studies.compare.reproduction import Reproduction
-from gda_core.studies.compare.verdicts import judge
 from gda_core.studies.compare.wording import method_note
 from tests.comparing import invented
 from tests.graphs import easy_set
@@ -56,13 +58,52 @@ def test_each_head_setting_has_its_own_control_and_balancing_brings_class_weight
     assert found["class-weights"] is None
 
 
-def test_a_rare_class_brings_class_weights_and_balanced_accuracy():
+def unscored(store, graphs, **settings):
+    plan = plan_on([graphs], "dropedge", settings, device="cpu", store=store)
+    return Comparison.of(plan, Sweep(store, plan.specs()))
+
+
+def test_a_rare_class_brings_class_weights_and_balanced_accuracy_before_any_score(store):
     assert list(pairings("dropedge", rare=0.1)) == ["none", "class-weights", "dropedge"]
-    assert plan_comparison(MUTAG, "gmm", {"rare": 0.1}).protocol.metric == "balanced_accuracy"
-    assert (
-        plan_comparison(MUTAG, "gmm", {"rare": 0.1, "metric": "roc_auc"}).protocol.metric
-        == "roc_auc"
-    )
+    waiting = unscored(store, easy_set(), rare=0.1)
+    assert {row["metric"] for row in waiting.to_dict()["rows"]} == {"balanced_accuracy"}
+    assert unscored(store, easy_set(), rare=0.1, metric="roc_auc").metric == "roc_auc"
+
+
+def test_an_error_says_its_unit_wherever_it_stands(store):
+    graphs = easy_set()
+    sizes = graphs.topology.node_counts.astype(float)
+    graphs = gda.load(gda.to_pyg(graphs), sizes + np.linspace(0, 0.5, len(sizes)))
+    graphs = replace(graphs, task=replace(graphs.task, name="IC50 (nM)"))
+    assert unscored(store, graphs).metric_title == "RMSE in nM"
+    found = compare(store, "dropedge", graphs, folds=3)
+    report, best = gda.comparison_report(found), found.best[0]
+    assert " nM in RMSE (95% interval" in found.sentence
+    assert f"scores best ({graphs.task.score_text(best.mean, 'rmse')})" in found.sentence
+    assert "RMSE in nM" in report.table
+    assert b"Test RMSE in nM," in report.render("tex")
+    assert comparison_figure(found).title.endswith("test RMSE in nM")
+    assert set(report.numbers["unit"]) == {"nM"}
+
+
+def test_a_finished_repeat_reaches_the_headline_the_table_and_every_download(store, monkeypatch):
+    monkeypatch.setattr(settling, "seeds_on_one_split", lambda *_: 4)
+    asked = {"split": "size-reversed", "margin": 0.0, "rate": 0.01}
+    first = compare(store, "dropedge", seeds=3, **asked)
+    assert (first.rows[1].finding.word, first.rows[1].more_seeds) == ("open", 4)
+    compare(store, "dropedge", seeds=3, seed=3, **asked)
+    assert compare(store, "dropedge", seeds=3, **asked).rows[1].repeat is None  # One is missing.
+    alone = compare(store, "dropedge", seeds=4, seed=3, **asked)
+    found = compare(store, "dropedge", seeds=3, **asked)
+    row, report = found.rows[1], gda.comparison_report(found)
+    assert row.finding == alone.rows[1].finding != first.rows[1].finding
+    assert (row.measured.scores, row.more_seeds) == (first.rows[1].measured.scores, None)
+    assert "from a repeat on fresh seeds" in found.sentence
+    assert report.table["Finding"][1].endswith("in a repeat on 4 fresh seeds")
+    assert report.record["rows"][1]["repeat"]["differences"] == alone.rows[1].differences
+    assert tuple(report.numbers.iloc[1][["low", "high"]]) == row.finding.interval
+    assert b"tested on fresh seeds" in report.render("tex")
+    assert "--seeds 4" in report.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +115,6 @@ def test_a_rare_class_brings_class_weights_and_balanced_accuracy():
         ("gmm", {"folds": 11}, "from 1 to 10"),
         ("gmm", {"fold": 2}, "number of `folds`"),
         ("gmm", {"split": "size", "folds": 3}, "Repeat it with `seeds`"),
-        ("forest", {"tune": 7}, "only 6 different trials"),
     ],
 )
 def test_mistakes_are_explained(methods, settings, message):
@@ -93,7 +133,7 @@ def test_every_method_gets_equally_many_different_trials():
     assert controls == list(trials["head-refit"])
 
 
-def test_rows_hold_the_runs_test_scores_and_the_corrected_interval(store):
+def test_rows_hold_the_runs_test_scores_and_the_corrected_p_value(store):
     rows = {row["method"]: row for row in compare(store, folds=3).to_dict()["rows"]}
     for name, row in rows.items():
         runs = [
@@ -102,10 +142,13 @@ def test_rows_hold_the_runs_test_scores_and_the_corrected_interval(store):
         assert all(run.cached for run in runs)
         assert row["scores"] == [run.test for run in runs]
     differences = np.subtract(rows["gmm"]["scores"], rows["head-refit"]["scores"])
-    assert rows["gmm"]["interval"] == pytest.approx(judge(differences, 6 / 48, step=1 / 6).interval)
-    assert [rows["none"][key] for key in ("versus", "difference", "interval", "verdict")] == [
+    error = np.sqrt((1 / 3 + 6 / 48) * max(differences.var(ddof=1), (1 / 6) ** 2 / 3))
+    expected = 2 * stats.t.sf(abs(differences.mean()) / error, 2)
+    assert rows["gmm"]["p_value"] == pytest.approx(expected)
+    assert {rows["none"][key] for key in ("versus", "difference", "interval_95", "p_value")} == {
         None
-    ] * 4
+    }
+    assert not {"verdict", "interval", "detectable"} & rows["gmm"].keys()
 
 
 def test_tuning_chooses_on_validation_whatever_the_test_labels(store):
@@ -134,10 +177,10 @@ def test_a_fixed_split_repeats_seeds_and_explains_an_undefined_score(store):
     assert b"undefined" in gda.comparison_report(found).render("md")
 
 
-def test_label_shares_are_one_table_with_one_level(store):
+def test_label_shares_are_one_table_with_one_correction(store):
     found = compare(store, folds=3, label_shares=[0.25, 1.0])
     assert [row.measured.training_graphs for row in found.rows] == [12] * 3 + [48] * 3
-    assert found.level == 1 - 0.05 / 2
+    assert found.planned[0] == 2
     assert comparison_figure(found).panels[0].x.categories == ["25%", "100%"]
     assert gda.comparison_report(found).render("svg").startswith(b"<?xml")
 
@@ -156,11 +199,12 @@ def test_the_sentence_and_the_warning_about_the_largest_class():
 
 
 def test_a_published_figure_stands_only_beside_a_comparable_run():
-    assert published_score(MUTAG.using("gmm").updated({"backbone": "gin", "k": 2})).mean == 0.8883
+    papers = MUTAG.updated({"split": "random"})
+    assert published_score(papers.using("gmm").updated({"backbone": "gin", "k": 2})).mean == 0.8883
     for change in ({"epochs": 50}, {"label_share": 0.5}, {"corrupt": 0.1}, {"split": "distinct"}):
-        assert published_score(MUTAG.updated(change)) is None
+        assert published_score(papers.updated(change)) is None
     assert (
-        published_score(replace(MUTAG, data=DataRef("0", "MUTAG", {"source": "a/MUTAG"}))) is None
+        published_score(replace(papers, data=DataRef("0", "MUTAG", {"source": "a/MUTAG"}))) is None
     )
 
 

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from gda_core.studies.compare.findings import Estimate, find
+from gda_core.studies.compare.findings import Estimate, find, standard_error
 from gda_core.studies.compare.settling import seeds_on_one_split, seeds_per_fold
-from gda_core.studies.compare.verdicts import standard_error
 from tests.comparing import FOLDS, GRAPHS, OVERLAP, cross_validated, invented, planned
 
 METHODS = ("dropedge", "dropnode", "subgraph", "submix")
@@ -90,7 +89,7 @@ def test_a_repeat_of_the_advised_size_mostly_settles_and_rarely_errs(by_folds, g
         differences, first = run(1 if by_folds else 5)
         if find(first).word == "open":
             count = seeds_on_one_split(first.mean, differences.var(ddof=1), 0.02)
-            count = seeds_per_fold(differences, OVERLAP, 0, 0.02) if by_folds else count
+            count = seeds_per_fold(differences, OVERLAP, 0, 0.02, FOLDS) if by_folds else count
             words += [find(run(count)[1]).word] if count else []
     about = f"Repeats by {'folds' if by_folds else 'seeds'} of a gain of {gain}"
     wrong = ("no gain", "worse") if gain else ("better", "worse")

@@ -1,15 +1,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 import gda_core as gda
-from gda_core.studies.compare import comparison_figure, remedy
-from gda_core.studies.compare.findings import Estimate, find
+from gda_core.studies.compare import comparison_figure
+from gda_core.studies.compare.findings import Estimate, Scale, find
 from gda_core.studies.compare.reproduction import Reproduction
+from gda_core.studies.compare.sentences import remedy
 from tests.comparing import invented, planned
 
 BASE = np.array([0.7, 0.75, 0.8, 0.7, 0.75, 0.8, 0.7, 0.75, 0.8, 0.75])
@@ -21,7 +23,7 @@ def test_the_interval_is_the_plain_corrected_one_in_a_table_of_any_size():
     row = invented(planned("dropedge,dropnode"), **scores).to_dict()["rows"][1]
     error = np.sqrt((1 / 10 + 19 / 150) * np.var(4 * NOISE, ddof=1))
     assert row["interval_95"] == pytest.approx(stats.t.interval(0.95, 9, 0.01, error))
-    assert row["interval"] == pytest.approx(stats.t.interval(0.975, 9, 0.01, error))
+    assert row["p_value"] == pytest.approx(2 * stats.t.sf(0.01 / error, 9))
 
 
 @given(st.lists(st.floats(-6, 6), min_size=1, max_size=8, unique_by=abs))
@@ -76,6 +78,66 @@ def test_the_sentence_names_a_control_that_leads():
     )
 
 
+def test_methods_are_ranked_only_on_the_data_that_all_of_them_share():
+    scores = {"dropedge": BASE + NOISE + 0.05, "dropnode": {"a": BASE + NOISE + 0.1}}
+    found = invented(planned("dropedge,dropnode", "ab"), none=BASE, **scores)
+    assert "DropNode scores best on the 1 data set that all methods share" in found.sentence
+    apart = {"dropedge": {"a": BASE}, "dropnode": {"b": BASE}}
+    assert (
+        invented(planned("dropedge,dropnode", "ab"), none=BASE, **apart).to_dict()["best"] is None
+    )
+
+
+def test_the_best_of_aias_table_has_the_highest_mean_where_all_have_run():
+    record = gda.reproduce("aia-1", precomputed=True).record
+    means = pd.DataFrame(record["rows"]).pivot(
+        index="method", columns=["data", "split"], values="mean"
+    )
+    assert record["best"] == means.dropna(axis=1).mean(axis=1).idxmax() != "aia"
+
+
+def test_a_loss_that_misses_holms_correction_is_shown_as_lower_and_never_as_equal():
+    scores = {"dropedge": BASE + 10 * NOISE - 0.15, "dropnode": BASE + NOISE / 2}
+    found = invented(planned("dropedge,dropnode,submix,subgraph"), none=BASE, **scores)
+    loss, level = found.rows[1].finding, found.rows[2].finding
+    assert loss.interval[1] < 0
+    assert (loss.label, loss.is_equivalent) == ("lower", False)
+    assert (level.label, level.is_equivalent) == ("no gain", True)
+    assert found.sentence.startswith("DropEdge scores lower than its control (−15.0 points")
+    report = gda.comparison_report(found)
+    assert report.table["Finding"][1].startswith("lower")
+    lines = {line.split(" &")[0]: line for line in report.render("tex").decode().splitlines()}
+    assert r"(\downarrow)" in lines["DropEdge"]
+    assert ("=" in lines["DropEdge"], "=" in lines["DropNode"]) == (False, True)
+    assert "Lower" in [key.label for key in comparison_figure(found).legend()]
+    error = Estimate(0.3, 0.12, 9, scale=Scale("rmse", 2.0))
+    assert find(error, [1.0] * 3).label == "higher error"
+
+
+@pytest.mark.parametrize(
+    ("first", "again", "best"), [(0.03, -0.1, "none"), (-0.01, 0.1, "dropedge")]
+)
+def test_the_best_row_follows_a_repeat(first, again, best):
+    plan = planned("dropedge")
+    found = invented(plan, none=BASE, dropedge=BASE + 4 * NOISE + first)
+    repeat = invented(plan.repeat(plan.entries[1], 3), none=BASE, dropedge=BASE + NOISE + again)
+    found = replace(found, repeats={plan.entries[1].spec: repeat})
+    assert found.to_dict()["best"] == best
+    assert ("use it" in found.sentence) == (best == "dropedge")
+
+
+def test_advice_and_repeats_follow_the_number_of_folds():
+    def found(**settings):
+        plan = planned("dropedge", fold_count=5, margin=0.01, **settings)
+        folds = plan.protocol.folds
+        return invented(plan, none=BASE[:folds], dropedge=(BASE + NOISE / 2)[:folds])
+
+    assert "fresh seeds per fold" in found().sentence
+    assert "on all 5 folds" in found(folds=3).sentence
+    plan = found(folds=3).plan
+    assert {spec.split.fold for spec in plan.repeat(plan.entries[1], 2).specs()} == set(range(5))
+
+
 def test_pooling_averages_the_data_sets_and_adds_their_variances():
     gains = {"a": 0.03 + 2 * NOISE, "b": 0.05 - 5 * NOISE, "c": 0.01 + 3 * NOISE[::-1]}
     scores = {name: BASE + gain for name, gain in gains.items()}
@@ -89,7 +151,7 @@ def test_pooling_averages_the_data_sets_and_adds_their_variances():
     assert comparison_figure(found).panels[0].y.categories == [*"abc", "Pooled"]
     report = gda.comparison_report(found)
     assert list(report.table.iloc[0][["Setting", "Finding"]]) == ["Pooled", "better"]
-    assert report.numbers.iloc[-1]["low_95"] == pytest.approx(expected[0])
+    assert report.numbers.iloc[-1]["low"] == pytest.approx(expected[0])
 
 
 def test_an_open_pooled_finding_says_how_many_data_sets_it_needs():
@@ -98,7 +160,7 @@ def test_an_open_pooled_finding_says_how_many_data_sets_it_needs():
         found = invented(plan, none=BASE, dropedge=BASE + 4 * NOISE)
         return gda.comparison_report(found).table["Finding"][0]
 
-    assert finding_on(3) == "open: it would take about 13 such data sets"
+    assert finding_on(3) == "inconclusive: it would take about 13 such data sets"
     assert finding_on(13).startswith("no gain")
 
 
@@ -146,9 +208,9 @@ def test_a_filter_does_not_change_a_finding():
     """Alone, this gain would be called better."""
     part = Reproduction("gmm-1", ["MUTAG"], ["dropedge"])
     alone = invented(part.plan(), none=BASE, dropedge=BASE + 2 * NOISE + 0.035)
-    assert (alone.rows[1].finding.word, alone.rows[1].verdict.word) == ("better", "better")
+    assert alone.rows[1].finding.word == "better"
     row = part.report(alone).record["rows"][1]
-    assert (row["finding"], row["verdict"]) == ("open", "better")
+    assert (row["finding"], row["p_value"]) == ("open", alone.rows[1].finding.p_value)
 
 
 @pytest.mark.parametrize("limit", [{"methods": "submix"}, {"data": "MUTAG,PROTEINS"}])

@@ -4,6 +4,7 @@ from hypothesis import given
 from scipy.stats import multinomial, t
 from sklearn.metrics import roc_auc_score
 
+from gda_core.studies.compare.findings import find
 from gda_core.studies.compare.paired import accuracy_gain, area_gain
 from tests.graphs import seeds
 
@@ -23,9 +24,11 @@ def test_the_interval_covers_the_true_gain_over_all_possible_test_sets(graphs):
 
 
 def test_a_few_wins_prove_nothing_and_many_do():
-    assert outcome(0, 0, 19).margin > 0.1
-    words = [outcome(*counts).word for counts in [(4, 0, 19), (9, 0, 19), (5, 30, 200), (2, 0, 2)]]
-    assert words == ["cannot tell", "better", "worse", "cannot tell"]
+    assert outcome(0, 0, 19).half_width > 0.1
+    words = [
+        find(outcome(*counts)).word for counts in [(4, 0, 19), (9, 0, 19), (5, 30, 200), (2, 0, 2)]
+    ]
+    assert words == ["open", "better", "worse", "open"]
 
 
 @given(seeds)
@@ -38,11 +41,11 @@ def test_the_areas_gap_and_its_variance_equal_those_from_every_pair(seed):
     variance = gaps.mean(axis=1).var(ddof=1) / 7 + gaps.mean(axis=0).var(ddof=1) / 13
     found = area_gain(ours, theirs, positive)
     areas = [roc_auc_score(positive, scores) for scores in (ours, theirs)]
-    assert found.difference == pytest.approx(areas[0] - areas[1])
-    assert found.margin == pytest.approx(t.ppf(0.975, 6) * np.sqrt(variance))
+    assert found.mean == pytest.approx(areas[0] - areas[1])
+    assert found.half_width == pytest.approx(t.ppf(0.975, 6) * np.sqrt(variance))
 
 
-def test_two_positive_graphs_give_no_interval_and_equal_models_no_verdict():
+def test_two_positive_graphs_give_no_interval_and_equal_models_no_winner():
     scores = np.linspace(0, 1, 10)
     assert area_gain(scores, 1 - scores, scores > 0.8).interval is None
-    assert area_gain(scores, scores, scores > 0.5).word == "cannot tell"
+    assert find(area_gain(scores, scores, scores > 0.5)).word == "open"

@@ -85,4 +85,4 @@ def test_recording_merges_finished_cells_only(tmp_path, monkeypatch):
         "80.0 ± 10.0 (73.9 ± 5.1)",
         "not run (75.0 ± 6.8)",
     ]
-    assert size.precomputed().rows[1].verdict.word == "cannot tell"
+    assert size.precomputed().rows[1].finding.difference == 0

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -14,6 +16,7 @@ def test_each_condition_has_four_data_sets_and_six_methods_of_one_backbone():
         plan = Reproduction(name).plan()
         assert [len(pool) for pool in plan.pools] == [4] * 6
         assert {entry.spec.architecture.backbone for entry in plan.entries} == {"gin"}
+        assert "random" not in {entry.spec.split.split for entry in plan.entries}
 
 
 def test_damaged_test_graphs_need_no_training_of_their_own():
@@ -54,7 +57,10 @@ def test_the_sentence_says_where_it_helps_and_sets_samples_against_class_weights
     assert grid.figure().panels[0].y.categories == ["GMM-GDA", "…vs class weights"]
 
 
-@pytest.mark.parametrize("table", [GRID, "gmm-figure-2"])
-def test_it_is_written_in_every_form(table):
+@pytest.mark.parametrize(("table", "words"), [(GRID, "DropEdge"), ("gmm-figure-2", "PROTEINS")])
+def test_every_form_has_its_content(table, words):
     report = gda.reproduce(table, precomputed=True)
-    assert all(len(report.render(form)) > 500 for form in ("csv", "json", "md", "tex", "svg"))
+    assert len(report.render("csv").splitlines()) == len(report.numbers) + 1
+    assert json.loads(report.render("json"))["table"] == table
+    assert all(words in report.render(form).decode() for form in ("md", "tex"))
+    assert report.render("svg").startswith(b"<?xml")

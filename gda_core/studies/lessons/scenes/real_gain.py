@@ -47,7 +47,7 @@ def gain_scene(course: Course, over: Over, count: int) -> Scene:
     findings = []
     for place, (ours, theirs) in enumerate(_GAPS.values()):
         pair = rows[ours].spec, rows[theirs].spec
-        differences, finding = comparison.against(*pair)[0], comparison.finding(*pair)
+        differences, finding = comparison.differences(*pair), comparison.finding(*pair)
         assert finding is not None  # Every run is there.
         findings.append(finding)
         low, high = 100 * np.array(finding.interval or (np.nan, np.nan))
@@ -101,7 +101,7 @@ def gain_scene(course: Course, over: Over, count: int) -> Scene:
         decided += f"; {remedy(comparison, rows[2])}"
     worth = f" One test graph is worth {100 / measured.test_graphs:.1f}."
     notices = {
-        f"The finding: {finding.word}": f"{decided}.",
+        f"The finding: {finding.label}": f"{decided}.",
         "One run proves little": f"Over plain training, GMM-GDA gains {span} points in "
         f"{counted(count, unit)}.{worth if comparison.metric == 'accuracy' else ''}",
         "Ask for the control": f"Of a mean change of {total} points, the refit alone gives "

@@ -8,9 +8,8 @@ import pandas as pd
 from gda_core.plotting.description import Axis, Figure, Layer, Panel, Points, Segments, Symbol
 from gda_core.plotting.layouts import layout
 from gda_core.plotting.palette import Colour
-from gda_core.studies.compare.findings import Estimate, Finding, find
+from gda_core.studies.compare.findings import Estimate, Finding, find, standard_error
 from gda_core.studies.compare.sentences import finding_sentence
-from gda_core.studies.compare.verdicts import standard_error
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.materials import RIVALS
 from gda_core.studies.lessons.scenes.scene import Scene, words
@@ -61,7 +60,7 @@ def rivals_scene(course: Course) -> Scene:
         footnote=note,
     )
     notices = {
-        f"{test}: {finding.word}": finding_sentence(finding, "DropEdge", "plain training")
+        f"{test}: {finding.label}": finding_sentence(finding, "DropEdge", "plain training")
         for test, finding in zip(TESTS, rival_findings(course), strict=True)
     }
     return Scene(figure, notices)

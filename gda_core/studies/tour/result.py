@@ -1,4 +1,4 @@
-"""What a case of the tour came to, in two pictures and a few sentences."""
+"""The result of a case of the tour, in two pictures and a few sentences."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,15 +23,15 @@ from gda_core.studies.compare import (
     finding_sentence,
 )
 from gda_core.studies.map import MapView, Pane, fit_pca, map_figure
-from gda_core.studies.tour.picked import Case
+from gda_core.studies.tour.picked import TourCase
 from gda_core.text import percent
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    """Of a case whose runs are all in the store."""
+class TourResult:
+    """All runs of its case must be in the store."""
 
-    case: Case
+    case: TourCase
     store: Store
 
     @cached_property
