@@ -8,7 +8,7 @@ import time
 import uuid
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from gda_core.errors import BadSetting, StoreError
 from gda_core.outputs import spare_inputs
 
 FORMAT_VERSION = 1
-SCRATCH = ".partial-"
+SCRATCH, DOOMED = ".partial-", ".deleted-"
 RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
@@ -64,6 +64,25 @@ def renamed(source: Path, target: Path) -> None:
                 raise
             time.sleep(pause)
     return os.replace(source, target)
+
+
+def remove(folder: Path) -> None:
+    """Delete a folder, renaming it first so that nobody sees half of it."""
+    doomed = folder.with_name(f"{DOOMED}{uuid.uuid4().hex[:12]}")
+    try:
+        renamed(folder, doomed)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise StoreError(f"Could not delete {folder}: {error.strerror}.") from error
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+def mentions(path: Path, text: str) -> bool:
+    """Whether the file's bytes contain the text. It works on a damaged record too."""
+    with suppress(OSError):
+        return text.encode() in path.read_bytes()
+    return False
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:

@@ -33,7 +33,7 @@ class Hosting:
     """Caches in memory hold this many times what one user needs."""
     reads_paths: bool = True
     about_uploads: str = ""
-    about_runs: str = "Every finished run is kept in {root}."
+    about_runs: str = "Everything that you have trained, kept on this machine."
     why_absent: str = "It was deleted, or it is on another machine."
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from gda_core.data import catalog, motif
+from gda_core.data.entries import NamedData, entry_of
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import for_split
 from gda_core.data.splits import (
@@ -33,11 +34,13 @@ from gda_ui.hosting import hosting
 
 
 def source() -> str:
-    """A built-in data set's name, or the fingerprint of a stored one. Never a path."""
+    """A built-in data set's name, or the id of a stored one. Never a path."""
     store = services.store()
     chosen, cache = state.get("data"), store.data
-    if chosen in catalog.BUILT_IN or cache.has(chosen):
+    if chosen in catalog.BUILT_IN:
         return chosen
+    if cache.has(chosen):
+        return _source_of(entry) if (entry := cache.entry(chosen)) else chosen
     if chosen:
         st.toast(f"The data set of this link is not here. {hosting().why_absent}")
         state.update({"data": None})
@@ -54,13 +57,14 @@ def graphs() -> GraphSet:
 
 
 def named(name: str, options: Mapping[str, Any] | None = None, split: str = "") -> GraphSet:
-    """A data set by its name or fingerprint. On Motif, `split` may select the recipe."""
+    """A data set by its name or id. On Motif, `split` may select the recipe."""
     store, given = services.store(), dict(options or {})
-    known: dict[object, str] = st.session_state.setdefault("fingerprints", {})
-    if (asked := (store, name, frozenset(given.items()), split)) not in known:
+    known: dict[object, str] = st.session_state.setdefault("entries", {})
+    asked = store, name, frozenset(given.items()), split
+    if asked not in known or not store.data.has(known[asked]):
         with jobs.progress_bar(services.LOADING_PLACE.get()) as progress:
             loaded = read(name, given, store=store, progress=progress)
-            known[asked] = for_split(loaded, split, store.data).fingerprint
+            known[asked] = entry_of(for_split(loaded, split, store.data))
     return stored_graphs(store, known[asked])
 
 
@@ -144,6 +148,8 @@ def reopen(run: RunResult) -> None:
     state.update(choices | {"run": run.id}, page="train", borrowed=True)
 
 
-def _source_of(data: DataRef) -> str:
+def _source_of(data: NamedData) -> str:
     name = data.origin.get("source", "")
-    return name if name in catalog.BUILT_IN and len(data.origin) == 1 else data.fingerprint
+    if name in catalog.BUILT_IN and len(data.origin) == 1:
+        return name
+    return entry_of(data) if services.store().data.has(entry_of(data)) else data.fingerprint

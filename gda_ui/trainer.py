@@ -37,9 +37,9 @@ def needed_run() -> RunResult:
 def start(wanted: RunSpec) -> None:
     """Make this the current run, and train it in the background unless it is stored."""
     store = services.store()
-    if not store.has(wanted.id):
+    if (training := Training(wanted, preview=True)).stored(store) is None:
         store.caps.check(wanted.groups)
-        Training(wanted, preview=True).submit(services.training_pool, store)
+        training.submit(services.training_pool, store)
     state.update({"run": wanted.id})
 
 

@@ -29,7 +29,7 @@ with (choices := st.container(horizontal=True, vertical_alignment="bottom")):
 
 graphs = inputs.graphs()
 with choices:
-    storage.delete_button(graphs.fingerprint)
+    storage.delete_button(graphs)
     own_data.show_outcome(graphs)
 data_views.show_summary(graphs)
 if not graphs.is_vectors:

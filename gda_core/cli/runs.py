@@ -8,32 +8,61 @@ import typer
 
 from gda_core.cli.options import Json
 from gda_core.cli.output import print_json, print_table
-from gda_core.runs.store import RunSummary, Store
+from gda_core.data.task import Regression
+from gda_core.runs.store import Store
 from gda_core.text import percent, settings_text, value_text
-
-
-def score(run: RunSummary) -> str:
-    is_error = run.metric == "rmse" and run.validation is not None
-    return f"RMSE {value_text(run.validation or 0.0)}" if is_error else percent(run.validation)
 
 
 def runs(
     delete: Annotated[
-        list[str] | None, typer.Option(metavar="RUN", help="Delete this run.")
+        list[str] | None, typer.Option(metavar="RUN", help="Delete this run or search.")
     ] = None,
     json: Json = False,
 ) -> None:
     store = Store.default()
     if delete:
-        store.delete(*map(store.find, delete))
-    found, damaged = store.runs()
+        store.delete(*(_id_of(prefix, store) for prefix in delete))
+    (stored, damaged), (searches, damaged_searches) = store.runs(), store.searches()
+    damaged |= damaged_searches
     if json:
-        listed = [{"name": run.id, **asdict(run)} for run in found]
-        print_json({"runs": listed, "damaged": damaged})
+        listed = [{"name": run.id, **asdict(run)} for run in stored]
+        print_json({"runs": listed, "searches": list(map(asdict, searches)), "damaged": damaged})
         return
     rows = [
-        (r.id, r.data, r.backbone, r.method, settings_text(r.settings), score(r)) for r in found
+        (
+            run.id,
+            run.data,
+            run.backbone,
+            run.method,
+            settings_text(run.settings),
+            _score(run.validation, run.metric),
+        )
+        for run in stored
     ]
-    print_table(("Run", "Data", "Backbone", "Method", "Settings", "Validation"), rows)
-    for run, reason in damaged.items():
-        print(f"Run {run} cannot be read: {reason}", file=sys.stderr)
+    if rows or not searches:
+        print_table(("Run", "Data", "Backbone", "Method", "Settings", "Validation"), rows)
+    if searches:
+        lines = [
+            (
+                search.id,
+                search.data,
+                search.title,
+                settings_text(search.settings),
+                _score(search.estimate, search.metric),
+            )
+            for search in searches
+        ]
+        print_table(("Search", "Data", "Winner", "Settings", "Estimate"), lines)
+    for key, reason in damaged.items():
+        print(f"Run {key} cannot be read: {reason}", file=sys.stderr)
+
+
+def _id_of(prefix: str, store: Store) -> str:
+    model = store.find_model(prefix)
+    return store.find(prefix) if model is None else model.parent.name
+
+
+def _score(value: float | None, metric: str) -> str:
+    if metric in Regression.metrics and value is not None:
+        return f"{Regression.metrics[metric]} {value_text(value)}"
+    return percent(value)

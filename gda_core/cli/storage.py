@@ -24,8 +24,8 @@ def datasets(
     if json:
         print_json({"datasets": found} | ({"deleted": gone} if gone else {}))
     elif gone:
-        runs, size = plural(len(gone["runs"]), "run"), file_size(gone["bytes"])
-        print(f"Deleted {delete} and {runs} from the store, which freed {size}.")
+        runs, models = plural(len(gone["runs"]), "run"), plural(len(gone["models"]), "model")
+        print(f"Deleted {delete}, {runs} and {models}, which freed {file_size(gone['bytes'])}.")
     else:
         rows = [
             (d["name"], d["source"], "yes" if d["offline"] else "no", d["description"])
@@ -35,9 +35,9 @@ def datasets(
 
 
 def clean(json: Json = False) -> None:
-    """Remove what can be computed again. Runs and your labelled data sets stay."""
+    """Remove what can be computed again. Runs, models and your labelled data sets stay."""
     gone = removal.clean()
     if json:
         print_json(gone)
     else:
-        print(f"Freed {file_size(gone['bytes'])}. Runs and your data sets are still there.")
+        print(f"Freed {file_size(gone['bytes'])}. Runs, models and your data sets are still there.")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gda_core.data import catalog, motif
 from gda_core.data.cache import DataCache
+from gda_core.data.entries import entry_of
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers import archive, builder, detect, keep, labels
 from gda_core.data.readers.labels import AmbiguousColumn
@@ -100,7 +101,7 @@ def load(
             return replace(graphs, notices=(*graphs.notices, str(error)))
         graphs = replace(graphs, origin=origin)
         cache.remember(key, graphs, listed)
-    elif listed and not cache.is_listed(graphs.fingerprint):
+    elif listed and not cache.is_listed(entry_of(graphs)):
         with suppress(StoreError):  # A cache that cannot be written can still be read.
             cache.remember(key, graphs, listed)
     return graphs

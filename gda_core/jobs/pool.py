@@ -6,14 +6,17 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from gda_core.errors import GdaError
+from gda_core.data.entries import NamedData, entry_of
+from gda_core.errors import GdaError, StoreError
 from gda_core.jobs.turns import Turns
 from gda_core.jobs.worker_process import WorkerProcess
 from gda_core.progress import Step
+from gda_core.runs.removal import discard_results
 from gda_core.runs.store import Store
 from gda_core.settings import Settings
 from gda_core.text import duration
@@ -22,6 +25,7 @@ State = Literal["queued", "running", "done", "failed", "cancelled"]
 
 MOST_REMEMBERED = 10_000
 """Jobs that have ended. Their results stay in the store in any case."""
+DELETION_CHECK_SECONDS = 0.5
 
 
 @dataclass(eq=False)
@@ -33,6 +37,8 @@ class _Work:
     """The store in which it is computed and kept."""
     request: Mapping[str, Any]
     seconds_allowed: float
+    entries: Sequence[str]
+    """The data sets that it starts from."""
     jobs: list["Job"] = field(default_factory=list)
     running: bool = False
     unwanted: bool = False
@@ -41,6 +47,7 @@ class _Work:
     points: Sequence[Sequence[float]] = ()
     stage_start: tuple[float, float] = (0.0, 0.0)
     deadline: float = math.inf
+    next_check: float = 0.0
 
     def report(self, step: Step) -> None:
         if step.stage != self.step.stage or step.done < self.step.done:
@@ -49,7 +56,14 @@ class _Work:
         for name, value in step.values.items():
             self.curves.setdefault(name, []).append(value)
 
+    def deleted_entries(self) -> list[str]:
+        return [entry for entry in self.entries if self.owner.data.is_deleted(entry)]
+
     def must_stop(self) -> bool:
+        """It asks the disk, since another process may have deleted the data."""
+        if time.monotonic() > self.next_check:
+            self.next_check = time.monotonic() + DELETION_CHECK_SECONDS
+            self.unwanted = bool(self.deleted_entries()) or self.unwanted
         return self.unwanted or time.monotonic() > self.deadline
 
 
@@ -73,6 +87,11 @@ class Job:
     @property
     def active(self) -> bool:
         return self.state in ("queued", "running")
+
+    @property
+    def entries(self) -> Sequence[str]:
+        """The data sets that it starts from."""
+        return self._work.entries
 
     @property
     def step(self) -> Step:
@@ -153,22 +172,25 @@ class Pool:
         urgent: bool = True,
         owner: Store | None = None,
         settings: Iterable[Settings] = (),
+        data: Iterable[NamedData] = (),
     ) -> Job:
         """Queue `task(store, progress, **arguments)`, unless a job with this key is under way.
 
         Jobs that are not `urgent`, such as a sweep's, let a single run go ahead of them. The job is
         the asking store's alone, unless another `owner` is named. It comes back as failed if its
-        `settings` or the queue are over the store's caps.
+        `settings` or the queue are over the store's caps. It is cancelled, and leaves nothing, if
+        any of its `data` is deleted.
         """
         owner = owner or store
         roots = [str(root) for root in dict.fromkeys([owner.root, owner.public.root])]
         request = {"task": import_name(task), "arguments": arguments}
         request |= {"store": import_name(type(owner)), "roots": roots}
         refusal = _over_the_caps(store, owner, settings)
+        new = _Work(key, owner, request, store.caps.job_seconds, [entry_of(one) for one in data])
         with self._lock:
             if (job := self._jobs.get((store, key))) is not None and job.active:
                 return job
-            work = self._wanted(owner, key) or _Work(key, owner, request, store.caps.job_seconds)
+            work = self._wanted(owner, key) or new
             job = Job(key, title, store, arguments, self, work)
             self._remember(job)
             if not work.jobs and (refusal := refusal or self._no_room(store)):
@@ -191,6 +213,14 @@ class Pool:
     def jobs(self, store: Store) -> list[Job]:
         with self._lock:
             return [job for job in self._jobs.values() if job.store == store]
+
+    def forget_deleted(self, store: Store) -> None:
+        """Cancel the jobs on deleted data at once, and forget them: it may be loaded again."""
+        for job in reversed(self.jobs(store)):  # The queued ones first, or a worker would take one.
+            if job._work.deleted_entries():
+                job.cancel()
+                with self._lock:
+                    self._jobs.pop((store, job.key), None)
 
     def close(self) -> None:
         """Cancel what is under way and end the workers."""
@@ -272,7 +302,11 @@ class Pool:
         return None
 
     def _end(self, store: Store, work: _Work, outcome: Mapping[str, Any]) -> None:
-        if outcome["state"] == "cancelled" and not work.unwanted:
+        if deleted := work.deleted_entries():
+            outcome = {"state": "cancelled"}
+            with suppress(StoreError):
+                discard_results(work.owner, deleted)
+        elif outcome["state"] == "cancelled" and not work.unwanted:
             error = (
                 f"It was stopped after {duration(work.seconds_allowed)}, the limit for one job in "
                 f"{store.caps.host}. Choose fewer epochs, or smaller data."

@@ -15,6 +15,7 @@ from gda_core.methods.base import Method
 from gda_core.methods.plugins.kinds import record_of
 from gda_core.methods.plugins.registering import load_plugins, revived
 from gda_core.progress import Progress, silent
+from gda_core.runs.removal import unless_deleted
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.spec import DataRef
@@ -49,7 +50,7 @@ class Study(ABC, Generic[T]):
         """The job is everyone's if all the runs and data that it starts from are."""
         parts = list(_parts(self))
         owners = {store.owner_of_run(p.id) for p in parts if isinstance(p, RunResult)}
-        owners |= {store.owner_of_data(p.fingerprint) for p in parts if isinstance(p, DataRef)}
+        owners |= {store.owner_of_data(p) for p in parts if isinstance(p, DataRef)}
         return pool.submit(
             compute_task,
             store,
@@ -58,6 +59,7 @@ class Study(ABC, Generic[T]):
             title=self.title,
             owner=owners.pop() if len(owners) == 1 else store,
             settings=[part for part in parts if isinstance(part, Settings)],
+            data=_stored_data(self, store),
         )
 
 
@@ -84,12 +86,12 @@ class CachedStudy(Study[T]):
     def compute(self, store: Store, progress: Progress = silent) -> T:
         if (found := self.stored(store)) is not None:
             return found
-        with computing(1):
-            content = self.measure(store, progress)
-        with atomic(self.path(store)) as scratch:
-            (write_arrays if scratch.suffix == ".npz" else write_record)(scratch, content)
-        sources = (p.spec.data if isinstance(p, RunResult) else p for p in _parts(self))
-        store.mark(self.key, {data.fingerprint for data in sources if isinstance(data, DataRef)})
+        with unless_deleted(store, data := _stored_data(self, store)):
+            with computing(1):
+                content = self.measure(store, progress)
+            with atomic(self.path(store)) as scratch:
+                (write_arrays if scratch.suffix == ".npz" else write_record)(scratch, content)
+            store.mark(self.key, {one.fingerprint for one in data})
         return self.result(content)
 
 
@@ -103,6 +105,14 @@ def compute_task(store: Store, progress: Progress, study: dict[str, Any]) -> str
     asked: Study[Any] = _unpacked(study, store)
     asked.compute(store, progress)
     return asked.key
+
+
+def _stored_data(study: Study[Any], store: Store) -> list[DataRef]:
+    """The data sets that it starts from. A run that is given in Python may have none here."""
+    parts = (part.spec.data if isinstance(part, RunResult) else part for part in _parts(study))
+    return [
+        part for part in parts if isinstance(part, DataRef) and store.data.has(part.fingerprint)
+    ]
 
 
 def _parts(value: Any) -> Iterator[Any]:

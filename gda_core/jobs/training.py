@@ -29,7 +29,10 @@ class Training(Study[str]):
         return self.spec.title
 
     def stored(self, store: Store) -> str | None:
-        return self.key if store.has(self.key) else None
+        if not store.has(self.key):
+            return None
+        store.note_use(self.spec.data, [self.key])
+        return self.key
 
     def compute(self, store: Store, progress: Progress = silent) -> str:
         return execute(self.spec, store, progress, preview=self.preview).id

@@ -62,9 +62,9 @@ def _perform(
     try:
         task = pkgutil.resolve_name(request["task"])
         result = task(_store(request), progress, **request["arguments"])
-    except Cancelled:
-        return {"state": "cancelled"}
     except GdaError as error:
+        if cancelled.is_set():
+            return {"state": "cancelled"}
         return {"state": "failed", "error": str(error)}
     except Exception as error:
         traceback.print_exc()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from gda_core.data.convert import from_vectors
+from gda_core.data.entries import entry_of
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import for_split
 from gda_core.data.motif import is_motif
@@ -35,7 +36,7 @@ def draft(method: str, settings: Mapping[str, Any], device: str = "auto") -> Run
 def on_data(spec: RunSpec, graphs: GraphSet, store: Store) -> RunSpec:
     """`spec` on these graphs, which are put in the store, where workers look for them."""
     graphs = for_split(graphs, spec.split.split, store.data)
-    if not store.data.has(graphs.fingerprint):
+    if not store.data.has(entry_of(graphs)):
         store.data.put(graphs)
     if graphs.is_vectors:
         if spec.architecture.backbone not in (Architecture().backbone, VECTORS):

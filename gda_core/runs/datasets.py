@@ -164,7 +164,7 @@ def list_datasets(store: Store | None = None) -> list[dict[str, Any]]:
     own = [
         {
             "name": stored.name,
-            "source": stored.fingerprint,
+            "source": stored.id,
             "description": f"{stored.graphs:,} graphs "
             + (f"in {count} classes" if (count := len(stored.classes)) > 1 else "with a number"),
             "credit": "",

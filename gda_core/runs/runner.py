@@ -15,17 +15,18 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import default_metric
 from gda_core.data.task import Task
 from gda_core.errors import StoreError
-from gda_core.files import atomic, digest, read_arrays, write_arrays
+from gda_core.files import atomic, digest, read_arrays, remove, write_arrays
 from gda_core.models.influence import ConvergedHead
 from gda_core.models.network import Dimensions, Network
 from gda_core.progress import Progress, silent
 from gda_core.runs.derived import with_corrupted_test, with_refit
 from gda_core.runs.prepared import Prepared, context, prepare, stored_graphs
 from gda_core.runs.preview import Preview
+from gda_core.runs.removal import unless_deleted
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.run_files import read_run, save_run, write_run
 from gda_core.runs.spec import RunSpec
-from gda_core.runs.store import Store, remove
+from gda_core.runs.store import Store
 from gda_core.runs.suitability import check
 from gda_core.training.context import Context, TimedGraphs, TrainingData
 from gda_core.training.device import choose_device, computing, describe_device
@@ -46,12 +47,13 @@ def execute(
     of the training carry a small map.
     """
     if store.has(spec.id):
+        store.note_use(spec.data, [spec.id])
         try:
             return read_run(store.run_folder(spec.id))
         except StoreError as error:
             raise StoreError(f"{error} Delete run {spec.id} to compute it again.") from error
     graphs = stored_graphs(store, spec.data.fingerprint)
-    with computing(threads):
+    with unless_deleted(store, [spec.data]), computing(threads):
         clock = context(spec).clock
         start = clock()
         check(graphs, spec)
@@ -60,9 +62,9 @@ def execute(
         if result.spec.corruption != spec.corruption:
             result = with_corrupted_test(result, graphs, spec)
         result = with_refit(result, spec.refit, progress)
-    seconds = {**result.seconds, "load": result.seconds["load"] + loading}
-    result = replace(result, spec=spec, id=spec.id, seconds=seconds)
-    save_run(store, result)
+        seconds = {**result.seconds, "load": result.seconds["load"] + loading}
+        result = replace(result, spec=spec, id=spec.id, seconds=seconds)
+        save_run(store, result)
     return result
 
 

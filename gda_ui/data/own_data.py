@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from gda_core.data import catalog
+from gda_core.data.entries import entry_of
 from gda_core.data.examples import example
 from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import Preview
@@ -193,7 +194,7 @@ def _load(source: str | Path, options: Mapping[str, str]) -> str:
         return str(error)
     stored_graphs.cache_clear()  # The same graphs may be in memory with another file's report.
     built_in = isinstance(source, str) and catalog.built_in(source)
-    inputs.choose_data(built_in.name if built_in else graphs.fingerprint)
+    inputs.choose_data(built_in.name if built_in else entry_of(graphs))
     state.update({"own": None})
     st.session_state["loaded"] = graphs.fingerprint
     return ""

@@ -59,7 +59,7 @@ def projection(run: RunResult, view: MapView) -> Projection:
     if (found := _umap(store, encoder, view.umap)) is not None:
         return found
     imported = run.id != run.spec.id
-    public = not imported and store.owner_of_data(run.spec.data.fingerprint) == store.public
+    public = not imported and store.owner_of_data(run.spec.data) == store.public
     submit = partial(submit_umap, services.map_pool, store, encoder.embeddings, view.umap, public)
     job = services.map_pool.find(store, umap_key(encoder.embeddings, view.umap))
     if job is None or job.state == "done":

@@ -14,7 +14,6 @@ from gda_core.runs.uploads import keep_upload
 from gda_core.studies.augmenters import AugmentedSet
 from gda_core.studies.bound import AUGMENTATIONS
 from tests.graphs import easy_set
-from tests.pages import open_page, press, rerun, text_of
 
 CONTENT = example("smiles").data.replace(b"name", b"hush_hush")
 QUICK = ["--epochs", 1, "--folds", 2, "--workers", 1]
@@ -107,18 +106,3 @@ def test_a_visitor_removes_only_their_own(store):
     gda.delete_dataset("a", ann), gda.clean(ann)
     assert holding(store, "hush_hush") == []
     assert store.encoder_folder(shared.spec.encoder.id).is_dir()
-
-
-def test_the_app_names_what_goes_and_the_space_that_it_frees(store, mine):
-    run = gda.run(mine, epochs=1)
-
-    def opened(app):
-        app.session_state["storage"] = True
-        return app
-
-    app = rerun(opened(open_page("runs", run=run.id)))
-    app.selectbox[0].set_value(run.spec.data.fingerprint)
-    assert "Delete **mine** and its 1 run for good? That frees" in text_of(rerun(opened(app)))
-    press(opened(app), "Yes, delete the data set")
-    assert holding(store, "hush_hush") == []
-    assert "run" not in app.query_params

@@ -168,13 +168,15 @@ def test_the_same_graphs_keep_each_files_own_report(cache, tmp_path):
 
 
 @pytest.mark.parametrize("damage", [b"", b"[]", b'{"format": 1}', None])
-@pytest.mark.parametrize("pattern", ["graphs.npz", "graphs.json", "report.json", "reads/*.json"])
+@pytest.mark.parametrize(
+    "pattern", ["graphs.npz", "graphs.json", "entries/*/report.json", "reads/*.json"]
+)
 def test_a_damaged_entry_is_read_again(cache, tmp_path, pattern, damage):
     path = save(tmp_path, "a.csv", TABLE)
     fingerprint = load(path, cache=cache).fingerprint
     victim = next(cache.folder.rglob(pattern))
     victim.unlink() if damage is None else victim.write_bytes(damage)
-    if not pattern.startswith("reads"):
+    if pattern.startswith("graphs"):
         with pytest.raises(StoreError):
             cache.get(fingerprint)
     cache.listing()
@@ -194,7 +196,7 @@ def test_the_listing_has_the_users_labelled_sets(cache, tmp_path):
 @pytest.mark.parametrize("damage", [b"", b"[]", b'{"format": 1}', None])
 def test_a_damaged_line_of_the_listing_hides_no_set(cache, tmp_path, damage):
     load(path := save(tmp_path, "mine.csv", TABLE), cache=cache)
-    before, victim = cache.listing(), next(cache.folder.rglob("listed.json"))
+    before, victim = cache.listing(), next(cache.folder.rglob("entry.json"))
     if damage is None:
         victim.unlink()
         load(path, cache=cache)
@@ -208,8 +210,9 @@ def test_deleting_a_set_leaves_nothing_of_it(cache, tmp_path):
     others = stored(cache)
     for name in ("mine.csv", "copy.csv"):
         graphs = load(save(tmp_path, name, TABLE + "secret,a,b\n"), cache=cache)
-    size = sum(path.stat().st_size for path in stored(cache) if path not in others)
-    assert (cache.delete(graphs.fingerprint), cache.delete(graphs.fingerprint)) == (size, 0)
+    for entry in cache.entries(graphs.fingerprint):
+        assert cache.has(graphs.fingerprint)
+        cache.delete(entry.id)
     assert sorted(stored(cache)) == sorted(others)
     assert [found.fingerprint for found in cache.listing()] == [kept.fingerprint]
     assert len(load(tmp_path / "mine.csv", cache=cache)) == 3

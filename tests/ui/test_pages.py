@@ -133,6 +133,23 @@ def test_the_runs_page_reopens_and_deletes(run, store):
     assert "not in the store" in text_of(open_page("mixture", run=newest.id))
 
 
+def test_runs_lists_a_comparison_as_one_row_and_a_search_as_another(run, store):
+    gda.compare("MUTAG", ["dropedge"], epochs=1, folds=2, workers=1)
+    summary = {"winner": "Trees", "metric": "accuracy", "estimate": 0.8, "settings": {}}
+    store.put_search("a" * 12, b"model", run.spec.data, **summary, complete=False)
+    app = open_page("runs")
+    table = app.dataframe[0].value
+    rows = {name: at for at, name in enumerate(table["Run"])}
+    assert rows.keys() == {run.id, "Comparison, 4 runs", "a" * 12}
+    assert table["Method"][rows["a" * 12]] == "Trees (ran out of time)"
+    group = rows["Comparison, 4 runs"]
+    assert table["Settings"][group] == "2 folds, epochs=1"
+    assert len(rerun(tick(app, group)).dataframe[1].value) == 4
+    assert "Delete 4 runs and 1 model for good?" in text_of(rerun(tick(app, group, rows["a" * 12])))
+    press(tick(app, group, rows["a" * 12]), "Yes, delete")
+    assert ([one.id for one in store.runs()[0]], store.searches()) == ([run.id], ([], {}))
+
+
 def test_a_damaged_run_is_listed_and_can_be_deleted(run, store):
     (store.run_folder(run.id) / "run.json").write_text("{")
     assert "damaged" in open_page("mixture", run=run.id).error[0].value

@@ -14,6 +14,7 @@ from gda_core.files import atomic
 from gda_core.jobs.sweeps import outcomes
 from gda_core.methods.plugins.registering import load_source
 from gda_core.progress import silent
+from gda_core.runs.removal import unless_deleted
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
 from gda_core.user_code import ORIGINS, SOURCES
@@ -81,14 +82,14 @@ class Cluster:
         fingerprint = group[0].data.fingerprint
         if fingerprint not in self._data:
             # A task rather than scattered data: the scheduler can make it again for a new worker.
-            packed = _pack(store, [store.data.folder_of(fingerprint)])
+            packed = _pack(store, store.data.content_files(fingerprint))
             self._data[fingerprint] = self._client.submit(bytes, packed, pure=False)
         files = {ORIGINS.get(one, "") for spec in group for one in spec.plugins}
         future = self._client.submit(
             perform,
             json.dumps({spec.id: spec.to_dict() for spec in group}),
             self._data[fingerprint],
-            _pack(store, _products(store, group)),
+            _pack(store, _files_in(_products(store, group))),
             self._threads,
             {file: SOURCES[file] for file in files if file},
             pure=False,
@@ -123,9 +124,10 @@ class _Remote:
         except Exception as error:  # Whatever was raised there, or the loss of the scheduler.
             self.error = f"The cluster failed with {type(error).__name__}: {error}"
             return
-        _unpack(self._store, _products(self._store, self._group), packed)
-        for run_id, reason in json.loads(failures).items():
-            outcomes.record_failure(self._store, run_id, reason)
+        with unless_deleted(self._store, [self._group[0].data]):
+            _unpack(self._store, _products(self._store, self._group), packed)
+            for run_id, reason in json.loads(failures).items():
+                outcomes.record_failure(self._store, run_id, reason)
 
 
 def perform(
@@ -147,7 +149,7 @@ def perform(
         _unpack(store, _products(store, group), finished)
         outcomes.run_group(store, silent, list(records.values()), threads)
     failed = {run: outcomes.recorded_failure(store, run) for run in records if not store.has(run)}
-    return _pack(store, _products(store, group)), json.dumps(failed)
+    return _pack(store, _files_in(_products(store, group))), json.dumps(failed)
 
 
 def _products(store: Store, group: Sequence[RunSpec]) -> list[Path]:
@@ -155,10 +157,14 @@ def _products(store: Store, group: Sequence[RunSpec]) -> list[Path]:
     return [*encoders, *(store.run_folder(spec.id) for spec in group)]
 
 
-def _pack(store: Store, folders: Sequence[Path]) -> bytes:
+def _files_in(folders: Sequence[Path]) -> list[Path]:
+    return [file for folder in folders for file in folder.glob("[!.]*")]
+
+
+def _pack(store: Store, files: Sequence[Path]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for file in (file for folder in folders for file in folder.glob("[!.]*")):
+        for file in files:
             archive.write(file, file.relative_to(store.root).as_posix())
     return content.getvalue()
 

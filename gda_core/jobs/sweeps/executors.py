@@ -78,7 +78,8 @@ class Local:
             key=f"sweep {digest([spec.id for spec in group])}",
             title=group[0].title,
             urgent=False,
-            owner=store.owner_of_data(group[0].data.fingerprint),
+            owner=store.owner_of_data(group[0].data),
+            data=[group[0].data],
         )
 
 

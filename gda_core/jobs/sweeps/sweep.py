@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from gda_core.data.entries import entry_of
 from gda_core.data.splits import make_split
 from gda_core.errors import GdaError, StoreError
 from gda_core.files import NewerFormat
@@ -33,6 +34,8 @@ class Sweep:
         """Those that the store does not record: damage, and what it had no room to write."""
         self._tasks: list[tuple[Task, Sequence[RunSpec]]] = []
         self._lock = threading.Lock()  # Two browser tabs may watch one sweep.
+        for data in {entry_of(spec.data): spec.data for spec in self._ids}.values():
+            store.note_use(data, (run for spec, run in self._ids.items() if spec.data == data))
 
     def __len__(self) -> int:
         return len(self._ids)

@@ -29,13 +29,14 @@ from gda_core.files import (
     digest,
     read_arrays,
     read_record,
+    remove,
     renamed,
     write_record,
 )
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import _summary, read_run
 from gda_core.runs.spec import DataRef
-from gda_core.runs.store import RUN_RECORD, Store, is_id, remove
+from gda_core.runs.store import RUN_RECORD, Store, is_id
 from gda_core.studies.map.projection import Projection
 from gda_core.studies.sharing.archive import NotABundle, checksum, unpack
 from gda_core.studies.sharing.checks import check_graphs, check_map, check_run

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from gda_core.data.cache import DataCache
+from gda_core.data.entries import entry_of
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.options import FILE_OPTIONS
 from gda_core.errors import StoreError
@@ -38,9 +39,9 @@ def write_bundle(run: RunResult, store: Store, target: IO[bytes]) -> None:
         if store.view_file(run.id).is_file():
             files[f"run/{VIEW}"] = store.view_file(run.id)
 
-        cache, graphs = DataCache(scratch), store.data.get(run.spec.data.fingerprint)
+        cache, graphs = DataCache(scratch), store.data.get(entry_of(run.spec.data))
         cache.put(_without_paths(replace(graphs, name=run.spec.data.name)), listed=False)
-        files |= files_under(cache.folder_of(graphs.fingerprint), "data")
+        files |= {f"data/{path.name}": path for path in cache.content_files(graphs.fingerprint)}
         if run.encoder is not None:
             for path in store.maps_folder(run.encoder.key).glob(MAPS):
                 with suppress(StoreError):  # A damaged map can be fitted again.
