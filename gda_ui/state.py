@@ -21,6 +21,9 @@ S = TypeVar("S", bound=Settings)
 PRESENT = "present"
 """The presentation switch. It belongs to the room, so it outlasts a change of everything else."""
 
+TOUR_STEP = "tour.step"
+"""It lasts only while it stands in the address, so that a link to Start leaves the tour."""
+
 _LAG_SECONDS = 1.5
 """A browser may still send its earlier address for this long after it was given a new one."""
 
@@ -52,8 +55,11 @@ def sync(page: str) -> None:
     """Take over the URL after a link or the Back button; restore it after a change of page."""
     choices, url = _choices(), st.query_params.to_dict()
     is_new = url and url != choices.address
+    is_settled = time.monotonic() > choices.changed_at + _LAG_SECONDS
+    if page != choices.page or (is_settled and TOUR_STEP not in url):
+        choices.scope(TOUR_STEP).pop(TOUR_STEP, None)
     choices.page, choices.in_use = page, {}
-    if is_new and time.monotonic() > choices.changed_at + _LAG_SECONDS:
+    if is_new and is_settled:
         choices.shared, choices.of_page[page] = {}, {}
         for name, text in url.items():
             choices.scope(name)[name] = text
