@@ -23,12 +23,12 @@ from gda_core import files
 from gda_core.data.entries import (
     NamedData,
     StoredSet,
+    entry_of,
     fingerprint_of,
     is_stored_id,
     loads_by_name,
     paths_of,
 )
-from gda_core.data.entries import entry_of as entry_of
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
 from gda_core.data.task import stored_task
 from gda_core.data.topology import Topology

@@ -17,8 +17,8 @@ from gda_core.errors import StoreError
 from gda_core.files import DOOMED, SCRATCH, atomic, read_record, reading, write_record
 from gda_core.files import remove as remove
 from gda_core.runs.caps import Caps
-from gda_core.runs.searches import MADE_FROM as MADE_FROM
 from gda_core.runs.searches import (
+    MADE_FROM,
     MODEL_FILE,
     SEARCH_RECORD,
     SearchSummary,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gda_core.data import subsets
+from gda_core.data.entries import entry_of
 from gda_core.data.graphset import GraphSet
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import (
@@ -21,14 +22,14 @@ from gda_core.data.splits import (
     make_split,
 )
 from gda_core.errors import BadData, BadSetting, StoreError
-from gda_core.files import atomic, digest
+from gda_core.files import digest
 from gda_core.jobs.study import Study
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.api import draft, on_data
 from gda_core.runs.datasets import Data, load
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import DataRef, RunSpec
-from gda_core.runs.store import MADE_FROM, Store
+from gda_core.runs.store import Store
 from gda_core.studies.compare.api import compare_command
 from gda_core.studies.fit.budget import NETWORK, Budget, FitSettings
 from gda_core.studies.fit.held_out import HeldOut
@@ -119,6 +120,7 @@ class BestModel(Study[Model]):
 
     def stored(self, store: Store) -> Model | None:
         """The whole search or, failing that, the one that got furthest."""
+        store.note_use(self.data, self.ids)
         for search in self.ids:
             with suppress(BadData):
                 return read_model(store.model_file(search))
@@ -153,12 +155,17 @@ class BestModel(Study[Model]):
     def _computed(self, store: Store, progress: Progress) -> Model:
         deadline = time.monotonic() + _FOR_THE_CANDIDATES * 60 * self.settings.minutes
         with computing(1):
-            return self.searched(stored_graphs(store, self.data.fingerprint), progress, deadline)[0]
+            return self.searched(stored_graphs(store, entry_of(self.data)), progress, deadline)[0]
 
     def _put(self, model: Model, store: Store) -> None:
-        with atomic(path := store.model_file(model.run)) as scratch:
-            scratch.write_bytes(model_bytes(model, with_training_data=True))
-        path.with_name(MADE_FROM + self.data.fingerprint).touch()
+        store.put_search(
+            model.run,
+            model_bytes(model, with_training_data=True),
+            self.data,
+            **{name: model.search[name] for name in ("winner", "metric", "estimate")},
+            settings=self.split.changed() | self.settings.changed(),
+            complete=model.run == self.key,
+        )
 
     def searched(
         self, graphs: GraphSet, progress: Progress, deadline: float
