@@ -12,7 +12,7 @@ from gda_core.methods.graph.base import EveryEpoch as EveryEpoch
 from gda_core.methods.graph.base import Once as Once
 from gda_core.methods.plugins.registering import register as register
 from gda_core.methods.plugins.registering import use_plugins as use_plugins
-from gda_core.methods.registry import list_methods as list_methods
+from gda_core.methods.listing import list_methods as list_methods
 from gda_core.methods.sampler import MixtureSampler as MixtureSampler
 from gda_core.plotting.export import save_figure as save_figure
 from gda_core.runs.api import from_embeddings as from_embeddings

@@ -1,12 +1,14 @@
 """A user's own code: a hash of all that it depends on, and its errors with their place."""
 
+import dis
 import functools
 import re
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 from importlib.metadata import version
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -49,19 +51,25 @@ def absent(name: str) -> TrainingFailed:
 
 @contextmanager
 def blamed(title: str) -> Iterator[None]:
-    """Report an error in the enclosed call with the last line of the user's that it passed."""
+    """Run the user's code. An error or a `sys.exit` becomes a failure that names their line.
+
+    What the code prints goes to standard error, since a command's results go to standard output.
+    """
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     except (GdaError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if "out of memory" in str(error):
             raise
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename in _FILES | SOURCES.keys()]
         place = f" at {own[-1].filename}, line {own[-1].lineno} ({own[-1].line})" if own else ""
-        reason = " ".join(str(error).split())[:400]
-        raise TrainingFailed(f"{title} failed{place}: {type(error).__name__}: {reason}") from error
+        reason = f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
+        if isinstance(error, SystemExit):
+            reason = f"it called sys.exit({error.code!r:.400})."
+        raise TrainingFailed(f"{title} failed{place}: {reason}") from error
 
 
 def _described(thing: Any, seen: dict[int, Any]) -> Any:
@@ -91,7 +99,7 @@ def _described(thing: Any, seen: dict[int, Any]) -> Any:
         return [thing.__name__, _version(thing.__name__)]
     if isinstance(thing, MethodType | property | staticmethod | classmethod):
         return each(*(getattr(thing, part, None) for part in ("__func__", "__self__", "fget")))
-    if isinstance(thing, FunctionType | type) and _is_library(thing.__module__):
+    if isinstance(thing, FunctionType | type) and is_library(thing.__module__):
         cells = _cells(thing) if isinstance(thing, FunctionType) else []
         return [thing.__qualname__, _version(thing.__module__), each(*cells)]
     if isinstance(thing, FunctionType):
@@ -139,23 +147,48 @@ def _reached(function: FunctionType) -> list[Any]:
     for code in codes:
         names |= set(code.co_names)
         codes += [one for one in code.co_consts if isinstance(one, CodeType)]
-    found, spaces = [], [function.__globals__]
+    values, spaces = [], [function.__globals__]
+    spaces += [vars(module) for code in codes for module in _imported(code, function.__globals__)]
     for space in spaces:
-        for one in (space[name] for name in sorted(names) if name in space):
-            if not isinstance(one, ModuleType) or _is_library(one.__name__):
-                found.append(one)
-            elif not any(vars(one) is other for other in spaces):
-                spaces.append(vars(one))
-    return found
+        for value in (space[name] for name in sorted(names) if name in space):
+            if not isinstance(value, ModuleType) or is_library(value.__name__):
+                values.append(value)
+            elif not any(vars(value) is other for other in spaces):
+                spaces.append(vars(value))
+    return values
 
 
-def _is_library(module: str | None) -> bool:
+def _imported(code: CodeType, space: dict[str, Any]) -> list[ModuleType]:
+    """The user's modules that the code imports as it runs. They are imported now."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    imports = [  # The two steps before an import give its level and the names that it takes.
+        ("." * steps[at - 2].argval + step.argval, steps[at - 1].argval)
+        for at, step in enumerate(steps)
+        if step.opname == "IMPORT_NAME"
+    ]
+    if {"import_module", "__import__"} & set(code.co_names):
+        texts = (text for text in code.co_consts if isinstance(text, str))
+        imports += [(text, None) for text in texts if all(map(str.isidentifier, text.split(".")))]
+    modules = []
+    for written, taken in imports:
+        # An import that fails is reported when the function runs, with its line.
+        with suppress(Exception, SystemExit):
+            if not is_library(name := resolve_name(written, space.get("__package__"))):
+                modules += dict.fromkeys([__import__(name, fromlist=taken), sys.modules[name]])
+    return modules
+
+
+def is_library(module: str | None) -> bool:
+    """Whether it is installed, standard or ours, and so not the user's. It imports nothing."""
     top = (module or "").partition(".")[0]
     if top in PACKAGES or top == "__main__":
         return False
-    file = getattr(sys.modules.get(top), "__file__", None) or ""
-    installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
-    return installed or top in sys.stdlib_module_names or top == "gda_core"
+    if top in sys.stdlib_module_names or top in ("gda_core", "gda_ui"):
+        return True
+    file = getattr(sys.modules.get(top), "__file__", None)
+    if top and top not in sys.modules and (spec := find_spec(top)):
+        file = spec.origin or next(iter(spec.submodule_search_locations or ()), None)
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(file or "").parts)
 
 
 @functools.cache

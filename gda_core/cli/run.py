@@ -18,7 +18,7 @@ from gda_core.cli.options import (
     flags,
 )
 from gda_core.cli.output import print_json, print_table, progress_bar
-from gda_core.methods.registry import list_methods
+from gda_core.methods.listing import list_methods
 from gda_core.runs.api import load_and_run
 from gda_core.runs.cautions import run_cautions
 from gda_core.runs.command_line import command

@@ -1,7 +1,6 @@
 """All methods by name. A new method needs its own file and one line here."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from gda_core.errors import BadSetting
 from gda_core.methods.base import EmbeddingMethod, GraphMethod, Method, NetworkMethod
@@ -117,31 +116,3 @@ def parse_method(
         f"The methods of {name!r} cannot be combined. A method that trains a network comes "
         f"first, and one that refits its head ({seconds}) second, as in dropedge+gmm."
     )
-
-
-def list_methods() -> list[dict[str, Any]]:
-    """List every method, plug-ins included.
-
-    Returns
-    -------
-    list of dict
-        Each has the `name` that `run` and `compare` take, a `title`, a `summary`, a `citation`,
-        its `departures` from the paper, its `stage`, whether it is a `control`, and its default
-        `settings`.
-    """
-    from gda_core.methods.plugins.registering import load_plugins
-
-    load_plugins()
-    return [
-        {
-            "name": method.name,
-            "title": method.title,
-            "stage": "embeddings" if issubclass(method, EmbeddingMethod) else "training",
-            "control": method.control,
-            "summary": method.summary,
-            "citation": method.citation,
-            "departures": method.departures,
-            "settings": method().to_dict(),
-        }
-        for method in METHODS.values()
-    ]

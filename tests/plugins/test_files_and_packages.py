@@ -17,6 +17,7 @@ from tests.graphs import easy_set
 from tests.pages import open_page, text_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "my_plugin.py"
+PLUGIN = "import gda_core as gda\n@gda.register\ndef mine(data):\n    {body}\n    return data\n"
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def command(capsys, *words, status=0):
         main(list(map(str, words)))
     printed = capsys.readouterr()
     assert ended.value.code == status, printed.err
-    return printed.err if status else json.loads(printed.out)
+    return printed.err if status == 2 else json.loads(printed.out)
 
 
 def test_editing_the_file_never_returns_the_old_result(file, capsys):
@@ -47,8 +48,48 @@ def test_editing_the_file_never_returns_the_old_result(file, capsys):
 
 
 @pytest.mark.parametrize(
+    "use",
+    [
+        "import own_helper; own_helper.scale(data)",
+        "from own_helper import scale; scale(data)",
+        "from own_helper import FACTOR; data.x *= FACTOR",
+        "import importlib; importlib.import_module('own_helper').scale(data)",
+    ],
+)
+def test_editing_a_helper_that_is_imported_inside_a_function_makes_a_new_run(file, capsys, use):
+    helper = file.with_name("own_helper.py")
+    helper.write_text("FACTOR = 2\ndef scale(data): data.x *= FACTOR")
+    file.write_text(PLUGIN.format(body=use))
+    words = ["run", "MUTAG", "--plugin", file, "--method", "mine", "--epochs", 2, "--json"]
+    first = command(capsys, *words)
+    assert command(capsys, *words)["cached"]
+    helper.write_text(helper.read_text().replace("2", "3"))
+    edited = command(capsys, *words)
+    assert gda.open_run(edited["run"]).history != gda.open_run(first["run"]).history
+    helper.unlink()
+    assert "No module named 'own_helper'" in command(capsys, *words, status=2)
+    sys.path.remove(str(file.parent))
+
+
+def test_an_exit_fails_only_its_runs_and_a_print_spares_the_json(file, capsys):
+    file.write_text("print('loading')\n" + PLUGIN.format(body="print('working')"))
+    words = ["MUTAG", "--plugin", file, "--epochs", 1, "--json"]
+    assert command(capsys, "run", *words, "--method", "mine")["run"]
+    file.write_text(PLUGIN.format(body="import sys; sys.exit()"))
+    message = command(capsys, "run", *words, "--method", "mine", status=2)
+    assert "mine.py, line 4 (import sys; sys.exit()): it called sys.exit(None)" in message
+    words += ["--methods", "mine,dropedge", "--folds", 2, "--workers", 1]
+    assert "2 runs failed" in command(capsys, "compare", *words, status=1)["notices"][0]
+
+
+@pytest.mark.parametrize(
     ("text", "reason"),
-    [("x = 1\n1 / 0", "mine.py, line 2"), ("def (", "line 1"), ("x = 1", "registers nothing")],
+    [
+        ("x = 1\n1 / 0", "mine.py, line 2"),
+        ("def (", "line 1"),
+        ("x = 1", "registers nothing"),
+        ("raise SystemExit(0)", "called sys.exit(0)"),
+    ],
 )
 def test_a_bad_file_gets_a_plain_message(file, capsys, text, reason):
     file.write_text(text)

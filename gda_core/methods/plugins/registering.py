@@ -7,9 +7,10 @@ import re
 import sys
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.metadata import entry_points
-from importlib.util import decode_source
+from importlib.util import cache_from_source, decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -23,7 +24,7 @@ from gda_core.methods import registry
 from gda_core.methods.base import Method
 from gda_core.methods.plugins import kinds
 from gda_core.models.backbones import BACKBONES, VECTORS, foreign
-from gda_core.user_code import blamed, fingerprint, slug
+from gda_core.user_code import blamed, fingerprint, is_library, slug
 
 FILES = "GDA_PLUGINS"
 """The environment variable that lists the plug-in files, which is how workers learn of them."""
@@ -32,6 +33,8 @@ ENTRY_POINTS = "gda_explorer.plugins"
 _OURS = frozenset((*registry.METHODS, *BACKBONES, VECTORS))
 _lock = threading.RLock()
 _loading: list[str] = []
+_helpers: dict[str, tuple[Path, bytes]] = {}
+"""The modules that plug-in files imported from their own folders, each with its file's content."""
 
 
 def register(thing: Any, name: str | None = None) -> Any:
@@ -106,9 +109,11 @@ def use_plugins(*paths: str | Path) -> None:
     Parameters
     ----------
     *paths
-        Python files that call `register`. One that changes is imported again at its next use.
+        Python files that call `register`. One that changes is imported again at its next use, as it
+        is when a module beside it changes.
     """
     files = [os.path.abspath(os.path.expanduser(path)) for path in paths]
+    _forget_if_helpers_changed()
     for file in files:
         _load_file(file)
     os.environ[FILES] = os.pathsep.join(dict.fromkeys([*_files(), *files]))
@@ -119,6 +124,7 @@ def load_plugins() -> None:
     with _lock:
         if not _loading:
             _load_packages()
+            _forget_if_helpers_changed()
             for file in _files():
                 _load_file(file)
 
@@ -132,6 +138,7 @@ def load_source(file: str, source: str) -> None:
         sys.path += {os.path.dirname(file)}.difference(sys.path)
         user_code.SOURCES[file] = source
         _loading.append(file)
+        before = set(sys.modules)
         try:
             with blamed("The plug-in"):
                 exec(compile(source, file, "exec"), vars(module))
@@ -140,6 +147,36 @@ def load_source(file: str, source: str) -> None:
             raise
         finally:
             _loading.pop()
+            _note_helpers(set(sys.modules) - before, Path(file).parent)
+
+
+def _note_helpers(modules: Iterable[str], folder: Path) -> None:
+    for name in modules:
+        file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+        if file.suffix == ".py" and file.is_relative_to(folder) and not is_library(name):
+            _helpers[name] = file, _content(file)
+
+
+def _forget_if_helpers_changed() -> None:
+    """Have the files imported again. Their old versions go, since they would run new helpers."""
+    with _lock:
+        if all(_content(file) == content for file, content in _helpers.values()):
+            return
+        for name, (file, _) in _helpers.items():
+            sys.modules.pop(name, None)
+            with suppress(OSError):  # Python would miss an edit of equal length within a second.
+                os.unlink(cache_from_source(str(file)))
+        _helpers.clear()
+        user_code.SOURCES.clear()
+        for handle in [handle for handle, file in user_code.ORIGINS.items() if file]:
+            registry.VERSIONS.pop(handle, None)
+            foreign.MAKERS.pop(handle, None)
+
+
+def _content(file: Path) -> bytes:
+    with suppress(OSError):
+        return file.read_bytes()
+    return b""
 
 
 def _files() -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gda_core.errors import BadSetting, TrainingFailed
+from gda_core.errors import BadSetting, GdaError, TrainingFailed
 from gda_core.models.backbones.base import Backbone, Change
 from gda_core.models.batch import ArcHop, Hop, Pool
 from gda_core.user_code import absent, blamed, fingerprint, slug
@@ -68,7 +68,7 @@ def adopt(thing: Any, name: str = "") -> str:
 
 
 def _kind(function: Callable[..., nn.Module]) -> str:
-    with suppress(Exception), torch.random.fork_rng([]):  # Building the run's network reports it.
+    with suppress(GdaError), blamed(""), torch.random.fork_rng([]):  # Training reports it.
         return type(Maker("", function)(32, 32, 2, 1)).__name__
     return "model"
 
