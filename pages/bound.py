@@ -3,15 +3,14 @@
 import streamlit as st
 
 from gda_core.studies.bound import check_bound
-from gda_ui import current, navigation, services, trainer, widgets
+from gda_ui import navigation, services, trainer, widgets
 from gda_ui.bound import views as bound_views
+from gda_ui.run_heading import run_heading
 
 TITLES = {"terms": "The three terms", "complexity": "Complexity", "distances": "Distances"}
 
 navigation.guard()
-stored = current.stored_run()
-about = f"{stored.spec.data.name}, {stored.spec.architecture.title}. " if stored else ""
-widgets.heading("Bound", f"{about}How much harm can augmentation do, by the theorem?")
+run_heading("Bound", "How much harm can augmentation do, by the theorem?")
 stored = trainer.needed_run()
 check_bound(stored, services.store())
 

@@ -18,6 +18,7 @@ from gda_core.studies.influence import (
     Influence,
     InfluenceSettings,
     SolverSettings,
+    effect_sentence,
     on_text,
     refits_text,
     score,
@@ -73,6 +74,7 @@ def _describe(found: Influence) -> None:
     print(
         f"{percent(facts['helping'])} of {facts['count']:,} {things} help {on_text(facts['on'])}."
     )
+    print(effect_sentence(found.table["influence"].to_numpy()))
     if shares := facts["helping_by_class"].items():
         print_table(("Class", "Helping"), [(label, percent(share)) for label, share in shares])
     if "suspects" in facts:

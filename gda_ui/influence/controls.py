@@ -6,13 +6,14 @@ from typing import Any
 import streamlit as st
 
 from gda_core.methods.embedding.base import OPTIMISTIC
-from gda_core.methods.registry import DENSITIES
 from gda_core.runs.result import RunResult
 from gda_core.studies.influence import HeadInfluence, InfluenceSettings
-from gda_ui import state, widgets
+from gda_ui import current, state, widgets
 from gda_ui.map import mixture
 
-_ON = {"validation": "Validation", "test": "Test", "graph": "Graph"}
+TABS = {"samples": "Samples", "check": "Check against refitting", "suspects": "Suspect labels"}
+FURTHER = {"sample": "Your sample", "runs": "Several runs", "network": "Whole network"}
+_ON = {"validation": "On validation", "test": "On the test part", "graph": "On one graph"}
 
 scored = lru_cache(maxsize=32)(HeadInfluence)
 
@@ -25,69 +26,69 @@ def _settings(run: RunResult) -> InfluenceSettings:
     return chosen
 
 
+def view() -> str:
+    """The three tabs, and a menu of the further views."""
+    chosen = state.get("influence") if state.get("influence") in TABS | FURTHER else "samples"
+    st.segmented_control(
+        "View",
+        TABS,
+        format_func=TABS.__getitem__,
+        label_visibility="collapsed",
+        **widgets.binding("influence", chosen if chosen in TABS else None),
+    )
+    return chosen
+
+
+def further_views(run: RunResult, chosen: str) -> None:
+    unsuited = {"sample": run.task.is_regression, "network": current.graphs_of(run).is_vectors}
+    st.menu_button(
+        FURTHER.get(chosen, "More"),
+        [name for name in FURTHER if not unsuited.get(name)],
+        format_func=FURTHER.__getitem__,
+        type="secondary" if chosen in FURTHER else "tertiary",
+        key="further-view",
+        on_click=lambda: state.update({"influence": st.session_state["further-view"]}),
+    )
+
+
 def on_controls(run: RunResult) -> InfluenceSettings:
-    """The choice of what is evaluated. Returns the settings in force."""
+    """The choice of what is evaluated, for a horizontal container. Returns the settings."""
     settings = _settings(run)
     on = settings.on
     choices = {"validation": None, "test": "test", "graph": int(run.split.validation[0])}
-    st.segmented_control(
+    shown = on if isinstance(on, str) else "graph"
+    st.selectbox(
         "Evaluate on",
-        list(_ON),
+        _ON,
         format_func=_ON.__getitem__,
-        required=True,
-        width="stretch",
-        help="Whose loss counts: that of a part of the data, or of one graph.",
-        **_second_control("on", on if isinstance(on, str) else "graph", choices),
+        width=165,
+        label_visibility="collapsed",
+        **widgets.binding(
+            "on-part", shown, on_change=lambda new: state.update({"on": choices[new]})
+        ),
     )
     if isinstance(on, int):
-        last, label = len(run.labels) - 1, widgets.escaped(run.label_texts(run.real)[on])
-        part = run.split.part_names(last + 1)[on]
-        st.number_input("Graph number", 0, last, **widgets.binding("on", on))
-        st.caption(f"Labelled {label}, {part} part.")
-    elif on == "test":
-        st.caption(":material/visibility: For viewing only: settings chosen on it spoil the test.")
+        look: dict[str, Any] = {"width": 80, "label_visibility": "collapsed"}
+        st.number_input("Graph number", 0, len(run.labels) - 1, **look, **widgets.binding("on", on))
     return settings
 
 
-def mixture_controls(run: RunResult) -> None:
-    """The Mixture page's controls, with the density and the share kept brought into view."""
-    method = mixture.method(run)
-    st.selectbox(
-        "Samples from",
-        list(DENSITIES),
-        format_func=lambda name: DENSITIES[name].title,
-        **_second_control("density", method.name),
-    )
-    mixture.main_controls(run)
-    keep = method.declared()["keep"]
-    st.slider(
-        "Keep the most helpful",
-        keep.low,
-        keep.high,
-        step=0.05,
-        format="percent",
-        help=keep.help,
-        **_second_control("keep", method.keep),
-    )
-    with st.container(horizontal=True, gap="xsmall"):
-        mixture.redraw_button(run)
-        with st.popover("More", icon=":material/tune:"):
-            mixture.more_controls(run)
-            widgets.control(InfluenceSettings(), "damping", label="Damping of the scores")
+def mixture_menu(run: RunResult) -> None:
+    """The Mixture page's controls."""
+    with st.popover("Mixture", icon=":material/tune:"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            mixture.main_controls(run)
+            mixture.redraw_button(run)
+        mixture.more_controls(run)
+        widgets.control(InfluenceSettings(), "damping", label="Damping of the scores")
 
 
-def show_optimism(run: RunResult) -> None:
+def show_cautions(run: RunResult, settings: InfluenceSettings) -> None:
+    if isinstance(on := settings.on, int):
+        label, part = run.label_texts(run.real)[on], run.split.part_names(len(run.labels))[on]
+        widgets.notices([f"Graph {on} is labelled {label}, and is in the {part} part."])
+    elif on == "test":
+        widgets.notices(["For viewing only: settings chosen on it spoil the test."], "visibility")
     if OPTIMISTIC in run.notices:
         text = "These samples were chosen on validation, so every validation result is optimistic."
         st.warning(text, icon=":material/warning:")
-
-
-def _second_control(name: str, shown: Any, choices: dict[str, Any] | None = None) -> dict[str, Any]:
-    """Like `widgets.binding`, for a choice that another widget on the page is bound to as well."""
-    binding = widgets.binding(f"{name}-again", shown)
-
-    def change() -> None:
-        value = st.session_state[binding["key"]]
-        state.update({name: choices[value] if choices else value})
-
-    return binding | {"on_change": change}

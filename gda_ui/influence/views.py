@@ -1,20 +1,30 @@
 """The views of one run's influence scores."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
+from gda_core.plotting.description import Figure
 from gda_core.plotting.drawing import gallery
 from gda_core.runs.result import RunResult
-from gda_core.studies.influence import CONVERGED, TAILS, HeadInfluence, of_head, on_text
-from gda_core.studies.map import influence_shading, map_figure, nearest, saved_view
-from gda_core.text import cell_text
+from gda_core.studies.influence import (
+    CONVERGED,
+    HeadInfluence,
+    Places,
+    effect_sentence,
+    of_head,
+    on_text,
+    samples_figure,
+)
+from gda_core.studies.map import Pane, saved_view
+from gda_core.text import cell_text, plural
 from gda_ui import current, services, state, trainer, widgets
 from gda_ui.export import download_table, show
+from gda_ui.export_menu import export_menu
 from gda_ui.map import canvas as maps
 from gda_ui.plot import plot
 
@@ -31,65 +41,80 @@ _COLUMNS: dict[str, Any] = {
     "nearest_label": "Its label",
     "distance": st.column_config.NumberColumn("Distance", format="%.3f"),
 }
+_SIDES = {"helpful": "Most helpful", "harmful": "Most harmful"}
+_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 _of_head = lru_cache(maxsize=16)(of_head)
 
 
-def show_density(scored: HeadInfluence) -> None:
-    found = _of_head(scored)
-    facts = found.summary
+def show_samples(scored: HeadInfluence) -> None:
+    """The density beside the map, and under them a table of the best, the worst or the brushed."""
+    run, scores = scored.run, scored.samples["influence"].to_numpy()
     st.markdown(
-        f"**{facts['helping']:.0%} of the {facts['count']:,} samples help** "
-        f"{on_text(facts['on'])}. Their mean influence is {facts['mean']:+.2g}."
+        f"**{np.mean(scores > 0):.0%} of the {len(scores):,} samples help** "
+        f"{on_text(scored.settings.on)}. {effect_sentence(scores)}"
     )
-    show(found.figure, key="influence", height=420, view=_view(scored))
-    widgets.notices([f"{CONVERGED} {TAILS}"])
+    stored = trainer.needed_run()
+    view = maps.view(stored)
+    canvas = st.container(gap="xsmall", key="influence-samples")
+    row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    with row:
+        by = widgets.choice("Split", "by", _splits(run), "none", True, **_HIDDEN)
+        kinds, saved = {"umap": "UMAP", "pca": "PCA"}, saved_view(stored.id, services.store())
+        widgets.choice("Map", "projection", kinds, saved.projection, True, **_HIDDEN)
+        st.caption("Drag across the density to light those samples on the map.", width="stretch")
+    pane = maps.pane(run, maps.projection(run, view))
+    figure = _samples_figure(scored, pane, by)
+    with canvas:
+        coordinates = f"{_view(scored)} {by} {pane.projection.kind} {view.umap}"
+        selection = plot(figure, key="influence", height=None, selectable=True, view=coordinates)
+    with row, st.container(width="content"):
+        export_menu(figure, selection, "influence")
+    widgets.notices([f"{CONVERGED} {pane.projection.notice}"])
+    chosen = selection.lassoed if selection.clicked is None else (selection.clicked,)
+    _show_table(scored, pane, chosen)
 
 
-def show_map(scored: HeadInfluence) -> None:
-    run, base = scored.run, maps.view(trainer.needed_run())
-    with st.container(horizontal=True, vertical_alignment="center"):
-        kinds = {"umap": "UMAP", "pca": "PCA"}
-        own = saved_view(trainer.needed_run().id, services.store()).projection
-        widgets.choice("Map", "projection", kinds, own, True, label_visibility="collapsed")
-        st.caption("Click a point to see the real graphs nearest to it.")
-    on = maps.projection(run, base)
-    pane = replace(maps.pane(run, on), shading=influence_shading(scored))
-    caption = (
-        f"Green samples (crosses) and training graphs (dots) help {on_text(scored.settings.on)} "
-        "and red ones hurt; held-out graphs have no score."
-    )
-    view = base.updated({"show": [layer for layer in base.show if layer != "ellipses"]})
-    figure = replace(map_figure([pane], view), name="influence-map", caption=caption)
-    coordinates = f"{run.trained.key} {on.kind} {view.umap}"
-    selection = show(figure, key="influence-map", height=430, selectable=True, view=coordinates)
-    widgets.notices([f"{CONVERGED} {figure.footnote}"])
-    maps.show_selection([pane], selection)
+def _splits(run: RunResult) -> dict[str, str]:
+    splits = {"none": "All"} | ({} if run.task.is_regression else {"class": "By class"})
+    return splits | ({"component": "By component"} if run.mixtures else {})
 
 
-def show_extremes(scored: HeadInfluence) -> None:
-    run, sides = scored.run, {"helpful": "Most helpful", "harmful": "Most harmful"}
+@lru_cache(maxsize=16)
+def _samples_figure(scored: HeadInfluence, pane: Pane, by: str) -> Figure:
+    projection = pane.projection
+    outlines = {label: [one.outline for one in own] for label, own in pane.ellipses.items()}
+    samples = projection.place(scored.run.samples.points)[0]
+    places = Places(projection.coordinates, samples, outlines, projection.axis_labels)
+    return samples_figure(scored, places, by)
+
+
+def _show_table(scored: HeadInfluence, pane: Pane, chosen: Sequence[int]) -> None:
+    run, table = scored.run, scored.samples
     toolbar = st.container(horizontal=True, vertical_alignment="center")
-    with toolbar:
-        side = widgets.choice("Side", "side", sides, "helpful", True, label_visibility="collapsed")
-    sizes = scored.samples["influence"] * (1 if side == "helpful" else -1)
-    table = scored.samples.loc[sizes[sizes > 0].nlargest(EXTREMES).index]
-    if table.empty:
-        st.info(f"No sample is {side}.")
-        return
-    closest = [nearest(run.embeddings, run.samples.points[n], 1) for n in table["sample"]]
-    graphs = [int(found[0]) for found, _ in closest]
+    if chosen:
+        table, name = table.iloc[list(chosen)], "selected"
+        mean = table["influence"].mean()
+        toolbar.markdown(
+            f"**{plural(len(table), 'sample')} selected**, with a mean of {mean:+.2g}."
+        )
+        sizes = table["influence"].abs()
+    else:
+        with toolbar:
+            side = widgets.choice("Side", "side", _SIDES, "helpful", True, **_HIDDEN)
+        sizes, name = table["influence"] * (1 if side == "helpful" else -1), f"most-{side}"
+        if (sizes := sizes[sizes > 0].nlargest(EXTREMES)).empty:
+            st.info(f"No sample is {side}.")
+            return
+    table = table.loc[sizes.sort_values(ascending=False).index]
+    graphs, distances = pane.projection.nearest_real(run.samples.points[table["sample"]])
     table = table.assign(
-        nearest_graph=graphs,
-        nearest_label=run.label_cells(run.real)[graphs],
-        distance=[float(distances[0]) for _, distances in closest],
+        nearest_graph=graphs, nearest_label=run.label_cells(run.real)[graphs], distance=distances
     )
     with toolbar:
         st.caption("Tick a row to see its neighbours.", width="stretch")
-        _download(table, f"most-{side}")
-    row = _picked(table, f"extremes-{side}-{_view(scored)}", 212, run)
-    pca = maps.projection(run, maps.view(run).updated({"projection": "pca"}))
-    maps.show_neighbours(maps.pane(run, pca), len(run.labels) + int(row["sample"]))
-    widgets.notices([CONVERGED])
+        _download(table, name)
+    row = _picked(table, f"{name}-{hash(tuple(chosen))}-{_view(scored)}", 212, run)
+    maps.show_neighbours(pane, len(run.labels) + int(row["sample"]))
 
 
 def show_check(scored: HeadInfluence) -> None:
@@ -99,8 +124,19 @@ def show_check(scored: HeadInfluence) -> None:
     widgets.notices([figure.footnote])
 
 
-def show_suspects(scored: HeadInfluence, side: DeltaGenerator) -> None:
-    """The ticked graph is drawn in `side`."""
+def show_suspects(scored: HeadInfluence) -> None:
+    main, side = st.columns([2.75, 1], gap="medium")
+    with main, st.container(gap="xsmall"):
+        row = _suspects(scored)
+    with side, st.container(border=True, gap="xsmall"):
+        title = f"Graph {row['graph']}, labelled {cell_text(row['label'])}"
+        picture = gallery(current.graphs_of(scored.run), [row["graph"]], [title])
+        plot(picture, key="suspect", height=300, view=title)
+        st.caption(f"The network predicts {widgets.escaped(cell_text(row['predicted']))}.")
+
+
+def _suspects(scored: HeadInfluence) -> pd.Series:
+    """Returns the ticked row."""
     run = scored.run
     with st.container(horizontal=True, vertical_alignment="center"):
         text = "**Training graphs, highest loss first.** The labels at the top are worth a check."
@@ -110,11 +146,7 @@ def show_suspects(scored: HeadInfluence, side: DeltaGenerator) -> None:
     figure = _of_head(scored, "training").figure
     show(figure, key="suspect-labels", height=240, view=_view(scored))
     widgets.notices([f"The loss is the trained network's. {figure.footnote}"])
-    with side, st.container(border=True, gap="xsmall"):
-        title = f"Graph {row['graph']}, labelled {cell_text(row['label'])}"
-        picture = gallery(current.graphs_of(run), [row["graph"]], [title])
-        plot(picture, key="suspect", height=300, view=title)
-        st.caption(f"The network predicts {widgets.escaped(cell_text(row['predicted']))}.")
+    return row
 
 
 def _download(table: pd.DataFrame, name: str) -> None:

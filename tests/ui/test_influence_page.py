@@ -18,7 +18,7 @@ def run():
     return gda.run("MUTAG", "none", epochs=30)
 
 
-def page(run, view="density", **url):
+def page(run, view="samples", **url):
     app = open_page("influence", run=run.id, influence=view, projection="pca", **url)
     assert not app.error
     return app
@@ -29,6 +29,12 @@ def headline(run, on="validation", method=None, **settings):
     return f"{summary['helping']:.0%} of the {summary['count']} samples help"
 
 
+def test_a_link_to_a_former_tab_opens_the_samples_and_names_the_run(run):
+    text = text_of(page(run, "extremes"))
+    assert headline(run) in text
+    assert f"Run {run.id[:6]}: MUTAG, GCN, No augmentation, epochs=30" in text.replace("\\", "")
+
+
 def test_without_a_run_it_offers_to_train():
     assert "needs a trained model" in text_of(open_page("influence"))
 
@@ -37,7 +43,7 @@ def test_it_follows_the_mixture_and_what_is_evaluated(run):
     app = page(run, k=2, samples=2)
     assert headline(run, k=2, samples=2) in text_of(app)
     assert "fitted to convergence" in text_of(app)
-    app.selectbox(key="choice-density-again").set_value("kde")
+    app.selectbox(key="choice-density").set_value("kde")
     assert headline(run, method="kde", samples=2) in text_of(rerun(app))
     assert f"{headline(run, 'test')}** the test graphs" in text_of(page(run, on="test"))
     app = page(run, on=5)
@@ -53,23 +59,23 @@ def test_a_graph_that_is_not_there_falls_back_to_validation(run, on):
 def test_keeping_the_best_samples_comes_with_its_warning(run):
     app = page(run)
     assert not app.warning
-    app.slider(key="choice-keep-again").set_value(0.5)
+    app.slider(key="choice-keep").set_value(0.5)
     assert headline(run, keep=0.5) in text_of(rerun(app))
     assert "optimistic" in app.warning[0].value
 
 
 @pytest.mark.parametrize(("side", "pick"), [("helpful", "idxmax"), ("harmful", "idxmin")])
 def test_the_extremes_start_with_the_most_extreme_sample(run, side, pick):
-    app, scores = page(run, "extremes", side=side), gda.influence(gda.tune(run)).table["influence"]
+    app, scores = page(run, side=side), gda.influence(gda.tune(run)).table["influence"]
     first = getattr(scores, pick)()
     assert app.dataframe[0].value["influence"].iloc[0] == scores[first]
     assert f"**Sample {first}**" in text_of(app)
 
 
-@pytest.mark.parametrize("view", ["density", "map", "extremes", "check", "suspects", "runs"])
+@pytest.mark.parametrize("view", ["samples", "check", "suspects", "runs"])
 def test_no_samples_break_no_view(run, view):
     app = page(run, view, samples=0)
-    assert ("no samples" in text_of(app)) == (view not in ("map", "suspects"))
+    assert ("no samples" in text_of(app)) == (view != "suspects")
 
 
 def test_a_run_that_cannot_follow_the_mixture_is_left_out_with_the_reason(run):

@@ -8,9 +8,10 @@ from gda_core.studies.influence.api import (
     of_network,
     score,
 )
-from gda_core.studies.influence.density import TAILS
 from gda_core.studies.influence.figures import (
     CONVERGED,
+    SPLITS,
+    effect_sentence,
     grid_figure,
     overlay_figure,
     refits_text,
@@ -18,4 +19,5 @@ from gda_core.studies.influence.figures import (
 )
 from gda_core.studies.influence.head import HeadInfluence, InfluenceSettings, on_text
 from gda_core.studies.influence.network import NetworkInfluence
+from gda_core.studies.influence.on_the_map import Places, samples_figure
 from gda_core.studies.influence.solver import SolverSettings

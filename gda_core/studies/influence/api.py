@@ -15,7 +15,7 @@ from gda_core.runs.prepared import graphs_of
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
-from gda_core.settings import unknown
+from gda_core.settings import Setting, unknown
 from gda_core.studies.influence import figures
 from gda_core.studies.influence.head import (
     HeadInfluence,
@@ -85,6 +85,11 @@ def influence_figure(
     run: RunResult, store: Store, view: Mapping[str, Any], progress: Progress
 ) -> Figure:
     settings = dict(view)
+    if (by := settings.pop("by", None)) is not None:
+        by = Setting("class", "", name="by", choices=figures.SPLITS).check(by)
+        return figures.influence_figure(
+            HeadInfluence(run, InfluenceSettings.from_dict(settings)), by
+        )
     return score(run, settings.pop("of", "samples"), False, settings, store, progress).figure
 
 

@@ -12,7 +12,7 @@ from gda_core.plotting.palette import Colour
 from gda_core.studies.influence.head import share_helping
 
 TAILS = "The axis is logarithmic on either side of zero."
-MOST_IN_A_RUG = 1_500
+_MOST_IN_A_RUG = 1_500
 
 _MOST_DECADES = 3
 _BINS = 100  # On each side of zero.
@@ -45,11 +45,6 @@ class SignedLog:
         power = int(max(np.floor(small + 0.5), np.floor(largest) - _MOST_DECADES, -300))
         return cls(power, max(1 + float(largest) - power, 1.0) + _MARGIN)
 
-    @property
-    def zero(self) -> int:
-        """The place of zero. The ticks stand at 0, 1, 2..."""
-        return int(self.reach)
-
     def steps(self, scores: np.ndarray) -> np.ndarray:
         """Each score's signed distance from zero. One beyond the axis is put at its end."""
         sizes = np.abs(scores) / 10.0**self.power
@@ -58,10 +53,11 @@ class SignedLog:
         return np.asarray(np.sign(scores) * steps.clip(max=self.reach))
 
     def axis(self, label: str = "Influence") -> Axis:
-        sizes = [f"{10.0 ** (self.power + step):g}" for step in range(self.zero)]
-        sizes = [size.replace("e-0", "e-").replace("-", "−") for size in sizes]
-        ticks = [*(f"−{size}" for size in sizes[::-1]), "0", *sizes]
-        return Axis(label, categories=ticks, range=(self.zero - self.reach, self.zero + self.reach))
+        marks = {0.0: "0"}
+        for step in range(int(self.reach), 0, -1 if self.reach < 4 else -2):
+            size = f"{10.0 ** (self.power + step - 1):g}".replace("e-0", "e-").replace("-", "−")
+            marks |= {-step: f"−{size}", step: size}
+        return Axis(label, range=(-self.reach, self.reach), marks=dict(sorted(marks.items())))
 
 
 def density(scores: np.ndarray, scale: SignedLog) -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +66,7 @@ def density(scores: np.ndarray, scale: SignedLog) -> tuple[np.ndarray, np.ndarra
     edges = (np.arange(-_BINS, _BINS + 2) - 0.5) * spacing
     counts = np.histogram(steps, edges)[0] / (len(scores) * spacing)
     width = np.clip(0.6 * steps.std() * len(scores) ** -0.2, 0.1, 0.25)
-    return scale.zero + edges[:-1] + spacing / 2, gaussian_filter1d(counts, width / spacing)
+    return edges[:-1] + spacing / 2, gaussian_filter1d(counts, width / spacing)
 
 
 def density_panel(
@@ -93,7 +89,7 @@ def density_panel(
         if rug:
             layers += _rug(curve, scale, -0.15 * top, -0.03 * top)
             bottom = -0.18 * top
-    layers += [Rule("x", scale.zero), *_sides(hurts, helps)]
+    layers += [Rule("x", 0), *_sides(hurts, helps)]
     y_axis = Axis("Density", "hidden", range=(bottom, 1.2 * top))
     return Panel(layers, title, x=scale.axis(), y=y_axis)
 
@@ -106,13 +102,14 @@ def ridge_panel(curves: Sequence[Curve], title: str, scale: SignedLog) -> Panel:
         base = np.full(len(x), row + 0.15)
         layers += _shaded(x, base, base - 0.66 * y / y.max())
         layers += _rug(curve, scale, row + 0.24, row + 0.4)
-    layers += [Rule("x", scale.zero), *_sides("← hurts", "helps →")]
-    names = [f"{curve.label}: {share_helping(curve.scores):.0%} help" for curve in curves]
-    rows = Axis(categories=names, range=(-0.55 - 0.08 * len(curves), len(curves) - 0.5))
+    layers += [Rule("x", 0), *_sides("← hurts", "helps →")]
+    names = [f"{curve.label} ({share_helping(curve.scores):.0%})" for curve in curves]
+    ends = -0.55 - 0.08 * len(curves), len(curves) - 0.5
+    rows = Axis("In brackets, the share that helps", categories=names, range=ends)
     return Panel(layers, title, x=scale.axis(), y=rows)
 
 
-def largest_and_spread(scores: np.ndarray, most: int) -> np.ndarray:
+def _largest_and_spread(scores: np.ndarray, most: int) -> np.ndarray:
     """The positions of at most `most` scores: the largest, and an even choice of the rest."""
     order = np.argsort(-np.abs(scores), kind="stable")
     rest = order[most // 2 :]
@@ -139,12 +136,12 @@ def _shaded(x: np.ndarray, base: np.ndarray, y: np.ndarray) -> list[Layer]:
 
 def _rug(curve: Curve, scale: SignedLog, start: float, end: float) -> list[Layer]:
     """A dot for each score, at a random height between `start` and `end`."""
-    shown = largest_and_spread(curve.scores, MOST_IN_A_RUG)
+    shown = _largest_and_spread(curve.scores, _MOST_IN_A_RUG)
     scores, heights = curve.scores[shown], np.random.default_rng(0).uniform(start, end, len(shown))
     sides: dict[Colour, np.ndarray] = {"bad": scores <= 0, "good": scores > 0}
     return [
         Points(
-            scale.zero + scale.steps(scores[own]),
+            scale.steps(scores[own]),
             heights[own],
             colour=colour,
             size=5 if len(scores) < 300 else 3.5,

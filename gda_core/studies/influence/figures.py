@@ -65,7 +65,7 @@ def effect_sentence(scores: np.ndarray) -> str:
             f"The largest {count:,} carry {share:.0%} of the effect, and {helping:,} of those help"
         )
     together = "lower" if scores.mean() > 0 else "raise"
-    return f"{few}. Together the samples {together} the loss: the mean is {scores.mean():+.2g}."
+    return f"{few}. Together they {together} the loss: the mean is {scores.mean():+.2g}."
 
 
 def overlay_figure(runs: Sequence[HeadInfluence]) -> Figure:

@@ -106,6 +106,11 @@ class Projection:
         weights = self._weights(found, distances)
         return np.einsum("nk,nkc->nc", weights, coordinates[found]), distances[:, 0]
 
+    def nearest_real(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each of some embeddings, the row of the nearest real one, and the distance to it."""
+        found, distances = _neighbours(self._distinct[0], points, 1)
+        return np.unique(self.originals)[found[:, 0]], distances[:, 0]
+
     def lift(self, places: np.ndarray) -> np.ndarray:
         """The embeddings (n, width) that places (n, 2) on the map stand for.
 

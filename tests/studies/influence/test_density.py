@@ -23,15 +23,16 @@ def test_the_axis_holds_every_score_in_order_and_the_density_has_area_one(scores
 
 def test_each_tick_stands_where_its_score_is_drawn():
     scale = SignedLog.of(np.array([0.001, 0.001, -0.5, 3]))
-    ticks = np.array([float(text.replace("−", "-")) for text in scale.axis().categories])
-    assert ticks.tolist() == [-1, -0.1, -0.01, -0.001, 0, 0.001, 0.01, 0.1, 1]
-    np.testing.assert_allclose(scale.zero + scale.steps(ticks), np.arange(9), atol=1e-12)
+    marks = scale.axis().marks
+    ticks = np.array([float(text.replace("−", "-")) for text in marks.values()])
+    assert ticks.tolist() == [-1, -0.01, 0, 0.01, 1]
+    np.testing.assert_allclose(scale.steps(ticks), list(marks), atol=1e-12)
 
 
 def test_log_normal_scores_give_the_normal_density():
     logarithms = norm.ppf(np.linspace(0, 1, 20_000)[1:-1], 2, 0.5)
     x, y = density(10**logarithms, SignedLog(0, 6.0))
-    np.testing.assert_allclose(y, norm.pdf(x - 6 - 1, 2, 0.5), atol=0.02)
+    np.testing.assert_allclose(y, norm.pdf(x - 1, 2, 0.5), atol=0.02)
 
 
 def test_a_rug_of_many_scores_keeps_the_largest_and_the_shares_count_all():

@@ -13,9 +13,10 @@ from gda_core.errors import BadSetting
 from gda_core.methods.registry import AUGMENTERS
 from gda_core.plotting.description import Line, Note, Points
 from gda_core.plotting.export import render
+from gda_core.studies.influence import Places, effect_sentence, samples_figure
 from gda_core.studies.influence import network as influence_jobs
 from gda_core.studies.influence.api import influence_grid
-from gda_core.studies.influence.figures import overlay_figure
+from gda_core.studies.influence.figures import overlay_figure, split_scores
 from gda_core.studies.influence.head import HeadInfluence
 from tests.graphs import easy_set
 
@@ -185,3 +186,28 @@ def test_a_run_without_samples_says_what_to_do(run):
         gda.influence(gda.tune(run, samples=0))
     with pytest.raises(BadSetting, match="no run"):
         influence_grid([])
+
+
+@pytest.mark.parametrize(("k", "rows"), [(2, 4), (8, 10)])
+def test_a_split_by_component_holds_each_sample_once_and_the_map_has_the_same_ids(run, k, rows):
+    scored = HeadInfluence(tuned := gda.tune(run, k=k))
+    curves = split_scores(scored, "component")
+    assert (len(curves), curves[-1].label == "Others") == (rows, k == 8)
+    assert sorted(np.concatenate([curve.ids for curve in curves])) == [*range(len(tuned.samples))]
+    assert len(set(tuned.samples.components[curves[0].ids])) == 1
+    places = Places(tuned.embeddings[:, :2], tuned.samples.points[:, :2], {}, ("a", "b"))
+    for panel in samples_figure(scored, places, "component").panels:
+        marks = [one for one in panel.layers if isinstance(one, Points) and one.colour == "good"]
+        helping = sorted(np.concatenate([one.ids for one in marks]))
+        assert helping == scored.samples.query("influence > 0")["sample"].tolist()
+    assert len(gda.figure(tuned, "influence", by="component").panels[1].y.categories) == rows
+
+
+def test_the_sentence_explains_a_small_share_with_a_positive_mean():
+    assert effect_sentence(np.array([5.0, 4.0, *[-0.1] * 10])) == (
+        "The largest 2 carry 90% of the effect, and 2 of those help. Together they lower the loss: "
+        "the mean is +0.67."
+    )
+    assert "carries 90% of the effect, and hurts. Together they raise" in effect_sentence(
+        np.array([-9.0, 1.0])
+    )
