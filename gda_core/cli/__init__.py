@@ -24,6 +24,7 @@ COMMANDS = {
     "reproduce": ("reproduce:reproduce", "Run a table of a paper, and show ours beside theirs."),
     "sweep": ("sweep:sweep", "Run every combination that a TOML file lists."),
     "influence": ("influence:influence", "Score which samples and graphs help or hurt."),
+    "corruption": ("corruption:corruption", "Score a run under rising corruption, and repair it."),
     "shift": ("shift:shift", "Measure the covariate shift between the parts of a split."),
     "bound": ("bound:bound", "Estimate the terms of the generalisation bound for a run."),
     "decode": ("decode:decode", "Turn a run's samples into graphs."),

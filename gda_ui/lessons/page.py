@@ -5,37 +5,43 @@ import streamlit as st
 from gda_core.plotting.animation import Animation
 from gda_core.studies.lessons import MATERIALS, SIZES, Course, Material, Preparation
 from gda_ui import export, jobs, services, state, widgets
-from gda_ui.lessons import em, four_steps, game, graph_to_point, influence, real_gain, shifts
+from gda_ui.lessons import (
+    corruption,
+    em,
+    four_steps,
+    game,
+    graph_to_point,
+    influence,
+    real_gain,
+    shifts,
+)
 from gda_ui.lessons.lesson import Lesson, Shown
 from gda_ui.live import play
 from gda_ui.plot import plot
 
-_MODULES = (graph_to_point, em, four_steps, influence, shifts, game, real_gain)
+_MODULES = (graph_to_point, em, four_steps, influence, shifts, game, real_gain, corruption)
 LESSONS: dict[str, Lesson] = {str(one.LESSON.number): one.LESSON for one in _MODULES}
 
 
 def show_contents() -> None:
-    widgets.heading("Lessons", "Seven questions, each answered by a computation that you steer.")
+    widgets.heading("Lessons", "Eight questions, each answered by a computation that you steer.")
     course = _course()
     waiting = not all(material.ready(course) for material in MATERIALS.values())
     cards = [*st.columns(4), *st.columns(4)]
-    for card, (number, lesson) in zip(cards, LESSONS.items(), strict=False):
+    for card, (number, lesson) in zip(cards, LESSONS.items(), strict=True):
         with card.container(border=True, height="stretch", gap="xsmall", key=f"card-{number}"):
             st.caption(f"{number} · {lesson.title}")
             st.markdown(f"**{lesson.question}**")
             st.caption(lesson.lead)
             st.space("stretch")
             _lesson_button(f"Open lesson {number}", number, primary=number == "1")
-    with cards[-1].container(height="stretch", gap="xsmall", key="card-teaching"):
-        st.markdown("**Teaching from these?**")
-        st.caption("**Present**, in the sidebar, gives large type. No lesson needs a network.")
-        if waiting:
-            st.caption(
-                "Some lessons train for a few seconds when first opened. After `gda prepare` "
-                "nothing waits, not even their links into the full tool."
-            )
-        else:
-            st.caption(f":material/check_circle: All are prepared, on {course.data.name}.")
+    readiness = f"All are prepared, on {course.data.name}."
+    if waiting:
+        readiness = "Some train for a few seconds when first opened, unless you run `gda prepare`."
+    st.caption(
+        "**Teaching from these?** **Present**, in the sidebar, gives large type. No lesson needs a "
+        f"network. {readiness}"
+    )
 
 
 def show_lesson(lesson: Lesson) -> None:

@@ -117,6 +117,14 @@ def test_a_lecture_walks_through_every_lesson(app):
     app.sees("With 2 folds there is no interval")
     app.press("Open in the full tool")
     app.sees("All 6 runs are in the store")
+    app.go("Lessons")
+    app.press("Next lesson")
+
+    figure = arrive(app, 8)
+    app.nudge("Corruption rate", times=4)
+    at_frame(figure, 4)
+    choose(app, "Repair")
+    app.sees("without any samples give")
     assert app.url_state["present"] == "1"
     assert not errors
 

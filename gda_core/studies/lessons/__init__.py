@@ -14,6 +14,7 @@ from gda_core.studies.lessons.materials import (
     Material,
     Preparation,
 )
+from gda_core.studies.lessons.scenes.corruption import corruption_scene
 from gda_core.studies.lessons.scenes.em import STARTS, em_scene, sizes_scene
 from gda_core.studies.lessons.scenes.four_steps import steps_scene
 from gda_core.studies.lessons.scenes.game import game_scene
