@@ -1,14 +1,18 @@
 """How long the app makes a visitor wait, in Chromium: `python -m benchmarks.browser [--large]`.
 
-It needs the development requirements, and PROTEINS. A map's wait is clocked inside the page, from
-the key or the start of the navigation to the frame after its painting, since Playwright only polls.
-After a move of K, that is the first frame of the glide. The server gets no compiled code from disk.
+It needs the development requirements, and PROTEINS. A wait is clocked inside the page, from the
+gesture or the start of the navigation to the screen's next frame after the change, since Playwright
+only polls. That frame has the new scores, and starts the glide of the marks. The server gets no
+compiled code from disk.
 """
 
 import argparse
 import statistics
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
@@ -21,16 +25,19 @@ from tests.browser.driver import PATIENCE_MS, QUIET, App, find_chromium, serving
 
 CLOCK = """
     let asked = 0
-    for (const kind of ["keydown", "click", "pointermove"]) {
+    for (const kind of ["keydown", "click", "pointermove", "pointerup"]) {
         addEventListener(kind, event => asked = event.timeStamp, true)
     }
+    window.watched = "data-paints"
     const shown = () => requestAnimationFrame(() => setTimeout(() => {
         window.waited ??= (performance.now() - asked) / 1000
     }))
-    const painted = ({target: {dataset}, attributeName: name}) =>
-        window.wantedK ? name === "data-dial" && dataset.dial === wantedK : +dataset.paints > 0
-    new MutationObserver(changes => changes.some(painted) && shown())
-        .observe(document, {subtree: true, attributeFilter: ["data-paints", "data-dial"]})
+    const isAwaited = ({target, attributeName: name}) => name === watched && (
+        name === "style" ? target.ariaPressed === "true" : target.getAttribute(name) > 0
+    ) && target.closest("[data-key=map]")
+    const attributeFilter = ["data-paints", "data-shown", "style"]
+    new MutationObserver(changes => changes.some(isAwaited) && shown())
+        .observe(document, {subtree: true, attributeFilter})
 """
 
 
@@ -52,30 +59,63 @@ def first_picture(app: App) -> None:
     app.figure("map")
 
 
+def timed(app: App, action: Callable[[], object], watched: str = "data-shown") -> float:
+    app.page.evaluate("name => { window.watched = name; window.waited = null }", watched)
+    action()
+    return waited(app)
+
+
+def report(what: str, waits: Sequence[float]) -> None:
+    print(f"{what}: median {statistics.median(waits):.3f} s, slowest {max(waits):.3f} s")
+
+
 def moves_of_k(app: App, data: str) -> None:
     """From K = 1, on a page that has only just been opened."""
     start, page = time.perf_counter(), app.page
-    page.wait_for_function("document.body.dataset.framesMissing === '0'", timeout=900_000)
+    page.locator(".gda-live[data-missing='0']").wait_for(timeout=900_000)
     print(f"Fitting K = 1 to 20 ahead on {data}: {time.perf_counter() - start:.1f} s")
-    box = page.locator(".st-key-choice-k [role=group] > div").bounding_box()
+    box = page.get_by_role("slider", name="Components K").bounding_box()
     assert box is not None
-    page.mouse.move(box["x"], middle := box["y"] + box["height"] / 2)
+    thumb, middle = 13.5, box["y"] + box["height"] / 2
+    places = [box["x"] + thumb / 2 + (box["width"] - thumb) * at / 49 for at in range(20)]
+    page.mouse.move(places[0], middle)
     page.mouse.down()
-    waits: dict[str, list[float]] = {"Dragging K": [], "A key press on K": []}
-    for how, ks in zip(waits, (range(2, 21), range(19, 0, -1)), strict=True):
-        for k in ks:
-            page.evaluate("k => { window.wantedK = `${k}`; window.waited = null }", k)
-            if how == "Dragging K":
-                page.mouse.move(box["x"] + box["width"] * (k - 1) / 49, middle)
-            else:
-                app.nudge("Components K", "ArrowLeft")
-            waits[how].append(waited(app))
-        page.mouse.up()
-        page.locator(".gda-gliding").wait_for(state="detached", timeout=PATIENCE_MS)
-        print(
-            f"{how} on {data}: median {statistics.median(waits[how]):.3f} s, "
-            f"slowest {max(waits[how]):.3f} s"
-        )
+    waits = [timed(app, partial(page.mouse.move, x, middle)) for x in places[1:]]
+    page.mouse.up()
+    report(f"Dragging K on {data}", waits)
+    app.at_rest()
+    key = partial(app.nudge, "Components K", "ArrowLeft")
+    report(f"A key press on K on {data}", [timed(app, key) for _ in range(15)])
+
+
+def edits_by_hand(app: App, data: str) -> None:
+    """With K = 5. Every gesture leads to a state that the server has not seen."""
+    page, waits = app.page, defaultdict(list)
+    for turn in range(10):
+        app.at_rest()
+        x, y = app.centre_of(page.locator(".gda-tag").nth(turn))
+        page.mouse.move(x, y)
+        page.mouse.down()
+        for step in range(1, 6):
+            move = partial(page.mouse.move, x + step * (600 - x) / 10, y + step * 12)
+            waits["An ellipse after the pointer"].append(timed(app, move, "style"))
+        waits["The rest after its release"].append(timed(app, page.mouse.up))
+    for _ in range(6):
+        app.at_rest()
+        waits["A step of EM"].append(timed(app, partial(app.press, "Step")))
+    app.press("Reset")
+    for _ in range(5):
+        app.at_rest()
+        waits["More samples"].append(timed(app, partial(app.nudge, "Samples per graph")))
+    app.nudge("Samples per graph", "ArrowLeft", 5)
+    app.press("More")
+    for name in ("Diagonal", "Tied", "Spherical"):
+        app.at_rest()
+        page.get_by_role("combobox", name="Covariance").click()
+        option = page.get_by_role("option", name=name)
+        waits["Another covariance"].append(timed(app, option.click))
+    for what, own in waits.items():
+        report(f"{what} on {data}", own)
 
 
 def cost_of_the_live_map(run: RunResult, folder: Path) -> None:
@@ -120,6 +160,7 @@ def main() -> None:
             other.context.close()
             # Another floor, so that nothing has been fitted ahead for it.
             moves_of_k(app.open(f"{link}&regularisation=0.003"), "PROTEINS")
+            edits_by_hand(app, "PROTEINS")
             if large:
                 many = gda.run(motif.training_set(50_000), "none", epochs=5, store=store)
                 app.open(f"mixture?run={many.id}&k=1").sees("UMAP 1", PATIENCE_MS)

@@ -11,6 +11,7 @@ is forked after the imports. SubMix is timed last, on ever larger graphs. Needs 
 import argparse
 import multiprocessing
 import os
+import re
 import resource
 import sys
 import tempfile
@@ -162,7 +163,7 @@ def in_browser(count: int, epochs: int) -> None:
                     app.nudge("Components K")
 
             timed("Opening", lambda: app.open(f"mixture?run={run}&projection=pca").figure("map"))
-            print(app.page.get_by_text("Showing").first.inner_text())
+            print(app.page.get_by_text(re.compile("Showing [0-9]")).first.inner_text())
             timed("A move of K", move_k)
             app.settle()
             timed("Dragging to zoom", lambda: app.drag("map", (0.3, 0.3), (0.7, 0.7)))

@@ -34,6 +34,8 @@ class Setting:
     log: bool = False
     """Whether a control should move by factors rather than by steps."""
     advanced: bool = False
+    by_hand: bool = False
+    """Whether it is tuned by hand on one run. No form offers it, and no comparison takes it."""
     parse: Callable[[Any], Any] | None = None
     """Replaces the built-in checks, for a setting with several forms."""
 

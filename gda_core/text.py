@@ -40,4 +40,5 @@ def duration(seconds: float) -> str:
 
 def settings_text(settings: Mapping[str, Any]) -> str:
     """A run's changed settings. The backbone is left out, since it is always shown anyway."""
-    return ", ".join(f"{n}={as_text(v)}" for n, v in settings.items() if n != "backbone")
+    named = [f"{n}={as_text(v)}" for n, v in settings.items() if n not in ("backbone", "edits")]
+    return ", ".join([*named, "edited by hand"] if settings.get("edits") else named)

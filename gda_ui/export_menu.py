@@ -20,7 +20,6 @@ from gda_core.plotting.description import Figure
 from gda_core.plotting.tables import markdown_text
 from gda_ui.plot import Selection
 
-MENU_HEIGHT = 340
 MOST_HEADINGS = 6
 """A figure with more panels gets one switch for all their headings."""
 
@@ -46,13 +45,14 @@ def export_menu(figure: Figure, selection: Selection, key: str) -> None:
         key=f"{key}-export",
         on_change="rerun",
     )
+    fields = menu.container(key=f"export-fields-{key}")  # export.css gives it its size at once.
     if menu.open:  # Its fields would slow down every run of the page.
-        with menu:
+        with fields:
             _form(figure, key)
             if selection.zoom:
                 st.caption("Pictures follow the zoom. Double-click the figure to get all of it.")
     else:
-        menu.space(MENU_HEIGHT)  # The browser picks the menu's side before the fields arrive.
+        fields.space()
     if request := st.session_state.get(f"{key}-request"):
         with menu:
             _make(figure.without(selection.hidden).zoomed(selection.zoom), key, *request)

@@ -70,7 +70,9 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
 
     `look` goes to the Streamlit widget, and may replace the label or a slider's range.
     """
-    declared, value = base.declared()[name], state.value(base, name, prefix)
+    if (declared := base.declared()[name]).by_hand:
+        return
+    value = state.value(base, name, prefix)
     look = {"label": declared.label, "help": escaped(declared.help)} | look
     if declared.parse is not None and not declared.choices:
         st.text_input(**look, **binding(prefix + name, as_text(value)))

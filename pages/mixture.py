@@ -1,97 +1,62 @@
-"""The map of the embeddings, with each class's mixture and its samples."""
+"""The map of the embeddings, with each class's mixture and its samples, to be tuned by hand."""
 
 from functools import partial
 
 import streamlit as st
 
-from gda_core.studies.map import map_figure, save_with_view
-from gda_ui import (
-    current,
-    graph_panel,
-    navigation,
-    presenting,
-    scores,
-    services,
-    sharing,
-    trainer,
-    widgets,
-)
-from gda_ui.export import caption
-from gda_ui.map import canvas as maps
-from gda_ui.map import mixture
-from gda_ui.map import views as mixture_views
-from gda_ui.plot import plot
+from gda_core.studies.map import save_with_view, tunable_figure
+from gda_ui import current, graph_panel, navigation, presenting, services, sharing, trainer, widgets
+from gda_ui.export_menu import export_menu
+from gda_ui.live import live
+from gda_ui.map import canvas, mixture, views
+from gda_ui.map.scene import MixtureScene, with_marks
+from gda_ui.map.tuner import tuner_for
 
 navigation.guard()
-stored = current.stored_run()
-about = f"{stored.spec.architecture.title} on {stored.spec.data.name}. " if stored else ""
-whose = "each class's" if stored is None or stored.targets is None else "the"
-widgets.heading("Mixture", f"{about}Drag K to tune {whose} mixture. Click a point to see it.")
+if current.stored_run() is None:
+    widgets.heading("Mixture", "GMM-GDA fits Gaussians to a network's graph embeddings.")
 stored, store = trainer.needed_run(), services.store()
 
-with st.container(horizontal=True, gap="medium", key="mixture"):
-    picture = st.container(gap="xsmall", key="mixture-picture")
-    side = st.container(gap="xsmall", key="mixture-side")
-    chosen_graph, results = (
-        side.container(gap="xsmall", key="selection"),
-        side.container(gap="xsmall"),
-    )
+heading = st.container(horizontal=True, vertical_alignment="center", key="mixture-heading")
+with st.container(key="mixture"):
+    picture, status = st.container(), st.container(gap="xsmall", key="mixture-status")
+    details = st.container(gap="xsmall", key="selection")
+
+with status:
+    view, tuner = canvas.view(stored), tuner_for(stored)
+    panes = tuner.panes()
+run, figure = panes[0].run, tunable_figure(panes, view)
+if graph_panel.active() or st.session_state.get(views.FINDING):
+    with details:
+        figure = with_marks(figure, views.show_graph_panel(panes))
 
 with picture:
-    with st.container(horizontal=True, vertical_alignment="bottom", key="mixture-controls"):
-        if (density := mixture.method(stored)).name != "gmm":
-            st.markdown(f"Density: **{density.title}**", width="content")
-        mixture.main_controls(stored)
-        with st.container(horizontal=True, gap="xsmall", width="content"):
-            mixture.redraw_button(stored)
-            with st.popover("More", icon=":material/tune:"):
-                mixture.more_controls(stored, with_balance=False)
-    canvas, status = st.container(gap="xsmall", key="mixture-map"), st.container(gap="xsmall")
-    with status:
-        run, view = mixture.tuned(stored), maps.view(stored)
-        panes = mixture_views.panes(run, view)
-
-figure = map_figure(panes, view)
-pick = partial(graph_panel.pick, panes)
-save = partial(save_with_view, run, view, store)
-with chosen_graph:
-    figure = mixture_views.with_chosen_graph(figure, panes)
-
-with canvas:
-    coordinates = " ".join(f"{p.run.trained.key} {p.projection.kind}" for p in panes)
-    selection = plot(
-        figure,
+    coordinates = " ".join(f"{pane.run.trained.key} {pane.projection.kind}" for pane in panes)
+    _, selection = live(
+        MixtureScene(tuner, figure, view),
         key="map",
-        height=None,
-        selectable=True,
+        on_gesture=tuner.handle,
         view=f"{coordinates} {view.umap}",
-        on_click=pick,
+        selectable=True,
+        clicking=True,
+        editable=mixture.is_editable(run),
     )
-with picture:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        maps.view_controls(stored)
-        st.space("stretch")
-        if run.targets is None:
-            maps.regions_control(view)
-    caption(figure, selection, "map")
-    widgets.notices(filter(None, [figure.footnote]))
+if selection.lassoed:
+    with details:
+        canvas.show_lasso(panes, selection.lassoed)
 
-with results:
-    if selection.lassoed:
-        with st.container(border=True, gap="xsmall", key="selection-table"):
-            maps.show_lasso(panes, selection.lassoed)
-    if run.targets is None:
-        mixture_views.rare_control(stored)
-    mixture.balance_control(stored)
-    scores.show_scores(run)
-    if st.button("Is a gain real? Compare", icon=":material/balance:", type="tertiary"):
-        navigation.go("compare", {})
-    with st.container(horizontal=True, gap="xsmall"):
-        mixture_views.keep_controls(run, save)
+save = partial(save_with_view, run, view, store)
+with heading:
+    views.show_heading(stored)
+    canvas.projection_control(stored)
+    with st.container(width="content"):
+        export_menu(figure, selection, "map")
+    views.show_menu(stored, run, save)
 
-mixture_views.show_suggestion(run)
+st.caption(widgets.escaped(f"{figure.caption} {figure.footnote}"))
+views.show_suggestion(run)
 if not presenting.on():
-    mixture_views.show_downloads(run)
+    views.show_downloads(run)
     with st.container(horizontal=True, vertical_alignment="center"):
         sharing.downloads(run, save=save)
         st.caption("Either one saves this state as a run.")

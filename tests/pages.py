@@ -1,5 +1,6 @@
 """Running pages without a browser."""
 
+import json
 import time
 from pathlib import Path
 
@@ -26,6 +27,41 @@ def rerun(app):
 def press(app, label):
     next(button for button in app.button if button.label == label).click()
     return rerun(app)
+
+
+def live_view(app, key):
+    """The element of the live view with this key, and what it was sent."""
+    views = ((one.proto, json.loads(one.proto.json or "{}")) for one in app.get("bidi_component"))
+    return next((proto, data) for proto, data in views if data.get("key") == key)
+
+
+def gesture(app, *reported, key="map"):
+    """Run the page as it runs after this gesture in a live view."""
+    proto, data = live_view(app, key)
+    serial = data["answer"]["serial"] + 1
+    message = {"client": "test", "serial": serial, "gestures": [[serial, *reported]]}
+    message |= {"picked": {}, "wanted": [], "rerun": True, "version": None}
+    states = app._tree.get_widget_states()
+    states.widgets.add(id=proto.id, json_value=json.dumps({"message": message}))
+    app._run(states)
+    assert not app.exception, app.exception
+    return app
+
+
+def side_of(app, key="map"):
+    """The side column of a live view: a line for each text, row, slider and inset."""
+
+    def lines(block):
+        if block["type"] == "Card":
+            return [line for inner in block["blocks"] for line in lines(inner)]
+        if block["type"] == "Table":
+            return [" | ".join(row) for row in (block["header"], *block["rows"])]
+        if block["type"] == "Slider":
+            return [f"{block['label']} {block['texts'][block['at']]}"]
+        return [" ".join(block[name] for name in ("text", "title", "detail") if name in block)]
+
+    side = live_view(app, key)[1]["frame"]["side"]
+    return "\n".join(line for block in side for line in lines(block))
 
 
 def tick(app, *rows):

@@ -21,7 +21,7 @@ from gda_core.studies.sharing import FIGURES
 def figure(
     run: RunArgument,
     name: Annotated[str, typer.Argument(help=f"One of {', '.join(FIGURES)}.")],
-    out: Annotated[Path, typer.Option(help="A .pdf, .svg, .png, .html or .csv file.")],
+    out: Annotated[Path, typer.Option(help="A .pdf, .svg, .png, .html, .csv or .gif file.")],
     assigned: Assignments = None,
     json: Json = False,
     *,
@@ -31,7 +31,7 @@ def figure(
     if name not in FIGURES:
         raise unknown("figure", name, FIGURES)
     # A wrong suffix or option is reported before UMAP has taken its time.
-    format_of(out, export.FORMATS)
+    format_of(out, export.ANIMATION_FORMATS)
     store, chosen = Store.default(), export.ExportOptions.from_dict(options)
     with progress_bar() as progress:
         drawn = FIGURES[name](open_run(run, store), store, view | assignments(assigned), progress)

@@ -102,7 +102,7 @@ class MixtureSampler(BaseEstimator):
             TrainingSettings(seed=check_random_state(self.random_state).randint(2**31 - 1))
         )
         density = method.density(data, run)
-        self.mixtures_ = {names[label]: one for label, one in density.mixtures.items()}
+        self.mixtures_ = {names[label]: one for label, one in density.marginals.items()}
         self.notices_ = density.notices
         drawn = method.drawn(density, train, run)
         return X, y, drawn.points, drawn.y if task.is_regression else self.classes_[drawn.labels]

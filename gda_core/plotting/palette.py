@@ -1,6 +1,7 @@
 """Colours by role. A figure names roles, and a theme turns them into colours when it is drawn."""
 
 import colorsys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -74,6 +75,12 @@ DARK = Theme(
     sequential=("#5a4aa8", "#3c73b0", "#259c9a", "#45bf78", "#a5db36", "#fde725"),
     diverging=("#ff7185", "#b2505f", "#565d6a", "#27958b", "#4fe3d2"),
 )
+
+
+def blended(shares: np.ndarray, colours: Sequence[Colour]) -> list[str]:
+    """For each row of `shares`, (points, colours), the colours mixed in those proportions."""
+    palette = np.array([list(bytes.fromhex(LIGHT.colour(colour)[1:])) for colour in colours])
+    return [f"#{bytes(mix).hex()}" for mix in (shares @ palette).round().astype(np.uint8)]
 
 
 def _nth(first: tuple[str, ...], index: int) -> str:

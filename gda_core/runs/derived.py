@@ -39,12 +39,13 @@ def with_refit(
         method.check(run.task)
         progress(Step(f"Fitting {method.title}"))
         if live and isinstance(method, DensityMethod):
-            density, fitting = _kept_density(given, method.for_fitting())
+            density, fitting = kept_density(given, method.for_fitting())
             start = work.clock() - fitting
             refit = method.refit_from(density, run.trained.head, run.embedded_data, work)
         else:
             refit = method.refit(run.trained.head, run.embedded_data, work)
-        refit = unless_wrecked(refit, run.trained.head, run.embedded_data)
+        if spec == spec.unedited:  # The harm of an edit by hand is there to be seen.
+            refit = unless_wrecked(refit, run.trained.head, run.embedded_data)
     run = replace(run, refit=refit)
     seconds = dict(run.seconds)
     seconds["augment"] -= seconds.pop("refit", 0.0)
@@ -55,7 +56,7 @@ def with_refit(
 
 
 @lru_cache(maxsize=64)
-def _kept_density(run: RunResult, method: DensityMethod) -> tuple[Density, float]:
+def kept_density(run: RunResult, method: DensityMethod) -> tuple[Density, float]:
     """The density, and the seconds that it took."""
     work = context(replace(run.spec, refit=method))
     start = work.clock()
@@ -92,7 +93,12 @@ def tune(run: RunResult, method: Any = None, **settings: Any) -> RunResult:
     method
         An embedding method. Without it the run's own is changed, or else `gmm` is used.
     **settings
-        The method's own, such as `k=3` or `samples=2`.
+        The method's own, such as `k=3` or `samples=2`. For `gmm`, `edits` lists changes by hand,
+        which apply in order after the fit: `("move", label, component, mean)`, `("scale", label,
+        component, factor)`, `("weight", label, component, weight)`, `("add", label, mean)`,
+        `("split", label, component)`, `("merge", label, component, other)`, `("delete", label,
+        component)`, `("em", label, steps)` and `("restart", label, seed)`. A label and a component
+        are positions, and a mean is an embedding.
 
     Returns
     -------

@@ -122,6 +122,15 @@ class RunSpec:
         return replace(self, refit=None, corruption=corruption)
 
     @property
+    def unedited(self) -> "RunSpec":
+        """Without what was tuned by hand, which means nothing on another fold or seed."""
+        if self.refit is None:
+            return self
+        declared = self.refit.declared().items()
+        defaults = {name: setting.default for name, setting in declared if setting.by_hand}
+        return replace(self, refit=self.refit.updated(defaults)) if defaults else self
+
+    @property
     def data_key(self) -> str:
         """Equal for runs whose methods are given the same graphs and the same random streams."""
         corruption = _counted("corruption", self.encoder.corruption)

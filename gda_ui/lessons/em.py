@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from gda_core.methods.embedding.edits import edits_text
 from gda_core.settings import Settings, setting
-from gda_core.studies.lessons import NETWORK, STARTS, Course, em_scene, sizes_scene
+from gda_core.studies.lessons import NETWORK, STARTS, Course, em_scene, first_guess, sizes_scene
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
 
@@ -25,6 +26,8 @@ def _controls(course: Course, prefix: str) -> Shown:
     fit = state.settings(Fit(), prefix)
     scene = (em_scene if part == "steps" else sizes_scene)(course, fit.k, fit.start - 1)
     view = {"k": fit.k, "projection": "pca", "colour": "component"}
+    if part == "steps":  # There the same EM can be played, and its components dragged.
+        view["edits"] = edits_text([first_guess(course, fit.start - 1)])
     return Shown(scene, "mixture", choices_of(course.spec) | view, part)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -83,26 +82,26 @@ def pane(run: RunResult, on: Projection, title: str = "") -> Pane:
     return _pane(run, current.graphs_of(run), on, title)
 
 
+def projection_control(run: RunResult) -> None:
+    usual, kinds = saved_view(run.id, services.store()).projection, {"umap": "UMAP", "pca": "PCA"}
+    widgets.choice("Map", "projection", kinds, usual, buttons=True, label_visibility="collapsed")
+
+
 def view_controls(run: RunResult) -> None:
-    """Projection, colouring, layers and UMAP's settings, for a horizontal container."""
+    """The colouring, the layers and UMAP's settings. They suit a menu."""
     base, chosen = saved_view(run.id, services.store()), view(run)
-    hidden: dict[str, Any] = {"label_visibility": "collapsed"}
-    kinds = {"umap": "UMAP", "pca": "PCA"}
-    widgets.choice("Map", "projection", kinds, base.projection, buttons=True, **hidden)
-    colourings = _colourings(run)
+    colourings, on_pca = _colourings(run), chosen.projection == "pca"
     default = base.colour if base.colour in colourings else "class"
-    widgets.choice("Colour by", "colour", colourings, default, width=190, **hidden)
-    on_pca = chosen.projection == "pca"
-    with st.popover("View", icon=":material/layers:"):
-        shown = widgets.binding("show", list(chosen.show))
-        st.pills("Show", LAYERS, selection_mode="multi", format_func=str.capitalize, **shown)
-        widgets.control(base, "neighbours", label="UMAP neighbours", max_value=100, disabled=on_pca)
-        widgets.control(
-            base, "min_distance", label="UMAP minimum distance", step=0.05, disabled=on_pca
-        )
+    widgets.choice("Colours", "colour", colourings, default)
+    shown = widgets.binding("show", list(chosen.show))
+    st.pills("Show", LAYERS, selection_mode="multi", format_func=str.capitalize, **shown)
+    if not run.task.is_regression:
+        _regions_control(chosen)
+    widgets.control(base, "neighbours", label="UMAP neighbours", max_value=100, disabled=on_pca)
+    widgets.control(base, "min_distance", label="UMAP minimum distance", step=0.05, disabled=on_pca)
 
 
-def regions_control(chosen: MapView) -> None:
+def _regions_control(chosen: MapView) -> None:
     """Only PCA has decision regions, so switching them on changes to it."""
 
     def switch(on: bool) -> None:
@@ -189,11 +188,8 @@ def scroll_to_selection(token: int) -> None:
 
 def _colourings(run: RunResult) -> dict[str, str]:
     columns = current.graphs_of(run).columns
-    own = (
-        {}
-        if run.targets is None
-        else {"class": "Colour by value", "correctness": "Colour by error"}
-    )
+    of_a_number = {"class": "Colour by value", "correctness": "Colour by error"}
+    own = of_a_number if run.task.is_regression else {}
     return _COLOURINGS | own | {COLUMN + name: f"Colour by column {name}" for name in columns}
 
 

@@ -8,46 +8,66 @@ from functools import lru_cache, partial
 import streamlit as st
 
 from gda_core.methods.embedding.gmm import GaussianMixtures
-from gda_core.plotting.description import Figure
+from gda_core.plotting.description import Layer
 from gda_core.plotting.tables import to_csv
 from gda_core.runs import tables
 from gda_core.runs.result import RunResult
-from gda_core.studies.map import MapView, Pane, choose_k
-from gda_ui import current, graph_panel, jobs, scores, services, state, trainer, widgets
+from gda_core.studies.map import Pane, choose_k
+from gda_ui import current, graph_panel, jobs, services, state, trainer, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 from gda_ui.map import mixture
 
 MAX_RUNS_OFFERED = 50
+FINDING = "mixture-finding"
 RARE_SHARES = (1.0, 0.3, 0.2, 0.1, 0.05)
 
 _choose_k = lru_cache(maxsize=4)(choose_k)
 
 
-def panes(run: RunResult, view: MapView) -> list[Pane]:
-    """The live state, and beside it any pinned state or second run."""
-    on = maps.projection(run, view)
-    other = current.opened(state.get("beside"))
-    if other is None or other.encoder is None or other.spec.data != run.spec.data:
-        return [maps.pane(run, on)]
-    # A run that has no mixture of its own follows the live one.
-    stage = run.spec.refit
-    if other.refit is None and stage is not None and not stage.slow:
-        other = mixture.refitted(other, stage)
-    other_on = on if other.trained.key == run.trained.key else maps.projection(other, view)
-    return [maps.pane(run, on, _title(run)), maps.pane(other, other_on, _title(other))]
+def show_heading(stored: RunResult) -> None:
+    spec = stored.spec
+    density = mixture.method(stored).title
+    trained = "" if spec.method.name == "none" else f" with {spec.method.title}"
+    about = map(widgets.escaped, (density, spec.data.name, spec.architecture.title + trained))
+    st.title("Mixture", anchor=False, width="content")
+    st.markdown("**{}** on {} :gray[· {} · run {}]".format(*about, stored.id[:6]))
 
 
-def with_chosen_graph(figure: Figure, panes: Sequence[Pane]) -> Figure:
-    """Show the graph that was clicked or searched for, and return the map with its marks."""
-    marked = zip(figure.panels, graph_panel.show(panes), strict=True)
+def show_menu(stored: RunResult, run: RunResult, save: Callable[[], None]) -> None:
+    """Everything that the first screen does without."""
+    with st.popover("More", icon=":material/tune:"), st.container(key="mixture-menu"):
+        names = ["Mixture", "Map", "Keep"]
+        of_mixture, of_map, keep = st.tabs(names, key="mixture-tab", on_change="rerun")
+        with of_mixture:
+            mixture.covariance_control(stored)
+            if not run.task.is_regression:
+                _rare_control(stored)
+            mixture.redraw_button(stored)
+            mixture.more_controls(stored, narrow=True)
+        with of_map:
+            maps.view_controls(stored)
+            if not current.graphs_of(run).is_vectors:
+                find = partial(st.session_state.update, {FINDING: True})
+                st.button("Find a graph", on_click=find, icon=":material/search:")
+        with keep:
+            _keep_controls(run, save)
+            if keep.open:  # Listing the store is too slow for every run of the page.
+                _beside_control(run)
+
+
+def show_graph_panel(panes: Sequence[Pane]) -> list[list[Layer]]:
+    """The graph that was clicked or searched for. Returns its marks for each pane."""
+    marks = graph_panel.show(panes)
     if graph_panel.active():
+        st.session_state.pop(FINDING, None)
         maps.scroll_to_selection(hash((state.get("map.graph"), state.get("map.sample"))))
-    panels = [replace(panel, layers=[*panel.layers, *marks]) for panel, marks in marked]
-    return replace(figure, panels=panels)
+    else:
+        st.button("Close", on_click=st.session_state.pop, args=[FINDING, None], type="tertiary")
+    return marks
 
 
-def rare_control(run: RunResult) -> None:
+def _rare_control(run: RunResult) -> None:
     """Unlike the page's other controls, this one trains again."""
     split = run.spec.split
     shares = sorted({*RARE_SHARES, split.rare}, reverse=True)
@@ -66,21 +86,18 @@ def rare_control(run: RunResult) -> None:
     )
 
 
-def keep_controls(run: RunResult, save: Callable[[], None]) -> None:
-    """Pin, a second run, and Save, for a horizontal container."""
-    if state.get("beside"):
-        st.button("Unpin", on_click=state.update, args=[{"beside": None}], icon=":material/close:")
-    elif st.button("Pin", icon=":material/push_pin:", help="Save this state and keep it in view."):
-        save()
-        state.update({"beside": run.id})
-        st.rerun()
-    menu = st.popover("Beside", icon=":material/compare:", key="beside-menu", on_change="rerun")
-    if menu.open:  # Listing the store is too slow for every move of a slider.
-        with menu:
-            _beside_menu(run)
-    if st.button("Save", icon=":material/save:", help="Keep this state on the Runs page."):
-        save()
-        st.toast(f"Saved as run {run.id}.")
+def _keep_controls(run: RunResult, save: Callable[[], None]) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        if st.button("Save", icon=":material/save:", help="Keep this state on the Runs page."):
+            save()
+            st.toast(f"Saved as run {run.id}.")
+        if state.get("beside"):
+            unpin = [{"beside": None}]
+            st.button("Unpin", on_click=state.update, args=unpin, icon=":material/close:")
+        elif st.button("Pin", icon=":material/push_pin:", help="Save it, and keep it in view."):
+            save()
+            state.update({"beside": run.id})
+            st.rerun()
 
 
 def show_suggestion(run: RunResult) -> None:
@@ -92,7 +109,9 @@ def show_suggestion(run: RunResult) -> None:
         stored = trainer.needed_run()
         # The scan does not depend on the current K, so moving K finds it in the cache.
         with st.spinner("Fitting a mixture for each K"):
-            figure = _choose_k(mixture.refitted(stored, run.spec.refit.updated({"k": 1})))
+            figure = _choose_k(
+                mixture.refitted(stored, run.spec.refit.updated({"k": 1, "edits": ""}))
+            )
         show(figure, key="choose-k", height=270)
         if (scan := figure.table.dropna(subset="held_out")).empty:
             return
@@ -123,16 +142,12 @@ def show_downloads(run: RunResult) -> None:
         current.show_command(run)
 
 
-def _title(run: RunResult) -> str:
-    return f"{mixture.describe(run)} · {scores.headline(run)}"
-
-
-def _beside_menu(run: RunResult) -> None:
+def _beside_control(run: RunResult) -> None:
     others = [
         s for s in services.store().runs()[0] if s.data == run.spec.data.name and s.embeddings
     ]
     titles = {other.id: other.title for other in others[:MAX_RUNS_OFFERED]}
     widgets.choice(
-        "Show another run of this data beside it", "beside", {"": "None"} | titles, "", width=340
+        "Side by side with another run of this data", "beside", {"": "None"} | titles, ""
     )
     st.page_link("pages/train.py", label="Train another", icon=":material/model_training:")

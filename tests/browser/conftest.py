@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import sync_playwright
 
+from gda_core.runs.store import Store
 from tests.browser.driver import QUIET, App, find_chromium, serving
 
 
@@ -18,9 +19,14 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def server_store(tmp_path_factory):
+    return Store(tmp_path_factory.mktemp("store"))
+
+
+@pytest.fixture(scope="session")
+def server(server_store):
     """One server for most tests, without GDA_DATA. Starting one costs many seconds."""
-    with serving(tmp_path_factory.mktemp("store"), GDA_DATA="") as address:
+    with serving(server_store.root, GDA_DATA="") as address:
         yield address
 
 

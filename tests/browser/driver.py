@@ -85,6 +85,19 @@ class App:
         self.page.locator('.stApp[data-test-script-state="notRunning"]').wait_for()
         assert not self.page.get_by_test_id("stException").all_inner_texts()
 
+    def at_rest(self):
+        """Wait until the page has caught up with the last gesture in a live view."""
+        self.page.wait_for_function("""[...document.querySelectorAll(".gda-live")].every(
+            ({live}) => live && !live.busy && !live.connection.unsettled && !live.glider.glide
+                && !live.player?.moving
+                && live.connection.answered === live.connection.serial && !live.missing.length
+                && live.glider.painted === live.shown.figure)""")
+        self.settle()
+
+    def centre_of(self, element):
+        box = element.bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
     def press(self, label):
         self.page.get_by_role(
             "button", name=re.compile(rf"(^|\s){re.escape(label)}$")
@@ -149,6 +162,17 @@ class App:
             self.page.mouse.move(*self._pixels(key, point), steps=4)
         self.page.mouse.up()
         self.page.wait_for_timeout(500)  # Or Plotly takes the next gesture for a double click.
+
+    def drag_by(self, key, element, shift):
+        """Drag an element of a figure by a distance in the first panel's coordinates."""
+        script = """({_fullLayout: {xaxis, yaxis}}, [x, y]) =>
+            [xaxis.l2p(x) - xaxis.l2p(0), yaxis.l2p(y) - yaxis.l2p(0)]"""
+        across, down = self._canvas(key).evaluate(script, list(map(float, shift)))
+        x, y = self.centre_of(element)
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(x + across, y + down, steps=6)
+        self.page.mouse.up()
 
     def click_point(self, key, kind):
         """Click the point of that kind that lies farthest from any other, and return its name."""

@@ -20,6 +20,9 @@ def test_a_file_has_what_was_typed_just_before_the_click(app, tmp_path):
     """No field is confirmed, and nothing waits between the last key and the click."""
     app.open("data?data=MUTAG")
     open_menu(app, "data")
+    menu = app.page.get_by_test_id("stPopoverBody")
+    for _ in range(5):  # The fields of a server's first menu are slow to arrive.
+        assert menu.evaluate("menu => menu.offsetHeight") >= 300
     files = []
     app.page.on("download", lambda file: files.append(file))
     for attempt in range(4):

@@ -30,13 +30,14 @@ def test_from_an_empty_store_to_an_exported_map(browser, tmp_path):
             tab.sees("UMAP 1", PATIENCE_MS)
         other.context.close()
         app.settle()
-        app.sees("of 19")
+        app.sees("Validation, 19 graphs")
         real, samples, ellipses = (
             app.drawn("map", kind) for kind in ("Graph", "Sample", "outline")
         )
         assert (len(real), len(samples)) == (188, 150)
         assert len(ellipses) >= 10
 
+        app.page.locator('.gda-figure[data-key="map"] [data-title="Zoom"]').click()
         app.drag("map", (0.1, 0.05), (0.95, 0.9))
         zoom = app.ranges("map")
         app.nudge("Components K", times=2)
@@ -61,7 +62,10 @@ def test_from_an_empty_store_to_an_exported_map(browser, tmp_path):
         app.page.reload()
         app.sees("UMAP 1")
         assert app.url_state == state
-        assert app.page.get_by_role("slider", name="Components K").input_value() == "7"
+        assert (
+            app.page.get_by_role("slider", name="Components K").get_attribute("aria-valuetext")
+            == "7"
+        )
 
         pdf, csv, png = (app.export("map", kind, tmp_path) for kind in ("pdf", "csv", "png"))
         assert all(text in pdf_text(pdf) for text in ("MUTAG, GIN, GMM-GDA", "UMAP 1", "Samples"))
@@ -99,10 +103,9 @@ def test_the_lasso_lists_what_lies_in_it_after_k_changes(app, tmp_path):
     listed = []
     for move in (False, True):
         if move:
-            with app.repainting("map"):
-                app.nudge("Components K", "PageUp")
+            app.nudge("Components K", "PageUp")
         app.sees("Selected:")
-        app.settle()
+        app.at_rest()
         button = app.page.locator(".st-key-selection-csv button")
         table = pd.read_csv(app.download(button, tmp_path))
         samples = table[table["kind"] == "sample"]

@@ -3,13 +3,24 @@
 from dataclasses import replace
 
 import pytest
+from sklearn.metrics import log_loss
 
 import gda_core as gda
 from gda_core.data.catalog import BUILT_IN
 from gda_core.data.task import Classification
 from gda_ui import navigation, services
 from tests.graphs import easy_set
-from tests.pages import after_jobs, open_page, press, rerun, text_of, tick
+from tests.pages import (
+    after_jobs,
+    gesture,
+    live_view,
+    open_page,
+    press,
+    rerun,
+    side_of,
+    text_of,
+    tick,
+)
 
 pytestmark = pytest.mark.usefixtures("store")
 PAGES = [name for section in navigation.SECTIONS.values() for name, _ in section]
@@ -85,36 +96,36 @@ def test_a_cancelled_run_is_never_shown_and_can_be_tried_again(store):
 
 def test_scores_come_with_their_control_and_the_test_score_only_on_request(run):
     app, tuned = mixture_page(run, k=2, samples=3), gda.tune(run, k=2, samples=3)
-    assert (
-        f"| With samples | **{tuned.validation:.1%}** | {tuned.scores('validation').correct} of 19"
-        in text_of(app)
-    )
-    assert "Head refit (control)" in text_of(app)
-    assert "| Test |" not in text_of(app)
-    assert "| Test |" in text_of(press(app, "Show the test score"))
-    widget(app, "k").set_value(3)
-    assert "| Test |" not in text_of(rerun(app))
+    on = tuned.embedded("validation")
+    loss = log_loss(on.labels, tuned.head.probabilities(on.points))
+    assert f"With samples | {tuned.validation:.1%} | {loss:.3f}" in side_of(app)
+    assert "Head refit (control)" in side_of(app)
+    assert "Test, " not in side_of(app)
+    assert "Test, " in side_of(gesture(app, "reveal"))
+    assert "Test, " not in side_of(gesture(app, "slide", 2))
+    app = open_page("train", run=run.id)
+    assert "| Test" not in text_of(app)
+    assert "| Test" in text_of(press(app, "Show the test score"))
 
 
 def test_save_stores_the_state_on_screen_and_trains_nothing(run, store):
     app = mixture_page(run, colour="size")
     widget(app, "k_mode").select("each")
-    widget(rerun(app), "k-1").set_value(8)
-    widget(rerun(app), "balance").set_value(True)
-    press(press(rerun(app), "Redraw"), "Save")
+    widget(gesture(rerun(app), "k-1", 8), "balance").set_value(True)
+    press(press(rerun(app), "Resample"), "Save")
     saved = gda.open_run(store.runs()[0][0].id)
     assert saved.spec.changed() == {"epochs": 10, "balance": True, "draw": 1, "k": (5, 8)}
     assert gda.figure(saved).colour_bar()[0].title == "Nodes"
     assert services.training_pool.jobs(store) == []
 
     reopened = open_page("mixture", run=saved.id)
-    assert (widget(reopened, "k-1").value, widget(reopened, "colour").value) == (8, "size")
+    assert "K for mutagenic 8" in side_of(reopened)
+    assert widget(reopened, "colour").value == "size"
 
 
 def test_pin_keeps_a_state_while_the_live_one_moves(run):
     app = press(mixture_page(run, k=2, numbers=1), "Pin")
-    widget(app, "k").set_value(20)
-    url = rerun(app).query_params
+    url = gesture(app, "slide", 19).query_params
     assert gda.open_run(url["beside"]).spec.refit.k == 2
     assert "--set k=20" in app.code[0].value
 
@@ -122,7 +133,7 @@ def test_pin_keeps_a_state_while_the_live_one_moves(run):
 def test_the_runs_page_reopens_and_deletes(run, store):
     newest = gda.run("MUTAG", epochs=2, backbone="gin", k=7)
     app = press(tick(rerun(tick(open_page("runs", k=3, projection="pca"), 0)), 0), "Open")
-    assert (app.query_params["run"], widget(app, "k").value) == (newest.id, 7)
+    assert (app.query_params["run"], live_view(app, "map")[1]["at"] + 1) == (newest.id, 7)
     app = open_page("runs")
     assert not app.get("download_button")  # Nothing is ticked in advance.
     assert not rerun(tick(app, 0, 1)).get("download_button")

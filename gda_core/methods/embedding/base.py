@@ -11,6 +11,7 @@ from gda_core.data.task import Task, imputed
 from gda_core.errors import BadSetting
 from gda_core.methods.base import Embedded, EmbeddedData, Refit, Samples
 from gda_core.methods.controls.head_refit import RefitsHead
+from gda_core.methods.embedding.editing import ClassFit
 from gda_core.methods.embedding.mixture import Mixture, common_scale
 from gda_core.models.head import Head
 from gda_core.models.influence import ConvergedHead
@@ -34,10 +35,22 @@ class Density:
     notices: tuple[str, ...] = ()
     target: Callable[[np.ndarray], np.ndarray] | None = None
     """For a number: its values, from the samples' last coordinate."""
+    fits: Mapping[int, ClassFit] = field(default_factory=dict)
+    """By class, where the mixtures can be edited."""
 
     @classmethod
     def of(cls, mixtures: Mapping[int, Mixture], notices: tuple[str, ...]) -> "Density":
         return cls(lambda label, count, rng: mixtures[label].sample(count, rng), mixtures, notices)
+
+    @property
+    def marginals(self) -> Mapping[int, Mixture]:
+        """The mixtures of the embedding alone."""
+        if self.target is None:
+            return self.mixtures
+        return {
+            label: Mixture(one.weights, one.means[:, :-1], one.covariances[:, :-1, :-1])
+            for label, one in self.mixtures.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -79,7 +92,7 @@ class DensityMethod(RefitsHead):
         """For a number, one density over the embedding and the target together.
 
         The target joins as a last coordinate, with the spread of the embeddings' first principal
-        component. The mixtures that are kept are those of the embedding alone.
+        component.
         """
         if not data.task.is_regression:
             return self.fit_density(data, run)
@@ -94,12 +107,12 @@ class DensityMethod(RefitsHead):
             )
         )
         joint = self.fit_density(replace(data, train=train, validation=validation), run)
-        marginals = {
-            label: Mixture(one.weights, one.means[:, :-1], one.covariances[:, :-1, :-1])
-            for label, one in joint.mixtures.items()
-        }
         notices = (*joint.notices, JOINT)
-        return Density(joint.sample, marginals, notices, lambda last: mean + last / factor)
+        return replace(joint, notices=notices, target=lambda last: mean + last / factor)
+
+    def edited(self, density: Density) -> Density:
+        """The fitted density after any edits by hand."""
+        return density
 
     def for_fitting(self) -> Self:
         """With defaults for the settings that act only once the density is fitted."""
@@ -111,11 +124,12 @@ class DensityMethod(RefitsHead):
         return self.refit_from(self.density(data, run), head, data, run)
 
     def refit_from(self, density: Density, head: Head, data: EmbeddedData, run: Context) -> Refit:
+        density = self.edited(density)
         samples, notices = self.drawn(density, data.train, run), density.notices
         if self.keep < 1 and len(samples):
             samples, notices = self._most_helpful(samples, data), (*notices, OPTIMISTIC)
         head = self.fit_head(head, data.train.joined(samples), data)
-        return Refit(head, samples, density.mixtures, notices)
+        return Refit(head, samples, density.marginals, notices)
 
     def drawn(self, density: Density, train: Embedded, run: Context) -> Samples:
         labels, sizes = np.unique(train.labels, return_counts=True)

@@ -16,6 +16,9 @@ MAX_ITERATIONS = 100
 TOLERANCE = 1e-3
 """EM stops when the mean log-likelihood changes by less."""
 
+STARVED = 0.25
+"""A component is starved when it is responsible for less than this share of its weight."""
+
 _NEGLIGIBLE = 1e-14
 
 
@@ -53,6 +56,28 @@ def em_steps(
         total = odds.sum(axis=1, keepdims=True)
         mixture = _maximised(points, odds / total, covariance, floor)
         yield float((peak + np.log(total)).mean()), mixture
+
+
+def em_step(points: np.ndarray, mixture: Mixture, covariance: str, floor: float) -> Mixture:
+    """One step from any mixture, such as one that was edited by hand.
+
+    In many dimensions a component that was moved off its points explains none at all, and plain EM
+    would never bring it back. So starved components are also offered the points that are explained
+    worst, and the likelier of the two steps is taken.
+    """
+    shares = mixture.responsibilities(points)
+    plain, expected = _maximised(points, shares, covariance, floor), mixture.weights * len(points)
+    if not len(starved := np.flatnonzero(shares.sum(axis=0) < STARVED * expected)):
+        return plain
+    empty = shares.sum(axis=0) < 1e-6  # These have no mean of their own, and stay where they are.
+    plain.means[empty], plain.covariances[empty] = mixture.means[empty], mixture.covariances[empty]
+    counts = np.maximum(np.round(expected[starved]), 1).astype(np.int64)
+    worst = np.argsort(mixture.log_density(points), kind="stable")[: counts.sum()]
+    shares[worst] = np.eye(len(mixture))[np.repeat(starved, counts)[: len(worst)]]
+    if shares.sum(axis=0).min() < 0.5:
+        return plain
+    revived = _maximised(points, shares, covariance, floor)
+    return max(plain, revived, key=lambda step: step.log_density(points).sum())
 
 
 def _maximised(points: np.ndarray, shares: np.ndarray, covariance: str, floor: float) -> Mixture:

@@ -1,7 +1,8 @@
 """GMM-GDA: a Gaussian mixture per class, fitted by EM."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,13 +10,16 @@ from gda_core.data.task import Task
 from gda_core.errors import BadSetting
 from gda_core.methods.base import EmbeddedData
 from gda_core.methods.embedding.base import Density, DensityMethod
+from gda_core.methods.embedding.editing import ClassFit
+from gda_core.methods.embedding.edits import MAX_K as MAX_K
+from gda_core.methods.embedding.edits import edits_text, read_edits
 from gda_core.methods.embedding.em import fit_mixture
 from gda_core.methods.embedding.mixture import COVARIANCES, Mixture, common_scale
 from gda_core.settings import Setting, as_text, setting
 from gda_core.training.context import Context
 
-MAX_K = 100
 CANDIDATE_KS = (1, 2, 3, 5, 7, 10, 15, 20)
+BY_HAND = "The mixture was tuned by hand, so its validation scores are optimistic."
 
 K = int | tuple[int, ...] | str
 
@@ -78,6 +82,37 @@ class GaussianMixtures(DensityMethod):
         search=(1e-4, 1e-3, 1e-2, 1e-1),
         help="Added to every variance, as a share of the embeddings' mean variance.",
     )
+    edits: str = setting(
+        "",
+        parse=edits_text,
+        by_hand=True,
+        help="Changes to the fitted mixtures, made on the Mixture page or listed for gda.tune.",
+    )
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        """Another fit has other components, so it starts without edits unless it is given some."""
+        changed = super().updated(values)
+        if self.edits and "edits" not in values and changed.for_fitting() != self.for_fitting():
+            return replace(changed, edits="")
+        return changed
+
+    def for_fitting(self) -> Self:
+        return replace(super().for_fitting(), edits="")
+
+    def edited(self, density: Density) -> Density:
+        if not (edits := read_edits(self.edits)):
+            return density
+        if strangers := {edit.label for edit in edits} - density.fits.keys():
+            raise BadSetting(
+                f"An edit names class {min(strangers)}, which has no mixture. Choose from the "
+                f"positions {', '.join(map(str, density.fits))}."
+            )
+        mixtures = {
+            label: fit.history([edit for edit in edits if edit.label == label])[-1]
+            for label, fit in density.fits.items()
+        }
+        edited = Density.of(mixtures, (BY_HAND, *density.notices))
+        return replace(edited, target=density.target, fits=density.fits)
 
     def check(self, task: Task) -> None:
         super().check(task)
@@ -109,7 +144,19 @@ class GaussianMixtures(DensityMethod):
                 f"Added regularisation (a variance of {floor:.2g}) is nearly all the spread of "
                 f"{collapsed} of the {sum(map(len, mixtures.values()))} components."
             )
-        return Density.of(mixtures, tuple(notices))
+        points, is_joint = data.train.points, data.task.is_regression
+        fits = {
+            label: ClassFit(
+                "the mixture" if is_joint else f"class {data.classes[label]!r}",
+                mixture,
+                points[data.train.labels == label],
+                points.shape[1] - is_joint,
+                self.covariance,
+                floor,
+            )
+            for label, mixture in mixtures.items()
+        }
+        return replace(Density.of(mixtures, tuple(notices)), fits=fits)
 
     def fit_class(self, data: EmbeddedData, label: int, k: int, run: Context) -> Mixture:
         points = data.train.points[data.train.labels == label]

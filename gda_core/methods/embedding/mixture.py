@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dtrtri
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 COVARIANCES = ("full", "diag", "tied", "spherical")
 
@@ -70,6 +70,10 @@ class Mixture:
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(logsumexp(self.log_joint(points), axis=1))
+
+    def responsibilities(self, points: np.ndarray) -> np.ndarray:
+        """(points, components): the chance that each component drew each point."""
+        return np.asarray(softmax(self.log_joint(points), axis=1))
 
     def collapsed(self, floor: float) -> int:
         """How many components sit on one point, with little more variance than `floor`."""

@@ -31,6 +31,7 @@ class InsetBlock {
     [this.title, this.detail, this.holder] = [element("span"), element("b"), element("div")];
     this.root = element("div", { className: "gda-inset" }, this.title, this.detail, this.holder);
     this.view = live.adopt(new FigureView(this.holder, live.Plotly));
+    this.view.keepsGrid = true;
     Object.assign(this, { live, glider: new Glider(this.view) });
   }
 

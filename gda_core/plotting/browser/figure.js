@@ -85,12 +85,12 @@ export class FigureView {
     this.drawTools(spec);
     this.canvas.classList.toggle("gda-brushed", spec.panels.some((panel) => panel.brush));
     const width = this.canvas.clientWidth;
-    const plan = planned(spec, width);
+    const plan = planned(spec, width, this.keepsGrid);
     const above = this.canvas.getBoundingClientRect().top - this.root.getBoundingClientRect().top;
     this.root.style.minHeight = plan.least ? `${Math.round(above + plan.least)}px` : "";
     this.root.dataset.columns = plan.columns;
     this.size = this.measure();
-    const height = Math.max(this.canvas.clientHeight, 60);
+    const height = Math.max(this.canvas.clientHeight, 40);
     arrange(spec, plan, width, height);
     for (const [axis, range] of Object.entries(this.zoom.ranges)) {
       if (layout[axis]) Object.assign(layout[axis], { range: [...range], autorange: false });

@@ -31,9 +31,9 @@ function columnsFor({ layout, panels, grid: [rows, columns], fontSize: em }, wid
 }
 
 // The panels' grid at this width, with its gaps and the least height that it needs, in pixels.
-export function planned(spec, width) {
+export function planned(spec, width, keepsGrid) {
   const { panels, fontSize: em } = spec;
-  const columns = columnsFor(spec, width);
+  const columns = keepsGrid ? spec.grid[1] : columnsFor(spec, width);
   const rows = Math.ceil(panels.length / columns);
   const bare = panels.every((panel) => panel.bare);
   const titles = panels.map((panel) => wrap(panel.title, width / columns / (0.56 * em)));
@@ -70,6 +70,7 @@ export function arrange({ layout, panels, shares, fontSize: em }, plan, width, h
     if (index % columns && labels[index - 1].y === y.title.text) y.title.text = "";
     x.title.text = wrap(x.title.text, width / columns / (0.56 * em)).join("<br>");
     x.title.font = y.title.font = { size: em };
+    for (const one of [x, y].filter(({ title }) => !title.text)) delete one.title; // Or it would take room.
     if (!panel.title) return;
     // A title starts over the names of the y axis where they leave it too little room.
     const spare = (width - panel.left * em) / (0.56 * em) - Math.max(...titles[index].map((t) => t.length));

@@ -143,11 +143,17 @@ export class Outlines {
 
   choose(id) {
     if (this.picking) return void (id === null || id === this.selected || this.picked(id));
-    this.tags.get(id)?.focus({ preventScroll: true });
+    this.focus(id);
     if (id === this.selected) return;
     this.selected = id;
     this.drawEmphasis();
     this.report("select", id);
+  }
+
+  // The keys then act on that outline. Only the keyboard's own focus gets a ring.
+  focus(id) {
+    const tag = this.tags.get(id);
+    if (tag !== document.activeElement) tag?.focus({ preventScroll: true, focusVisible: false });
   }
 
   begin({ id, part }) {
@@ -170,7 +176,7 @@ export class Outlines {
   finish(kept) {
     const { id, centre, shift, factor } = this.edit;
     this.edit = null;
-    if (kept) this.tags.get(id)?.focus({ preventScroll: true });
+    if (kept) this.focus(id);
     if (kept && shift.some(Boolean)) this.report("move", id, centre[0] + shift[0], centre[1] + shift[1]);
     if (kept && factor !== 1) this.report("scale", id, factor);
     this.onRest();

@@ -23,7 +23,7 @@ export class Player {
     this.slider.describe(slider || "Frame", slider ? ticks : Array.from({ length: count }, (_, at) => `${at + 1}`));
     const { input } = this.slider;
     input.oninput = () => this.jump(Number(input.value), true);
-    input.onchange = () => this.rest();
+    input.onchange = () => this.dwell();
     this.status = element("output");
     this.boxes = steps.map((step, at) => element("button", { type: "button", onclick: () => this.jump(at) }, ...words(step)));
     const rest = steps.length ? [element("div", { className: "gda-steps" }, ...this.boxes)] : [input, this.status];
@@ -43,15 +43,14 @@ export class Player {
   pause() {
     this.playing = false;
     this.set(this.at);
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.rest(), DWELL_MS);
+    this.dwell();
   }
 
   // A slider that is `held` rests when it is let go.
   jump(to, held = false) {
     this.playing = false;
     this.go(to);
-    if (!held) this.timer = setTimeout(() => this.rest(), DWELL_MS);
+    if (!held) this.dwell();
   }
 
   go(to) {
@@ -59,6 +58,12 @@ export class Player {
     this.moving = true;
     this.set(Math.max(0, Math.min(to, this.last)));
     this.onMove(this.at);
+  }
+
+  // A message to the server holds up the browser too, so it waits for the end of the glide.
+  dwell() {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.rest(), DWELL_MS);
   }
 
   rest() {

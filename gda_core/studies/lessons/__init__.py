@@ -15,7 +15,7 @@ from gda_core.studies.lessons.materials import (
     Preparation,
 )
 from gda_core.studies.lessons.scenes.corruption import corruption_scene
-from gda_core.studies.lessons.scenes.em import STARTS, em_scene, sizes_scene
+from gda_core.studies.lessons.scenes.em import STARTS, em_scene, first_guess, sizes_scene
 from gda_core.studies.lessons.scenes.four_steps import steps_scene
 from gda_core.studies.lessons.scenes.game import game_scene
 from gda_core.studies.lessons.scenes.graph_to_point import epochs_scene, passing_scene, small_graphs

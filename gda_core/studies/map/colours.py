@@ -8,10 +8,11 @@ import pandas as pd
 
 from gda_core.data.graphset import GraphSet
 from gda_core.plotting.description import Key
-from gda_core.plotting.palette import Category, Colour
+from gda_core.plotting.palette import Category, Colour, blended
 from gda_core.runs.result import RunResult
 from gda_core.settings import unknown
 from gda_core.studies.influence.head import HeadInfluence
+from gda_core.studies.map.em_progress import em_class
 from gda_core.studies.map.view import COLUMN
 
 CATEGORIES = 12
@@ -27,6 +28,8 @@ class Groups:
     names: Sequence[str] = ()
     """For the legend, where the groups have names worth listing."""
     title: str = ""
+    tints: np.ndarray | None = None
+    """Each point's own colour as `#rrggbb`, where points lie between the groups."""
 
     def keys(self, code: int) -> list[Key]:
         return [Key(self.names[code], self.colours[code])] if self.names and code >= 0 else []
@@ -54,15 +57,15 @@ def colouring(run: RunResult, graphs: GraphSet, colour: str) -> Groups | Shading
     samples = run.samples
     labels, nothing = np.concatenate([run.labels, samples.labels]), np.full(len(samples), np.nan)
     if colour == "class" or (colour == "component" and not run.mixtures):
-        if run.targets is not None:
-            return Shading(np.concatenate([run.targets, samples.y]), run.classes[0])
+        if run.task.is_regression:
+            return Shading(_values(run), run.classes[0])
         return Groups(labels, range(len(run.classes)), run.class_names, label_name(graphs))
     if colour == "component":
         return _components(run, labels)
     if colour == "correctness":
         probabilities = np.vstack([run.probabilities, run.head.probabilities(samples.points)])
-        if run.targets is not None:
-            errors = probabilities[:, 0] - np.concatenate([run.targets, samples.y])
+        if run.task.is_regression:
+            errors = probabilities[:, 0] - _values(run)
             return Shading(np.abs(errors), "Error")
         wrong = probabilities.argmax(axis=1) != labels
         return Groups(wrong.astype(np.int64), ("good", "bad"), ("Correct", "Wrong"), "Prediction")
@@ -78,21 +81,37 @@ def label_name(graphs: GraphSet) -> str:
     return graphs.origin.get("label_column") or "Class"
 
 
-def component_colour(run: RunResult, label: int, component: int | np.ndarray) -> np.ndarray:
-    """Components are numbered through the classes, and the colours repeat."""
-    before = sum(len(mixture) for other, mixture in run.mixtures.items() if other < label)
-    return np.asarray((before + component) % CATEGORIES)
+def component_colours(run: RunResult) -> dict[int, np.ndarray]:
+    """Each class's categories. They run on through the classes, and repeat.
+
+    While EM runs on one class, only that class has any.
+    """
+    labels = list(run.mixtures) if (running := em_class(run)) is None else [running]
+    sizes = [len(run.mixtures[label]) for label in labels]
+    codes = np.split(np.arange(sum(sizes)) % CATEGORIES, np.cumsum(sizes)[:-1])
+    return dict(zip(labels, codes, strict=True))
+
+
+def _values(run: RunResult) -> np.ndarray:
+    return np.concatenate([run.label_cells(run.real), run.label_cells(run.samples)])
 
 
 def _components(run: RunResult, labels: np.ndarray) -> Groups:
-    """A real graph takes the likeliest component of its own class."""
+    """A real graph mixes the colours of its own class's components by their responsibilities."""
     codes, real = np.full(len(labels), -1), len(run.labels)
-    for label, mixture in run.mixtures.items():
+    colours, tints = [Category(code) for code in range(CATEGORIES)], np.empty(len(labels), object)
+    for label, own in component_colours(run).items():
         members, drawn = np.flatnonzero(run.labels == label), np.flatnonzero(labels[real:] == label)
-        likeliest = mixture.log_joint(run.embeddings[members]).argmax(axis=1)
-        codes[members] = component_colour(run, label, likeliest)
-        codes[real + drawn] = component_colour(run, label, run.samples.components[drawn])
-    return Groups(codes, [Category(code) for code in range(CATEGORIES)])
+        shares = np.vstack(
+            [
+                run.mixtures[label].responsibilities(run.embeddings[members]),
+                np.eye(len(own))[run.samples.components[drawn]],
+            ]
+        )
+        rows = np.r_[members, real + drawn]
+        codes[rows] = own[shares.argmax(axis=1)]
+        tints[rows] = blended(shares, [colours[code] for code in own])
+    return Groups(codes, colours, tints=tints)
 
 
 class _InfluenceShading(Shading):

@@ -1,18 +1,14 @@
 """The head's decision regions on a PCA map, with the samples and without them."""
 
-from weakref import WeakKeyDictionary
-
-from gda_core.methods.controls.head_refit import HeadRefit, RefitsHead
-from gda_core.models.head import Head
+from gda_core.methods.controls.head_refit import RefitsHead
 from gda_core.plotting.description import Key, Layer, Outlines, Segments
-from gda_core.runs.derived import with_refit
-from gda_core.runs.result import Encoder, RunResult
+from gda_core.runs.result import RunResult
 from gda_core.studies.map.plane import Plane
+from gda_core.studies.map.scores import control_head
 
 _AFTER = Key("Boundary with samples", "ink", None, line="solid")
 _BEFORE = Key("Without samples", "ink", None, line="dashed")
 _ONLY = Key("Boundary", "ink", None, line="solid")
-_heads = WeakKeyDictionary[Encoder, dict[HeadRefit, Head]]()
 
 
 def decision_layers(run: RunResult, plane: Plane) -> list[Layer]:
@@ -28,7 +24,7 @@ def decision_layers(run: RunResult, plane: Plane) -> list[Layer]:
         Segments(plane.boundary(run.head), colour="ink", width=2, keys=[key], glides=True)
     )
     if len(run.samples) and isinstance(stage := run.spec.refit, RefitsHead):
-        before = plane.boundary(_head_without_samples(run, stage.as_control()))
+        before = plane.boundary(control_head(run, stage.as_control()))
         layers.append(
             Segments(before, colour="ink", width=1.4, dashed=True, keys=[_BEFORE], glides=True)
         )
@@ -38,10 +34,3 @@ def decision_layers(run: RunResult, plane: Plane) -> list[Layer]:
 def decision_note(run: RunResult, plane: Plane) -> str:
     share = plane.faithful(run.head).mean()
     return f"The regions are a slice of the embedding space, and match {share:.0%} of predictions."
-
-
-def _head_without_samples(run: RunResult, control: HeadRefit) -> Head:
-    known = _heads.setdefault(run.trained, {})
-    if control not in known:
-        known[control] = with_refit(run, control).head
-    return known[control]

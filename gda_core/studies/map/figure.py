@@ -14,12 +14,12 @@ from gda_core.methods.embedding.gmm import MAX_K
 from gda_core.plotting.description import Axis, Figure, Key, Layer, Outlines, Panel, Points, Scale
 from gda_core.plotting.palette import Category, Colour
 from gda_core.runs.result import RunResult
-from gda_core.studies.map.colours import Groups, Shading, colouring, component_colour
+from gda_core.studies.map.colours import Groups, Shading, colouring, component_colours
 from gda_core.studies.map.decisions import decision_layers, decision_note
 from gda_core.studies.map.ellipses import Ellipse, mixture_ellipses, tear_notice
 from gda_core.studies.map.plane import Plane
 from gda_core.studies.map.projection import Projection
-from gda_core.studies.map.view import MapView
+from gda_core.studies.map.view import COLUMN, MapView
 from gda_core.text import value_text
 
 MAX_PANES = 4
@@ -35,7 +35,7 @@ _MARKS = {
 }
 _ELLIPSES = Key("Components", symbol=None, line="solid")
 _LIGHTEST_NAMED = 0.045  # The tag of a lighter component is a dot.
-_MARGINS = {"pca": 0.18, "umap": 0.08}  # On PCA, samples reach further out.
+_MARGINS = {"pca": 0.18, "umap": 0.12}  # On PCA, samples reach further out.
 
 
 class Spot(NamedTuple):
@@ -187,6 +187,10 @@ def gliding_layers(pane: Pane, view: MapView) -> list[Layer]:
     return [layer for layer in layers if layer.glides]
 
 
+def tear_note(pane: Pane) -> str:
+    return tear_notice(one for own in pane.ellipses.values() for one in own)
+
+
 def _colours(pane: Pane, view: MapView) -> Groups | Shading:
     return pane.shading or colouring(pane.run, pane.graphs, view.colour)
 
@@ -207,7 +211,7 @@ def _panel(pane: Pane, number: int, view: MapView, colours: Groups | Shading) ->
         parts.append("unused")  # These are the graphs that a moved boundary rescues.
     for points in _points(pane, number, parts, colours):
         rows = np.asarray(points.ids) // MAX_PANES
-        layers.append(replace(points, hover=_hover(pane, rows, colours)))
+        layers.append(replace(points, hover=_hover(pane, rows, colours, view)))
     # The real points alone set the range, so that tuning the mixture never moves them.
     box = pane.projection.box(_MARGINS[pane.projection.kind])
     x, y = (
@@ -219,20 +223,21 @@ def _panel(pane: Pane, number: int, view: MapView, colours: Groups | Shading) ->
 
 def _shapes(pane: Pane, number: int, view: MapView) -> list[Layer]:
     layers = list(_outlines(pane, number, view)) if "ellipses" in view.show else []
-    if view.regions and pane.projection.kind == "pca" and pane.run.targets is None:
+    if view.regions and pane.projection.kind == "pca" and not pane.run.task.is_regression:
         layers += decision_layers(pane.run, pane.plane)
     return layers
 
 
 def _outlines(pane: Pane, number: int, view: MapView) -> Iterator[Layer]:
     run, colour = pane.run, "influence" if pane.shading else view.colour
-    colour = "value" if colour == "class" and run.targets is not None else colour
+    colour = "value" if colour == "class" and run.task.is_regression else colour
+    categories = component_colours(run) if colour == "component" and run.mixtures else {}
     for label, ellipses in pane.ellipses.items():
         groups: dict[Colour, list[Ellipse]] = {}
         for one in ellipses:
             own: Colour = label if colour == "class" else "neutral"
             if colour == "component":
-                own = Category(int(component_colour(run, label, one.component)))
+                own = Category(categories[label][one.component]) if label in categories else "faint"
             groups.setdefault(own, []).append(one)
         keys = [Key(run.class_names[label], label)] if colour == "class" else []
         for own, group in groups.items():
@@ -279,13 +284,16 @@ def _points(
 def _coloured(points: Points, colours: Groups | Shading, code: int, rows: np.ndarray) -> Points:
     if isinstance(colours, Groups):
         keys = [*colours.keys(code), *points.keys]
-        return replace(points, colour=colours.colours[code], keys=keys)
+        tints = None if colours.tints is None else colours.tints[rows].tolist()
+        return replace(points, colour=colours.colours[code], keys=keys, tints=tints)
     scale = Scale(colours.values[rows], colours.title, colours.diverging, colours.limits)
     return replace(points, scale=scale, glides=False)
 
 
-def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading) -> list[str]:
-    own_columns, titles = list(pane.graphs.columns.items())[:4], graph_names(pane.graphs)
+def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading, view: MapView) -> list[str]:
+    """Of the data's columns it names only that of the colours, since an export holds every text."""
+    titles, column = graph_names(pane.graphs), view.colour.removeprefix(COLUMN)
+    cells = pane.graphs.columns.get(column) if view.colour.startswith(COLUMN) else None
     named = dict(zip(pane.run.classes, pane.run.class_names, strict=True))
 
     def called(cell: str | float) -> str:
@@ -307,7 +315,8 @@ def _hover(pane: Pane, rows: np.ndarray, colours: Groups | Shading) -> list[str]
             lines = [f"{titles[number][:40]} ({part}), {called(label)}"]
             lines.append(f"{nodes} nodes, predicted {called(predicted)}")
             lines += [f"One of {copies} with this embedding"] if copies > 1 else []
-            lines += [f"{name}: {cells[number][:40]}" for name, cells in own_columns]
+            if cells is not None and isinstance(colours, Groups):
+                lines.append(f"{column}: {cells[number][:40]}")
         if isinstance(colours, Shading) and np.isfinite(colours.values[row]):
             lines.append(f"{colours.title}: {colours.values[row]:.4g}")
         texts.append("\n".join(lines))
@@ -319,8 +328,8 @@ def _footnote(panes: Sequence[Pane], view: MapView) -> str:
     for pane in panes:
         on_pca = pane.projection.kind == "pca"
         if "ellipses" in view.show:
-            notes.append(tear_notice(one for own in pane.ellipses.values() for one in own))
-        if view.regions and on_pca and pane is panes[0] and pane.run.targets is None:
+            notes.append(tear_note(pane))
+        if view.regions and on_pca and pane is panes[0] and not pane.run.task.is_regression:
             notes.append(decision_note(pane.run, pane.plane))
         if pane.projection.copies.max() > 1:
             notes.append("Larger markers stand for several graphs with one embedding.")

@@ -21,7 +21,7 @@ def scan_k(run: RunResult, ks: Sequence[int] = CANDIDATE_KS) -> pd.DataFrame:
         raise BadSetting(f"K belongs to the method gmm, and this run uses {run.spec.method_name}.")
     data, rows = run.embedded_data, []
     for k in ks:
-        tuned = with_refit(run, replace(method, k=k))
+        tuned = with_refit(run, replace(method, k=k, edits=""))
         bic, held_out = 0.0, []
         for label, mixture in tuned.mixtures.items():
             own = _log_densities(mixture, data.train, label)

@@ -11,7 +11,8 @@ from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
 from gda_core.settings import Settings, unknown
 from gda_core.studies.influence.api import influence_figure
-from gda_core.studies.map.figure import Pane, map_figure
+from gda_core.studies.map.figure import Pane
+from gda_core.studies.map.frames import tunable_figure
 from gda_core.studies.map.saved_views import saved_view
 from gda_core.studies.map.scan_figure import choose_k
 from gda_core.studies.map.stored_maps import projection_for
@@ -61,7 +62,7 @@ def figure(
 def _map(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
     view = saved_view(run.id, store).updated(changes)
     pane = Pane(run, graphs_of(run, store), projection_for(store, run.embeddings, view, progress))
-    return map_figure([pane], view)
+    return tunable_figure([pane], view)
 
 
 def _sides(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:

@@ -10,18 +10,16 @@ from scipy.stats import multivariate_normal
 import gda_core as gda
 from gda_core.cli import main
 from gda_core.data.catalog import BUILT_IN
-from gda_core.methods.embedding.em import fit_mixture
 from gda_core.methods.embedding.gmm import GaussianMixtures
-from gda_core.methods.embedding.mixture import common_scale
 from gda_core.plotting.export import render
 from gda_core.runs.store import Store
 from gda_core.studies.compare import amount
 from gda_core.studies.lessons import Preparation
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.dropped import COPIES, Dropped
-from gda_core.studies.lessons.flat_em import flat_fit
 from gda_core.studies.lessons.materials import MATERIALS, NETWORK, REPEATS, SHIFTS
 from gda_core.studies.lessons.network import node_states, separation
+from gda_core.studies.lessons.scenes.em import em_scene, first_guess
 from gda_core.studies.lessons.scenes.four_steps import steps_scene
 from gda_core.studies.lessons.scenes.influence import influence_scene
 from gda_core.studies.lessons.scenes.real_gain import gain_scene
@@ -90,14 +88,17 @@ def test_separation_is_the_variance_that_the_labels_explain():
 
 
 @pytest.mark.parametrize("k", [1, 4, 12])
-def test_the_steps_of_em_end_where_the_engine_does(course, k):
-    fit = flat_fit(course, k, 3)
-    whole = fit_mixture(fit.train, k, "full", 1e-3, common_scale(fit.train), 3)
-    np.testing.assert_allclose(fit.mixtures[-1].means, whole.means)
+def test_the_steps_of_em_are_those_of_the_mixture_page(course, k):
+    last, guess = em_scene(course, k, 3).figure, first_guess(course, 3)
+    tuned = gda.tune(course.run, k=k, edits=[guess, ("em", guess.label, len(last.table) - 1)])
+    whole, train = tuned.mixtures[guess.label], tuned.embedded("train")
+    points = train.points[train.labels == guess.label]
     parts = zip(whole.weights, whole.means, whole.covariances, strict=True)
-    joint = np.array([w * multivariate_normal(m, c).pdf(fit.train) for w, m, c in parts]).T
-    np.testing.assert_allclose(fit.shares(-1), joint / joint.sum(axis=1)[:, None], atol=1e-9)
-    assert fit.likelihoods[-1] == pytest.approx(np.log(joint.sum(axis=1)).mean())
+    plain = np.log(sum(w * multivariate_normal(m, c).pdf(points) for w, m, c in parts)).mean()
+    assert last.table["log_likelihood"].iloc[-1] == pytest.approx(plain)
+    ellipses = gda.ellipses(tuned, projection="pca").groupby("label", sort=False)
+    centres = [layer.shapes[0].mean(axis=0) for layer in last.panels[0].layers[:-1]]
+    np.testing.assert_allclose(centres, list(ellipses)[guess.label][1][["x", "y"]], atol=1e-9)
 
 
 def test_the_predicted_effect_is_the_slope_of_the_real_one(course, monkeypatch):

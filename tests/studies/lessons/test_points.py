@@ -13,8 +13,8 @@ from gda_core.runs.store import Store
 from gda_core.studies import lessons
 from gda_core.studies.lessons import GAME, MATERIALS, MOTIF, NETWORK, REPEATS, SHIFTS, Course
 from gda_core.studies.lessons.dropped import COPIES, Dropped
-from gda_core.studies.lessons.flat_em import flat_fit
 from gda_core.studies.lessons.network import node_states
+from gda_core.studies.lessons.scenes.em import _members, em_steps_of
 from gda_core.studies.lessons.scenes.rivals import rival_findings
 from gda_core.studies.lessons.shifted import RATES
 from tests.pages import open_page, text_of
@@ -63,16 +63,16 @@ def test_1_training_moves_the_classes_apart(course, material):
 
 def test_2_em_climbs_and_the_closest_fit_is_not_the_best(course):
     for start in range(lessons.STARTS):
-        assert (np.diff(flat_fit(course, 5, start).likelihoods) > -1e-3).all()
+        assert (np.diff(em_steps_of(course, 5, start)[1]) > -1e-3).all()
     table = lessons.sizes_scene(course, 5, 0).figure.table
     assert table["training"].idxmin() == 1
     assert table["training"].idxmax() > table["validation"].idxmax()
 
 
 def test_2_no_held_out_point_is_a_training_point(course):
-    fit = flat_fit(course, 5, 0)
-    assert len(fit.validation)
-    assert not (fit.validation[:, None] == fit.train).all(axis=2).any()
+    train, validation = (course.run.embeddings[part] for part in _members(course))
+    assert len(validation)
+    assert not (validation[:, None] == train).all(axis=2).any()
 
 
 def test_3_only_the_head_changes_and_the_samples_change_little(course):
