@@ -7,16 +7,18 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gda_core.notices import worded
 from gda_core.plotting.tables import markdown_text
 from gda_core.settings import Setting, Settings, as_text
 from gda_ui import hosting, state
+from gda_ui.wording import as_control
 
 _WIDEST_SLIDER = 100
 
 
 def escaped(text: object) -> str:
     """Text that may hold a user's words, made safe wherever Streamlit reads Markdown."""
-    return markdown_text(hosting.without_paths(str(text)))
+    return markdown_text(hosting.without_paths(worded(text, as_control)))
 
 
 def heading(title: str, purpose: str) -> None:

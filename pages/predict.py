@@ -8,7 +8,6 @@ from gda_core.errors import GdaError
 from gda_core.runs.store import is_id
 from gda_core.studies.predict import Predictions
 from gda_ui import navigation, state, trainer, widgets
-from gda_ui.data.reading import in_words
 from gda_ui.map import mixture
 from gda_ui.predict import models
 from gda_ui.predict import views as predicting
@@ -52,6 +51,6 @@ with result, st.container(gap="xsmall"):
     if model.search:
         models.show_search(model, in_full=found is None)
     if isinstance(found, GdaError):
-        st.error(in_words(found), icon=":material/error:")
+        st.error(widgets.escaped(found), icon=":material/error:")
     else:
         predicting.show_results(model, run, found)

@@ -9,6 +9,7 @@ from gda_core.data.loading import ReadOptions, load
 
 CASES = Path(__file__).parent / "data" / "cases"
 _SUBJECTS = {"graphs": 24, "nodes": 144, "edges": 132, "classes": {"control": 12, "patient": 12}}
+_ANIMALS = {"bird": 20, "cat": 20, "dog": 20}
 _SIGNED = "signed-weights/correlations.csv"
 RIGHT_VALUES = [
     (
@@ -39,6 +40,53 @@ RIGHT_VALUES = [
         "",
     ),
     ("ogb-folder/ogbg_toy", {}, {"graphs": 30, "nodes": 252, "edges": 252}, "mapping/mol.csv"),
+    ("row-counter", {"id_column": "participant"}, {"classes": {"control": 40, "patient": 40}}, ""),
+    (
+        "label-copy/noise.csv",
+        {},
+        {"graphs": 200, "node_properties": [f"e{at}" for at in range(8)]},
+        "",
+    ),
+    (
+        "numbered-header/vectors.csv",
+        {},
+        {"classes": {"B cell": 80, "NK": 80, "T cell": 80}, "skipped": 0},
+        "",
+    ),
+    (
+        "plus-minus/train.csv",
+        {},
+        {"graphs": 80, "task": "number"},
+        "'3.51 ± 0.35' was read as 3.51",
+    ),
+    (
+        "two-molecules/train.csv",
+        {"smiles_column": "solute_smiles"},
+        {"graphs": 100, "duplicates": 75},
+        "differ in 'solvent_smiles'",
+    ),
+    (
+        "condition/train.csv",
+        {"label_column": "logS"},
+        {"graphs": 90},
+        "differ in 'temperature_K'. A model sees only the molecule, and learns their average. To "
+        'learn one condition, use --keep "temperature_K=278"',
+    ),
+    (
+        "shared-qualifier/train.csv",
+        {"label_column": "IC50 (lab B)"},
+        {"graphs": 24},
+        "'Qualifier' were not applied",
+    ),
+    ("projector", {}, {"classes": _ANIMALS, "nodes": 60}, "in the graphs' order"),
+    (
+        "vector-cell/list.csv",
+        {},
+        {"classes": _ANIMALS, "node_properties": [f"embedding_{at}" for at in range(1, 7)]},
+        "",
+    ),
+    ("named-corner/data", {}, {"graphs": 12, "nodes": 72, "edges": 160}, ""),
+    ("remarks/emb.csv", {}, {"graphs": 12, "node_properties": ["e0", "e1", "e2", "e3"]}, ""),
 ]
 """A path under `CASES`, its options, what `gda inspect` must report, and a part of a notice."""
 
@@ -51,10 +99,10 @@ def save(folder, name, content):
 
 
 def read(folder, name, content=None, labelled=True, **options):
-    """Load a file of `folder`, written first if its content is given."""
+    """Load a file of `folder`, written first if its content is given. Any rows may be skipped."""
     path = folder / name if content is None else save(folder, name, content)
     cache = DataCache(folder / ".cache")
-    return load(path, ReadOptions(**options), cache=cache, labelled=labelled)
+    return load(path, ReadOptions(**options), cache=cache, labelled=labelled, strict=False)
 
 
 def zipped(files):

@@ -9,7 +9,9 @@ from typing import Annotated
 import typer
 
 from gda_core import __version__
+from gda_core.cli.reporting import reporting_data
 from gda_core.errors import GdaError
+from gda_core.notices import as_flag, worded
 from gda_core.outputs import command_inputs
 
 COMMANDS = {
@@ -47,10 +49,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # On Windows, a file would get a code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        with command_inputs(words):
+        with command_inputs(words), reporting_data(as_json="--json" in words):
             application(words[:1])(words, prog_name="gda")
     except GdaError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {worded(error, as_flag)}", file=sys.stderr)
         raise SystemExit(2) from None
 
 

@@ -11,21 +11,17 @@ reading_flags = flags("reading", "Reading a file", ReadOptions)
 @reading_flags
 def inspect(data: DataArgument, json: Json = False, *, reading: dict[str, str]) -> None:
     with progress_bar() as progress:
-        report = api.inspect(graphs := api.read(data, reading, progress=progress))
+        graphs = api.read(data, reading, strict=False, progress=progress)
+    report = api.inspect(graphs)
     if json:
-        print_json(report)
-        return
-    print(
-        f"{report['name']}: {report['graphs']:,} graphs, {report['nodes']:,} nodes, "
-        f"{report['edges']:,} edges"
-    )
-    if number := report.get("number"):
-        print("The label is a number: {name}, from {low:g} to {high:g}.".format(**number))
-    else:
+        return print_json(report)
+    if not graphs.is_vectors:
+        print(f"In all: {report['nodes']:,} nodes and {report['edges']:,} edges.")
+    if report["classes"]:
         print_table(("Class", "Graphs"), report["classes"].items())
     if report["skipped"]:
         rows = [(skip["row"], skip["reason"]) for skip in report["skipped"]]
         print_table(("Skipped row", "Reason"), rows)
-    print(api.features_text(graphs))
-    for notice in report["notices"]:
+    for notice in report["notices"][len(graphs.notices) :]:
         print(notice)
+    return None

@@ -11,11 +11,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from gda_core.cli.reporting import with_reading
 from gda_core.progress import Progress, Step
 
 
 def print_json(record: Mapping[str, Any]) -> None:
-    print(json.dumps(record, indent=2, allow_nan=False))
+    """With the keys of whatever data the command has read."""
+    print(json.dumps(with_reading(record), indent=2, allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:

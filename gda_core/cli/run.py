@@ -29,7 +29,7 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.spec import GROUPS
 from gda_core.runs.store import Store
 from gda_core.text import duration, settings_text
-from gda_core.training.scores import METRICS, NumberScores, score_text
+from gda_core.training.scores import METRICS, NumberScores
 
 
 def methods(json: Json = False) -> None:
@@ -95,10 +95,12 @@ _TITLES = {"trained": "As trained", "head-refit": "Head refit (control)"}
 
 
 def _score(run: RunResult, part: str) -> str:
-    scores = run.scores(part)
+    scores, score_text = run.scores(part), run.task.score_text
     text = score_text(scores.value(run.metric), run.metric)
     if isinstance(scores, NumberScores):
-        return f"{text} (MAE {score_text(scores.mae, 'mae')}, R² {score_text(scores.r2, 'r2')})"
+        others = (name for name in run.task.metrics if name != run.metric)
+        listed = "; ".join(f"{METRICS[n]} {score_text(scores.value(n), n)}" for n in others)
+        return f"{text} ({listed})"
     return f"{text} ({scores.correct} of {scores.total} correct)"
 
 

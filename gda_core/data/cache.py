@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from gda_core import files
+from gda_core import files, notices
 from gda_core.data.entries import (
     NamedData,
     StoredSet,
@@ -30,6 +30,7 @@ from gda_core.data.entries import (
     paths_of,
 )
 from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
+from gda_core.data.roles import Reading
 from gda_core.data.task import stored_task
 from gda_core.data.topology import Topology
 from gda_core.errors import StoreError
@@ -347,8 +348,9 @@ def _report(graphs: GraphSet) -> dict[str, Any]:
         "origin": dict(graphs.origin),
         "column_order": list(graphs.columns),
         "rows": None if graphs.rows is None else graphs.rows.tolist(),
-        "skipped": [dataclasses.asdict(skip) for skip in graphs.skipped],
-        "notices": graphs.notices,
+        "skipped": [skip.to_dict() for skip in graphs.skipped],
+        "notices": list(map(notices.to_record, graphs.notices)),
+        "reading": dataclasses.asdict(graphs.reading),
     }
 
 
@@ -371,11 +373,12 @@ def _restored(
         None if content["smiles"] is None else tuple(content["smiles"]),
         arrays.get("environments"),
         None if report["rows"] is None else np.array(report["rows"], np.int64),
-        tuple(Skipped(**skip) for skip in report["skipped"]),
-        tuple(report["notices"]),
+        tuple(map(Skipped.from_dict, report["skipped"])),
+        tuple(map(notices.from_record, report["notices"])),
         report["origin"],
         arrays.get("targets"),
         {n: arrays[f"edge_values_{at}"] for at, n in enumerate(content.get("edge_values", ()))},
         arrays.get("bounds"),
         content.get("group_column", ""),
+        Reading.from_dict(report.get("reading", {})),
     )

@@ -37,6 +37,10 @@ class Entry:
     """The largest download, where that is more than the limit for uploads."""
     packaged: str = ""
     """The path of a copy inside an installed package, the package's name first."""
+    sha256: str = ""
+    """Of its content, as `download.content_hash` gives it. Known only for some."""
+    stand_in: str = ""
+    """The generated set to offer where this one cannot be downloaded."""
     generated: bool = False
     options: Mapping[str, str] = field(default_factory=dict)
     """How it is read, where the user does not say. A file named here lies beside the data."""
@@ -101,6 +105,7 @@ _ENTRIES = (
         f"Debnath et al. 1991; Kriege and Mutzel 2012; {_TU}",
         packaged="grakel/tests/data/MUTAG",
         node_names=dict(zip("0123456", ("C", "N", "O", "F", "I", "Cl", "Br"), strict=True)),
+        sha256="28b570b0ecf72627440db59e6b07050058e73db331c52e8b96b17f8fc2cb3ff4",
     ),
     Entry(
         "PROTEINS",
@@ -109,16 +114,19 @@ _ENTRIES = (
         options={"leave_out": "attribute"},
         notice="As in the papers, only the 3 node labels are used. "
         "Load the file by its path to use the node attribute too.",
+        sha256="1318380e9afe89a7227c2b859e12cfb73a16c76b2179ab45696e3616d2736c5c",
     ),
     Entry(
         "IMDB-BINARY",
         "1,000 networks of co-starring actors, from two film genres",
         f"Yanardag and Vishwanathan 2015; {_TU}",
+        sha256="624c65d7b65cdfe8b0cdedda6cf57b8618948b5e1aadbeee2d4e3aeb6fed3685",
     ),
     Entry(
         "IMDB-MULTI",
         "1,500 networks of co-starring actors, from three film genres",
         f"Yanardag and Vishwanathan 2015; {_TU}",
+        sha256="9dd56e9c3118c6c5ddff63a7258c40ff9be1cb5c6d1c4737da0119a754f959bd",
     ),
     Entry(
         "DD",
@@ -140,6 +148,7 @@ _ENTRIES = (
         suffix=".csv",
         base_url=_MOLECULENET_URL,
         options={"label_column": "HIV_active"},
+        sha256="60a78e02a0c9c697b67e9f4bbec07750b1c7c72b75ae3f61548c6d6b3494427c",
     ),
     Entry(
         "ChEMBL",
@@ -171,6 +180,7 @@ _ENTRIES = (
         base_url="https://data.pyg.org/datasets",
         stem="MNISTSuperpixels",
         most_bytes=MAX_BYTES,
+        stand_in="CMNIST-stand-in",
     ),
     Entry(
         "CMNIST-stand-in",

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from gda_core.data.graphset import GraphSet
-from gda_core.data.readers import builder, keep, matrix, pyg, records, vectors
+from gda_core.data.readers import builder, keep, losses, matrix, pyg, records, vectors
 from gda_core.data.readers.listing import Listing, Request
 from gda_core.data.readers.options import DETECT, ReadOptions
-from gda_core.data.readers.records import Record, flat
 from gda_core.errors import BadData, BadSetting
 
 _OPTIONS = {"label_column", "threshold", "weight_column", "leave_out", "keep", "negative", "cut"}
-_OPTIONS |= {"task", "scale"}
+_OPTIONS |= {"task", "scale", "id_column", "group_column", "roles", "max_skipped"}
 
 
 def from_graphs(
@@ -35,7 +34,7 @@ def from_graphs(
     items = [one for item in items for one in (item.to_data_list() if _is_batch(item) else [item])]
     request = _request(given, options, labelled)
     if all(map(_is_networkx, items)):
-        found = [_record(graph) for graph in items]
+        found = list(map(records.of_networkx, items))
         listing = records.listing(found, records.table_of(found, name), request)
     elif all(map(_is_data, items)):
         listing = pyg.listing(items, name, request, with_y=not given)
@@ -78,7 +77,9 @@ def _finished(
     listing.table.columns |= given
     if request.labelled and count and listing.table.columns.keys() <= set(listing.ids):
         raise BadData("The graphs have no labels. Pass `labels`, one for each graph.")
-    return builder.finish(keep.kept(listing, request), request, name)
+    graphs = builder.finish(keep.kept(listing, request), request, name)
+    losses.check(graphs, request.options.max_skipped)
+    return graphs
 
 
 def is_graph(item: Any) -> bool:
@@ -92,15 +93,6 @@ def _is_networkx(item: Any) -> bool:
 
 def _is_data(item: Any) -> bool:
     return hasattr(type(item), "edge_index")
-
-
-def _record(graph: Any) -> Record:
-    return Record(
-        properties=flat(graph.graph),
-        nodes={node: flat(described) for node, described in graph.nodes(data=True)},
-        edges=[(u, v, flat(described)) for u, v, described in graph.edges(data=True)],
-        directed=graph.is_directed(),
-    )
 
 
 def _is_batch(item: Any) -> bool:

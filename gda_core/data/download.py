@@ -1,6 +1,7 @@
 """Fetching a named data set. A file appears whole and checked, or not at all."""
 
 import difflib
+import hashlib
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from gda_core.progress import Progress, Step, silent
 
 TIMEOUT = 20.0
 """Seconds of silence from the server after which we give up."""
+_HASHED = ("_A.txt", "_graph_indicator.txt", "_graph_labels.txt", "_node_labels.txt")
 
 
 def fetch(entry: Entry, folder: Path, progress: Progress = silent) -> Path:
@@ -35,6 +37,8 @@ def fetch(entry: Entry, folder: Path, progress: Progress = silent) -> Path:
         download = pooch.HTTPDownloader(progressbar=meter, chunk_size=16_384, timeout=TIMEOUT)
         download(url, scratch, None)
         _check(Path(scratch), entry)
+        if entry.sha256 and content_hash(Path(scratch), entry.suffix) != entry.sha256:
+            raise ValueError("the server sent a file whose checksum is not that of the data set")
 
     pooch.get_logger().setLevel("WARNING")
     try:
@@ -42,6 +46,20 @@ def fetch(entry: Entry, folder: Path, progress: Progress = silent) -> Path:
     except (OSError, ValueError) as error:
         raise DownloadFailed(_advice(entry, target, error)) from error
     return target
+
+
+def content_hash(path: Path, suffix: str) -> str:
+    """The SHA-256 of a table, or of a TU set's graphs and labels, whatever the white space.
+
+    A mirror may have packed the files anew, or changed their line ends.
+    """
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            files = [file for file in members(archive, path.name) if file.name.endswith(_HASHED)]
+            parts = [file.read() for file in sorted(files, key=lambda file: file.stem)]
+    else:
+        parts = [path.read_bytes()]
+    return hashlib.sha256(b"".join(b"\n".join(part.split()) + b"\0" for part in parts)).hexdigest()
 
 
 @dataclass
@@ -101,7 +119,10 @@ def _advice(entry: Entry, target: Path, error: Exception) -> str:
             f" {entry.name!r} is no file here and none of {', '.join(BUILT_IN)}, so it was taken "
             "for a TU data set, whose letter case matters."
         )
+    instead = ""
+    if entry.stand_in:
+        instead = f" {entry.stand_in} needs no download, but is other data, with other scores."
     return (
         f"Could not download {entry.name}: {reason}.{hint} Fetch {entry.url} yourself and save it "
-        f"as {target}, or anywhere in the folder that GDA_DATA names."
+        f"as {target}, or anywhere in the folder that GDA_DATA names.{instead}"
     )

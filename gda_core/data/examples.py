@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -127,6 +128,15 @@ def _gml() -> bytes:
     return _zipped({f"{g.name}.gml": _lines(nx.generate_gml(g)) for g in _graphs()})
 
 
+def _gexf() -> bytes:
+    import networkx as nx
+
+    def undated(graph: Any) -> Iterable[str]:
+        return (re.sub(' lastmodifieddate=".*?"', "", line) for line in nx.generate_gexf(graph))
+
+    return _zipped({f"{g.graph['label']}/{g.name}.gexf": _lines(undated(g)) for g in _graphs()})
+
+
 def _node_link() -> list[str]:
     import networkx as nx
 
@@ -169,6 +179,7 @@ _WRITERS: dict[str, tuple[str, Callable[[], str | bytes]]] = {
     "matrix": ("cycles-matrices.zip", _matrices),
     "graphml": ("cycles-graphml.zip", _graphml),
     "gml": ("cycles-gml.zip", _gml),
+    "gexf": ("cycles-gexf.zip", _gexf),
     "json": ("cycles.json", lambda: "[\n" + ",\n".join(_node_link()) + "\n]\n"),
     "jsonl": ("cycles.jsonl", lambda: _lines(_node_link())),
     "tu": ("CYCLES.zip", _tu),

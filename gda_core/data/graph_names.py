@@ -51,7 +51,7 @@ def find_graphs(graphs: GraphSet, query: str) -> list[int]:
 
 
 def _naming_columns(graphs: GraphSet) -> list[str]:
-    """Names before ids. A column that mostly repeats itself, such as a site's id, names nothing."""
+    """The user's id column, then names, then ids. One that mostly repeats itself names nothing."""
     names = [column for column in graphs.columns if _NAME.search(column)]
     ids = [
         column
@@ -65,7 +65,9 @@ def _naming_columns(graphs: GraphSet) -> list[str]:
         filled = [cell for cell in graphs.columns[column] if cell]
         return 2 * len(set(filled)) > len(filled)
 
-    return list(filter(tells_apart, dict.fromkeys(names + ids)))
+    chosen = key(graphs.origin.get("id_column", ""))
+    first = [column for column in graphs.columns if chosen and key(column) == chosen]
+    return list(filter(tells_apart, dict.fromkeys(first + names + ids)))
 
 
 def _same_molecule(graphs: GraphSet, smiles: str) -> list[int]:

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from gda_core.data.class_names import class_names
+from gda_core.data.roles import Reading
 from gda_core.data.task import AT_LEAST, AT_MOST, Regression, Task, values_and_bounds, with_bounds
 from gda_core.data.topology import Topology
 from gda_core.errors import BadSetting
 from gda_core.files import digest
 from gda_core.notebook import summary_html
+from gda_core.notices import as_keyword, from_record, to_record, worded
 from gda_core.text import value_text
 
 NO_LABEL = -1
@@ -35,6 +38,16 @@ class Skipped:
     reason: str
     cells: Mapping[str, str] = field(default_factory=dict)
     """The row's own columns, so that a table of predictions can repeat them."""
+    labelled: bool = False
+    class_name: str = ""
+    """The class that it would have had, where that is known."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"reason": to_record(self.reason), "cells": dict(self.cells)}
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        return cls(**{**record, "reason": from_record(record["reason"])})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +84,7 @@ class GraphSet:
     """(graphs,) int8: for each of `targets`, whether it is exact or a bound."""
     group_column: str = ""
     """The one of `columns` whose equal values stay in one fold, such as a subject's id."""
+    reading: Reading = field(default_factory=Reading)
 
     def __repr__(self) -> str:
         labels = self.classes[0] if self.task.is_regression else f"{len(self.classes)} classes"
@@ -88,7 +102,7 @@ class GraphSet:
             "" if self.is_vectors else "On average {:.1f} nodes and {:.1f} edges.".format(*sizes)
         )
         title = f"{self.name}: {len(self):,} {self.noun}s"
-        return summary_html(title, table, [shape, *self.notices])
+        return summary_html(title, table, [shape, *(worded(n, as_keyword) for n in self.notices)])
 
     @property
     def classes(self) -> tuple[str, ...]:

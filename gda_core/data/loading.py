@@ -6,24 +6,26 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from gda_core.data import catalog, motif
 from gda_core.data.cache import DataCache
 from gda_core.data.entries import entry_of
 from gda_core.data.graphset import GraphSet
-from gda_core.data.readers import archive, builder, detect, keep, labels
-from gda_core.data.readers.labels import AmbiguousColumn
-from gda_core.data.readers.listing import Request, Table
+from gda_core.data.readers import archive, assignment, builder, detect, keep, labels, losses
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, Table
 from gda_core.data.readers.options import DETECT, FILE_OPTIONS, GENERATOR_OPTIONS, ReadOptions
 from gda_core.data.readers.text import in_order
+from gda_core.data.roles import STRUCTURE, Reading
 from gda_core.data.task import Task
-from gda_core.errors import BadData, BadSetting, DownloadFailed, StoreError
+from gda_core.errors import BadData, BadSetting, StoreError
 from gda_core.files import digest
+from gda_core.notices import Notice
 from gda_core.progress import Progress, Step, silent
 from gda_core.settings import as_text
 
 __all__ = [
-    "AmbiguousColumn",
+    "Ambiguous",
     "Preview",
     "ReadOptions",
     "for_split",
@@ -33,32 +35,37 @@ __all__ = [
 ]
 
 GENERATED, FEWEST_GENERATED = 3000, 50
-_PREVIEW_ROWS, _FEW_VALUES = 8, 12
+_PREVIEW_ROWS, _FEW_VALUES = 4, 12
+_WITH_PROPERTIES = ("graphml", "gml", "gexf", "json", "jsonl", "dgcnn")
 
 
 @dataclass(frozen=True)
 class Preview:
     """How a file would be read."""
 
-    format: str
     options: ReadOptions
     """The given options, with the guesses filled in."""
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-    """The first rows, under `columns`."""
+    reading: Reading = field(default_factory=Reading)
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """The first rows of the tables of `reading`."""
+    question: str = ""
+    """What the user must still settle before the file loads, if anything."""
+    option: str = ""
+    answers: tuple[str, ...] = ()
+    """The values of `option` that would settle it, where there is a choice."""
     label_candidates: tuple[str, ...] = ()
     graph_columns: tuple[str, ...] = ()
     """All that may be named as the label, those of a labels file included."""
-    numeric_columns: tuple[str, ...] = ()
-    """The candidates that hold measurements."""
-    question: str = ""
-    """What the user must still settle before the file loads with labels, if anything."""
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The columns with a few different values, by which `keep` may choose rows."""
     can_cut: bool = False
     """Whether the label holds more than two numbers, so that a threshold has a use."""
     task: Task | None = None
     """How the label would be read."""
+
+    @property
+    def format(self) -> str:
+        return self.options.format
 
 
 def load(
@@ -67,12 +74,13 @@ def load(
     *,
     cache: DataCache,
     labelled: bool = True,
+    strict: bool = True,
     progress: Progress = silent,
 ) -> GraphSet:
     """Read a built-in or TU data set by name, or a file or folder by path.
 
     With `labelled=False` no label is needed, and every column and every row is kept, the rows that
-    gave no graph in `skipped`.
+    gave no graph in `skipped`. With `strict=False` there is no limit to the rows that are skipped.
     """
     options = _with_full_paths(options)
     request = Request(options, labelled, progress)
@@ -84,24 +92,21 @@ def load(
     # Further files count by their content too, wherever they lie.
     further = {name: Path(at) for name in FILE_OPTIONS if (at := getattr(options, name))}
     hashed = options.updated({name: archive.content_hash(at) for name, at in further.items()})
+    hashed = replace(hashed, max_skipped=DETECT.max_skipped)  # It changes no result.
     if entry:
         key = entry.key(hashed, labelled)
     else:
         content = archive.content_hash(path)
         key = digest(catalog.REVISION, path.name, content, hashed.changed(), labelled)
     listed = labelled and origin["source"] not in catalog.BUILT_IN
+    most_skipped = options.max_skipped if strict else 1.0
     if (graphs := cache.recall(key, origin)) is None:
-        try:
-            graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
-        except DownloadFailed as error:
-            if origin["source"] != "CMNIST":
-                raise
-            # It is remembered under its own name, so that a later load tries the download again.
-            graphs = load("CMNIST-stand-in", options, cache=cache, progress=progress)
-            return replace(graphs, notices=(*graphs.notices, str(error)))
-        graphs = replace(graphs, origin=origin)
+        graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
+        losses.check(graphs := replace(graphs, origin=origin), most_skipped)
         cache.remember(key, graphs, listed)
-    elif listed and not cache.is_listed(entry_of(graphs)):
+        return graphs
+    losses.check(graphs, most_skipped)
+    if listed and not cache.is_listed(entry_of(graphs)):
         with suppress(StoreError):  # A cache that cannot be written can still be read.
             cache.remember(key, graphs, listed)
     return graphs
@@ -115,40 +120,49 @@ def for_split(graphs: GraphSet, split: str, cache: DataCache) -> GraphSet:
     return load(f"Motif-{split}", options, cache=cache)
 
 
-def preview(path: str | Path, options: ReadOptions = DETECT) -> Preview:
-    """Guess how to read a file from its start, and build no graph."""
-    from gda_core.data.readers.columns import ColumnNotFound
-
-    request = Request(_with_full_paths(options), quick=True)
-    with archive.opened(_full(path)) as files:
-        try:
-            listing = detect.read(files, request)
-        except ColumnNotFound as error:
-            shown = error.table
-            return Preview(options.format, options, *_top(shown), question=str(error))
-    guessed, question, task = dict(listing.guessed), "", None
-    values = _few_values(listing.table) | _few_values(listing.shown or listing.table)
-    roles = {*guessed.values(), *listing.hidden}
+def preview(path: str | Path, options: ReadOptions = DETECT, labelled: bool = True) -> Preview:
+    """How a file would be read, judged by its start. What stops the reading is the question."""
+    request = Request(_with_full_paths(options), labelled, quick=True)
+    found: dict[str, Any] = {}
     try:
-        listing = keep.kept(listing, request)
-        column = guessed["label_column"] = labels.choose(listing, options)
-        texts, settled = labels.cells(listing.table, column, options)
-        task = labels.read(texts, column, settled).task
+        with archive.opened(_full(path)) as files:
+            _look(detect.read(files, request), request, found)
     except BadData as error:
-        question = str(error)
-    kinds = labels.candidates(listing)
-    return Preview(
-        guessed["format"],
-        options.updated(guessed),
-        *_top(listing.shown or listing.table),
-        tuple(kinds),
-        tuple(name for name in listing.table.columns if name not in listing.hidden),
-        tuple(name for name, kind in kinds.items() if kind == "numbers"),
-        question,
-        {name: found for name, found in values.items() if name not in roles},
-        labels.can_cut(listing.table.columns.get(guessed.get("label_column", ""), ())),
-        task,
-    )
+        found["question"] = str(error)
+        if isinstance(error, Ambiguous):
+            found |= {"option": error.option, "answers": error.candidates}
+    reading, main = request.reading, request.tables.get("graphs")
+    guesses = {"format": reading.format or options.format}
+    guesses |= {"sheet": main.sheet} if main and main.sheet else {}
+    for column, role in reading.tables.get("graphs", {}).items():
+        guesses |= {f"{role}_column": column} if role in STRUCTURE else {}
+    if label := reading.columns("label"):
+        guesses["label_column"] = label[0]
+    tables = {n: t.take(range(min(len(t), _PREVIEW_ROWS))) for n, t in request.tables.items()}
+    return Preview(options.updated(guesses), reading, tables, **found)
+
+
+def _look(listing: Listing, request: Request, found: dict[str, Any]) -> None:
+    """Add the fields of a `Preview` to `found`, one by one, as far as the file can be read."""
+    options, reading = request.options, request.reading
+    assignment.assign_ids(listing, request)
+    if reading.format in _WITH_PROPERTIES or "nodes" in request.tables:
+        with suppress(BadData):  # It may be wrong only for the first graphs.
+            listing.build()
+    values = _few_values(listing.table) | _few_values(request.tables["graphs"])
+    taken = {*reading.columns(*STRUCTURE, "feature"), *listing.hidden}
+    found["values"] = {name: own for name, own in values.items() if name not in taken}
+    if not request.labelled:
+        return
+    found["graph_columns"] = tuple(listing.table.without(listing.hidden).columns)
+    found["label_candidates"] = tuple(labels.candidates(listing, options))
+    listing = keep.kept(listing, request)
+    column = labels.choose(listing, options)
+    reading.assign(column, "label", "labels", "graphs")
+    found["can_cut"] = labels.can_cut(listing.table.columns[column])
+    assignment.group_column(listing, column, request)
+    texts, settled = labels.cells(listing.table, column, request)
+    found["task"] = labels.read(texts, column, settled).task
 
 
 def from_smiles(strings: Iterable[str], name: str = "Typed molecules") -> GraphSet:
@@ -182,12 +196,15 @@ def _read_entry(entry: catalog.Entry, request: Request, cache: DataCache) -> Gra
     unused = str(usual.pop("leave_out", ""))  # Not every copy has the property.
     try:
         graphs = _read(path, replace(request, options=ReadOptions.from_dict(usual | given)))
-    except AmbiguousColumn:
+    except Ambiguous:
         raise
     except BadData as error:
-        raise BadData(f"{error} ({entry.name} was read from {path}.)") from error
+        template = "{error} ({name} was read from {path}.)"
+        notice = Notice("in-built-in", template, error=str(error), name=entry.name, path=path)
+        raise BadData(notice) from error
     if unused in graphs.node_values:
         values = {name: v for name, v in graphs.node_values.items() if name != unused}
+        graphs.reading.assign(unused, "unused", "nodes")
         graphs = replace(graphs, node_values=values, notices=(*graphs.notices, entry.notice))
     return replace(graphs, name=entry.name)
 
@@ -205,7 +222,7 @@ def _generate(entry: catalog.Entry, request: Request, cache: DataCache) -> Graph
     allowed = (
         {"graphs", "strength"} if variant == "correlation" or entry.name == "Motif" else {"graphs"}
     )
-    if strays := sorted(options.changed().keys() - allowed):
+    if strays := sorted(options.changed().keys() - allowed - {"max_skipped"}):
         raise BadSetting(f"{entry.name} is generated, so {', '.join(strays)} does not apply.")
     if 0 < options.graphs < FEWEST_GENERATED:
         raise BadSetting(f"graphs must be {FEWEST_GENERATED} or more, not {options.graphs}.")
@@ -231,7 +248,7 @@ def _read(path: Path, request: Request) -> GraphSet:
     request.progress(Step(f"Reading {name}"))
     with archive.opened(path) as files:
         listing = detect.read(files, request)
-        if listing.guessed["format"] == "tu":
+        if request.reading.format == "tu":
             edges = next(file for file in files if file.name.lower().endswith("_a.txt"))
             name = edges.stem[:-2] or name
         return builder.finish(keep.kept(listing, request), request, name)
@@ -249,8 +266,3 @@ def _few_values(table: Table) -> dict[str, tuple[str, ...]]:
     found = {name: set(cells) - {""} for name, cells in table.columns.items()}
     few = range(2, min(_FEW_VALUES, len(table) // 2) + 1)
     return {name: tuple(in_order(own)) for name, own in found.items() if len(own) in few}
-
-
-def _top(table: Table) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
-    rows = range(min(len(table), _PREVIEW_ROWS))
-    return tuple(table.columns), tuple(tuple(table.cells(row).values()) for row in rows)

@@ -1,6 +1,7 @@
 """Loading and describing data. Nothing here imports torch."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,14 @@ import numpy as np
 from gda_core.data import catalog, loading
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
+from gda_core.data.readers import losses
 from gda_core.data.readers.options import ReadOptions
-from gda_core.data.readers.text import quoted
-from gda_core.errors import BadSetting
+from gda_core.data.task import values_and_bounds
+from gda_core.errors import BadSetting, GdaError
+from gda_core.notices import as_keyword, worded
 from gda_core.outputs import protect
 from gda_core.progress import Progress, silent
+from gda_core.runs.reading_report import announce, skipped_rows, summary
 from gda_core.runs.store import Store
 
 Data = str | Path | GraphSet | Iterable[Any]
@@ -29,7 +33,7 @@ def load(
     progress: Progress = silent,
     **options: Any,
 ) -> GraphSet:
-    """Load a data set.
+    """Load a data set, and log what was taken and what was left out.
 
     Parameters
     ----------
@@ -64,7 +68,12 @@ def load(
         return data
     from gda_core.data.convert import from_graphs
 
-    return from_graphs(data, labels, labelled=labelled, options=ReadOptions.from_dict(options))
+    with _worded_for_python():
+        graphs = from_graphs(
+            data, labels, labelled=labelled, options=ReadOptions.from_dict(options)
+        )
+    announce(graphs, labelled)
+    return graphs
 
 
 def read(
@@ -72,32 +81,54 @@ def read(
     options: Mapping[str, Any],
     *,
     labelled: bool = True,
+    strict: bool = True,
     store: Store | None = None,
     progress: Progress = silent,
 ) -> GraphSet:
-    """`load` for a name, a path or a fingerprint."""
-    cache, reading = (store or Store.default()).data, ReadOptions.from_dict(options)
-    if isinstance(source, str) and cache.has(source) and not reading.changed():
-        graphs = cache.get(source)
-    else:
-        graphs = loading.load(source, reading, cache=cache, labelled=labelled, progress=progress)
+    """`load` for a name, a path or a fingerprint. Unless `strict`, any rows may be skipped."""
+    with _worded_for_python():
+        cache, reading = (store or Store.default()).data, ReadOptions.from_dict(options)
+        if isinstance(source, str) and cache.has(source) and not reading.changed():
+            graphs = cache.get(source)
+        else:
+            graphs = loading.load(
+                source, reading, cache=cache, labelled=labelled, strict=strict, progress=progress
+            )
     protect(graphs.origin.values())
+    announce(graphs, labelled)
     return graphs
 
 
-def inspect(graphs: GraphSet) -> dict[str, Any]:
+@contextmanager
+def _worded_for_python() -> Iterator[None]:
+    """The commands and the app word an error again, for their own users."""
+    try:
+        yield
+    except GdaError as error:
+        error.args = (worded(error, as_keyword),)
+        raise
+
+
+def inspect(graphs: GraphSet | str | Path, **options: Any) -> dict[str, Any]:
     """Describe a data set, as `gda inspect --json` does.
 
     Parameters
     ----------
     graphs
-        What `load` returns.
+        What `load` returns, a name or a path. A file is described however many rows it loses.
+    **options
+        How to read a file.
 
     Returns
     -------
     dict
-        Counts, skipped rows and notices.
+        Counts, roles, skipped rows and notices.
     """
+    if isinstance(graphs, GraphSet):
+        graphs = load(graphs, **options)
+    else:
+        graphs = read(graphs, options, strict=False)
+    most = float(graphs.origin.get("max_skipped", ReadOptions.max_skipped))
     duplicates = find_duplicates(graphs)
     return {
         "name": graphs.name,
@@ -109,32 +140,25 @@ def inspect(graphs: GraphSet) -> dict[str, Any]:
         **_labels(graphs),
         "node_properties": [*graphs.node_tags, *graphs.node_values],
         "columns": list(graphs.columns),
-        "skipped": [{"row": skip.row, "reason": skip.reason} for skip in graphs.skipped],
+        "read": summary(graphs),
+        "encodings": graphs.reading.encodings,
+        "roles": {"files": graphs.reading.files, **graphs.reading.tables},
+        "skipped": skipped_rows(graphs),
         "duplicates": duplicates.repeats,
-        "notices": [*graphs.notices, *duplicates.conflicts()],
+        "notices": [
+            *graphs.notices,
+            *duplicates.conflicts(),
+            *filter(None, [losses.excess(graphs, most)]),
+        ],
     }
 
 
 def _labels(graphs: GraphSet) -> dict[str, Any]:
-    if (values := graphs.targets) is None:
+    if not graphs.task.is_regression:
         return {"classes": dict(zip(graphs.classes, graphs.class_counts.tolist(), strict=True))}
-    low, median, high = np.nanquantile(values, [0, 0.5, 1]).tolist()
+    low, median, high = np.nanquantile(values_and_bounds(graphs.y)[0], [0, 0.5, 1]).tolist()
     number = {"name": graphs.classes[0], "low": low, "median": median, "high": high}
     return {"classes": {}, "number": number}
-
-
-def features_text(graphs: GraphSet) -> str:
-    """What a model will see of these graphs, beside their edges."""
-    kinds = {"categories": list(graphs.node_tags), "numbers": list(graphs.node_values)}
-    parts = [f"{quoted(names, 12)} as {kind}" for kind, names in kinds.items() if names]
-    text = f"Node features: {'; '.join(parts) or 'the degrees'}."
-    if graphs.is_vectors:
-        return f"Each is a vector of {len(graphs.node_values):,} numbers."
-    if edge_features := [*graphs.edge_tags, *graphs.edge_values]:
-        text += f" Edge features: {quoted(edge_features)}."
-    if (weights := graphs.topology.weights) is not None:
-        text += f" Edge weights: from {weights.min():g} to {weights.max():g}."
-    return text
 
 
 def list_datasets(store: Store | None = None) -> list[dict[str, Any]]:

@@ -14,11 +14,12 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import Preview
 from gda_core.data.readers.text import counted
 from gda_core.errors import GdaError
+from gda_core.notices import options_of
 from gda_core.runs.datasets import read
 from gda_core.runs.prepared import stored_graphs
 from gda_ui import hosting, inputs, jobs, services, state, widgets
-from gda_ui.data.reading import Reading, in_words, options_in, show_preview, uploaded
-from gda_ui.data.views import show_skipped
+from gda_ui.data.reading import ReadingForm, uploaded
+from gda_ui.data.views import show_reading, show_skipped
 
 _SOURCES = ("Upload", "Path", "TU name")
 _EXAMPLES = {
@@ -36,6 +37,7 @@ _EXAMPLES = {
         "matrix": ("Matrices", "One CSV or .npy per graph, likewise"),
         "graphml": ("GraphML", "Files or a zip; the label is a graph property"),
         "gml": ("GML", "Files or a zip; the label is a graph property"),
+        "gexf": ("GEXF", "Gephi's files, with a table of labels or in class folders"),
         "json": ("JSON", "Node-link graphs, as NetworkX or Cytoscape writes them"),
         "jsonl": ("JSON Lines", "One such graph on each line"),
         "tu": ("TU", "The text files of the TU collection, loose or zipped"),
@@ -44,13 +46,12 @@ _EXAMPLES = {
     },
     "Embeddings": {"vectors": ("Vectors", "Columns of numbers and a label, or an .npz of X and y")},
 }
-_WITH_PROPERTIES = ("edges", "graphml", "gml", "json", "jsonl")
-_WEIGHTED = (*_WITH_PROPERTIES, "edgelist", "matrix")
+_WEIGHTED = ("edges", "edgelist", "matrix", "graphml", "gml", "gexf", "json", "jsonl")
 _FURTHER = {
     "keep": (),
     "negative": _WEIGHTED,
     "cut": _WEIGHTED,
-    "leave_out": (*_WITH_PROPERTIES, "tu", "ogb", "dgcnn"),
+    "leave_out": ("tu", "ogb"),
     "labels_file": (),
     "nodes_file": ("edges",),
     "encoding": (),
@@ -60,16 +61,16 @@ _example = cache(example)
 
 
 def form() -> None:
-    left, right = st.columns([1, 1.9], gap="medium")
+    left, right = st.columns([1, 2.5], gap="medium")
     with left, st.container(gap="xsmall"):
         source = _source()
         path = _uploaded() if source == "Upload" else _typed_path() if source == "Path" else None
         if source == "TU name":
             _by_name()
         if path is not None:
-            reading = Reading(path)
+            reading = ReadingForm(path)
             preview = reading.preview()
-            reading.layout_controls(preview)
+            reading.format_controls(preview)
             _more(reading, preview)
     with right:
         if path is None:
@@ -88,10 +89,7 @@ def show_outcome(graphs: GraphSet) -> None:
     with st.popover(words, icon=icon, type="tertiary"), st.container(width=620):
         if graphs.skipped:
             show_skipped(graphs, key="outcome")
-        for notice in graphs.notices:
-            st.caption(f":material/info: {in_words(notice)}")
-        if not graphs.skipped and not graphs.notices:
-            st.caption("Nothing was skipped or changed.")
+        show_reading(graphs)
 
 
 def _source() -> str | None:
@@ -133,12 +131,13 @@ def _by_name() -> None:
     if asked:
         if not (failure := _load(name, {})):
             st.rerun()
-        st.error(in_words(failure), icon=":material/error:")
+        st.error(widgets.escaped(failure), icon=":material/error:")
 
 
-def _more(reading: Reading, preview: Preview) -> None:
+def _more(reading: ReadingForm, preview: Preview) -> None:
     """A control stands in the open if it is in use or a message names it, or else under More."""
-    wanted = reading.options().keys() | options_in(preview.question + _failure(reading))
+    named = options_of(preview.question or _failure(reading))
+    wanted = reading.options().keys() | {option.name for option in named}
     for name in _FURTHER:
         if name in wanted:
             reading.control(name, preview)
@@ -150,39 +149,37 @@ def _more(reading: Reading, preview: Preview) -> None:
         reading.reset_button()
 
 
-def _failure(reading: Reading) -> str:
+def _failure(reading: ReadingForm) -> str:
     """Why the last Load failed, as long as nothing has been changed since."""
     asked, message = st.session_state.get("load-failure", (None, ""))
     return str(message) if asked == (reading.path, reading.options()) else ""
 
 
-def _confirm(reading: Reading, preview: Preview) -> None:
-    """The preview, the label and the Load button."""
+def _confirm(reading: ReadingForm, preview: Preview) -> None:
+    """The label and the Load button, any question, and the preview with its roles."""
     label = preview.options.label_column
-    if preview.columns:
-        st.caption(f"The first rows of {widgets.escaped(reading.path.name)}")
-        show_preview(preview)
-    question = st.empty()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if preview.graph_columns:
-            columns = dict.fromkeys((*preview.label_candidates, *preview.graph_columns))
-            help = "What the model should learn to predict."
-            reading.select("label_column", {c: c for c in columns}, label, width=240, help=help)
+            reading.label_control(preview)
         if preview.can_cut or "threshold" in reading.options():
             reading.number_controls(label, preview)
             reading.threshold(label)
         asked = st.button(
             "Load", type="primary", icon=":material/play_arrow:", disabled=bool(preview.question)
         )
-    if preview.question:
-        say = question.info if preview.columns else question.error
-        say(in_words(preview.question), icon=":material/help:")
-    if asked:
-        failure = _load(reading.path, reading.as_shown(preview))
-        st.session_state["load-failure"] = (reading.path, reading.options()), failure
-        st.rerun()  # After a failure too, to bring out the controls that its message names.
-    if failure := _failure(reading):
-        st.error(in_words(failure), icon=":material/error:")
+    with st.container(gap="xsmall"):
+        if (anyway := st.session_state.pop("load-anyway", {})) or asked:
+            failure = _load(reading.path, reading.as_shown(preview) | anyway)
+            st.session_state["load-failure"] = (reading.path, reading.options()), failure
+            st.rerun()  # After a failure too, to bring out the controls that its message names.
+        if message := preview.question or _failure(reading):
+            if preview.question and (preview.tables or preview.answers):
+                st.info(widgets.escaped(message), icon=":material/help:")
+            else:
+                st.error(widgets.escaped(message), icon=":material/error:")
+            with st.container(horizontal=True, gap="xsmall"):
+                reading.answer_controls(preview, message)
+    reading.role_controls(preview)
 
 
 def _load(source: str | Path, options: Mapping[str, str]) -> str:
@@ -201,7 +198,9 @@ def _load(source: str | Path, options: Mapping[str, str]) -> str:
 
 
 def _show_examples() -> None:
-    st.caption("The format and the columns are detected. Each button gives a small example file.")
+    st.caption(
+        "You see how a file is read before it loads. Each button gives a small example file."
+    )
     for kind, formats in _EXAMPLES.items():
         with st.container(border=True, gap=None):
             st.markdown(f"**{kind}**")

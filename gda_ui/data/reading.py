@@ -7,32 +7,30 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import pandas as pd
 import streamlit as st
 
 from gda_core.data import loading
 from gda_core.data.loading import Preview, ReadOptions
 from gda_core.data.readers import grid
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.options import FORMATS, conditions
+from gda_core.data.readers.options import FORMATS, SINGLE_ROLES, conditions, roles_in, roles_text
 from gda_core.data.task import Regression
 from gda_core.errors import GdaError
 from gda_core.files import digest
+from gda_core.notices import Option, options_of
 from gda_core.runs.uploads import keep_upload
 from gda_ui import services, widgets
+from gda_ui.data.roles import show_roles
+from gda_ui.wording import ROLE_TITLES, button_title
 
 _DECLARED = ReadOptions.declared()
 _LABELS = {name: declared.label for name, declared in _DECLARED.items()}
-_LABELS |= {"labels_file": "Table of labels", "nodes_file": "Table of nodes"}
-_LABELS |= {"keep": "Keep only rows with", "leave_out": "Node properties to leave out"}
-_LABELS |= {"negative": "Negative weights", "cut": "No edge below", "encoding": "Text encoding"}
 _NEGATIVE = {"drop": "Drop: no edge", "absolute": "Absolute: without the sign"}
-_FLAG = re.compile(r"--([a-z]+(?:-[a-z]+)?)")
 _CONDITION = re.compile(r"\s*[^=;\s][^=;]*=[^;]*")
-_WIDE = 28
-"""A preview's column is cut short if a cell has more characters."""
 _OF_THE_LABEL = ("threshold", "task", "scale")
-_EDGE_COLUMNS = ("graph_column", "source_column", "target_column")
+_MOST_ANSWERS = 8
+_SOLE_ROLES = ("labels", "nodes", "node", "node-graph", "bound")
+"""Like `SINGLE_ROLES`, but with no option of their own."""
 
 
 def uploaded(
@@ -74,32 +72,12 @@ def uploaded(
     return path
 
 
-def in_words(message: object) -> str:
-    """A reader's message as safe Markdown."""
-    return widgets.escaped(with_controls(message))
-
-
-def with_controls(message: object) -> str:
-    """A reader's message, with our controls in the place of its flags."""
-
-    def control(match: re.Match[str]) -> str:
-        label = _LABELS.get(match[1].replace("-", "_"))
-        return f"“{label}”" if label else match[0]
-
-    text = re.sub(r'give --keep "([^=]*)=(.*?)"', r"choose \1 = \2 under --keep", str(message))
-    return _FLAG.sub(control, text)
-
-
-def options_in(message: str) -> set[str]:
-    """The options that a reader's message names."""
-    return {flag.replace("-", "_") for flag in _FLAG.findall(message)}
-
-
 @dataclass(frozen=True)
-class Reading:
+class ReadingForm:
     """What the visitor has said about one file. Another file starts from the guesses again."""
 
     path: Path
+    labelled: bool = True
 
     @property
     def chosen(self) -> dict[str, str]:
@@ -121,39 +99,90 @@ class Reading:
         """The options, and the guesses that the controls show."""
         return self.options() | {"label_column": preview.options.label_column}
 
-    def preview(self) -> Preview:
-        """What cannot be read at all gives a preview with no columns, and the reason."""
-        options, stamp = self.options(), None
+    def preview(self, hints: Mapping[str, str] | None = None) -> Preview:
+        """`hints` are options that count where the visitor has said nothing else."""
+        options, stamp = {**(hints or {}), **self.options()}, None
         with suppress(OSError, ValueError):
             # A folder's time says nothing of its files, but an upload never changes.
             if self.path.is_file() or self.path.is_relative_to(services.store().root):
                 stamp = self.path.stat().st_mtime_ns
-        asked = (self.path, options, stamp)
+        asked = (self, options, stamp)
         last: tuple[object, Preview] | None = st.session_state.get("preview")
         if last is None or last[0] != asked or stamp is None:
-            last = st.session_state["preview"] = asked, _preview(self.path, options)
+            last = st.session_state["preview"] = asked, _preview(self.path, options, self.labelled)
         return last[1]
 
-    def layout_controls(self, preview: Preview) -> None:
-        """The format, and the columns that hold the graphs."""
-        options, columns = preview.options, {name: name for name in preview.columns}
+    def format_controls(self, preview: Preview) -> None:
         self.select("format", FORMATS, preview.format)
         if sheets := self._sheets():
-            self.select("sheet", {name: name for name in sheets}, options.sheet)
-        if columns and preview.format in ("", "smiles", "smi"):
-            self.select("smiles_column", columns, options.smiles_column)
-        if columns and preview.format in ("", "edges"):
-            weights = {"none": "No weights"} | columns
-            cells = [*st.columns(2, gap="xsmall"), *st.columns(2, gap="xsmall")]
-            for cell, name in zip(cells, _EDGE_COLUMNS, strict=False):
-                with cell:
-                    self.select(name, columns, getattr(options, name))
-            with cells[-1]:
-                self.select("weight_column", weights, options.weight_column or "none")
-        elif preview.format in ("graphml", "gml", "json", "jsonl"):
-            self.text("weight_column", label="Weight property", placeholder="weight")
-        elif preview.format == "edgelist":
-            self.text("weight_column", placeholder="weight")
+            self.select("sheet", {name: name for name in sheets}, preview.options.sheet)
+
+    def role_controls(self, preview: Preview) -> None:
+        show_roles(preview, self.assign, self._key("role"))
+
+    def layout_controls(self, preview: Preview) -> None:
+        self.format_controls(preview)
+        self.answer_controls(preview, preview.question)
+        self.role_controls(preview)
+
+    def assign(self, name: str, before: str, role: str) -> None:
+        """Give a column or file another role."""
+        chosen, roles = self.chosen, roles_in(self.chosen.pop("roles", ""))
+        if chosen.get(f"{before}_column") == name:
+            del chosen[f"{before}_column"]
+        roles = {n: r for n, r in roles.items() if n != name and not r == role in _SOLE_ROLES}
+        if role in SINGLE_ROLES:
+            chosen[f"{role}_column"] = name
+        else:
+            roles[name] = role
+        if roles:
+            chosen["roles"] = roles_text(roles)
+
+    def label_control(self, preview: Preview) -> None:
+        def change() -> None:
+            if (name := st.session_state[key]) is None:
+                self.chosen.pop("label_column", None)
+            else:
+                self.assign(name, preview.options.given_roles().get(name, ""), "label")
+
+        label, key = preview.options.label_column, self._key("label")
+        columns = (*preview.label_candidates, *preview.graph_columns, *filter(None, [label]))
+        st.session_state[key] = label or None
+        st.selectbox(
+            _LABELS["label_column"],
+            list(dict.fromkeys(columns)),
+            index=None,
+            placeholder="Choose",
+            help="What the model should learn to predict.",
+            key=key,
+            on_change=change,
+            width=200,
+        )
+
+    def answer_controls(self, preview: Preview, message: str) -> None:
+        """A button for each answer to the preview's question, and for what `message` advises."""
+        offers = {button_title(option): option for option in options_of(message)}
+        offers.pop("", None)
+        if preview.option not in ("label_column", "sheet"):  # These have a list of their own.
+            for answer in preview.answers[:_MOST_ANSWERS]:
+                offers[_answer_title(preview.option, answer)] = Option(preview.option, answer)
+        for title, option in offers.items():
+            key = self._key(f"answer-{digest(title)}")
+            st.button(widgets.escaped(title), key=key, on_click=self._follow, args=[option])
+
+    def _follow(self, option: Option) -> None:
+        if option.name == "roles":
+            for name, role in roles_in(option.value).items():
+                self.assign(name, "", role)
+        elif option.name == "keep" and "keep" in self.chosen:
+            self.chosen["keep"] += f"; {option.value}"
+        elif option.name == "task":
+            label = self.chosen.setdefault("label_column", self.preview().options.label_column)
+            self.chosen[f"task of {label}"] = option.value
+        elif option.name == "max_skipped":  # It holds for this one Load, and for no other options.
+            st.session_state["load-anyway"] = {option.name: option.value}
+        else:
+            self.chosen[option.name] = option.value
 
     def control(self, name: str, preview: Preview) -> None:
         """The control of an option that has no guess."""
@@ -233,8 +262,8 @@ class Reading:
             return [f"{column}={value}" for column, own in values.items() for value in own]
 
         shown = listed(conditions(self.chosen.get("keep", "")))
-        # What a message asks for comes first.
-        values = dict(sorted(preview.values.items(), key=lambda p: p[0] not in preview.question))
+        asked = conditions("; ".join(preview.answers)) if preview.option == "keep" else {}
+        values = dict(sorted(preview.values.items(), key=lambda pair: pair[0] not in asked))
         st.multiselect(
             options=list(dict.fromkeys([*(c for c in listed(values) if ";" not in c), *shown])),
             format_func=lambda condition: condition.replace("=", " = ", 1),
@@ -281,30 +310,21 @@ class Reading:
         return st.session_state[key] if len(st.session_state[key]) > 1 else []
 
 
-def _preview(path: Path, options: Mapping[str, str]) -> Preview:
+def _answer_title(option: str, answer: str) -> str:
+    if option == "roles":
+        return ", ".join(f"{name}: {ROLE_TITLES[role]}" for name, role in roles_in(answer).items())
+    if option == "keep":
+        return answer.replace("=", " = ", 1)
+    return f"{ROLE_TITLES[option.removesuffix('_column')]}: {answer}"
+
+
+def _preview(path: Path, options: Mapping[str, str], labelled: bool) -> Preview:
     """An option that is no valid value is left out, so that the preview and its controls stay."""
     reading, mistake = ReadOptions(), ""
     for name, value in options.items():
         try:
             reading = reading.updated({name: value})
         except GdaError as error:
-            mistake = str(error).replace(f"{name} must", f"--{name} must")
-    try:
-        found = loading.preview(path, reading)
-    except GdaError as error:
-        found = Preview(reading.format, reading, (), (), question=str(error))
-    return replace(found, question=mistake or found.question)
-
-
-def show_preview(preview: Preview) -> None:
-    """The first rows, with what each column is read as. Those that may be the label come next."""
-    roles = {getattr(preview.options, n): n for n in _LABELS if n.endswith("_column")}
-    used = [name for name in preview.columns if name in roles]
-    table = pd.DataFrame(preview.rows, columns=list(preview.columns), dtype=str)
-    titles = {name: f"{name} → {_LABELS[roles[name]].removesuffix(' column')}" for name in used}
-    others = [name for name in preview.columns if name not in roles]
-    others.sort(key=lambda name: name not in preview.label_candidates)
-    table = table[used + others[:40]].rename(columns=titles)
-    wide = [name for name in table if table[name].str.len().max() > _WIDE]
-    narrowed = {name: st.column_config.TextColumn(width=220) for name in wide}
-    st.dataframe(table, hide_index=True, column_config=narrowed)
+            mistake = str(error)
+    found = loading.preview(path, reading, labelled)
+    return replace(found, question=mistake, option="", answers=()) if mistake else found

@@ -8,14 +8,16 @@ from gda_core.data import catalog
 from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import Split, leaks, make_split
+from gda_core.data.task import values_and_bounds
 from gda_core.errors import GdaError
+from gda_core.notices import worded
 from gda_core.plotting.drawing import gallery
-from gda_core.runs.datasets import features_text
+from gda_core.runs.reading_report import features_text, roles_text, source_text
 from gda_core.studies.overview import dataset_figure
 from gda_core.text import value_text
 from gda_ui import inputs, navigation, settings_forms, widgets
-from gda_ui.data.reading import in_words, with_controls
 from gda_ui.export import download_table, show
+from gda_ui.wording import as_control
 
 GALLERY_COLUMNS, GALLERY_ROWS = 5, 2
 
@@ -32,10 +34,9 @@ def show_summary(graphs: GraphSet) -> None:
         "Edges per graph": f"{shape.edge_counts.mean():,.1f}",
         "Duplicates": f"{duplicates.repeats / len(graphs):.1%}",
     }
-    if graphs.targets is not None:
-        span = " to ".join(
-            value_text(end, 2) for end in (graphs.targets.min(), graphs.targets.max())
-        )
+    if graphs.task.is_regression:
+        values = values_and_bounds(graphs.y)[0]
+        span = " to ".join(value_text(end, 2) for end in (values.min(), values.max()))
         counts = {("Values" if n == "Classes" else n): text for n, text in counts.items()}
         counts["Values"] = span
     if graphs.is_vectors:
@@ -84,8 +85,17 @@ def show_gallery(graphs: GraphSet) -> None:
     )
 
 
+def show_reading(graphs: GraphSet) -> None:
+    """What was taken as what, and what was changed."""
+    lines = [features_text(graphs), *graphs.notices]
+    if graphs.origin.get("source") not in catalog.BUILT_IN:
+        source = f"Read as: {text}. " if (text := source_text(graphs)) else ""
+        lines.insert(0, source + roles_text(graphs))
+    widgets.notices(filter(None, lines))
+
+
 def show_skipped(graphs: GraphSet, key: str) -> None:
-    rows = [{"row": skip.row, "reason": with_controls(skip.reason)} for skip in graphs.skipped]
+    rows = [{"row": skip.row, "reason": worded(skip.reason, as_control)} for skip in graphs.skipped]
     st.dataframe(report := pd.DataFrame(rows), hide_index=True)
     download_table(report, f"{graphs.name}-load-report", key=key)
 
@@ -102,8 +112,7 @@ def _split(graphs: GraphSet) -> Split | None:
 
 
 def _show_report(graphs: GraphSet) -> None:
-    for notice in (features_text(graphs), *graphs.notices):
-        st.caption(f":material/info: {in_words(notice)}")
+    show_reading(graphs)
     if graphs.skipped:
         with st.expander(f"Skipped rows: {len(graphs.skipped):,}", icon=":material/warning:"):
             show_skipped(graphs, key="load-report")

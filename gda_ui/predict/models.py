@@ -15,7 +15,7 @@ from gda_core.text import plural
 from gda_core.training.scores import metric_name
 from gda_ui import inputs, jobs, services, settings_forms, state, widgets
 from gda_ui.compare.views import show_table
-from gda_ui.data.reading import uploaded, with_controls
+from gda_ui.data.reading import uploaded
 from gda_ui.map import mixture
 
 _of_run = lru_cache(maxsize=8)(model_of)
@@ -63,7 +63,7 @@ def show_search(model: Model, in_full: bool) -> None:
         if not in_full:
             st.markdown("\n\n".join(rest))
         show_table(model.candidates.map(escape))
-        widgets.notices(map(with_controls, model.search["notices"]), "warning")
+        widgets.notices(model.search["notices"], "warning")
 
 
 def model_of_run(run: RunResult) -> Model:

@@ -1,7 +1,7 @@
 """The parts of the Predict page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from gda_core.studies.predict import (
 )
 from gda_core.text import cell_text, value_text
 from gda_ui import jobs, services, state, widgets
-from gda_ui.data.reading import Reading, in_words, uploaded
+from gda_ui.data.reading import ReadingForm, uploaded
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 from gda_ui.plot import plot
@@ -53,7 +53,7 @@ def answers(model: Model) -> Predictions | GdaError | None:
     """Ask for new graphs, and predict them. What is typed comes before a file."""
     noun = "molecules" if model.molecules else "graphs"
     path = uploaded(f"New {noun}", "new", several=True, help="In any format. No labels are needed.")
-    reading, typed = Reading(path) if path else None, []
+    reading, typed = ReadingForm(path, labelled=False) if path else None, []
     if model.molecules:
         kept = widgets.binding("smiles", state.get("smiles"), lambda text: text.strip() or None)
         text = st.text_input("Or type a SMILES string", placeholder="such as CCO", **kept)
@@ -65,10 +65,9 @@ def answers(model: Model) -> Predictions | GdaError | None:
         return None
     found = _predicted(model, reading.path, reading.options())
     with st.popover("How the file is read", icon=":material/tune:", type="tertiary"):
-        preview = reading.preview()
-        if isinstance(found, Predictions):  # It may have taken the training file's columns.
-            used = {n: v for n, v in found.graphs.origin.items() if n in ReadOptions.declared()}
-            preview = replace(preview, options=preview.options.updated(used))
+        # Prediction may have taken the training file's columns.
+        used = found.graphs.origin if isinstance(found, Predictions) else {}
+        preview = reading.preview({n: v for n, v in used.items() if n in ReadOptions.declared()})
         reading.layout_controls(preview)
         if preview.format == "edges" or "nodes_file" in reading.options():
             reading.further_file("nodes_file")
@@ -107,7 +106,7 @@ def show_results(model: Model, run: RunResult | None, found: Predictions | None)
             icon=":material/download:",
         )
     for warning in found.warnings:
-        st.warning(in_words(warning), icon=":material/warning:")
+        st.warning(widgets.escaped(warning), icon=":material/warning:")
     picture, detail = st.columns([1.7, 1])
     with picture:
         clicked = _show_map(model, run, found, MAP_HEIGHT)
@@ -118,7 +117,7 @@ def show_results(model: Model, run: RunResult | None, found: Predictions | None)
         listed = "".join(f"\n- {widgets.escaped(text)}" for text in nearest)
         st.markdown(f"**The training graphs most like row {row + 1}**{listed}")
     for notice in found.notices[len(found.warnings) :]:
-        st.caption(f":material/info: {in_words(notice)}")
+        st.caption(f":material/info: {widgets.escaped(notice)}")
 
 
 def _predicted(
@@ -204,7 +203,7 @@ def _show_row(found: Predictions, row: int) -> list[str]:
     problem = found.table.iloc[row]["problem"]
     if problem:
         st.markdown(f"**Row {row + 1}** has no score")
-        st.warning(in_words(problem))
+        st.warning(widgets.escaped(problem))
         return []
     model, cells, title = found.model, found.table.iloc[row], f"Row {row + 1}"
     if (own := graph_names(found.graphs)[at]) != f"Graph {at}":

@@ -3,9 +3,10 @@ import csv
 import pandas as pd
 import pytest
 
+from gda_core.runs.store import Store
 from tests.assays import table
 from tests.predicting import NEW, messy_acids
-from tests.reading import save
+from tests.reading import CASES, labels, save
 
 pytestmark = pytest.mark.browser
 
@@ -24,6 +25,10 @@ POSITION = """(figure, words) => {
 
 def upload(app, path):
     app.page.locator("input[type=file]").first.set_input_files(path)
+
+
+def role_of(app, column):
+    return app.page.get_by_role("combobox", name=f"[**{column}**]").input_value()
 
 
 def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
@@ -60,6 +65,37 @@ def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
     assert not app.page.locator('button[aria-label="Download as CSV"]').first.is_visible()
     assert app.page.locator('button[aria-label="Download as CSV"]').count()
     app.settle()
+
+
+def test_a_wrong_role_is_corrected_and_the_right_labels_are_trained_on(
+    app, tmp_path, tmp_path_factory
+):
+    cohort = pd.read_csv(CASES / "row-counter/cohort.csv")
+    cohort.assign(label=["ward 1", "ward 2"] * 40).to_csv(
+        file := tmp_path / "cohort.csv", index=False
+    )
+    app.open("data?own=1&projection=pca&epochs=3")
+    upload(app, [CASES / "row-counter/net_edges.csv", file])
+    app.sees("could be in any of these columns: 'No', 'participant'")
+    app.press("Id: No")
+    app.sees("Back to the guesses")
+    app.settle()
+    for column, role in (("participant", "Id"), ("diagnosis", "Label")):
+        app.choose(column, role)
+        app.settle()
+    app.until(lambda: [role_of(app, name) for name in ("No", "label")] == ["Unused"] * 2)
+    app.press("Load")
+    app.sees("Label: 'diagnosis'. Id: 'participant'. Unused: 'No', 'label'.")
+
+    app.go("Train")
+    app.press("Train")
+    app.sees("See it on the map")
+    app.until(lambda: "run" in app.url_state)
+    (home,) = tmp_path_factory.getbasetemp().glob(f"store*/runs/{app.url_state['run']}*")
+    store = Store(home.parents[1])
+    graphs = store.data.get(store.summary(home.name).spec.data.fingerprint)
+    trained = dict(zip(map(int, graphs.columns["graph_id"]), labels(graphs), strict=True))
+    assert trained == dict(zip(cohort["participant"], cohort["diagnosis"], strict=True))
 
 
 def test_from_solubilities_to_the_best_model_and_its_intervals(app, tmp_path):

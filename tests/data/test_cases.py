@@ -26,7 +26,7 @@ def test_each_case_gives_its_right_values(store, capsys, name, options, right, n
 
 
 def test_signed_weights_are_refused_with_the_way_out(store):
-    with pytest.raises(gda.GdaError, match=r"'-0\.09' is negative.*--negative.*drop.*absolute"):
+    with pytest.raises(gda.GdaError, match=r"'-0\.09' is negative.*`negative`.*drop.*absolute"):
         gda.load(CASES / "signed-weights/correlations.csv")
 
 

@@ -79,6 +79,7 @@ def test_a_download_reports_progress_and_happens_once(cache, mirror):
         ("UNSIZED", "other than a whole zip"),
         ("PORTAL", "other than a whole zip"),
         ("BBBP", "other than a table"),
+        ("PROTEINS", "checksum is not that of the data set"),
     ],
 )
 def test_a_failed_download_says_what_to_do_and_leaves_nothing(
@@ -90,6 +91,14 @@ def test_a_failed_download_says_what_to_do_and_leaves_nothing(
         load(name, cache=cache)
     assert f"save it as {cache.downloads / name}." in str(caught.value)
     assert not stored(cache)
+
+
+def test_the_checksums_are_those_of_the_benchmark_files(benchmark_data):
+    hashed = [entry for entry in catalog.BUILT_IN.values() if entry.sha256]
+    assert len(hashed) == 5
+    for entry in hashed:
+        path = next(benchmark_data.rglob(entry.file_name))
+        assert download.content_hash(path, entry.suffix) == entry.sha256
 
 
 def test_a_refused_connection_and_the_advice_followed(cache):
@@ -142,12 +151,16 @@ def test_the_demo_falls_back_on_chembl_and_then_on_motif(cache, monkeypatch):
 
 
 def test_the_second_load_reads_nothing_and_gives_the_same(cache, tmp_path, monkeypatch):
-    path, options = save(tmp_path, "a.csv", TABLE + "xx,a,w\n"), ReadOptions(label_column="Label")
+    path, options = (
+        save(tmp_path, "a.csv", TABLE + "xx,a,w\n"),
+        ReadOptions(label_column="Label", max_skipped=1),
+    )
     first = load(path, options, cache=cache)
     monkeypatch.delattr(detect, "read")
     for again in (load(path, options, cache=cache), cache.get(first.fingerprint)):
         assert (again.fingerprint, again.skipped) == (first.fingerprint, first.skipped)
-        assert again.origin == {"source": str(path), "label_column": "Label"}
+        assert again.origin == {"source": str(path), "label_column": "Label", "max_skipped": "1.0"}
+        assert (again.reading, again.notices) == (first.reading, first.notices)
         assert again.rows.tolist() == [2, 3, 4]
 
 
@@ -161,7 +174,7 @@ def test_same_name_and_size_with_one_label_changed_is_new(cache, tmp_path):
 def test_the_same_graphs_keep_each_files_own_report(cache, tmp_path):
     clean, messy = save(tmp_path, "a.csv", TABLE), save(tmp_path, "b.csv", f"Title\n{TABLE}xx,a,w")
     for _ in range(2):
-        one, other = load(clean, cache=cache), load(messy, cache=cache)
+        one, other = load(clean, cache=cache), load(messy, cache=cache, strict=False)
         assert one.fingerprint == other.fingerprint
         assert (one.name, one.notices, one.skipped) == ("a", (), ())
         assert (other.name, len(other.notices), len(other.skipped)) == ("b", 1, 1)
@@ -209,7 +222,7 @@ def test_deleting_a_set_leaves_nothing_of_it(cache, tmp_path):
     kept = load(save(tmp_path, "other.csv", TABLE.replace("x", "w")), cache=cache)
     others = stored(cache)
     for name in ("mine.csv", "copy.csv"):
-        graphs = load(save(tmp_path, name, TABLE + "secret,a,b\n"), cache=cache)
+        graphs = load(save(tmp_path, name, TABLE + "secret,,b\n"), cache=cache)
     for entry in cache.entries(graphs.fingerprint):
         assert cache.has(graphs.fingerprint)
         cache.delete(entry.id)

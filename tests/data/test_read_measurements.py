@@ -63,12 +63,14 @@ def test_a_logarithm_takes_no_bound_of_another_column(tmp_path):
 def test_units_are_never_put_on_one_scale(tmp_path):
     with pytest.raises(BadData, match=r"mixes 'nM', 'µM' .*--keep .Standard Units=nM"):
         read(tmp_path, "a.csv", ASSAYS, **VALUE)
-    graphs = read(tmp_path, "a.csv", keep="standard_units=nM; Standard Units=", **VALUE)
+    with pytest.raises(BadData, match=r"mixes 'IC50', 'Ki' .*--keep .Standard Type=IC50"):
+        read(tmp_path, "a.csv", keep="Standard Units=nM", **VALUE)
+    both = "standard_units=nM; Standard Units=; Standard Type=IC50; Standard Type=Ki"
+    graphs = read(tmp_path, "a.csv", keep=both, **VALUE)
     assert (labels(graphs), graphs.skipped[0].reason) == (
         [LOW, HIGH, LOW],
         "No unit in 'Standard Units'.",
     )
-    assert "mixes 'IC50', 'Ki' of 'Standard Type'" in said(graphs)
     assert read(tmp_path, "a.csv", keep="Standard Units=uM", **VALUE).smiles == ("CCCC", "CO")
 
 

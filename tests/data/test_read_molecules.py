@@ -8,7 +8,7 @@ from rdkit import Chem
 
 from gda_core.data import molecules
 from gda_core.data.cache import DataCache
-from gda_core.data.loading import AmbiguousColumn, ReadOptions, from_smiles, load, preview
+from gda_core.data.loading import Ambiguous, ReadOptions, from_smiles, load, preview
 from gda_core.errors import BadData, BadSetting
 from tests.reading import labels, read, said, save, tags, zipped
 
@@ -61,10 +61,19 @@ def test_one_sign_is_enough_to_tell_the_encoding(tmp_path, word, encoding):
 @pytest.mark.parametrize(("word", "encoding"), [("日本、薬", "shift_jis"), ("Ťažký", "cp1250")])
 def test_any_other_encoding_can_be_named(tmp_path, word, encoding):
     content = CLEAN.replace("été", word).encode(encoding)
-    assert read(tmp_path, "a.csv", content).smiles[0] == "CCO"
-    assert read(tmp_path, "a.csv", encoding=encoding).columns["name"][0] == word
+    for wrong in ("", "utf-8"):
+        with pytest.raises(BadData, match="name its encoding with --encoding"):
+            read(tmp_path, "a.csv", content, encoding=wrong)
+    graphs = read(tmp_path, "a.csv", encoding=encoding)
+    assert (graphs.columns["name"][0], graphs.reading.encodings) == (word, [encoding])
     with pytest.raises(BadSetting, match="no encoding"):
         read(tmp_path, "a.csv", encoding="base64")
+
+
+@pytest.mark.parametrize("sign", "β×→Δ≥€")
+def test_utf8_is_never_taken_for_a_code_page(tmp_path, sign):
+    graphs = read(tmp_path, "a.csv", "smiles,y\n" + f"CCO,{sign}\nCCN,{sign}2\n" * 20)
+    assert (graphs.classes, graphs.reading.encodings) == ((sign, f"{sign}2"), ["utf-8"])
 
 
 def test_workbooks_and_gzip(tmp_path):
@@ -166,7 +175,7 @@ def test_the_label_is_guessed_only_without_a_rival(tmp_path, columns, chosen):
     if chosen:
         assert labels(read(tmp_path, "a.csv")) == list(columns[chosen])
         return
-    with pytest.raises(AmbiguousColumn, match="--label-column") as caught:
+    with pytest.raises(Ambiguous, match="--label-column") as caught:
         read(tmp_path, "a.csv")
     assert caught.value.candidates == seen.label_candidates == tuple(columns)
     assert seen.question == str(caught.value)
@@ -196,7 +205,7 @@ def test_the_column_decides_what_a_comma_means(tmp_path):
 
 def test_a_preview_shows_a_table_whose_columns_must_be_named(tmp_path):
     seen = preview(save(tmp_path, "a.csv", "net,left,right\nx,1,2\nx,2,3\n"))
-    assert (seen.columns, seen.rows[0]) == (("net", "left", "right"), ("x", "1", "2"))
+    assert seen.tables["graphs"].cells(0) == {"net": "x", "left": "1", "right": "2"}
     assert "--source-column" in seen.question
 
 
@@ -274,7 +283,7 @@ def test_moleculenet_files_by_path(benchmark_data, tmp_path):
     cache = DataCache(tmp_path)
     graphs = load(next(benchmark_data.rglob("BBBP.csv")), cache=cache)
     assert (len(graphs), len(graphs.skipped), graphs.skipped[0].row) == (2039, 11, 61)
-    with pytest.raises(AmbiguousColumn, match="'activity', 'HIV_active'"):
+    with pytest.raises(Ambiguous, match="'activity', 'HIV_active'"):
         load(next(benchmark_data.rglob("HIV.csv")), cache=cache)
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gda_core.data.convert import from_graphs
 from gda_core.data.examples import example
-from gda_core.data.loading import preview
+from gda_core.data.loading import ReadOptions, preview
 from gda_core.data.readers.options import FORMATS
 from gda_core.errors import BadData
 from tests.reading import edges, labels, read, said, save, tags, zipped
@@ -96,10 +96,14 @@ def test_a_row_counter_is_not_taken_for_the_ids(tmp_path):
     assert labels(graphs) == ["a", "b", "c"]
 
 
-def test_ids_from_zero_are_not_matched_to_positions(tmp_path):
-    file = save(tmp_path, "l.csv", "id,label\n0,a\n1,b\n2,a\n")
+def test_positions_count_from_zero_or_from_one_but_never_in_part(tmp_path):
+    graphs = '{"nodes": [1]}\n' * 3
+    for ids in ("201", "312"):
+        file = save(tmp_path, "l.csv", "id,label\n{},c\n{},a\n{},b\n".format(*ids))
+        assert labels(read(tmp_path, "g.jsonl", graphs, labels_file=file)) == list("abc")
+    file = save(tmp_path, "l.csv", "id,label\n3,a\n2,b\n4,a\n")
     with pytest.raises(BadData, match="names these graphs"):
-        read(tmp_path, "g.jsonl", '{"nodes": [1]}\n' * 3, labels_file=file)
+        read(tmp_path, "g.jsonl", labels_file=file)
 
 
 def test_faults_in_an_edge_table_cost_only_their_graph(tmp_path):
@@ -214,7 +218,7 @@ def test_pyg_graphs():
     arcs, x = torch.tensor([[0, 1], [1, 0]]), torch.tensor([[0.5, 1], [2, 3]])
     data = [Data(x, arcs, y=torch.tensor([5])), Data(x, arcs + 1, y=torch.tensor(5))]
     data += [Data(x[:1], y=7.0), Data(x * torch.nan, arcs, y=7)]
-    graphs = from_graphs(data)
+    graphs = from_graphs(data, options=ReadOptions(max_skipped=1))
     assert (labels(graphs), edges(graphs)) == (["5", "7"], [[[0, 1]], []])
     assert graphs.node_values["x_1"].tolist() == [0.5, 2, 0.5]
     assert [skip.row for skip in graphs.skipped] == [2, 4]

@@ -161,12 +161,13 @@ def test_another_archive_is_refused(store, tmp_path, monkeypatch, extra, reason)
         gda.load("CMNIST")
 
 
-def test_without_the_download_there_is_a_stand_in_until_it_arrives(store, tmp_path, monkeypatch):
+def test_a_failed_download_names_the_stand_in_and_loads_nothing_else(store, tmp_path, monkeypatch):
     monkeypatch.setenv("GDA_DATA", str(tmp_path))
-    graphs = gda.load("CMNIST", graphs=50)
+    with pytest.raises(gda.GdaError, match=r"Could not download CMNIST.*CMNIST-stand-in needs no"):
+        gda.load("CMNIST", graphs=50)
+    graphs = gda.load("CMNIST-stand-in", graphs=50)
     assert graphs.name == graphs.origin["source"] == "CMNIST-stand-in"
     assert "scikit-learn" in graphs.notices[0]
-    assert "Could not download" in graphs.notices[1]
     assert assert_painted(graphs).max() > 0.8
     assert 60 <= graphs.topology.node_counts.mean() <= 90
     assert graphs.topology.degrees.min() >= cmnist.NEIGHBOURS

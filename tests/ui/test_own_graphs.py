@@ -10,7 +10,7 @@ from gda_core.data.readers.options import FORMATS
 from gda_core.runs.command_line import data_arguments
 from gda_core.runs.spec import DataRef
 from gda_core.studies.predict.model_file import model_bytes
-from gda_ui import services
+from gda_ui import services, widgets
 from tests.assays import table
 from tests.pages import open_page, press, rerun, text_of
 from tests.predicting import NEW, messy_acids, molecule_model, molecule_run
@@ -26,12 +26,23 @@ def upload(app, files, at=0):
     return rerun(app)
 
 
-def widget(widgets, label):
-    return next(one for one in widgets if one.label.startswith(label))
+def widget(controls, label):
+    return next(one for one in controls if one.label.startswith(label))
 
 
-def enter(app, widgets, label, value):
-    widget(widgets, label).set_value(value)
+def enter(app, controls, label, value):
+    widget(controls, label).set_value(value)
+    return rerun(app)
+
+
+def role(app, name):
+    return next(
+        one for one in app.selectbox if one.label.endswith(f"[**{widgets.escaped(name)}**]")
+    )
+
+
+def assign(app, name, value):
+    role(app, name).set_value(value)
     return rerun(app)
 
 
@@ -56,14 +67,17 @@ def test_an_ambiguous_label_is_asked_for_and_a_number_is_cut():
     app = upload(open_page("data", own=1), {"assay.csv": messy_acids()})
     assert "'Outcome', 'pIC50'" in app.info[0].value
     assert "--" not in app.info[0].value
-    assert widget(app.selectbox, "SMILES column").value == "Structure"
+    assert role(app, "Structure").value == "smiles"
     assert widget(app.button, "Load").disabled
     enter(app, app.selectbox, "Label column", "pIC50")
     assert not app.info
     assert not widget(app.button, "Load").disabled  # As a number.
     enter(app, app.text_input, "Threshold", "high")
     assert "must be a number" in text_of(app)
-    assert (widget(app.selectbox, "Label column").value, len(app.dataframe)) == ("pIC50", 1)
+    assert (widget(app.selectbox, "Label column").value, role(app, "pIC50").value) == (
+        "pIC50",
+        "label",
+    )
     assert widget(app.button, "Load").disabled
     enter(app, app.text_input, "Threshold", "5,5")
     graphs = chosen(press(app, "Load"))
@@ -87,12 +101,15 @@ def test_each_case_gives_its_right_values_through_the_form(name, options, right,
         upload(app, {path.name: path.read_bytes()})
     labels = {"label_column": "Label column", "negative": "Negative", "cut": "No edge below"}
     for option, value in options.items():
-        enter(app, [*app.selectbox, *app.text_input], labels.get(option, "Threshold"), value)
+        if option in ("id_column", "smiles_column"):
+            press(app, widgets.escaped(f"{'Id' if option == 'id_column' else 'SMILES'}: {value}"))
+        else:
+            enter(app, [*app.selectbox, *app.text_input], labels.get(option, "Threshold"), value)
     report = gda.inspect(chosen(press(app, "Load")))
     report["skipped"] = len(report["skipped"])
     assert {key: report[key] for key in right} == right
     assert notice in " ".join(report["notices"])
-    assert "Node features" in text_of(app)
+    assert "Read as: " in text_of(app)
 
 
 def test_a_threshold_counts_only_for_its_own_column():
@@ -120,16 +137,45 @@ def test_a_control_that_a_message_names_is_in_the_open():
 def test_one_unit_is_chosen_from_the_values_in_the_file():
     text = (CASES / "relation-column/activities.csv").read_bytes().replace(b'"nM"', b'"uM"', 2)
     app = upload(open_page("data", own=1), {"units.csv": text})
-    assert list(app.dataframe[0].value)[:3] == [
-        "Smiles → SMILES",
-        "Standard Relation",
-        "Standard Value",
-    ]
     enter(app, app.selectbox, "Label column", "Standard Value")
     enter(app, app.text_input, "Threshold", "1000")
     assert "Keep only rows with" in in_the_open(app)
-    enter(app, app.multiselect, "Keep only", ["Standard Units=nM"])
+    press(app, "Standard Units = nM")
+    assert widget(app.multiselect, "Keep only").value == ["Standard Units=nM"]
+    assert role(app, "Standard Relation").value == "bound"
     assert chosen(press(app, "Load")).class_counts.tolist() == [13, 12]
+
+
+def test_columns_and_files_are_given_other_roles():
+    files = {"noise.csv": (CASES / "label-copy/noise.csv").read_bytes(), "notes.csv": b"a,b\nc,d\n"}
+    app = assign(upload(open_page("data", own=1), files), "notes.csv", "unused")
+    assert [role(app, name).value for name in ("e0", "label", "label_id")] == [
+        "feature",
+        "label",
+        "unused",
+    ]
+    enter(assign(app, "e0", "unused"), app.multiselect, "Other columns", ["e7"])
+    assign(assign(app, "e7", "unused"), "label_id", "label")
+    assert role(app, "label").value == "unused"
+    graphs = chosen(press(app, "Load"))
+    assert (graphs.classes, len(graphs.node_values)) == (("0", "1"), 6)
+    assert "--roles" in data_arguments(DataRef.of(graphs))
+
+
+def test_a_table_with_unknown_names_is_read_by_its_roles_alone():
+    text = b"net,left,right,strength,dx\nx,1,2,3,a\nx,2,3,4,a\ny,1,2,5,b\n"
+    app = upload(open_page("data", own=1), {"e.csv": text})
+    for name, value in {"right": "target", "left": "source", "net": "graph"}.items():
+        assert widget(app.button, "Load").disabled
+        assert role(assign(app, name, value), name).value == value
+    graphs = chosen(press(assign(app, "strength", "weight"), "Load"))
+    assert (graphs.classes, graphs.topology.weights.tolist()) == (("a", "b"), [3, 4, 5])
+
+
+def test_a_load_that_loses_much_stops_until_the_visitor_insists():
+    app = upload(open_page("data", own=1), {"a.csv": ACIDS.replace(b"OC(=O)C", b"xC", 9)})
+    assert "go on without these rows with “Load anyway”" in press(app, "Load").error[0].value
+    assert len(chosen(press(app, "Load anyway")).skipped) == 9
 
 
 def test_a_wrong_choice_can_be_undone():
@@ -179,7 +225,7 @@ def test_a_path_is_typed_and_never_taken_from_the_link(tmp_path):
     path = save(tmp_path, "typed.csv", ACIDS.replace(b"mol-", b"typed-"))
     app = open_page("data", own=1, path=path, labels_file=path)
     enter(app, app.segmented_control, "Source", "Path")
-    assert not app.dataframe
+    assert not app.selectbox
     enter(app, app.text_input, "A file or folder", str(tmp_path / "absent.csv"))
     assert "no file or folder" in app.error[0].value
     enter(app, app.text_input, "A file or folder", f'"{path}"')

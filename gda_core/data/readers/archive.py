@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -34,6 +34,9 @@ class File:
     """Its path inside the folder or archive, with forward slashes."""
     open: Callable[[], Any]
     encoding: str = ""
+    """The one that the user named."""
+    encodings: list[str] = field(default_factory=list, compare=False)
+    """Where `text_of` notes the encoding that it used. The files of a data set share the list."""
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> "File":

@@ -1,27 +1,30 @@
 """From any reader's listing to a `GraphSet`: labels, skipped rows, simple graphs and notices."""
 
-import re
+from dataclasses import replace
 
 import numpy as np
 
-from gda_core.data.graphset import NO_LABEL, GraphSet, Skipped, Tags
-from gda_core.data.readers import labels, limits, properties, weights
+from gda_core.data.graphset import NO_LABEL, GraphSet, Tags
+from gda_core.data.readers import assignment, labels, limits, losses, properties, repeats, weights
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table, taken
 from gda_core.data.readers.options import ReadOptions
-from gda_core.data.readers.text import counted, key
+from gda_core.data.readers.text import counted
 from gda_core.data.task import Classification, values_and_bounds
 from gda_core.data.topology import Topology
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 
 
 def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     table = listing.table
     limits.check_graphs(len(table))
+    assignment.assign_ids(listing, request)
     column, texts, options = _label_column(listing, request)
-    group_column = _subjects(listing) if request.labelled else ""
+    group_column = assignment.group_column(listing, column, request)
     shapes = listing.build()
     properties.leave_out(shapes, request)
     weights.settle(shapes, request)
+    assignment.check_given(request)
 
     empty = np.flatnonzero(shapes.node_counts == 0).tolist()
     problems = dict.fromkeys(empty, "The graph has no nodes.") | shapes.problems | table.problems
@@ -33,15 +36,15 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
     keep = np.ones(len(table), bool)
     keep[list(problems)] = False
     kept = np.flatnonzero(keep).tolist()
-    skipped = [Skipped(table.lines[row], why, table.cells(row)) for row, why in problems.items()]
+    label = column if request.labelled else None
+    skipped = losses.skipped_rows(table, problems, label, texts, found.task, options.threshold)
 
     hidden = [*listing.hidden, *([] if options.threshold else [column])] if request.labelled else []
+    hidden = [name for name in hidden if name != group_column]
     shapes = shapes.take(keep)
     topology, edge_tags, edge_values = _simple(shapes)
     if request.labelled and not len(topology.edges) and topology.n_nodes > len(topology):
         shapes.notices.append("No graph has an edge.")
-    if kept and not (shapes.node_tags or shapes.node_values):
-        shapes.notices.append("The nodes have no properties, so their degrees are the features.")
     graphs = GraphSet(
         name,
         topology,
@@ -59,10 +62,11 @@ def finish(listing: Listing, request: Request, name: str) -> GraphSet:
         edge_values=edge_values,
         bounds=None if found.bounds is None else found.bounds[keep],
         group_column=group_column,
+        reading=request.reading,
     )
     if request.labelled:
         _check_trainable(graphs, column, options.threshold)
-    return graphs
+    return replace(graphs, notices=(*graphs.notices, *repeats.conditions(graphs, request.labelled)))
 
 
 def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[str], ReadOptions]:
@@ -72,7 +76,9 @@ def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[
         return None, [], options
     try:
         column = labels.choose(listing, options)
-        texts, options = labels.cells(table, column, options)
+        if request.labelled:
+            request.reading.assign(column, "label", "labels", "graphs")
+        texts, options = labels.cells(table, column, request)
         usable = [text for row, text in enumerate(texts) if row not in table.problems]
         labels.read(usable, column, options)
     except BadData:
@@ -80,23 +86,7 @@ def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[
         if request.labelled and len(table.problems) < len(table):
             raise
         return None, [], options
-    is_plain = options.label_column or key(column) in ("label", "labels")
-    if request.labelled and not is_plain:
-        table.notices.append(f"The labels are those of column {column!r}.")
     return column, texts, options
-
-
-def _subjects(listing: Listing) -> str:
-    """The column of subjects, if one has several files: from the join, or from BIDS' `sub-01`."""
-    table = listing.table
-    if not table.group and "file" in table.columns:
-        found = [re.search(r"(?<![^\W_])sub-[^\W_]+", path) for path in table.columns["file"]]
-        subjects = [match[0] for match in found if match]
-        if len(set(subjects)) < len(subjects) == len(table):
-            table.group = table.add("subject", subjects)
-    if table.group:
-        table.notices.append(f"Files with the same {table.group!r} stay in one fold.")
-    return table.group
 
 
 def _labels(
@@ -155,22 +145,29 @@ def _simple(shapes: Shapes) -> tuple[Topology, dict[str, Tags], dict[str, np.nda
 
 
 def _check_trainable(graphs: GraphSet, column: str | None, threshold: str) -> None:
-    first = graphs.skipped[0] if graphs.skipped else None
-    lost = (
-        f" {len(graphs.skipped):,} skipped, first row {first.row}: {first.reason}" if first else ""
-    )
+    lost = ""
+    if graphs.skipped:
+        first, template = graphs.skipped[0], " {count:,} skipped, first row {row}: {reason}"
+        lost = Notice(
+            "skipped", template, count=len(graphs.skipped), row=first.row, reason=first.reason
+        )
     if not len(graphs):
-        raise BadData(f"{graphs.name} holds no usable graph.{lost or ' Check the file.'}")
+        template = "{name} holds no usable graph.{lost}"
+        raise BadData(
+            Notice("no-graph", template, name=graphs.name, lost=lost or " Check the file.")
+        )
     if graphs.task.is_regression:
         if not np.ptp(values := values_and_bounds(graphs.y)[0]):
-            raise BadData(
-                f"Every graph has the value {values[0]:g} in {column!r}, so there is "
-                f"nothing to learn. Choose another column with --label-column.{lost}"
+            template = (
+                "Every graph has the value {value:g} in {column!r}, so there is nothing to learn. "
+                "Choose another column with {--label-column}.{lost}"
             )
+            raise BadData(Notice("one-value", template, value=values[0], column=column, lost=lost))
     elif np.count_nonzero(graphs.class_counts) < 2:
         only = graphs.classes[graphs.labels[0]]
-        way_out = "another --threshold" if threshold else "another column with --label-column"
-        raise BadData(
-            f"Every graph has the label {only!r} in {column!r}, so there is nothing to classify. "
-            f"Choose {way_out}.{lost}"
+        way_out = "another {--threshold}" if threshold else "another column with {--label-column}"
+        template = (
+            "Every graph has the label {label!r} in {column!r}, so there is nothing to classify. "
+            f"Choose {way_out}.{{lost}}"
         )
+        raise BadData(Notice("one-class", template, label=only, column=column, lost=lost))

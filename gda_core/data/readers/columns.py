@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from gda_core.data.readers.labels import LABEL_NAMES
 from gda_core.data.readers.listing import Table
-from gda_core.data.readers.text import key, quoted
-from gda_core.errors import BadData
+from gda_core.data.readers.text import key
 
 SMILES_NAMES = ("smiles", "smi", "smile", "canonical_smiles", "isomeric_smiles")
 GRAPH_NAMES = (
@@ -52,14 +51,6 @@ _SMILES = re.compile(rf"{_ATOM}(?:{_ATOM}|[\d%()=#$:/\\.<>-])*+")
 _ID_OR_WORD = re.compile(r"^[A-Za-z]\d+$|\d{5}|^[A-Z]?[a-z]*[nops]$|^[a-z]+$")
 
 
-class ColumnNotFound(BadData):
-    """The user must name a column. A preview still shows the table."""
-
-    def __init__(self, message: str, table: Table) -> None:
-        super().__init__(f"{message} The columns are: {quoted(table.columns, 30)}.")
-        self.table = table
-
-
 def is_known_name(cell: str) -> bool:
     return key(cell) in _KNOWN or key(cell).startswith("smiles")
 
@@ -69,16 +60,21 @@ def looks_like_smiles(text: str) -> bool:
     return bool(_SMILES.fullmatch(text)) and not _ID_OR_WORD.search(text)
 
 
+def smiles_columns(table: Table) -> list[str]:
+    """The columns that may hold the molecules, the likeliest first."""
+    scores = {name: _smiles_score(cells[:500]) for name, cells in table.columns.items()}
+    named = named_smiles(table)
+    by_content = sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
+    # A column of codes, such as "CI" or "N", is valid SMILES by chance.
+    real = [name for name in by_content if any(len(c) > 2 for c in table.columns[name][:500])]
+    found = [*filter(scores.__getitem__, named), *real]
+    return list(dict.fromkeys(found)) or named or by_content[:1]
+
+
 def named_smiles(table: Table) -> list[str]:
     """The columns whose names say SMILES, the plainest name first."""
     found = [table.find(SMILES_NAMES), *(name for name in table.columns if "smiles" in key(name))]
     return list(dict.fromkeys(name for name in found if name))
-
-
-def smiles_by_content(table: Table) -> str | None:
-    scores = {name: _smiles_score(cells[:500]) for name, cells in table.columns.items()}
-    best = max(scores, key=scores.__getitem__, default=None)
-    return best if best and scores[best] else None
 
 
 def edge_ends(table: Table) -> tuple[str, str] | None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -16,15 +17,16 @@ from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.table import to_table
 from gda_core.data.readers.text import (
     counted,
+    counts_rows,
     key,
     may_be_missing,
     node_name,
     number,
-    quoted,
     text_of,
 )
 from gda_core.data.readers.weights import add_weights
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 from gda_core.progress import silent
 
 _HEAD_ROWS = 60
@@ -44,6 +46,11 @@ def read(files: list[File], request: Request) -> Listing:
         values = set(table.columns[found]) - {""} if found else set()
         return {found: values.pop()} if found and len(values) == 1 else {}
 
+    with suppress(BadData):  # The file is reported when the graphs are built.
+        first = _table(files[0], request, _HEAD_ROWS)
+        request.show("edges", first)
+        for role, column in _roles(first, request).items():
+            request.reading.assign(column, role, "edges")
     if any(map(properties, files[:3])):
         return graph_files.listing(files, request, _parse, properties)
     return graph_files.listing(files, request, _parse)
@@ -53,22 +60,40 @@ def has_ends(cells: list[str]) -> bool:
     return columns.edge_ends(Table({cell: [] for cell in cells[:50]}, [])) is not None
 
 
+def _roles(table: Table, request: Request) -> dict[str, str]:
+    """The columns of the source, the target and any weight."""
+    options = request.options
+    if len(table.columns) < 2:
+        raise BadData(f"{table.name} has one column, and an edge needs two nodes.")
+    rest = table.open_to(options, "id", "group")
+    if counts_rows(table.columns.get("column 1", [])) and len(table.columns) > 2:
+        rest = rest.without(["column 1"])
+    guesses = list(columns.edge_ends(table.open_to(options, "source", "target")) or rest.columns)
+    roles = {}
+    for role in ("source", "target"):
+        guess = next((n for n in guesses if n in rest.columns and n not in roles.values()), role)
+        roles[role] = table.require(getattr(options, f"{role}_column") or guess, f"{role}_column")
+    rest = rest.without(roles.values())
+    if (graph := rest.find(columns.GRAPH_NAMES)) and len(set(rest.columns.pop(graph))) > 1:
+        raise BadData(f"{table.name} holds several graphs, by {graph!r}. Give it on its own.")
+    if (asked := options.weight_column).lower() == "none":
+        return roles
+    numeric = [
+        name
+        for name, cells in rest.columns.items()
+        if key(name) not in ("id", *LABEL_NAMES) and _are_numbers(cells[:_HEAD_ROWS])
+    ]
+    weight = table.require(asked, "weight_column") if asked else rest.find(columns.WEIGHT_NAMES)
+    weight = weight or (numeric[0] if len(numeric) == 1 else None)
+    return roles | ({"weight": weight} if weight else {})
+
+
 def _parse(file: File, request: Request) -> Shapes:
-    table, options = _table(file, request), request.options
+    table = _table(file, request)
     for row, problem in table.problems.items():
         raise BadData(f"{file.name}, line {table.lines[row]}: {problem}")
-    rest = dict(table.columns)
-    if rest.get("column 1") == list(map(str, range(len(table)))) and len(rest) > 2:
-        del rest["column 1"]  # The row counter that a data frame writes.
-    if len(rest) < 2:
-        raise BadData(f"{file.name} has one column, and an edge needs two nodes.")
-    source, target = columns.edge_ends(table) or list(rest)[:2]
-    source = table.require(options.source_column or source, "--source-column")
-    target = table.require(options.target_column or target, "--target-column")
-    rest = {name: cells for name, cells in rest.items() if name not in (source, target)}
-    if (graph := table.find(columns.GRAPH_NAMES)) in rest and len(set(rest.pop(graph))) > 1:
-        raise BadData(f"{file.name} holds several graphs, by {graph!r}. Give it on its own.")
-
+    roles = _roles(table, request)
+    source, target = roles["source"], roles["target"]
     pairs = list(zip(*named_ends(table.columns[source], table.columns[target]), strict=True))
     names = dict.fromkeys(node_name(end) for pair in pairs for end in pair if end)
     nodes = {name: at for at, name in enumerate(names)}
@@ -76,30 +101,15 @@ def _parse(file: File, request: Request) -> Shapes:
     arcs = np.array([nodes[node_name(end)] for row in rows for end in pairs[row]], np.int64)
     shapes = Shapes(np.array([len(nodes)]), arcs.reshape(-1, 2), notices=table.notices)
     if alone := len(pairs) - len(rows):
+        template = "{file}: {rows} named no two nodes, and gave no edge."
         shapes.notices.append(
-            f"{file.name}: {counted(alone, 'row')} named no two nodes, and gave no edge."
+            Notice("no-edge", template, file=file.name, rows=counted(alone, "row"))
         )
-    rest = {name: cells for name, cells in rest.items() if key(name) not in LABEL_NAMES}
-    if weight := _weight_column(table, rest, request):
-        rest.pop(weight, None)
+    if weight := roles.get("weight"):
         add_weights(shapes, [table.columns[weight][row] for row in rows], weight)
     for problem in shapes.problems.values():
-        raise BadData(f"{file.name}: {problem}")
-    if unused := [name for name in rest if key(name) != key(options.label_column)]:
-        shapes.notices.append(f"These columns of the edges are not used: {quoted(unused)}.")
+        raise BadData(Notice("in-file", "{file}: {problem}", file=file.name, problem=problem))
     return shapes
-
-
-def _weight_column(table: Table, rest: dict[str, list[str]], request: Request) -> str | None:
-    if asked := request.options.weight_column:
-        return None if asked.lower() == "none" else table.require(asked, "--weight-column")
-    if named := table.find(columns.WEIGHT_NAMES):
-        return named
-    numeric = [name for name, cells in rest.items() if _are_numbers(cells[:_HEAD_ROWS])]
-    if len(numeric) != 1 or key(numeric[0]) in ("id", key(request.options.label_column)):
-        return None
-    table.notices.append(f"The weights are those of {numeric[0]!r}; --weight-column chooses.")
-    return numeric[0]
 
 
 def _table(file: File, request: Request, most: int | None = None) -> Table:

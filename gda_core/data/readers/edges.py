@@ -3,25 +3,23 @@
 import math
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
 from gda_core.data.graphset import Skipped
 from gda_core.data.readers import columns, keep, labels, properties
-from gda_core.data.readers.archive import File
 from gda_core.data.readers.join import per_graph
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, Shapes, Table
 from gda_core.data.readers.table import read_table
 from gda_core.data.readers.text import (
     canonical,
     counted,
+    is_id_name,
     is_infinite,
     is_missing,
     key,
     node_name,
     number,
-    quoted,
 )
 from gda_core.data.readers.weights import add_weights
 from gda_core.data.topology import offsets
@@ -56,10 +54,12 @@ class _Graphs:
         return self.nodes[graph].setdefault(node_name(name), len(self.nodes[graph]))
 
 
-def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
-    roles = _roles(edges, request)
-    if request.options.nodes_file:
-        nodes = read_table(File.at(Path(request.options.nodes_file)), request)
+def listing(edges: Table, request: Request) -> Listing:
+    roles, nodes = _roles(edges, request), None
+    if file := request.nodes_file:
+        request.reading.files[file.name] = "nodes"
+        nodes = read_table(file, request)
+        request.show("nodes", nodes)
     id_column = roles.graph_column or "graph"
     table = Table({id_column: []}, [], edges.name, notices=edges.notices, partial=edges.partial)
     graphs = _Graphs(table)
@@ -74,7 +74,7 @@ def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
             skipped.append(Skipped(line, f"No graph id in {id_column!r}.", edges.cells(row)))
         elif row in edges.problems:
             table.problems.setdefault(owners[-1], f"Line {line}: {edges.problems[row]}")
-    places = _list_nodes(nodes, graphs, roles, edges) if nodes else {}
+    places = _list_nodes(nodes, graphs, roles, edges, request) if nodes else {}
     _add_graph_columns(table, edges, owners, roles, request)
     if len({name.casefold() for name in graphs.numbers}) < len(table):
         table.notices.append("Graph ids that differ only in letter case are different graphs.")
@@ -82,7 +82,7 @@ def listing(edges: Table, nodes: Table | None, request: Request) -> Listing:
     def build() -> Shapes:
         return _shapes(graphs, edges, owners, roles, nodes, places, request)
 
-    return Listing(table, build, vars(roles), (id_column,), skipped=skipped, shown=edges)
+    return Listing(table, build, (id_column,), skipped=skipped)
 
 
 def named_ends(sources: list[str], targets: list[str]) -> tuple[list[str], list[str]]:
@@ -97,54 +97,69 @@ def named_ends(sources: list[str], targets: list[str]) -> tuple[list[str], list[
 
 def _roles(edges: Table, request: Request) -> _Roles:
     options = request.options
+    undecided = edges.open_to(options, "id", "group")
 
-    def pick(asked: str, flag: str, guess: str | None) -> str:
-        return edges.require(asked, flag) if asked else guess or ""
+    def pick(role: str, guess: str | None) -> str:
+        asked = getattr(options, f"{role}_column")
+        if asked.lower() == "none" and not edges.find([asked]):
+            return ""
+        column = edges.require(asked, f"{role}_column") if asked else guess or ""
+        request.reading.assign(column, role, "graphs")
+        return column
 
-    source, target = columns.edge_ends(edges) or ("", "")
-    source = pick(options.source_column, "--source-column", source)
-    target = pick(options.target_column, "--target-column", target)
+    def usual_end(side: int) -> str | None:
+        """Where the user has named only the other end, or taken it away."""
+        is_clear = options.source_column or options.target_column or columns.edge_ends(edges)
+        return undecided.find(pair[side] for pair in columns.END_NAMES) if is_clear else None
+
+    source, target = columns.edge_ends(undecided) or (usual_end(0), usual_end(1))
+    source, target = pick("source", source), pick("target", target)
+    weight = pick("weight", undecided.find(columns.WEIGHT_NAMES))
     if not source or not target or source == target:
-        raise columns.ColumnNotFound(
-            f"Name the two columns of node ids in {edges.name} with --source-column and "
-            "--target-column.",
-            edges,
+        raise edges.lacks(
+            "Name the two columns of node ids in {table} with {--source-column} and "
+            "{--target-column}."
         )
-    usual = [n for n in (*columns.GRAPH_NAMES, "id") if edges.find([n]) not in (source, target)]
-    is_one = options.graph_column.lower() == "none" and not edges.find(["none"])
-    graph = "" if is_one else pick(options.graph_column, "--graph-column", edges.find(usual))
+    graph = pick("graph", None if options.graph_column else _graph_column(undecided))
     if not graph and request.labelled:
-        raise columns.ColumnNotFound(
-            f"Name the column of {edges.name} that says which graph each edge belongs to with "
-            "--graph-column.",
-            edges,
+        raise edges.lacks(
+            "Name the column of {table} that says which graph each edge belongs to with "
+            "{--graph-column}."
         )
-    if not (graph or is_one):
-        _check_is_one_graph(edges, (source, target), request)
+    if not (graph or options.graph_column):
+        _check_is_one_graph(undecided, (source, target), edges)
         edges.notices.append("There is no column of graph ids, so all edges form one graph.")
-    if options.weight_column.lower() == "none":
-        return _Roles(graph, source, target, "none")
-    weight = pick(options.weight_column, "--weight-column", edges.find(columns.WEIGHT_NAMES))
     return _Roles(graph, source, target, weight)
 
 
-def _check_is_one_graph(edges: Table, ends: tuple[str, str], request: Request) -> None:
+def _graph_column(edges: Table) -> str | None:
+    """A subject may have several samples, so two such columns must agree, unless one says graph."""
+    found = [column for name in columns.GRAPH_NAMES if (column := edges.find([name]))]
+    found = list(dict.fromkeys(found))
+    if len(found) > 1 and not key(found[0]).startswith("g"):
+        cells = [edges.columns[name] for name in found]
+        if len(set(zip(*cells, strict=True))) > len(set(cells[0])):
+            raise Ambiguous.column("graph ids", "graph_column", found)
+    return found[0] if found else edges.find(["id"])
+
+
+def _check_is_one_graph(undecided: Table, ends: tuple[str, str], edges: Table) -> None:
     """Graphs to predict must not be merged because their ids have a name that we do not know."""
     pairs = list(zip(*(edges.columns[end] for end in ends), strict=True))
     repeats = len(set(pairs)) < len(pairs)
-    for name, cells in edges.columns.items():
+    for name, cells in undecided.columns.items():
         if name in ends or key(name) in (*map(key, columns.WEIGHT_NAMES), "type", "label"):
             continue
         values, blocks = set(cells), len(list(groupby(cells)))
-        is_weight = key(name) == key(request.options.weight_column)
-        if is_weight or not 1 < len(values) <= len(cells) / 2:
+        if not 1 < len(values) <= len(cells) / 2:
             continue
         parts_repeats = repeats and len(set(zip(pairs, cells, strict=True))) == len(pairs)
-        if parts_repeats or blocks == len(values) or labels.is_id_name(name):
-            raise columns.ColumnNotFound(
-                f"{name!r} seems to divide {edges.name} into {len(values):,} graphs. Name the "
-                "column of graph ids with --graph-column, or give it as none for one graph.",
-                edges,
+        if parts_repeats or blocks == len(values) or is_id_name(name):
+            raise edges.lacks(
+                "{column!r} seems to divide {table} into {count} graphs. Name the column of graph "
+                "ids with {--graph-column}, or use {--graph-column none} for one graph.",
+                column=name,
+                count=f"{len(values):,}",
             )
 
 
@@ -152,33 +167,34 @@ def _add_graph_columns(
     table: Table, edges: Table, owners: list[int], roles: _Roles, request: Request
 ) -> None:
     """Keep the columns that describe graphs; those that vary within one describe edges."""
-    unused = []
+    given = edges.given(request.options)
     for name in edges.columns:
         if name not in vars(roles).values():
             values, clashes = per_graph(edges, name, owners, len(table))
-            asked = key(name) == key(request.options.label_column)
+            asked = given.get(name) in ("label", "id", "group")
             allowed = 0.5 if key(name) in labels.LABEL_NAMES else 0.1
             if asked or len(clashes) <= allowed * len(table):
                 table.clashes[table.add(name, values)] = clashes
-            else:
-                unused.append(name)
-    if unused:
-        table.notices.append(
-            f"These columns vary within a graph and are not used: {quoted(unused)}."
-        )
 
 
 def _list_nodes(
-    nodes: Table, graphs: _Graphs, roles: _Roles, edges: Table
+    nodes: Table, graphs: _Graphs, roles: _Roles, edges: Table, request: Request
 ) -> dict[tuple[int, int], int]:
     """Each node's row in the node table. Only the properties stay among that table's columns."""
-    graph_column = nodes.find([roles.graph_column, *columns.GRAPH_NAMES])
-    names = [name for name in columns.NODE_NAMES if nodes.find([name]) != graph_column]
-    if not (node_column := nodes.find(names)) or (roles.graph_column and not graph_column):
-        raise columns.ColumnNotFound(
-            f"The node table {nodes.name} needs the columns {roles.graph_column or 'graph'!r} and "
-            "'node'. Rename them.",
-            nodes,
+    given = {role: name for name, role in nodes.given(request.options).items()}
+    undecided = nodes.open_to(request.options, "graph", "id", "group")
+    graph_column = given.get("node-graph") or undecided.find(
+        [roles.graph_column, *columns.GRAPH_NAMES]
+    )
+    node_column = given.get("node") or undecided.without([graph_column or ""]).find(
+        columns.NODE_NAMES
+    )
+    request.reading.assign(graph_column or "", "node-graph", "nodes")
+    request.reading.assign(node_column or "", "node", "nodes")
+    if not node_column or (roles.graph_column and not graph_column):
+        raise nodes.lacks(
+            "The node table {table} needs a column of graph ids and one of node ids. Name them, "
+            "as in {--roles net=node-graph; region=node}."
         )
     ids = nodes.columns.pop(graph_column) if graph_column else ["1"] * len(nodes)
     places: dict[tuple[int, int], int] = {}

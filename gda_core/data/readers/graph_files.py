@@ -1,6 +1,5 @@
 """One file for each graph, as in a folder of subjects: what edge lists and matrices share."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.text import counted
 from gda_core.data.topology import offsets
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 from gda_core.progress import Step
 
 
@@ -47,7 +47,9 @@ def joined(count: int, graph: Callable[[int], Shapes]) -> Shapes:
         whole.node_counts[row] = part.node_counts[0]
         whole.directed |= part.directed
         for notice in part.notices:
-            alike.setdefault(re.sub(r"^\S+: |[\d,]+", "", notice), []).append(notice)
+            alike.setdefault(notice.code if isinstance(notice, Notice) else notice, []).append(
+                notice
+            )
     for first, *others in alike.values():
         more = f" Likewise in {counted(len(others), 'more graph')}." if others else ""
         whole.notices.append(first + more if len({first, *others}) > 1 else first)

@@ -12,6 +12,7 @@ from defusedxml.expatreader import create_parser
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
+from gda_core.data.readers.properties import Text
 from gda_core.data.readers.records import Record
 from gda_core.data.readers.text import BLANKS, text_of
 from gda_core.errors import BadData
@@ -54,6 +55,7 @@ class _Handler(ContentHandler):
         self.leading: list[str | None] = [None]
         """For each open element, the text before its first child."""
         self.titles: dict[str, str] = {}
+        self.types: dict[str, type[str]] = {}
         self.defaults: dict[str, dict[str, str]] = {"graph": {}, "node": {}, "edge": {}}
         self.text: list[str] = []
         self.record: Record | None = None
@@ -73,6 +75,7 @@ class _Handler(ContentHandler):
         limits.check_depth(len(self.open), self.name)
         if tag == "key":
             code = attributes.get("id", "")
+            self.types[code] = Text if attributes.get("attr.type") == "string" else str
             is_drawing = "yfiles.type" in attributes
             self.titles[code] = "" if is_drawing else attributes.get("attr.name", code).strip()
         elif tag == "graph" and len(self.open) == 2:
@@ -93,7 +96,7 @@ class _Handler(ContentHandler):
         _, outer, outer_data = self.open[-1]
         if tag == "data":
             if title := self.titles.get(code := attributes.get("key", ""), code):
-                outer_data[title] = text
+                outer_data[title] = self.types.get(code, str)(text)
         elif tag in ("nodelabel", "label.text") and own_text:  # yEd keeps it in its drawing.
             for owner, _, found in reversed(self.open):
                 if owner in ("node", "edge"):
@@ -102,7 +105,7 @@ class _Handler(ContentHandler):
         elif tag == "default" and (title := self.titles.get(outer.get("id", ""), "")):
             for owner, defaults in self.defaults.items():
                 if outer.get("for", "all") in (owner, "all"):
-                    defaults[title] = text
+                    defaults[title] = self.types[outer.get("id", "")](text)
         elif self.record and tag in self.defaults:
             self._add(self.record, tag, attributes, self.defaults[tag] | data)
 

@@ -15,6 +15,7 @@ from typing import Any
 from gda_core.data.readers.archive import File, members
 from gda_core.data.readers.text import BLANKS, as_cell, key, quoted, text_of
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 
 Row = tuple[int, list[str]]
 """A line number and the stripped cells. Rows with no content are never given."""
@@ -28,7 +29,11 @@ _LAST_EXCEL_ROW = 1_048_576
 
 
 def sheets(
-    file: File, wanted: str = "", size: int | None = None, notices: list[str] | None = None
+    file: File,
+    wanted: str = "",
+    size: int | None = None,
+    notices: list[str] | None = None,
+    delimiter: str = "",
 ) -> dict[str, Iterator[Row]]:
     """The rows of each visible sheet, or of the wanted one. A text file is one unnamed sheet."""
     if is_workbook(file):
@@ -43,7 +48,7 @@ def sheets(
             notices.append(
                 f"{file.name}: read lines {start + 1} to {end}, not the tags around them."
             )
-    return {"": text_rows(lines)}
+    return {"": _rows(lines, delimiter) if delimiter else text_rows(lines)}
 
 
 def is_workbook(file: File) -> bool:
@@ -147,7 +152,10 @@ def _workbook(file: File, wanted: str) -> dict[str, Iterator[Row]]:
     if wanted:
         titles = [title for title in pages if key(title) == key(wanted)]
     if not titles:
-        raise BadData(f"{file.name} has no sheet {wanted!r}. Give --sheet one of: {quoted(pages)}.")
+        template = "{file} has no sheet {sheet!r}. Give {--sheet} one of: {sheets}."
+        raise BadData(
+            Notice("no-such-sheet", template, file=file.name, sheet=wanted, sheets=quoted(pages))
+        )
     return {title: rows(title) for title in titles}
 
 

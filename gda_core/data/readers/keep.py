@@ -9,6 +9,7 @@ from gda_core.data.readers.measurements import unit_key
 from gda_core.data.readers.options import conditions
 from gda_core.data.readers.text import canonical, counted, in_order, quoted
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 
 
 def rejected(table: Table, keep: str, empty_too: bool = False) -> set[int]:
@@ -32,14 +33,15 @@ def kept(listing: Listing, request: Request) -> Listing:
     table, keep = listing.table, request.options.keep
     if not keep:
         return listing
-    columns = [table.require(name, "--keep") for name in conditions(keep)]
+    columns = [table.require(name, "keep") for name in conditions(keep)]
     chosen = np.ones(len(table), bool)
     chosen[list(rejected(table, keep, empty_too=True))] = False
     if not chosen.any() and not table.partial:
-        source = listing.shown if listing.shown and listing.shown.find(columns[-1:]) else table
-        values = in_order(set(source.columns[source.require(columns[-1], "--keep")]) - {""})
+        source = next((one for one in request.tables.values() if one.find(columns[-1:])), table)
+        values = in_order(set(source.columns[source.require(columns[-1], "keep")]) - {""})
+        template = "No row has {keep}. Change {--keep}: {column!r} holds {values}."
         raise BadData(
-            f"No row has {keep}. Change --keep: {columns[-1]!r} holds {quoted(values, 20)}."
+            Notice("none-kept", template, keep=keep, column=columns[-1], values=quoted(values, 20))
         )
     rows = np.flatnonzero(chosen).tolist()
     part = table.take(rows)

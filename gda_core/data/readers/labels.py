@@ -11,11 +11,12 @@ import numpy as np
 
 from gda_core.data.graphset import NO_LABEL
 from gda_core.data.readers import limits, measurements
-from gda_core.data.readers.listing import Listing, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, Table
 from gda_core.data.readers.options import ReadOptions
 from gda_core.data.readers.targets import read_targets
 from gda_core.data.readers.text import (
     in_order,
+    is_id_name,
     is_infinite,
     is_missing,
     key,
@@ -26,45 +27,16 @@ from gda_core.data.readers.text import (
 )
 from gda_core.data.task import Classification, Task
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 
 LABEL_NAMES = ("label", "labels", "class", "y", "target", "graphlabel", "classlabel", "graphclass")
-_ID_NAMES = {
-    "id",
-    "name",
-    "num",
-    "no",
-    "nr",
-    "number",
-    "index",
-    "idx",
-    "row",
-    "title",
-    "file",
-    "cid",
-}
-_ID_NAMES |= {"graph", "graphid", "molid", "compound", "cas", "inchi", "inchikey", "unnamed0"}
-_ID_NAMES |= {"suid", "sharedname"}
-_NOTE_NAMES = {"split", "fold", "note", "notes", "comment", "comments", "remark", "remarks"}
+_NO_LABEL = re.compile(r"split|fold|notes?|comments?|remarks?|.*smiles")
 _PARTS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1.0"), "1.0")
 _TRUTH |= dict.fromkeys(("false", "no", "n", "0.0"), "0.0")
 _ANSWERS = {"0.0", "1.0", "-1.0", "active", "inactive", "positive", "negative"}
 _MOST_FRACTIONS = 10
 """A column with more different fractions than this is a measurement, not a set of classes."""
-
-
-class AmbiguousColumn(BadData):
-    """Several columns could hold the labels."""
-
-    def __init__(self, candidates: Sequence[str]) -> None:
-        super().__init__(tuple(candidates))
-        self.candidates = tuple(candidates)
-
-    def __str__(self) -> str:
-        return (
-            f"The labels could be in any of these columns: {quoted(self.candidates, 30)}. "
-            "Choose one with --label-column."
-        )
 
 
 @dataclass
@@ -78,17 +50,9 @@ class Labels:
     bounds: np.ndarray | None = None
 
 
-def is_id_name(name: str) -> bool:
-    if key(name).startswith(("class", "label")):
-        return False
-    return key(name) in _ID_NAMES or bool(
-        re.search(r"(?i:[\W_](id|name|no|nr|number)\.?)$|[a-z]I[Dd]$", name)
-    )
-
-
-def candidates(listing: Listing) -> dict[str, str]:
+def candidates(listing: Listing, options: ReadOptions) -> dict[str, str]:
     """The columns that could be labels, each with its kind: "classes" or "numbers"."""
-    table = listing.table
+    table = listing.table.open_to(options, "label")
     names = [name for name in table.columns if name not in (*listing.ids, *listing.hidden)]
     kinds = {name: _kind(name, table) for name in names}
     varying = {name: kind for name, kind in kinds.items() if kind not in ("", "constant")}
@@ -99,8 +63,8 @@ def choose(listing: Listing, options: ReadOptions) -> str:
     """The label column. It is guessed only where no other column is a serious rival."""
     table = listing.table
     if options.label_column:
-        return table.require(options.label_column, "--label-column")
-    kinds = candidates(listing)
+        return table.require(options.label_column, "label_column")
+    kinds = candidates(listing, options)
     named = [name for name in kinds if key(name) in LABEL_NAMES]
     measured = [name for name, kind in kinds.items() if kind == "numbers"]
     classed = [name for name in kinds if name not in measured]
@@ -115,15 +79,19 @@ def choose(listing: Listing, options: ReadOptions) -> str:
         # A lone yes-or-no column has no rival in a measurement such as the molecular weight.
         best = classed if len(classed) == 1 and answers else list(kinds)
     if len(best) > 1:
-        raise AmbiguousColumn(list(kinds))
+        raise Ambiguous.column("labels", "label_column", list(kinds))
     if not best:
-        others = [name for name in table.columns if name not in listing.hidden]
+        others = list(table.open_to(options).without(listing.hidden).columns)
         if blank := [name for name in others if key(name) in LABEL_NAMES]:
             return blank[0]  # What is wrong with it is then said of that column.
         among = f" among {quoted(others, 30)}" if others else ""
         raise BadData(
-            f"No column of labels was found{among}. Name it with --label-column, "
-            "or give a table of ids and labels with --labels-file."
+            Notice(
+                "no-labels",
+                "No column of labels was found{among}. Name it with {--label-column}, "
+                "or give a table of ids and labels with {--labels-file}.",
+                among=among,
+            )
         )
     return best[0]
 
@@ -133,22 +101,41 @@ def can_cut(texts: Sequence[str]) -> bool:
     return len({value for value in values if not math.isnan(value)}) > 2
 
 
-def is_number(texts: Sequence[str], options: ReadOptions) -> bool:
-    """Whether the labels are a number: if the user says so, or else if they are measurements."""
-    if options.threshold or options.task or options.scale == "log":
-        return _wants_a_number(options)
-    return _measured(texts) is not None
-
-
-def cells(table: Table, column: str, options: ReadOptions) -> tuple[list[str], ReadOptions]:
+def cells(table: Table, column: str, request: Request) -> tuple[list[str], ReadOptions]:
     """What `read` takes: the column, with the bounds that another column gives to measurements,
     and the options with the task settled."""
-    texts = table.columns[column]
-    if is_number([text for row, text in enumerate(texts) if row not in table.problems], options):
+    texts, options = table.columns[column], request.options
+    usable = [text for row, text in enumerate(texts) if row not in table.problems]
+    if _is_number(usable, column, options):
         options = options.updated({"task": "number"})
     elif not options.threshold:
         return texts, options
-    return measurements.qualified(table, column), options
+    return measurements.qualified(table, column, request), options
+
+
+def _is_number(texts: Sequence[str], column: str, options: ReadOptions) -> bool:
+    """Whether the labels are a number: if the user says so, or else if they are measurements."""
+    if options.threshold or options.task or options.scale == "log":
+        return _wants_a_number(options)
+    if (values := _values_among(texts)) is None:
+        return False
+    distinct = np.unique(values)
+    if (values % 1).any() or len(distinct) > len(values) / 2:
+        return True
+    if len(distinct) <= limits.MAX_CLASSES:
+        return False
+    counts_up = distinct[0] in (0, 1) and len(distinct) >= 0.95 * distinct[-1]
+    if counts_up or "class" in key(column):
+        template = (
+            "Column {column!r} has {count:,} different whole numbers, which may name classes, and "
+            "the limit is {limit} classes. Merge the rare ones or, if they are a quantity, use "
+            "{--task number}."
+        )
+        question = Notice(
+            "class-ids", template, column=column, count=len(distinct), limit=limits.MAX_CLASSES
+        )
+        raise BadData(question)
+    return True
 
 
 def read(texts: Sequence[str], column: str, options: ReadOptions) -> Labels:
@@ -175,6 +162,18 @@ def read(texts: Sequence[str], column: str, options: ReadOptions) -> Labels:
             fault = "has no logarithm"
         labels.problems[row] = f"{quoted([text])} in {column!r} {fault}."
     return labels
+
+
+def class_names(texts: Sequence[str], task: Task, threshold: str) -> list[str]:
+    """The class that each of these cells stands for, or nothing where that is not known."""
+    if task.is_regression:
+        return [""] * len(texts)
+    if threshold:
+        codes = measurements.cut(texts, "", float(threshold), []) if texts else []
+        return ["" if code == NO_LABEL else task.classes[code] for code in codes]
+    meanings = _meanings([*task.classes, *texts])
+    names = {meanings.get(name): name for name in task.classes}
+    return [names.setdefault(meanings[text], text) if text in meanings else "" for text in texts]
 
 
 def meaning(text: str) -> str:
@@ -209,9 +208,11 @@ def _meanings(texts: Sequence[str]) -> dict[str, str]:
 def _kind(name: str, table: Table) -> str:
     texts = [text for text in table.columns[name] if not is_missing(text)]
     named = key(name) in LABEL_NAMES
-    if not texts or (not named and (is_id_name(name) or key(name) in _NOTE_NAMES)):
+    if not texts or (not named and (is_id_name(name) or _NO_LABEL.fullmatch(key(name)))):
         return ""
     spellings = list(dict.fromkeys(texts))
+    if not named and all(map(measurements.is_sign, spellings)):
+        return ""
     distinct = set(_meanings(spellings[: 10 * limits.MAX_CLASSES]).values())
     values = [number(measurements.split(text)[1]) for text in spellings[: 10 * limits.MAX_CLASSES]]
     values = [value for value in values if not math.isnan(value)]
@@ -252,15 +253,14 @@ def _wants_a_number(options: ReadOptions) -> bool:
     return options.task == "number" or options.scale == "log"
 
 
-def _measured(texts: Sequence[str]) -> np.ndarray | None:
-    """The values of a column that has too many, or too many fractions, to hold classes."""
-    if (count := len(set(_meanings(texts).values()))) <= _MOST_FRACTIONS:
+def _values_among(texts: Sequence[str]) -> np.ndarray | None:
+    """The values of a column that mostly holds numbers, and more than a few different ones."""
+    if len(set(_meanings(texts).values())) <= _MOST_FRACTIONS:
         return None
     filled = [measurements.split(text)[1] for text in texts if not may_be_missing(text)]
     values = numbers(filled, "", [])
     values = values[~np.isnan(values)]
-    are_many = count > limits.MAX_CLASSES or (values % 1).any()
-    return values if len(values) > len(filled) / 2 and are_many else None
+    return values if len(values) > len(filled) / 2 else None
 
 
 def _values(texts: Sequence[str], column: str, scale: str) -> Labels:
@@ -273,17 +273,22 @@ def _values(texts: Sequence[str], column: str, scale: str) -> Labels:
 def _check_count(classes: list[str], texts: Sequence[str], column: str) -> None:
     too_many = len(classes) > limits.MAX_CLASSES
     limit = f", and the limit is {limits.MAX_CLASSES} classes" if too_many else ""
-    if (values := _measured(texts)) is not None:
-        raise BadData(
-            f"Column {column!r} holds {len(classes):,} different numbers, from {values.min():g} to "
-            f"{values.max():g}{limit}. Read it as a number with --task, or cut it into two "
-            f"classes with --threshold; its median is {np.median(values):g}."
+    facts = {"column": column, "count": len(classes), "limit": limit}
+    values = _values_among(texts)
+    if values is not None and (too_many or (values % 1).any()):
+        template = (
+            "Column {column!r} holds {count:,} different numbers, from {low:g} to {high:g}{limit}. "
+            "Read it as a number with {--task number}, or cut it into two classes with "
+            "{--threshold}; its median is {median:g}."
         )
+        facts |= {"low": values.min(), "high": values.max(), "median": np.median(values)}
+        raise BadData(Notice("numbers-as-classes", template, **facts))
     if too_many:
-        raise BadData(
-            f"Column {column!r} has {len(classes):,} different values{limit}. "
-            "Merge the rare ones, or choose another column with --label-column."
+        template = (
+            "Column {column!r} has {count:,} different values{limit}. "
+            "Merge the rare ones, or choose another column with {--label-column}."
         )
+        raise BadData(Notice("many-classes", template, **facts))
 
 
 def _cut(texts: Sequence[str], column: str, threshold: str) -> Labels:

@@ -1,6 +1,6 @@
 """What a reader is asked, and what it hands back."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -9,25 +9,70 @@ import numpy as np
 from gda_core.data.graphset import Skipped, Tags
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.options import DETECT, ReadOptions
+from gda_core.data.readers.options import DETECT, ReadOptions, roles_text
 from gda_core.data.readers.text import key, quoted
+from gda_core.data.roles import Reading
 from gda_core.errors import BadData
+from gda_core.notices import Notice, Option
 from gda_core.progress import Progress, silent
 
 QUICK_GRAPHS = 500
 """How many graphs a preview reads, where each has to be parsed."""
 
 
+class Ambiguous(BadData):
+    """There are several plausible readings, so the user must give `option` one of `candidates`."""
+
+    def __init__(self, question: str, option: str = "", candidates: Iterable[str] = ()) -> None:
+        super().__init__(question)
+        self.option, self.candidates = option, tuple(candidates)
+
+    @classmethod
+    def column(cls, what: str, option: str, candidates: Sequence[str]) -> "Ambiguous":
+        question = Notice(
+            "which-column",
+            "The {what} could be in any of these columns: {columns}. Choose one with {option}.",
+            what=what,
+            columns=quoted(candidates, 30),
+            option=Option(option),
+        )
+        return cls(question, option, candidates)
+
+    @classmethod
+    def file(cls, role: str, files: Sequence[File]) -> "Ambiguous":
+        answers = [roles_text({file.name: role}) for file in files]
+        question = Notice(
+            "which-file",
+            "It is not clear which of {files} holds the {role}. Choose one, as in {option}.",
+            files=quoted(file.name for file in files),
+            role=role,
+            option=Option("roles", answers[0]),
+        )
+        return cls(question, "roles", answers)
+
+
 @dataclass(frozen=True)
 class Request:
+    """What the readers are asked, and where they note what they took."""
+
     options: ReadOptions = DETECT
     labelled: bool = True
     progress: Progress = silent
     quick: bool = False
     """For a preview: the start of a large file is enough."""
+    labels_file: File | None = None
+    nodes_file: File | None = None
+    reading: Reading = field(default_factory=Reading)
+    tables: dict[str, "Table"] = field(default_factory=dict)
+    """The tables of `reading`, as they stand in their files."""
 
     def with_options(self, **changes: str) -> "Request":
         return replace(self, options=self.options.updated(changes))
+
+    def show(self, kind: str, table: "Table") -> None:
+        """Add a table to the reading. Its columns are unused until a reader takes them."""
+        self.tables[kind] = table.without(())
+        self.reading.tables[kind] = dict.fromkeys(table.columns, "unused")
 
 
 @dataclass
@@ -122,13 +167,38 @@ class Table:
         found = (name if name in self.columns else by_key.get(key(name)) for name in names)
         return next((name for name in found if name is not None), None)
 
-    def require(self, name: str, flag: str) -> str:
+    def require(self, name: str, option: str) -> str:
         if (found := self.find([name])) is None:
             raise BadData(
-                f"{self.name} has no column {name!r}. "
-                f"Give {flag} one of: {quoted(self.columns, 30) or 'none was found'}."
+                Notice(
+                    "no-such-column",
+                    "{table} has no column {name!r}. Give {option} one of: {columns}.",
+                    table=self.name,
+                    name=name,
+                    option=Option(option),
+                    columns=quoted(self.columns, 30) or "none was found",
+                )
             )
         return found
+
+    def lacks(self, advice: str, **values: str) -> BadData:
+        """The error for a column that was not found. `advice` is a template of `Notice`."""
+        template, columns = advice + " The columns are: {columns}.", quoted(self.columns, 30)
+        return BadData(
+            Notice("name-a-column", template, table=self.name, columns=columns, **values)
+        )
+
+    def without(self, names: Collection[str]) -> "Table":
+        return replace(self, columns={n: v for n, v in self.columns.items() if n not in names})
+
+    def given(self, options: ReadOptions) -> dict[str, str]:
+        """The roles that the user gave to columns of this table."""
+        found = ((self.find([name]), role) for name, role in options.given_roles().items())
+        return {column: role for column, role in found if column is not None}
+
+    def open_to(self, options: ReadOptions, *roles: str) -> "Table":
+        """What a guess may choose from: the columns that the user gave no role other than these."""
+        return self.without({n for n, role in self.given(options).items() if role not in roles})
 
 
 @dataclass
@@ -187,17 +257,13 @@ class Listing:
     table: Table
     """One row per graph."""
     build: Callable[[], Shapes]
-    guessed: dict[str, str] = field(default_factory=dict)
-    """The options that the reader worked out."""
     ids: tuple[str, ...] = ()
     """Columns that name the graphs, and so are no labels."""
     hidden: tuple[str, ...] = ()
     """Columns that only a table of predictions repeats."""
     skipped: list[Skipped] = field(default_factory=list)
     """Rows that belong to no graph."""
-    shown: Table | None = None
-    """What the preview shows, if not `table`."""
-    labels_file: File | None = None
-    """A table of labels that came with the graphs."""
+    spare_files: Sequence[File] = ()
+    """Tables that the reader was handed and did not take. One may hold the labels."""
     build_rows: Callable[[Sequence[int]], Shapes] | None = None
     """Builds only some rows, where that saves time."""

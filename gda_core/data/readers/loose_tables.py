@@ -51,6 +51,8 @@ def single(file: File, options: ReadOptions) -> str:
     if options.format or options.smiles_column or options.graph_column or options.source_column:
         return "table"
     rows, lines = _head(file)
+    if _has_known_header(rows) and matrix.has_equal_margins(rows, lines):
+        return "matrix"
     if not rows or _has_known_header(rows):
         return "table"
     width = len(rows[-1][1])
@@ -82,7 +84,7 @@ def _layout(head: tuple[list[Row], int], options: ReadOptions) -> str:
     if named or all(any(map(_is_molecule, cells[:3])) for cells in last):
         return "molecules"
     if _has_known_header(rows):
-        return ""
+        return "matrix" if matrix.has_equal_margins(rows, lines) else ""
     width = max(map(len, last))
     if matrix.is_square(rows, lines) or (width > 4 and matrix.is_numeric(rows[-3:])):
         return "matrix"
@@ -99,7 +101,8 @@ def _has_ends(rows: list[Row], options: ReadOptions) -> bool:
 
 
 def _has_known_header(rows: list[Row]) -> bool:
-    return edgelist.has_ends(rows[0][1]) or any(map(columns.is_known_name, rows[0][1][:4]))
+    top = rows[0][1] if rows else []
+    return edgelist.has_ends(top) or any(map(columns.is_known_name, top[:4]))
 
 
 def _describes(

@@ -13,6 +13,7 @@ from gda_core.data.readers.grid import Row
 from gda_core.data.readers.listing import Listing, Request, Shapes, Table
 from gda_core.data.readers.text import counted, is_infinite, may_be_missing, number, numbers, quoted
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 
 
 def read(files: list[File], request: Request) -> Listing:
@@ -44,6 +45,12 @@ def is_square(rows: list[Row], lines: int) -> bool:
     return len(body) > 1 and abs(height - width) <= 1 < width and is_numeric(body[1:4])
 
 
+def has_equal_margins(rows: list[Row], lines: int) -> bool:
+    """Whether the rows are named as the columns are, whatever stands in the corner."""
+    top, *body = [cells for _, cells in _without_title(rows)] or [[]]
+    return {cells[0] for cells in body} <= set(top[1:]) and is_square(rows, lines)
+
+
 def is_numeric(rows: list[Row]) -> bool:
     """Whether all is numbers, beyond a first column that may name the rows."""
     return not any(_is_word(cell) for _, cells in rows for cell in cells[1:20])
@@ -66,9 +73,14 @@ def _shapes(matrix: Any, name: str) -> Shapes:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         size = " by ".join(map(str, matrix.shape)) or "one number"
         raise BadData(
-            f"{name} is {size}, and an adjacency matrix is square, with a row and a column for "
-            "each node. Turn time series into a matrix of correlations first. If its rows are "
-            "embeddings, give their labels too, with --labels-file."
+            Notice(
+                "not-square",
+                "{name} is {size}, and an adjacency matrix is square, with a row and a column for "
+                "each node. Turn time series into a matrix of correlations first. If its rows are "
+                "embeddings, give their labels too, with {--labels-file}.",
+                name=name,
+                size=size,
+            )
         )
     if matrix.dtype.kind not in "biuf":
         raise BadData(f"{name} holds {matrix.dtype.name}, not real numbers.")
@@ -82,7 +94,8 @@ def _shapes(matrix: Any, name: str) -> Shapes:
     listed = known & (shapes.directed | ~lower | ~upper.any())
     shapes.arcs, shapes.weights = shapes.arcs[listed], values[listed]
     if gaps := int((~known & (upper | lower)).sum()):
-        shapes.notices.append(f"{name}: {counted(gaps, 'cell')} without a number gave no edge.")
+        template = "{name}: {cells} without a number gave no edge."
+        shapes.notices.append(Notice("gaps", template, name=name, cells=counted(gaps, "cell")))
     return shapes
 
 

@@ -6,19 +6,19 @@ it has, so that a file to predict is read like the training file.
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 
 from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
-from gda_core.data.readers.labels import is_id_name
-from gda_core.data.readers.listing import Request, Shapes
+from gda_core.data.readers.listing import Request, Shapes, Table
 from gda_core.data.readers.text import (
     canonical,
     counted,
     in_order,
+    is_id_name,
     is_infinite,
     is_missing,
     key,
@@ -26,12 +26,13 @@ from gda_core.data.readers.text import (
     number,
     numbers,
     quoted,
+    vector,
 )
 from gda_core.errors import BadData
+from gda_core.notices import Notice, Option
 
 _TAG_NAME = re.compile(r"(label|type|tag|kind|class|category|element|atom|colou?r|group|role)$")
 NO_TAG = "(missing)"
-_VECTOR = re.compile(r"(?:array\(|tensor\(|c(?=\())?[\[({]*([^\[\](){}]*)[\])}]*")
 _EDITORS = (
     ("Cytoscape", {"suid"}, {"suid", "selected", "sharedname", "idoriginal"}),
     ("Gephi", {"x", "y", "size", "r", "g", "b"}, {"x", "y", "z", "size", "r", "g", "b", "a"}),
@@ -41,6 +42,10 @@ _EDITORS = (
 """A program, the properties by which its files are known, and those that it adds to the nodes."""
 
 
+class Text(str):
+    """A value that its file declares as text. If it is a whole number, it is a code."""
+
+
 def add_node_properties(
     shapes: Shapes, properties: Mapping[str, Sequence[str]], request: Request
 ) -> None:
@@ -48,16 +53,26 @@ def add_node_properties(
 
     A file to predict keeps them all: the model takes only those that it was trained on.
     """
-    bookkeeping = _bookkeeping(properties, shapes.notices) if request.labelled else []
-    for title, texts in sorted(properties.items()):
-        if title in bookkeeping or all(map(is_missing, set(texts))):
+    columns = {name: list(texts) for name, texts in properties.items()}
+    table = Table(columns, [0] * int(shapes.node_counts.sum()), "Node properties")
+    if columns and "nodes" not in request.tables:
+        request.show("nodes", table)
+    given = table.given(request.options)
+    undecided = [name for name in columns if given.get(name) != "feature"]
+    bookkeeping = _bookkeeping(columns, undecided, shapes.notices) if request.labelled else []
+    for title, texts in sorted(columns.items()):
+        if title in bookkeeping or given.get(title) == "unused" or all(map(is_missing, set(texts))):
             continue
-        entries = _entries(texts)
+        entries, before = _entries(texts), len(shapes.node_tags) + len(shapes.node_values)
+        is_wanted = title not in undecided or not request.labelled
         for name, entry in zip(numbered(title.lower(), len(entries)), entries, strict=True):
-            _add(shapes, name, entry, request)
+            _add(shapes, name, entry, request, is_wanted)
         # A model from before vectors were read took the likes of "1,0,0" for categories.
         if not entries or (entries[1:] and not request.labelled and len(set(texts)) <= 50):
-            _add(shapes, title.lower(), texts, request)
+            _add(shapes, title.lower(), texts, request, is_wanted)
+        is_left_out = any(stands_for(name, title) for name in _unwanted(request))
+        if len(shapes.node_tags) + len(shapes.node_values) > before and not is_left_out:
+            request.reading.assign(title, "feature", "nodes")
 
 
 def numbered(name: str, count: int) -> list[str]:
@@ -66,30 +81,39 @@ def numbered(name: str, count: int) -> list[str]:
 
 
 def leave_out(shapes: Shapes, request: Request) -> None:
-    names = [*shapes.node_tags, *shapes.node_values]
-    for unwanted in _unwanted(request):
-        found = [name for name in names if _stands_for(unwanted, name)]
-        if not found and request.labelled:
-            raise BadData(
-                f"The nodes have no property {unwanted!r} for --leave-out. "
-                f"They have: {quoted(names, 30) or 'none'}."
-            )
-        for name in found:
+    """Drop the properties that the user named, and add to the reading those that no table has."""
+    names, reading = [*shapes.node_tags, *shapes.node_values], request.reading
+    unwanted = _unwanted(request)
+    for given in unwanted:
+        if request.labelled and not any(stands_for(given, name) for name in names):
+            template = "The nodes have no property {name!r} for {--leave-out}. They have: {names}."
+            known = quoted(names, 30) or "none"
+            raise BadData(Notice("no-such-property", template, name=given, names=known))
+    if shapes.smiles is None:  # The atoms' features are ours, and no columns of the file.
+        unwanted += [n for n, role in request.options.given_roles().items() if role == "unused"]
+        listed = {key(name) for name in reading.tables.get("nodes", reading.columns("feature"))}
+        if new := [n for n in names if not {key(n), key(n.rstrip("0123456789"))} & listed]:
+            reading.tables.setdefault("nodes", {}).update(dict.fromkeys(new, "feature"))
+    for name in names:
+        if any(stands_for(given, name) for given in unwanted):
             shapes.node_tags.pop(name, None)
             shapes.node_values.pop(name, None)
+            reading.assign(name, "unused", "nodes", "graphs")
 
 
 def _unwanted(request: Request) -> list[str]:
     return list(filter(None, map(str.strip, request.options.leave_out.split(","))))
 
 
-def _stands_for(given: str, name: str) -> bool:
+def stands_for(given: str, name: str) -> bool:
     """The name of a list stands for all its entries: `attribute` for `attribute_1` and so on."""
     return key(given) in (key(name), key(name.rstrip("0123456789")))
 
 
-def _add(shapes: Shapes, name: str, texts: Sequence[str], request: Request) -> None:
-    if any(_stands_for(given, name) for given in _unwanted(request)):
+def _add(
+    shapes: Shapes, name: str, texts: Sequence[str], request: Request, is_wanted: bool
+) -> None:
+    if any(stands_for(given, name) for given in _unwanted(request)):
         shapes.node_values[name] = np.zeros(len(texts))  # For `leave_out` to find.
         return
     notices: list[str] = []
@@ -98,13 +122,15 @@ def _add(shapes: Shapes, name: str, texts: Sequence[str], request: Request) -> N
     words = sorted(t for t in set(compress(texts, gaps)) if not may_be_missing(t))
     named_tag = bool(_TAG_NAME.search(key(name))) or key(name).startswith("atomicnum")
     if request.labelled and words and all(map(is_infinite, words)) and not named_tag:
-        reason = f"The node property {name!r} is infinite. Correct it, or name it in --leave-out."
+        template = "The node property {name!r} is infinite. Correct it, or use {option}."
+        reason = Notice("infinite-property", template, name=name, option=Option("leave_out", name))
         for graph in np.unique(shapes.graph_of_node()[np.isin(texts, words)]).tolist():
             shapes.problems.setdefault(graph, reason)
         values[np.isin(texts, words)], words = 0, []
         gaps = np.isnan(values)
-    is_tag = named_tag or bool(words) or bool(gaps.all())
-    if request.labelled and _names_nodes(name, texts, values, shapes, is_tag):
+    are_codes = all(isinstance(text, Text) and text.isdecimal() for text in compress(texts, ~gaps))
+    is_tag = named_tag or bool(words) or are_codes
+    if not is_wanted and _names_nodes(name, texts, values, shapes, is_tag):
         shapes.notices.append(f"The node property {name!r} names the nodes, and is not used.")
     elif is_tag:
         shapes.node_tags[name] = _tags(texts)
@@ -120,16 +146,16 @@ def _add(shapes: Shapes, name: str, texts: Sequence[str], request: Request) -> N
             shapes.notices.append(f"{name!r} is 0 for {counted(gaps.sum(), 'node')} without it.")
 
 
-def _bookkeeping(properties: Mapping[str, Sequence[str]], notices: list[str]) -> list[str]:
+def _bookkeeping(properties: Iterable[str], undecided: list[str], notices: list[str]) -> list[str]:
     """What a graph editor has added: its own ids, and how it drew the nodes."""
     found: list[str] = []
     for editor, marks, added in _EDITORS:
-        own = [name for name in properties if key(name) in added and name not in found]
+        own = [name for name in undecided if key(name) in added and name not in found]
         if own and marks <= set(map(key, properties)):
             found += own
             notices.append(
                 f"The node properties {quoted(own)} look like the bookkeeping of {editor}, and "
-                "are not used. To use one, rename it."
+                "are not used."
             )
     return found
 
@@ -139,16 +165,9 @@ def _entries(texts: Sequence[str]) -> list[list[str]]:
     filled = [text for text in dict.fromkeys(texts) if not is_missing(text)]
     if sum(math.isnan(number(text)) for text in filled[:100]) <= len(filled[:100]) / 2:
         return []
-    vectors = {}
-    for text in filled:
-        inside = match[1].strip() if (match := _VECTOR.fullmatch(text)) else ""
-        separator = r"\s*[;|]\s*" if re.search("[;|]", inside) else r"\s*,\s*|\s+"
-        vectors[text] = parts = re.split(separator, inside)
-        odd = [part for part in parts if math.isnan(number(part))]
-        if len(odd) == len(parts) or not all(is_missing(t) or is_infinite(t) for t in odd):
-            return []
+    vectors = {text: vector(text) for text in filled if vector(filled[0])}
     widths = set(map(len, vectors.values()))
-    if len(widths) > 1:
+    if len(widths) != 1:
         return []
     limits.check_cells(len(texts) * (width := widths.pop()), "The list of node properties")
     return [[vectors[t][at] if t in vectors else "" for t in texts] for at in range(width)]

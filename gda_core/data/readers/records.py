@@ -10,9 +10,8 @@ import numpy as np
 
 from gda_core.data.readers import columns, limits, properties, weights
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.labels import is_id_name
 from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, Table
-from gda_core.data.readers.text import as_cell, key, number, quoted
+from gda_core.data.readers.text import as_cell, is_id_name, key, number
 from gda_core.errors import BadData
 from gda_core.progress import Step
 
@@ -34,8 +33,11 @@ class Record:
             self.problem = f"Node {name!r} stands twice, with different properties."
 
 
-def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, str]:
-    """Typed properties as text. A list or a mapping gives one property for each entry."""
+def flat(values: Mapping[Any, Any], prefix: str = "", text: type[str] = str) -> dict[str, str]:
+    """Typed properties as text. A list or a mapping gives one property for each entry.
+
+    Values of the type `text` are those that the source declares as text.
+    """
     found: dict[str, str] = {}
     for name, value in values.items():
         title = prefix + as_cell(name)
@@ -43,10 +45,20 @@ def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, str]:
         if isinstance(value, list | tuple):
             value = value[0] if len(value) == 1 else dict(enumerate(value, 1))
         if isinstance(value, Mapping | list):
-            found |= flat(value if isinstance(value, Mapping) else {1: value}, f"{title}_")
+            found |= flat(value if isinstance(value, Mapping) else {1: value}, f"{title}_", text)
         else:
-            found[title] = as_cell(value)
+            cell = as_cell(value)
+            found[title] = properties.Text(cell) if isinstance(value, text) else cell
     return found
+
+
+def of_networkx(graph: Any) -> Record:
+    return Record(
+        properties=flat(graph.graph),
+        nodes={node: flat(described) for node, described in graph.nodes(data=True)},
+        edges=[(u, v, flat(described)) for u, v, described in graph.edges(data=True)],
+        directed=graph.is_directed(),
+    )
 
 
 def read(files: list[File], request: Request, parse: Callable[[File], Iterable[Record]]) -> Listing:
@@ -79,7 +91,8 @@ def table_of(records: list[Record], name: str) -> Table:
     lines = [record.line for record in records]
     if 0 in lines or len(set(lines)) < len(lines):
         lines = list(range(1, len(records) + 1))
-    table = Table.of([record.properties for record in records], lines, name)
+    rows = [{title: str(text) for title, text in one.properties.items()} for one in records]
+    table = Table.of(rows, lines, name)
     table.problems = {row: record.problem for row, record in enumerate(records) if record.problem}
     table.notices += dict.fromkeys(record.notice for record in records if record.notice)
     return table
@@ -112,18 +125,18 @@ def _shapes(records: list[Record], request: Request) -> Shapes:
     by_node = Table.of(nodes, [0] * len(nodes), "The node properties").columns
     properties.add_node_properties(shapes, by_node, request)
 
-    by_edge = Table.of(edges, [0] * len(edges), "The list of edge properties")
-    asked = request.options.weight_column
-    weight = by_edge.find([asked] if asked else columns.WEIGHT_NAMES)
+    by_edge = Table.of(edges, [0] * len(edges), "Edge properties").without(("key", "id"))
+    if by_edge.columns:
+        request.show("edges", by_edge)
+    asked, undecided = request.options.weight_column, by_edge.open_to(request.options)
+    weight = by_edge.find([asked]) if asked else undecided.find(columns.WEIGHT_NAMES)
     # GML files and D3 call the weight "value".
-    value = None if asked or weight else by_edge.find(["value"])
+    value = None if asked or weight else undecided.find(["value"])
     if value and not all(math.isnan(number(text)) for text in set(by_edge.columns[value])):
         weight = value
-        shapes.notices.append(f"The weights are the edge property {value!r}.")
     if asked and key(asked) != "none" and request.labelled:
-        by_edge.require(asked, "--weight-column")
+        by_edge.require(asked, "weight_column")
     if weight:
-        weights.add_weights(shapes, by_edge.columns.pop(weight), weight)
-    if unused := [name for name in by_edge.columns if name not in ("key", "id")]:
-        shapes.notices.append(f"These edge properties are not used: {quoted(unused)}.")
+        request.reading.assign(weight, "weight", "edges")
+        weights.add_weights(shapes, by_edge.columns[weight], weight)
     return shapes

@@ -20,7 +20,7 @@ def read(files: list[File], request: Request) -> Listing:
     if len(files) == 1:
         return listings[0]
     for listing in listings:
-        found = listing.guessed["smiles_column"]
+        found = listing.hidden[0]
         named = listing.table.columns.items()
         listing.table.columns = {"smiles" if n == found else n: cells for n, cells in named}
     table = Table.stacked([listing.table for listing in listings])
@@ -52,8 +52,8 @@ def _read(file: File, request: Request) -> Listing:
         rows.insert(0, (0, header))
     table = to_table(iter(rows), file.name, request)
     table.blank_lines = [at for at in table.blank_lines if at >= lines[0][0] and at not in filled]
-    column = request.options.smiles_column or [*columns.named_smiles(table), "smiles"][0]
-    return smiles.listing(table, table.require(column, "--smiles-column"), request)
+    request.show("graphs", table)
+    return smiles.listing(table, smiles.column_of(table, request), request)
 
 
 def _smiles_place(lines: list[str]) -> int:

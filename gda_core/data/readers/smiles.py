@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
-from gda_core.data.readers.labels import is_id_name
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers import columns
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, Shapes, Table
+from gda_core.data.readers.text import is_id_name, quoted
+from gda_core.notices import Notice
 
 
 def listing(table: Table, column: str, request: Request) -> Listing:
+    request.show("graphs", table)
+    request.reading.assign(column, "smiles", "graphs")
     if not request.labelled:
         table = table.with_empty_cells()
 
@@ -16,4 +20,23 @@ def listing(table: Table, column: str, request: Request) -> Listing:
         return molecules.shapes([table.columns[column][row] for row in rows], request.progress)
 
     ids = (*filter(is_id_name, table.columns), column)
-    return Listing(table, build, {"smiles_column": column}, ids, (column,), build_rows=build)
+    return Listing(table, build, ids, (column,), build_rows=build)
+
+
+def column_of(table: Table, request: Request) -> str:
+    """The column of molecules. A plain name such as `smiles` has no rival."""
+    if list(table.columns) == ["column 1"]:  # A bare list.
+        table.columns = {"smiles": table.columns["column 1"]}
+    if asked := request.options.smiles_column:
+        return table.require(asked, "smiles_column")
+    undecided = table.open_to(request.options, "id", "group")
+    found, plain = columns.smiles_columns(undecided), undecided.find(columns.SMILES_NAMES)
+    if not found:
+        raise table.lacks("{table} has no column of SMILES. Name it with {--smiles-column}.")
+    if plain is None and len(found) > 1:
+        raise Ambiguous.column("molecules", "smiles_column", found)
+    column = plain or found[0]
+    if others := [name for name in found if name != column]:
+        template = "The molecules are those of {column!r}, not {others}; {--smiles-column} chooses."
+        table.notices.append(Notice("smiles", template, column=column, others=quoted(others)))
+    return column

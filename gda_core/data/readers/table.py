@@ -4,39 +4,52 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, islice, pairwise
 
 from gda_core.data.readers import grid, limits
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.columns import is_known_name, looks_like_smiles
 from gda_core.data.readers.grid import Row
-from gda_core.data.readers.listing import Request, Table
-from gda_core.data.readers.text import counted, key, number, quoted
+from gda_core.data.readers.listing import Ambiguous, Request, Table
+from gda_core.data.readers.text import counted, counts_rows, key, number, quoted
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 from gda_core.progress import Step
 
 _HEAD_ROWS = 60
 QUICK_ROWS, _QUICK_BYTES = 50_000, 8 * 1024**2
 
 
-def read_table(file: File, request: Request, sheet: str = "") -> Table:
-    """The table in a file: of a workbook's sheets, the one whose header says the most."""
+def read_table(
+    file: File, request: Request, sheet: str | None = None, delimiter: str = ""
+) -> Table:
+    """The table in a file: of a workbook's sheets, the one whose header says the most.
+
+    `sheet` is None for a file whose sheet the user has no option to choose.
+    """
     options = request.options.to_dict()
     asked = {key(value) for name, value in options.items() if name.endswith("_column") and value}
-    file = replace(file, encoding=request.options.encoding)
     notices: list[str] = []
-    sheets = grid.sheets(file, sheet, _QUICK_BYTES if request.quick else None, notices)
+    size = _QUICK_BYTES if request.quick else None
+    sheets = grid.sheets(file, sheet or "", size, notices, delimiter)
     heads = {title: list(islice(rows, _HEAD_ROWS)) for title, rows in sheets.items()}
     heads = {title: head for title, head in heads.items() if head}
     if not heads:
         raise BadData(f"{file.name} is empty. Check that it is the right file.")
-    title = max(heads, key=lambda t: min(2, max(_known(cells, asked) for _, cells in heads[t])))
+    known = {t: min(2, max(_known(cells, asked) for _, cells in head)) for t, head in heads.items()}
+    if len(rivals := [title for title in heads if known[title] == 2]) > 1 and sheet is not None:
+        template = "The data could be in any of these sheets: {sheets}. Choose one with {--sheet}."
+        raise Ambiguous(Notice("which-sheet", template, sheets=quoted(rivals)), "sheet", rivals)
+    title = max(heads, key=known.__getitem__)
     table = to_table(chain(heads[title], sheets[title]), file.name, request, asked)
     table.sheet = title
     table.notices += notices
     if others := [other for other in heads if other != title]:
-        table.notices.append(f"Read the sheet {title!r}, not {quoted(others)}; --sheet chooses.")
+        template = "{file}: read the sheet {sheet!r}, not {others}"
+        template += "." if sheet is None else "; {--sheet} chooses."
+        table.notices.append(
+            Notice("sheet", template, file=file.name, sheet=title, others=quoted(others))
+        )
     return table
 
 
@@ -45,13 +58,15 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
     start, has_header = _start([cells for _, cells in head], set(asked))
     table = Table({}, [], name)
     if start:
+        template = "{file}: {lines} above line {line} taken as a title."
         table.notices.append(
-            f"{name}: {counted(start, 'line')} above line {head[start][0]} taken as a title."
+            Notice("title", template, file=name, lines=counted(start, "line"), line=head[start][0])
         )
     header = head[start][1] if has_header else []
     width = len(header) or _usual(len(cells) for _, cells in head[start:])
     if has_header and not _known(header, set(asked)):
-        table.notices.append(f"{name}: line {head[start][0]} was taken as the header.")
+        template = "{file}: line {line} was taken as the header."
+        table.notices.append(Notice("header", template, file=name, line=head[start][0]))
     if width > limits.MAX_COLUMNS:
         raise BadData(f"{name} has more than {limits.MAX_COLUMNS:,} columns. Keep those you need.")
 
@@ -62,7 +77,8 @@ def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[s
     for line, cells in islice(body, QUICK_ROWS) if request.quick else body:
         filled.append(line)
         if cells == header:
-            table.notices.append(f"{name}: the header stands more than once, and was read once.")
+            template = "{file}: the header stands more than once, and was read once."
+            table.notices.append(Notice("repeated-header", template, file=name))
             continue
         if len(cells) != width:
             if any(cells[width:]):
@@ -106,12 +122,21 @@ def _start(rows: list[list[str]], asked: set[str]) -> tuple[int, bool]:
         return max(named, key=lambda at: (_known(rows[at], asked), filled[at])), True
     if max(filled) == 1 and any(looks_like_smiles(cells[0]) for cells in rows):
         return 0, False  # A bare list: whatever else stands in it is reported as a bad row.
+    if max(filled) == 1 and rows[0] in rows[1:]:
+        return 0, False  # A bare list of labels.
     for at, cells in enumerate(rows):
         if is_data[at]:
-            return at, False
+            return at, _numbers_columns(cells, rows[at + 1 :])
         if filled[at] + (not cells[0]) >= usual:
             return at, True
     return 0, True
+
+
+def _numbers_columns(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row of numbers is the header `0,1,2` that a data frame gives its columns."""
+    places = [at for at, cell in enumerate(cells) if not math.isnan(number(cell))]
+    has_fractions = any(number(row[at]) % 1 > 0 for row in below for at in places[:2] if row[at:])
+    return counts_rows([cells[at] for at in places]) and len(places) >= (2 if has_fractions else 5)
 
 
 def _data_rows(rows: list[list[str]]) -> list[bool]:

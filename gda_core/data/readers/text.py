@@ -1,5 +1,6 @@
 """Text as people save it: encodings, names, numbers and ways to say "nothing here"."""
 
+import codecs
 import math
 import re
 import unicodedata
@@ -11,30 +12,41 @@ import numpy as np
 
 from gda_core.data.readers.archive import File
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 
 BLANKS = " \t\r\n\xa0\u200b\u202f\u2009\u3000\ufeff\x1a"
-_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _MISSING = {"", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "?"}
 _MISSING |= {"null", "NULL", "Null", "\\N", "#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!"}
 _MAYBE_MISSING = {"none", "unknown", "missing", "nd", "n.d.", "tbd", "-", "--", "–", "—", "."}
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_VECTOR = re.compile(r"(?:array\(|tensor\(|c(?=\())?[\[({]*([^\[\](){}]*)[\])}]*")
 _TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+_ID_NAMES = {"id", "name", "num", "no", "nr", "number", "index", "idx", "row", "title", "file"}
+_ID_NAMES |= {"graph", "graphid", "molid", "compound", "cas", "inchi", "inchikey", "unnamed0"}
+_ID_NAMES |= {"cid", "suid", "sharedname"}
 _LARGEST = float(np.finfo(np.float32).max)
 
 
 def text_of(file: File, size: int | None = None) -> str:
     """A file's text, or its first `size` characters, with every line ended by a line feed."""
     data = file.read()
-    # Tables are no prose, so the library must bear much "mess", and not prefer "â‚¬" to "€".
-    matches = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=_NARROW + _WIDE if 0 in data else _NARROW,
-        threshold=2,
-        preemptive_behaviour=False,
-    )
-    best = min(matches, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
-    text = data.decode(file.encoding or (best.encoding if best else "cp1252"), "replace")[:size]
+    try:
+        encoding = codecs.lookup(file.encoding or _encoding_of(data)).name
+        text = data.decode(encoding)[:size]
+    except (LookupError, UnicodeError) as error:
+        raise BadData(
+            Notice(
+                "encoding",
+                "{file} is not a text file in {tried}. If it is text, save it as UTF-8, or name "
+                "its encoding with {--encoding}, such as shift_jis, gbk, cp1250 or cp1252.",
+                file=file.name,
+                tried=file.encoding or "an encoding that can be recognised",
+            )
+        ) from error
+    if encoding not in file.encodings:
+        file.encodings.append(encoding)
     # Fixed-width exports pad with NULs. Binary files have other control characters too.
     if "\0" in text and (text[0] == "\0" or re.search(r"[\x01-\x08]", text[:2000])):
         raise BadData(
@@ -49,10 +61,26 @@ def text_of(file: File, size: int | None = None) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def _encoding_of(data: bytes) -> str:
+    # Left to choose, the library reads a UTF-8 table with "β" on each row as Windows-1252.
+    is_utf8 = not data.isascii() and data.decode(errors="ignore").encode() == data
+    allowed = ["utf_8"] if is_utf8 else _ENCODINGS
+    best = charset_normalizer.from_bytes(data, cp_isolation=allowed).best()
+    return best.encoding.replace("ascii", "utf_8") if best is not None else "unknown"
+
+
 @lru_cache(maxsize=65_536)
 def key(name: str) -> str:
     """A name without its case, spaces and punctuation: `Graph ID` and `graph_id` are one."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def is_id_name(name: str) -> bool:
+    if key(name).startswith(("class", "label")):
+        return False
+    return key(name) in _ID_NAMES or bool(
+        re.search(r"(?i:[\W_](id|name|no|nr|number)\.?)$|[a-z]I[Dd]$", name)
+    )
 
 
 def is_missing(text: str) -> bool:
@@ -95,11 +123,32 @@ def numbers(texts: Sequence[str], name: str, notices: list[str]) -> np.ndarray:
         if decimal:
             decimal = not any(re.fullmatch(r"[+-]?\d{3}", text) for text in distinct)
             notices.append(
-                f"In {name!r}, {commas[0]!r} was read as {number(commas[0], decimal):g}. "
-                "If that is wrong, save the numbers with no commas."
+                Notice(
+                    "comma",
+                    "In {column!r}, {text!r} was read as {value:g}. "
+                    "If that is wrong, save the numbers with no commas.",
+                    column=name,
+                    text=commas[0],
+                    value=number(commas[0], decimal),
+                )
             )
     known = {text: number(text, decimal) for text in distinct}
     return np.array([known.get(text, math.nan) for text in texts], dtype=np.float64)
+
+
+def vector(text: str) -> list[str]:
+    """The entries of a cell such as `[0.1, 0.6]`, or none if it holds no vector."""
+    inside = match[1].strip() if (match := _VECTOR.fullmatch(text)) else ""
+    parts = re.split(r"\s*[;|]\s*" if re.search("[;|]", inside) else r"\s*,\s*|\s+", inside)
+    odd = [part for part in parts if math.isnan(number(part))]
+    is_vector = len(odd) < len(parts) and all(is_missing(t) or is_infinite(t) for t in odd)
+    return parts if is_vector else []
+
+
+def counts_rows(cells: Sequence[str]) -> bool:
+    """Whether these are 0, 1, 2 and so on, or 1, 2, 3."""
+    first = int(bool(cells) and canonical(cells[0]) == "1")
+    return bool(cells) and all(canonical(cell) == str(at) for at, cell in enumerate(cells, first))
 
 
 def canonical(text: str) -> str:

@@ -30,7 +30,7 @@ def read(files: list[File], request: Request) -> Listing:
     for part, name in (("graph_labels", "label"), ("graph_attributes", "attribute")):
         if part in parts:
             columns |= graph_columns(parts[part], name, count)
-    if request.labelled and len(columns) == 1 and not request.options.labels_file:
+    if request.labelled and len(columns) == 1 and not request.labels_file:
         raise BadData(
             f"{indicator.name} has no NAME_graph_labels.txt beside it. "
             "Add that file, with one label per line."

@@ -8,6 +8,7 @@ import numpy as np
 from gda_core.data.readers.listing import Request, Shapes
 from gda_core.data.readers.text import counted, is_infinite, may_be_missing, numbers, quoted
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 
 _HUGE = 1e6
 
@@ -23,11 +24,16 @@ def add_weights(shapes: Shapes, texts: Sequence[str], name: str) -> None:
         elif not is_infinite(texts[at]):
             shapes.problems.setdefault(
                 int(owners[at]),
-                f"The edge weight {quoted([texts[at]])} is not a number. "
-                "Correct it, or ignore the weights with --weight-column none.",
+                Notice(
+                    "bad-weight",
+                    "The edge weight {weight} is not a number. "
+                    "Correct it, or ignore the weights with {--weight-column none}.",
+                    weight=quoted([texts[at]]),
+                ),
             )
     if 0 < gaps < len(values):
-        shapes.notices.append(f"The weight is 1 for {counted(gaps, 'edge')} without one.")
+        template = "The weight is 1 for {edges} without one."
+        shapes.notices.append(Notice("no-weight", template, edges=counted(gaps, "edge")))
     shapes.weights = values
 
 
@@ -36,7 +42,8 @@ def settle(shapes: Shapes, request: Request) -> None:
     options = request.options
     if shapes.weights is None:
         if options.cut and request.labelled:
-            raise BadData("--cut needs edge weights, and none were read. Check --weight-column.")
+            template = "{--cut} needs edge weights, and none were read. Check {--weight-column}."
+            raise BadData(Notice("no-weights", template))
         return
     # A self-loop is removed anyway, and the diagonal of a correlation matrix is often infinite.
     values = np.where(shapes.arcs[:, 0] == shapes.arcs[:, 1], np.nan, shapes.weights)
@@ -45,7 +52,8 @@ def settle(shapes: Shapes, request: Request) -> None:
     def refuse(wrong: np.ndarray, reason: str) -> None:
         graphs, first = np.unique(owners[wrong], return_index=True)
         for graph, value in zip(graphs.tolist(), values[wrong][first], strict=True):
-            shapes.problems.setdefault(graph, f"The edge weight '{value:g}' {reason}")
+            problem = Notice("bad-weight", "The edge weight '{weight:g}' " + reason, weight=value)
+            shapes.problems.setdefault(graph, problem)
 
     def drop(gone: np.ndarray, what: str) -> None:
         if count := int((gone & stays).sum()):
@@ -63,11 +71,14 @@ def settle(shapes: Shapes, request: Request) -> None:
     else:
         refuse(
             negative,
-            "is negative. With --negative, drop leaves such edges out, and absolute keeps them "
+            "is negative. With {--negative}, drop leaves such edges out, and absolute keeps them "
             "without their sign.",
         )
+    # The graphs that are skipped lose nothing, and count in no notice.
+    stays[np.isin(owners, list(shapes.problems))] = False
     drop(abs(values) < np.finfo(np.float32).smallest_subnormal, "weight 0")
-    drop(values < float(options.cut or 0), f"a weight below {options.cut}")
+    if options.cut:
+        drop(values < float(options.cut), f"a weight below {options.cut}")
     shapes.arcs, shapes.weights = shapes.arcs[stays], values[stays]
     if options.weight_column.lower() == "none":
         shapes.weights = None
