@@ -53,3 +53,5 @@ from gda_core.training.loop import Learner as Learner
 
 __version__: str
 __all__: list[str]
+from gda_core.methods.plugins.own_loss import BatchModel as BatchModel
+from gda_core.methods.plugins.own_loss import LossMethod as LossMethod

@@ -14,7 +14,7 @@ from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.task import Task, censored_errors
 from gda_core.models.backbones import BACKBONES, backbone_title, parse_backbone
 from gda_core.models.backbones.base import Backbone, Change, glorot
-from gda_core.models.backbones.foreign import Foreign
+from gda_core.models.backbones.foreign import Foreign, brings_weights
 from gda_core.models.backbones.vectors import AsGiven
 from gda_core.models.batch import ArcHop, Batch, Hop, Layout
 from gda_core.models.packing import Packer
@@ -37,6 +37,9 @@ class Architecture(Settings):
     node_dropout: float = setting(
         0.0, low=0.0, high=0.9, advanced=True, help="Dropout on the node states after each layer."
     )
+    freeze: bool = setting(
+        False, advanced=True, help="Train only the head, on a pretrained model of your own."
+    )
 
     @property
     def title(self) -> str:
@@ -47,10 +50,15 @@ class Architecture(Settings):
         """Whether the backbone is a model of the user's."""
         return "@" in self.backbone
 
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether that model comes with weights, and so expects its inputs unchanged."""
+        return self.is_foreign and (self.freeze or brings_weights(self.backbone))
+
     def layers(self, inputs: int, depth: int, bond_inputs: int) -> Backbone:
         sizes = inputs, self.width, depth, bond_inputs
         if self.is_foreign:
-            layers: Backbone = Foreign.of(self.backbone, *sizes)
+            layers: Backbone = Foreign.of(self.backbone, *sizes, freeze=self.freeze)
         else:
             layers = BACKBONES.get(self.backbone, AsGiven)(*sizes)
         layers.dropout = self.node_dropout

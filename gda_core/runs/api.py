@@ -90,7 +90,8 @@ def run(
     **settings
         Those of the backbone, the training, the split, the corruption and the method, as in
         `backbone="gin", fold=3, k=10`. They go on top of the preset. `backbone` may be a function
-        of `inputs` and `width` that returns a PyG model.
+        of `inputs` and `width` that returns a PyG model, or a pretrained module, which
+        `freeze=True` keeps as it is.
 
     Returns
     -------

@@ -6,6 +6,7 @@ from functools import lru_cache
 from gda_core.data.corruption import Corruption
 from gda_core.data.graphs import Graphs
 from gda_core.data.graphset import GraphSet
+from gda_core.data.pretrained_inputs import pretrained_recipe
 from gda_core.data.recipe import FeatureRecipe
 from gda_core.data.splits import Split, SplitSettings, environments, make_split
 from gda_core.errors import BadSetting
@@ -39,12 +40,20 @@ class Prepared:
 
 def prepare(graphs: GraphSet, spec: RunSpec) -> Prepared:
     """The latest is kept, so a run's checks, its training and its damaged test share the work."""
-    return _damaged(_encoded(graphs, spec.split, spec.training.features == "degree"), spec)
+    degrees = spec.training.features == "degree"
+    return _damaged(_encoded(graphs, spec.split, degrees, spec.architecture.is_pretrained), spec)
 
 
 @lru_cache(maxsize=1)
-def _encoded(graphs: GraphSet, settings: SplitSettings, degrees: bool) -> Prepared:
-    clean = Prepared.of(graphs, make_split(graphs, settings), degrees)
+def _encoded(
+    graphs: GraphSet, settings: SplitSettings, degrees: bool, pretrained: bool
+) -> Prepared:
+    split = make_split(graphs, settings)
+    if pretrained and not degrees:
+        recipe = pretrained_recipe(graphs)
+        clean = Prepared(split, recipe, recipe.encode(graphs))
+    else:
+        clean = Prepared.of(graphs, split, degrees)
     return replace(clean, graphs=replace(clean.graphs, environments=environments(graphs, settings)))
 
 

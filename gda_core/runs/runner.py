@@ -150,6 +150,8 @@ def _head_alone(spec: RunSpec, data: TrainingData) -> FittedNetwork:
 def _share(
     store: Store, spec: RunSpec, task: Task, key: object, build: Callable[[], TimedGraphs]
 ) -> TimedGraphs:
+    if spec.architecture.is_pretrained:  # Its features are not those of other backbones.
+        key = [key, "pretrained"]
     path = store.shared_folder(digest(spec.data_key, key)) / "graphs.npz"
     with suppress(StoreError):
         arrays = read_arrays(path)

@@ -45,6 +45,11 @@ def check_kind(graphs: GraphSet, spec: RunSpec) -> None:
         graphs.need_graphs("A backbone")
     elif not graphs.is_vectors:
         raise BadSetting(f"{graphs.name} holds graphs, so it needs a backbone such as gcn.")
+    if model.freeze and not model.is_foreign:
+        raise BadSetting(
+            f"freeze keeps a pretrained model as it is, and {model.title} starts from random "
+            "weights. Give your own module as the backbone, or turn freeze off."
+        )
     if model.is_foreign and (method.draws_masks or method.inside_layers):
         raise BadSetting(
             f"{method.title} works between the layers of a network, which it cannot reach in "

@@ -1,4 +1,4 @@
-"""GraphSAGE, GAT and APPNP against PyG's layers, and what every backbone must take."""
+"""GraphSAGE, GAT, APPNP, GIN-VN and GPS against PyG's layers, and what every backbone must take."""
 
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ def network_for(graphs, backbone, seed=0):
     return network
 
 
-def sage(backbone, states, index, weight, bonds):
+def sage(backbone, states, index, weight, bonds, batch):
     for layer in backbone.layers:
         parameters = {"lin_l.weight": layer.neighbours.weight, "lin_l.bias": layer.root.bias}
         parameters["lin_r.weight"] = layer.root.weight
@@ -39,7 +39,7 @@ def sage(backbone, states, index, weight, bonds):
     return states
 
 
-def gat(backbone, states, index, weight, bonds):
+def gat(backbone, states, index, weight, bonds, batch):
     for layer in backbone.layers:
         parameters = {"lin.weight": layer.linear.weight, "bias": layer.bias}
         parameters |= {"att_src": layer.sender[None], "att_dst": layer.receiver[None]}
@@ -52,9 +52,39 @@ def gat(backbone, states, index, weight, bonds):
     return states
 
 
-def appnp(backbone, states, index, weight, bonds):
+def appnp(backbone, states, index, weight, bonds, batch):
     start = backbone.second(backbone.first(states).relu())
     return pyg.APPNP(backbone.hops, 0.1)(start, index, weight).relu()
+
+
+def _gin_conv(layer, perceptron, bonds, epsilon=0.0):
+    conv = (pyg.GINConv if bonds is None else pyg.GINEConv)(lambda states: perceptron(states))
+    conv.eps = epsilon + torch.zeros(1)
+    return conv, {} if bonds is None else {"edge_attr": layer.bonds(bonds)}
+
+
+def gps(backbone, states, index, weight, bonds, batch):
+    """One call of `GPSConv` for the whole batch, around PyG's own convolution."""
+    states = backbone.first(states)
+    for layer in backbone.layers:
+        perceptron = torch.nn.Sequential(layer.local.first, torch.nn.ReLU(), layer.local.second)
+        conv, edges = _gin_conv(layer.local, perceptron, bonds)
+        ours, layer.gps.conv = layer.gps.conv, conv
+        states = layer.gps(states, index, batch, **edges)
+        layer.gps.conv = ours
+    return states
+
+
+def gin_vn(backbone, states, index, weight, bonds, batch):
+    virtual = 0
+    for level, layer in enumerate(backbone.layers):
+        perceptron = torch.nn.Sequential(layer.first, layer.inner, torch.nn.ReLU(), layer.second)
+        conv, edges = _gin_conv(layer, perceptron, bonds, layer.epsilon)
+        states = layer.outer(conv(states, index, **edges))
+        if level < backbone.hops - 1:
+            virtual = backbone.updates[level](pyg.global_add_pool(states.relu(), batch) + virtual)
+            states = states.relu() + virtual[batch]
+    return states
 
 
 def pyg_logits(network, graphs, layers):
@@ -64,8 +94,9 @@ def pyg_logits(network, graphs, layers):
         states = network.atoms(states)
         bonds = torch.from_numpy(graphs.bonds.dense()[arcs.edge]).double()
     weight = torch.from_numpy(graphs.topology.edge_weights[arcs.edge]).double()
-    states = layers(network.backbone, states, torch.from_numpy(np.stack(arcs[:2])), weight, bonds)
-    return network.head(pyg.global_mean_pool(states, torch.tensor(graphs.topology.graph_of_node)))
+    index, batch = torch.from_numpy(np.stack(arcs[:2])), torch.tensor(graphs.topology.graph_of_node)
+    states = layers(network.backbone, states, index, weight, bonds, batch)
+    return network.head(pyg.global_mean_pool(states, batch))
 
 
 def and_gradients(network, logits):
@@ -77,6 +108,10 @@ def and_gradients(network, logits):
     [
         (sage, {"loops": True}),
         (sage, {"count": 30, "largest": 40}),
+        (gps, {"count": 12, "largest": 80}),
+        (gps, {"bonds": True}),
+        (gin_vn, {"count": 12}),
+        (gin_vn, {"count": 12, "bonds": True}),
         (gat, {"loops": True}),
         (gat, {"bonds": True}),
         (appnp, {"weighted": True, "loops": True}),
@@ -87,7 +122,7 @@ def and_gradients(network, logits):
 @given(seed=seeds)
 def test_outputs_and_gradients_equal_pyg(layers, kind, seed):
     graphs = random_graphs(seed, **kind)
-    network = network_for(graphs, layers.__name__, seed)
+    network = network_for(graphs, layers.__name__.replace("_", "-"), seed)
     theirs = and_gradients(network, pyg_logits(network, graphs, layers))
     for layout in LAYOUTS:
         ours = and_gradients(network, network(network.packer(layout).pack(graphs)))
@@ -125,7 +160,9 @@ def test_a_mask_acts_as_a_weight_and_every_intervention_gets_a_gradient(backbone
 
 
 @pytest.mark.parametrize("layout", ["merged", "packed"])
-@pytest.mark.parametrize("backbone", sorted(BACKBONES.keys() - {"gat"}))
+@pytest.mark.parametrize(
+    "backbone", [name for name, kind in BACKBONES.items() if not kind.needs_arcs]
+)
 @pytest.mark.parametrize("seed", range(3))
 def test_full_matrices_give_what_the_arcs_give(monkeypatch, seed, backbone, layout):
     monkeypatch.setattr(packing, "BLOCK_EDGES", 10)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch_geometric.data import Batch
+from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GCN, GIN, GINEConv, GPSConv, SAGEConv, global_mean_pool
 
 import gda_core as gda
@@ -101,3 +101,45 @@ def test_without_its_code_a_run_shows_its_map_and_says_why_it_cannot_predict(for
 def test_a_model_trains_on_the_gpu(backbone):
     with simulated_gpu():
         assert short(backbone).hardware == "GPU (simulated)"
+
+
+class Pretrained(nn.Module):
+    def __init__(self, first):
+        super().__init__()
+        self.first, self.layers = first, GIN(6, 5, 2, norm="batch_norm", dropout=0.5)
+
+    def forward(self, x, edge_index):
+        return self.layers(self.first(x), edge_index)
+
+
+@pytest.mark.parametrize("kind", ["molecules", "numbers", "indices"])
+def test_a_frozen_module_gives_its_own_embeddings_on_its_own_inputs(kind):
+    data, items = molecules(), gda.to_pyg(molecules())
+    first = nn.Linear(items[0].num_features, 6)
+    if kind != "molecules":
+        first = nn.Linear(3, 6) if kind == "numbers" else nn.Embedding(50, 6)
+        features = {
+            "numbers": lambda n: 9 + torch.rand(n, 3),
+            "indices": lambda n: torch.randint(50, [n]),
+        }
+        data = items = [
+            Data(features[kind](one.num_nodes), one.edge_index, y=one.y) for one in items
+        ]
+    module, batch = Pretrained(first).eval(), Batch.from_data_list(items)
+    with torch.no_grad():
+        expected = global_mean_pool(module(batch.x, batch.edge_index), batch.batch)
+    frozen = short(module, data=data, freeze=True, corrupt=0.1)
+    np.testing.assert_allclose(frozen.embeddings, expected, atol=1e-4)
+    assert len(frozen.samples)
+    tuned = short(module, "none", data, learning_rate=1e-5)
+    moved = abs(
+        tuned.trained.weights["backbone.model.first.weight"] - first.weight.detach().numpy()
+    )
+    assert 0 < moved.max() < 1e-3
+
+
+def test_a_module_that_does_not_fit_and_a_frozen_random_network_are_refused():
+    with pytest.raises(gda.GdaError, match="gets them unchanged"):
+        short(GIN(8, 8, 2))
+    with pytest.raises(gda.GdaError, match="starts from random weights"):
+        short("gin", freeze=True)

@@ -12,17 +12,19 @@ from typing import Any
 import numpy as np
 import torch
 
+from gda_core.data.graphs import Graphs
 from gda_core.errors import BadSetting
 from gda_core.methods.base import EmbeddingMethod, GraphMethod, Method, NetworkMethod
 from gda_core.methods.controls.head_refit import RefitsHead
 from gda_core.methods.embedding.base import DensityMethod
-from gda_core.methods.graph.base import EveryEpoch
-from gda_core.methods.plugins.transforms import transformed
+from gda_core.methods.graph.base import EveryEpoch, Example, Once
+from gda_core.methods.plugins.transforms import mixed, takes_list, transformed
 from gda_core.settings import Setting, setting
 from gda_core.training.context import Context
 from gda_core.user_code import absent, blamed
 
 _ENTRIES = ("check", "fit", "refit", "augment", "fit_density", "refit_from")
+_EXAMPLE_PAIRS = 10
 _STAGES: dict[str, type[Method]] = {
     "density": DensityMethod,
     "head": RefitsHead,
@@ -32,28 +34,43 @@ _STAGES: dict[str, type[Method]] = {
 }
 
 
+@dataclass(frozen=True)
+class _OfList(Once):
+    sources = 2
+
+    def _example(
+        self, train: Graphs, sources: tuple[int, ...], rng: np.random.Generator, share: float | None
+    ) -> Example:
+        """Copies of the pair are given, since a mixup may make one graph for every so many."""
+        made = self.augment(train.take(np.tile(sources, _EXAMPLE_PAIRS)), rng)
+        if not len(made):
+            raise BadSetting(f"{self.title} makes no graph from these two. Choose another pair.")
+        return Example(made[int(made.y.max(axis=1).argmin())], sources)  # The most mixed.
+
+
 def of_transform(thing: Any, facts: dict[str, Any]) -> type[Method]:
-    """Its plain arguments become settings."""
+    """A transform of one graph acts in every epoch, and one of a list adds graphs once.
+
+    Its plain arguments become settings.
+    """
     with blamed(facts["title"]):
         original = thing() if isinstance(thing, type) else copy.deepcopy(thing)
-    arguments = _arguments(original)
-    defaults = {
-        n: v for n, v in arguments.items() if _is_plain(n, v) and not hasattr(EveryEpoch, n)
-    }
+    arguments, base = _arguments(original), _OfList if takes_list(original) else EveryEpoch
+    defaults = {n: v for n, v in arguments.items() if _is_plain(n, v) and not hasattr(base, n)}
 
-    def augment(self: Method, graphs: Any, rng: np.random.Generator) -> Any:
+    def augment(self: Method, graphs: Any, rng: np.random.Generator, progress: Any = None) -> Any:
         if not (changed := self.changed()):
             function = copy.deepcopy(original)
         elif inspect.isfunction(original):
             function = functools.partial(original, **changed)
         else:
             function = type(original)(**arguments | changed)
-        return transformed(graphs, function, self.title)
+        return (mixed if base is _OfList else transformed)(graphs, function, self.title)
 
     own = original if inspect.isfunction(original) else type(original)
     summary = " ".join((own.__doc__ or "").partition("\n\n")[0].split())
     facts = facts | {"summary": summary or "Your own transform.", "augment": _guarded(augment)}
-    return _made(EveryEpoch, _settings(defaults), facts | {"seconds_per_graph": 2.5e-4})
+    return _made(base, _settings(defaults), facts | {"seconds_per_graph": 2.5e-4})
 
 
 def of_subclass(thing: Any, facts: dict[str, Any]) -> type[Method]:

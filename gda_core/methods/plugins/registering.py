@@ -43,9 +43,9 @@ def register(thing: Any, name: str | None = None) -> Any:
     Parameters
     ----------
     thing
-        A PyG transform or any function from `Data` to `Data`; a subclass of `Method`, such as
-        one of `EveryEpoch`; or a backbone, which is a function of `inputs` and `width` that
-        returns a PyG model.
+        A PyG transform, or any function from `Data` to `Data` or from a list of them to a list; a
+        subclass of `Method`, such as one of `LossMethod`; or a backbone, which is a pretrained
+        module, or a function of `inputs` and `width` that returns a PyG model.
     name
         Letters, digits and hyphens. By default it is the name of the class or the function.
 

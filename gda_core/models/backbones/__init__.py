@@ -10,9 +10,11 @@ from gda_core.models.backbones.deep_gin import DeepGIN
 from gda_core.models.backbones.gat import GAT
 from gda_core.models.backbones.gcn import GCN
 from gda_core.models.backbones.gin import GIN
+from gda_core.models.backbones.gps import GPS
 from gda_core.models.backbones.graphconv import GraphConv
 from gda_core.models.backbones.sage import SAGE
 from gda_core.models.backbones.vectors import VECTORS, AsGiven
+from gda_core.models.backbones.virtual_node import VirtualNodeGIN
 from gda_core.settings import unknown
 
 BACKBONES: dict[str, type[Backbone]] = {
@@ -23,6 +25,8 @@ BACKBONES: dict[str, type[Backbone]] = {
     "appnp": APPNP,
     "gin-bn": DeepGIN,
     "graphconv": GraphConv,
+    "gin-vn": VirtualNodeGIN,
+    "gps": GPS,
 }
 
 

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from gda_core.errors import BadSetting, GdaError, TrainingFailed
+from gda_core.files import digest
 from gda_core.models.backbones.base import Backbone, Change
 from gda_core.models.batch import ArcHop, Hop, Pool
 from gda_core.user_code import absent, blamed, fingerprint, slug
@@ -26,6 +27,11 @@ _IN_ORDER: tuple[tuple[str, ...], ...] = (
     ("x", "edge_index", "batch", "edge_attr"),
     ("data",),
 )
+_TYPES: dict[str, Callable[[Tensor], Tensor]] = {
+    "float": lambda features: features,
+    "long": lambda features: features.long(),  # As an embedding table takes them.
+    "flat": lambda features: features.long().squeeze(1),
+}
 _OWNERS = (0, 0, 0, 1, 1, 1, 1)
 _ARCS = ((0, 1, 1, 2, 3, 4, 4, 5, 5, 6), (1, 0, 2, 1, 4, 3, 5, 4, 6, 5))
 
@@ -34,6 +40,8 @@ _ARCS = ((0, 1, 1, 2, 3, 4, 4, 5, 5, 6), (1, 0, 2, 1, 4, 3, 5, 4, 6, 5))
 class Maker:
     title: str
     function: Callable[..., nn.Module]
+    pretrained: bool = False
+    """Whether its weights mean something, so that no layer of ours may come before it."""
 
     def __call__(self, inputs: int, width: int, depth: int, bonds: int) -> nn.Module:
         offered = {"depth": depth, "edge_dim": bonds or None}
@@ -51,20 +59,24 @@ NAMED: dict[str, str] = {}
 
 
 def adopt(thing: Any, name: str = "") -> str:
-    """The `NAME@HASH` of a function of `inputs` and `width`, or of a model to copy."""
+    """The `NAME@HASH` of a function of `inputs` and `width`, or of a module with its weights."""
     revision, function = fingerprint(thing), thing
-    if isinstance(thing, nn.Module):
-        original = copy.deepcopy(thing)
+    if is_module := isinstance(thing, nn.Module):
+        original = copy.deepcopy(thing).cpu().float()
 
         def function(inputs: int, width: int) -> nn.Module:
-            model = copy.deepcopy(original)
-            for part in model.modules():
-                getattr(part, "reset_parameters", lambda: None)()
-            return model
+            return copy.deepcopy(original)
 
     title = name or f"My {_kind(function)}"
     MAKERS.setdefault(handle := f"{slug(title)}@{revision}", Maker(title, function))
+    if is_module:  # Release 0.1 reset a module's weights. Its runs open under the handle above.
+        handle = f"{slug(title)}@{digest(revision, 'pretrained')[:10]}"
+        MAKERS.setdefault(handle, Maker(title, function, pretrained=True))
     return handle
+
+
+def brings_weights(handle: str) -> bool:
+    return handle in MAKERS and MAKERS[handle].pretrained
 
 
 def _kind(function: Callable[..., nn.Module]) -> str:
@@ -81,6 +93,9 @@ class _Call:
     """Whether a linear map brings the node features to the model's width."""
     edge_width: int
     """What a linear map brings the edge features to; 0 for none."""
+    x_type: str = "float"
+    edge_type: str = "float"
+    """Each is one of `_TYPES`."""
     outputs: int = 0
     per_graph: bool = False
     takes_double: bool = True
@@ -97,17 +112,28 @@ class Foreign(Backbone):
         self.hops, self.outputs, self.call, self.called = 1, call.outputs, call, maker.title
         self.nodes = nn.Linear(inputs, width) if call.maps_nodes else nn.Identity()
         self.edges = nn.Linear(bonds, call.edge_width) if call.edge_width else nn.Identity()
-        self.sizes = inputs, bonds
+        self.sizes, self.frozen = (inputs, bonds), False
+        self.pretrained = maker.pretrained
         self.model = maker(width if call.maps_nodes else inputs, width, depth, bonds)
 
     @classmethod
-    def of(cls, handle: str, inputs: int, width: int, depth: int, bonds: int) -> "Foreign":
+    def of(
+        cls, handle: str, inputs: int, width: int, depth: int, bonds: int, freeze: bool = False
+    ) -> "Foreign":
         if (maker := MAKERS.get(handle)) is None:
             raise absent(handle.partition("@")[0])
         sizes = inputs, width, depth, bonds
+        maker = _as_pretrained(maker) if freeze else maker
         built = cls(maker, _how_to_call(maker, sizes), sizes)
         built.trial()  # Lazy layers get their weights.
+        if freeze:
+            built.frozen = True
+            built.requires_grad_(False)
         return built.train()
+
+    def train(self, mode: bool = True) -> Self:
+        """A frozen model keeps its batch statistics too, and has no dropout."""
+        return super().train(mode and not self.frozen)
 
     def forward(
         self,
@@ -148,14 +174,30 @@ class Foreign(Backbone):
             self.model.float()
             floats = ("x", "edge_weight", "edge_attr")
             given |= {name: given[name].float() for name in floats if given[name] is not None}
+        for name, kind in (("x", self.call.x_type), ("edge_attr", self.call.edge_type)):
+            if given[name] is not None:
+                given[name] = _TYPES[kind](given[name])
         if self.call.arguments == ("data",):
             from torch_geometric.data import Batch
 
             given["data"] = Batch(**given)
         chosen = {name: given[name] for name in self.call.arguments}
-        found = self.model(**chosen) if self.call.by_name else self.model(*chosen.values())
+        encoder = _encoder_of(self.model, self.pretrained)
+        found = encoder(**chosen) if self.call.by_name else encoder(*chosen.values())
         states: Tensor = found[0] if isinstance(found, tuple) else found
         return states.to(x.dtype)
+
+
+@lru_cache(maxsize=32)
+def _as_pretrained(maker: Maker) -> Maker:
+    """Cached, so that `_how_to_call` knows it again."""
+    return replace(maker, pretrained=True)
+
+
+def _encoder_of(model: nn.Module, pretrained: bool) -> Callable[..., Any]:
+    """A pretrained classifier gives its embeddings by `embed`, if it has such a method."""
+    embed = getattr(model, "embed", None)
+    return embed if pretrained and inspect.ismethod(embed) else model
 
 
 @lru_cache(maxsize=32)
@@ -164,21 +206,30 @@ def _how_to_call(maker: Maker, sizes: tuple[int, int, int, int]) -> _Call:
     inputs, width, _, bonds = sizes
     with torch.random.fork_rng([]):
         with blamed(maker.title):
-            forms = _forms(maker(*sizes), bool(bonds))
+            forms = _forms(_encoder_of(maker(*sizes), maker.pretrained), bool(bonds))
+        if maker.pretrained:
+            types = product(forms, _TYPES, _TYPES if bonds else ["float"])
+            calls = [_Call(*form, False, 0, x_type, edge_type) for form, x_type, edge_type in types]
+        else:
+            maps = product(forms, (False, True), (0, width, inputs) if bonds else (0,))
+            calls = [_Call(*form, maps_nodes, edge_width) for form, maps_nodes, edge_width in maps]
         errors = []
-        widths = (0, width, inputs) if bonds else (0,)
-        for form, maps_nodes, edge_width in product(forms, (False, True), widths):
+        for call in calls:
             try:
                 with blamed(maker.title):
-                    return _tried(Foreign(maker, _Call(*form, maps_nodes, edge_width), sizes))
+                    return _tried(Foreign(maker, call, sizes))
             except TrainingFailed as error:
                 errors.append(error)
     edges = f"{bonds} edge features" if bonds else "no edge features (edge_attr is None)"
-    raise BadSetting(f"{errors[0]} This data has {inputs} node features and {edges}.")
+    advice = " A module gets them unchanged. To train one anew, give a function that makes it."
+    raise BadSetting(
+        f"{errors[0]} This data has {inputs} node features and {edges}."
+        + (advice if maker.pretrained else "")
+    )
 
 
-def _forms(model: nn.Module, has_bonds: bool) -> list[tuple[tuple[str, ...], bool]]:
-    parameters = inspect.signature(model.forward).parameters
+def _forms(model: Callable[..., Any], has_bonds: bool) -> list[tuple[tuple[str, ...], bool]]:
+    parameters = inspect.signature(getattr(model, "forward", model)).parameters
     forms = [(names, False) for names in _IN_ORDER if has_bonds or "edge_attr" not in names]
     if not {"x", "edge_index"} <= parameters.keys():
         return forms[-1:] if len(parameters) == 1 else forms

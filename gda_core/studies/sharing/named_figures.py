@@ -1,8 +1,13 @@
 """A run's figures by name, and their export."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from gda_core.methods.base import Refit, Samples
+from gda_core.methods.graph.base import Augmenter
 from gda_core.plotting.description import Figure
 from gda_core.progress import Progress, silent
 from gda_core.runs.prepared import graphs_of
@@ -10,6 +15,7 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
 from gda_core.runs.store import Store
 from gda_core.settings import Settings, unknown
+from gda_core.studies.augmenters.augmented import AugmentedSet
 from gda_core.studies.influence.api import influence_figure
 from gda_core.studies.map.figure import Pane
 from gda_core.studies.map.frames import tunable_figure
@@ -61,6 +67,11 @@ def figure(
 
 def _map(run: RunResult, store: Store, changes: Mapping[str, Any], progress: Progress) -> Figure:
     view = saved_view(run.id, store).updated(changes)
+    method = run.spec.method
+    if method.is_plugin and isinstance(method, Augmenter) and not len(run.samples):
+        made = AugmentedSet(run, method).compute(store, progress)  # Drawn as the samples.
+        samples = Samples(**vars(made), components=np.full(len(made), -1))
+        run = replace(run, refit=Refit(run.head, samples))
     pane = Pane(run, graphs_of(run, store), projection_for(store, run.embeddings, view, progress))
     return tunable_figure([pane], view)
 
