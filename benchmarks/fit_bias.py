@@ -28,7 +28,7 @@ def searched(seed: int, store: gda.Store) -> tuple[float, float]:
     ]
     while not 25 <= (labels := rng.integers(2, size=GRAPHS)).sum() <= 35:
         pass
-    graphs = gda.load(shapes, labels=labels, store=store)
+    graphs = gda.load(shapes, labels=labels.tolist(), store=store)
     asked = asked_for(graphs, {"minutes": 0.1, "seed": seed}, "cpu", store)
     search = asked.searched(graphs, silent, deadline=math.inf)[0].search
     assert (len(search["candidates"]), search["metric"]) == (10, "accuracy")

@@ -1,4 +1,7 @@
 # The public API. `__init__.py` reads these lines, and imports each name on first use.
+from gda_core.methods.plugins.own_loss import BatchModel as BatchModel
+from gda_core.methods.plugins.own_loss import LossMethod as LossMethod
+from gda_core.studies.corruption import corruption as corruption
 from gda_core.data.pyg_data import to_pyg as to_pyg
 from gda_core.errors import GdaError as GdaError
 from gda_core.jobs.sweeps.api import sweep as sweep
@@ -10,9 +13,9 @@ from gda_core.methods.for_pyg import augment as augment
 from gda_core.methods.for_pyg import transform as transform
 from gda_core.methods.graph.base import EveryEpoch as EveryEpoch
 from gda_core.methods.graph.base import Once as Once
+from gda_core.methods.listing import list_methods as list_methods
 from gda_core.methods.plugins.registering import register as register
 from gda_core.methods.plugins.registering import use_plugins as use_plugins
-from gda_core.methods.listing import list_methods as list_methods
 from gda_core.methods.sampler import MixtureSampler as MixtureSampler
 from gda_core.plotting.export import save_figure as save_figure
 from gda_core.runs.api import from_embeddings as from_embeddings
@@ -53,5 +56,3 @@ from gda_core.training.loop import Learner as Learner
 
 __version__: str
 __all__: list[str]
-from gda_core.methods.plugins.own_loss import BatchModel as BatchModel
-from gda_core.methods.plugins.own_loss import LossMethod as LossMethod

@@ -169,7 +169,7 @@ def _imported(code: CodeType, space: dict[str, Any]) -> list[ModuleType]:
     if {"import_module", "__import__"} & set(code.co_names):
         texts = (text for text in code.co_consts if isinstance(text, str))
         imports += [(text, None) for text in texts if all(map(str.isidentifier, text.split(".")))]
-    modules = []
+    modules: list[ModuleType] = []
     for written, taken in imports:
         # An import that fails is reported when the function runs, with its line.
         with suppress(Exception, SystemExit):

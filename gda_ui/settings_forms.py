@@ -1,5 +1,8 @@
 """The controls for the data set, the split, the backbone and the training, on any page."""
 
+from gda_core.runs.baseline import STRONG_BASELINE
+from gda_core.runs.presets import STRONG
+from gda_core.settings import as_text
 from collections import Counter
 from typing import Any
 
@@ -15,6 +18,8 @@ from gda_core.runs.datasets import list_datasets
 from gda_core.training.context import TrainingSettings
 from gda_core.training.device import choose_device, describe_device, device_names, unused_gpu_notice
 from gda_ui import inputs, navigation, services, state, widgets
+
+_STRONG_NETWORK = ("backbone", "depth", "width")
 
 
 def data_picker(**look: Any) -> None:
@@ -51,7 +56,23 @@ def backbone() -> None:
     names = {handle: name for name, handle in foreign.NAMED.items()}
     titles = {names.get(one, one): backbone_title(one) for one in (*BACKBONES, *names, chosen)}
     state.update({"backbone": names[chosen]} if chosen in names else {})
-    widgets.choice("Backbone", "backbone", titles, "gcn", help="The message-passing layer.")
+    is_strong = all(state.get(n) == as_text(STRONG_BASELINE[n]) for n in _STRONG_NETWORK)
+    titles = {STRONG: "Strong baseline"} | titles
+
+    def choose(new: str) -> None:
+        state.update(dict.fromkeys(STRONG_BASELINE) if is_strong else {})
+        state.update(STRONG_BASELINE if new == STRONG else {"backbone": new})
+
+    st.selectbox(
+        "Backbone",
+        list(titles),
+        format_func=titles.__getitem__,
+        help="The message-passing layer. The strong baseline is the network and the training that "
+        "Find the best model uses.",
+        **widgets.binding(
+            "backbone", STRONG if is_strong else names.get(chosen, chosen), on_change=choose
+        ),
+    )
 
 
 def split(graphs: GraphSet, with_fold: bool = True) -> None:

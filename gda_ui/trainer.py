@@ -1,5 +1,7 @@
 """Getting a page its run: the offer to train, the training as it goes, and its failure."""
 
+from gda_core.data import catalog
+from gda_core.runs.baseline import DEMO
 from functools import partial
 
 import streamlit as st
@@ -21,8 +23,7 @@ def needed_run() -> RunResult:
     """The current run. Without one, the page ends here, with its progress or an offer to train."""
     if st.session_state.pop("demo", False):
         state.replace({}, "mixture")
-        state.update({"backbone": "gin"})
-        start(inputs.spec())
+        start_demo()
     if (found := current.stored_run()) is None:
         if not show_job():
             if state.get("run"):
@@ -32,6 +33,18 @@ def needed_run() -> RunResult:
             offer_training()
         navigation.end_page()
     return found
+
+
+def start_demo() -> None:
+    """Train the Start page's network. Its settings are ours, so no page calls them changed."""
+    state.suggest(DEMO)
+    start(inputs.spec())
+
+
+def start_demo_unless_chosen() -> None:
+    """For a page that should open on a picture, where the visitor has chosen no run or data."""
+    if not state.get("run") and inputs.source() == catalog.demo_name(services.store().data):
+        start_demo()
 
 
 def start(wanted: RunSpec) -> None:

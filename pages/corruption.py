@@ -1,30 +1,44 @@
-"""Damage the graphs on purpose, and see which methods cope."""
+"""Corrupt the graphs on purpose, watch their embeddings drift, and repair the model."""
 
 import streamlit as st
 
-from gda_ui import navigation, settings_forms, widgets
-from gda_ui.compare import corruption as corruption_views
+from gda_ui import navigation, settings_forms, trainer, widgets
+from gda_ui.compare import background
+from gda_ui.corruption import confirmation, controls
+from gda_ui.corruption.picture import Picture
+from gda_ui.export_menu import export_menu
+from gda_ui.run_heading import run_heading
 
 navigation.guard()
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    widgets.heading("Corruption", "Damage the graphs on purpose, and see which methods cope.")
-    corruption_views.next_graph_button()
-    st.space(8)
-settings_forms.need_graphs("Damaging edges or nodes")
+trainer.start_demo_unless_chosen()
+run_heading("Corruption", "Do its graphs stay in their ellipses?")
+settings_forms.need_graphs("Corrupting edges or nodes")
+run = trainer.needed_run()
 
+toolbar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
+with toolbar:
+    settings, second = controls.corruption(), controls.second_network(run)
+    st.space("stretch")
 
-form, result = st.columns([1, 2.75], gap="medium")
-with form, st.container(gap="xsmall"):
-    settings_forms.data_picker()
-    corruption = corruption_views.controls()
+trials = controls.trials(run, second, settings)
+untrained = {rate: [s for t in trials for s in t.untrained(rate)] for rate in settings.rates}
+wanted = [second] if second is not None and len(trials) == 1 else []
+with st.container(key="corruption-jobs"):
+    controls.train([*wanted, *(spec for specs in untrained.values() for spec in specs)])
+if untrained[0.0]:
+    navigation.end_page()
 
-with result, st.container(gap="xsmall"):
-    if corruption.corrupt_target == "test":
-        left, right = st.columns(2, gap="medium")
-        summary = st.container()
-        with left:
-            corruption_views.show_preview(corruption, height=250)
-        with right, st.container(gap="xsmall"):
-            corruption_views.show_movement(corruption, 250, summary)
-    else:
-        corruption_views.show_preview(corruption, height=200)
+picture = Picture(trials, [rate for rate, specs in untrained.items() if not specs])
+with st.container(key="corruption", gap="xsmall"):
+    view, selection = picture.show()
+    st.markdown(widgets.escaped(view.results.headline(picture.rate)))
+
+confirmed = confirmation.job(picture.results, picture.rate)
+with toolbar:
+    confirmation.button(confirmed)
+    with st.container(width="content"):
+        export_menu(view.figure(picture.rate), selection, "corruption")
+background.follow()
+with st.container(key="confirmed", gap="xsmall"):
+    confirmation.show(confirmed, picture.results, picture.rate)
+picture.fill_in(view)

@@ -1,4 +1,4 @@
-"""The strong baseline: the network that `gda fit` trains, as settings of a run."""
+"""Two networks that several features share, as settings of a run."""
 
 from typing import Any
 
@@ -14,3 +14,7 @@ STRONG_BASELINE: dict[str, Any] = {
     "schedule": "cosine",
     "waiting": 0.95,  # The rate has nearly reached zero by then, so one of the last epochs is kept.
 }
+"""The network that `gda fit` trains."""
+
+DEMO: dict[str, Any] = {"backbone": "gin", "learning_rate": 0.001, "schedule": "cosine"}
+"""The run that Start opens. Of eight schedules, it had the steadiest validation curve on MUTAG."""

@@ -1,5 +1,6 @@
 """The seven shifts of AIA's table, and the two sizes at which they can be run."""
 
+from gda_core.runs.baseline import STRONG_BASELINE
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,8 @@ from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.settings import unknown
 
 PRESETS = ("quick", "paper")
+STRONG = "strong"
+"""The preset that is the strong baseline, on any data."""
 PAPER_GRAPHS = 30_000
 """Of Motif. The quick preset has a tenth."""
 HELD_IN = 0.1
@@ -184,6 +187,10 @@ def data_title(spec: RunSpec) -> str:
 
 def preset_settings(preset: str, data: DataRef, split: str, molecules: bool) -> dict[str, Any]:
     """A benchmark's settings or, for other data, those of the most alike one less its split."""
+    if preset == STRONG:
+        return dict(STRONG_BASELINE)
+    if preset not in PRESETS:
+        raise unknown("preset", preset, [STRONG, *PRESETS])
     if (found := benchmark_for(data, split)) is not None:
         return found.settings(preset)
     alike = BENCHMARKS["bbbp-scaffold" if molecules else "motif-base"]

@@ -89,18 +89,17 @@ def start(wanted: ComparisonJob) -> None:
         wanted.cancelled = False
 
 
-def run_button(wanted: ComparisonJob, **look: Any) -> None:
+def run_button(wanted: ComparisonJob, label: str = "Run", **look: Any) -> None:
     """One comparison runs at a time."""
     is_done = wanted.done == len(wanted.sweep)
     st.button(
-        "Resume" if wanted.cancelled and not is_done else "Run",
-        type="primary",
+        "Resume" if wanted.cancelled and not is_done else label,
         icon=":material/play_arrow:",
         disabled=is_done or bool(under_way() or _over_the_caps(wanted)),
         key="start-comparison",
         on_click=start,
         args=[wanted],
-        **look,
+        **{"type": "primary"} | look,
     )
 
 

@@ -29,13 +29,6 @@ _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 _trial = lru_cache(maxsize=8 * hosting.hosting().cache_factor)(Trial.of)
 
 
-def start_demo() -> None:
-    """Without a run, on the data that the app opens on, train the Start page's network."""
-    if not state.get("run") and inputs.source() == catalog.demo_name(services.store().data):
-        state.update({"backbone": state.get("backbone", "gin")})
-        trainer.start(inputs.spec())
-
-
 def corruption() -> CorruptionSettings:
     """What is corrupted. The address names it as a run's settings do."""
     kind, mode = state.get("corrupt_kind"), state.get("corrupt_mode")
@@ -46,7 +39,9 @@ def corruption() -> CorruptionSettings:
         state.update({"corrupt_kind": None, "corrupt_mode": None} | {name: new})
 
     look = widgets.binding("corrupt_kind", change, on_change=choose) | _HIDDEN
-    st.segmented_control("Change", _CHANGES, format_func=_CHANGES.__getitem__, required=True, **look)
+    st.segmented_control(
+        "Change", _CHANGES, format_func=_CHANGES.__getitem__, required=True, **look
+    )
     if change == "labels":
         st.selectbox("Part", [_TARGETS["train"]], disabled=True, width=160, **_HIDDEN)
         return CorruptionSettings("labels")

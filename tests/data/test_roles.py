@@ -161,7 +161,7 @@ def test_a_qualifier_goes_only_with_its_own_value(tmp_path):
     assert not read(tmp_path, path, label_column="IC50 (lab B)").task.censored
     assert read(tmp_path, path, label_column="Value", task="number").bounds.sum() == 6
     save(tmp_path, "a.csv", path.read_text().replace("Value", "IC50 (lab A)"))
-    with pytest.raises(Ambiguous, match="could belong to any of 'IC50 .lab A.', 'IC50 .lab B.'"):
+    with pytest.raises(Ambiguous, match=r"belong to any of 'IC50 .lab A.', 'IC50 .lab B.'"):
         read(tmp_path, "a.csv", label_column="IC50 (lab B)")
     for role, count in (("bound", 6), ("unused", 0)):
         graphs = read(tmp_path, "a.csv", label_column="IC50 (lab B)", roles={"Qualifier": role})

@@ -105,7 +105,7 @@ def read(files: list[File], request: Request) -> Listing:
 
 def _given_roles(files: list[File], request: Request) -> dict[File, str]:
     """The user names a file by its path inside the folder or zip, or by the end of that."""
-    given = {}
+    given: dict[File, str] = {}
     for name, role in roles_in(request.options.roles).items():
         if role in FILE_ROLES:
             given |= {file: role for file in files if f"/{file.name}".endswith(f"/{name}")}

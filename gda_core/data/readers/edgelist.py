@@ -69,7 +69,7 @@ def _roles(table: Table, request: Request) -> dict[str, str]:
     if counts_rows(table.columns.get("column 1", [])) and len(table.columns) > 2:
         rest = rest.without(["column 1"])
     guesses = list(columns.edge_ends(table.open_to(options, "source", "target")) or rest.columns)
-    roles = {}
+    roles: dict[str, str] = {}
     for role in ("source", "target"):
         guess = next((n for n in guesses if n in rest.columns and n not in roles.values()), role)
         roles[role] = table.require(getattr(options, f"{role}_column") or guess, f"{role}_column")

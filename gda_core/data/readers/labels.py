@@ -169,7 +169,7 @@ def class_names(texts: Sequence[str], task: Task, threshold: str) -> list[str]:
     if task.is_regression:
         return [""] * len(texts)
     if threshold:
-        codes = measurements.cut(texts, "", float(threshold), []) if texts else []
+        codes = measurements.cut(texts, "", float(threshold), []).tolist() if texts else list[int]()
         return ["" if code == NO_LABEL else task.classes[code] for code in codes]
     meanings = _meanings([*task.classes, *texts])
     names = {meanings.get(name): name for name in task.classes}

@@ -31,7 +31,7 @@ def takes_list(thing: Any) -> bool:
 
 
 def mixed(graphs: Graphs, function: Callable[[Any], Any], title: str) -> Graphs:
-    """The new graphs that the function makes of all of these, which have soft labels and weights."""
+    """The new graphs that the function makes of all of these, with soft labels and weights."""
     from gda_core.data.pyg_data import as_data, from_data
 
     weighted = replace(graphs.topology, weights=graphs.topology.edge_weights)
@@ -51,7 +51,7 @@ def transformed(graphs: Graphs, function: Callable[[Any], Any], title: str) -> G
     """A graph that would lose all of its nodes stays as it is."""
     from gda_core.data.pyg_data import as_data, from_data
 
-    made, added, changes_input = [], {}, False
+    made, added, changes_input = [], dict[str, Any](), False
     for given, kept in zip(as_data(graphs), as_data(graphs), strict=True):
         new = function(given)
         if getattr(new, "edge_index", None) is None:
@@ -62,8 +62,8 @@ def transformed(graphs: Graphs, function: Callable[[Any], Any], title: str) -> G
     # Beside a real change, whole numbers are only bookkeeping, such as `VirtualNode`'s edge types.
     if unused := [name for name, value in added.items() if not changes_input or _is_float(value)]:
         raise BadSetting(
-            f"{title} adds {', '.join(unused)}, which no network here would read. A feature must be "
-            f"on all graphs, since test graphs are never augmented: {_ON_ALL}."
+            f"{title} adds {', '.join(unused)}, which no network here would read. A feature must "
+            f"be on all graphs, since test graphs are never augmented: {_ON_ALL}."
         )
     found = from_data(made, graphs.task)
     # A label that the transform left alone keeps its bound and all of its digits.

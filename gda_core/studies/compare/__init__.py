@@ -3,7 +3,6 @@
 from gda_core.studies.compare.api import compare, comparison_report, repeat_notes
 from gda_core.studies.compare.claims import Ruling
 from gda_core.studies.compare.conditions import CONDITIONS, GRID
-from gda_core.studies.compare.corruption_figures import damage_figure, movement, movement_figure
 from gda_core.studies.compare.figures import comparison_figure, differences_figure
 from gda_core.studies.compare.findings import Finding
 from gda_core.studies.compare.paper import EXPERIMENTS, Experiment, ShiftExperiment

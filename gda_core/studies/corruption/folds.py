@@ -1,15 +1,33 @@
-"""The repair over a comparison's folds, which no comparison of methods covers."""
+"""The fall of the score, and the repair, over a comparison's folds."""
 
+from gda_core.studies.corruption.settings import rate_text
+from gda_core.training.scores import metric_name
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from gda_core.runs.result import RunResult
-from gda_core.studies.compare.findings import Estimate
-from gda_core.studies.compare.verdicts import standard_error
+from gda_core.studies.compare import Comparison
+from gda_core.studies.compare.findings import Estimate, standard_error
 from gda_core.studies.corruption.results import difference_text, repair_sentence
 from gda_core.studies.corruption.trials import Trial
+
+
+def fall_over_folds(comparison: Comparison, run: RunResult, rate: float) -> str:
+    """What the rate costs the run's method, or nothing until both ends have scores."""
+    own = [row for row in comparison.rows if row.entry.name == run.spec.encoder.method_name]
+    clean, corrupted = (
+        next(row for row in own if row.spec.corruption.corrupt == one) for one in (0, rate)
+    )
+    if not (rate and clean.measured and corrupted.measured):
+        return ""
+    change = comparison.design.difference([(corrupted.measured, clean.measured)])
+    return (
+        f"At {rate_text(rate)}, {metric_name(clean.metric.name)} goes from "
+        f"{clean.metric.text(clean.mean)} to {clean.metric.text(corrupted.mean)}: "
+        f"{difference_text(run, change)}."
+    )
 
 
 def repair_over_folds(trial: Trial, runs: Sequence[RunResult], rate: float) -> str:

@@ -19,13 +19,18 @@ _skeleton = lru_cache(maxsize=8)(skeleton)
 
 
 def graph_figure(trial: Trial, graph: int, rate: float) -> Figure:
-    """The panels' titles say what changed."""
-    graphs, (clean, corrupted) = trial.graphs, trial.before_and_after(graph, rate)
+    figure = before_and_after(trial.graphs, graph, *trial.before_and_after(graph, rate))
+    caption = f"One graph, with {rate_text(rate)} of the {trial.settings.title}."
+    return replace(figure, caption=caption)
+
+
+def before_and_after(graphs: GraphSet, graph: int, clean: Graphs, corrupted: Graphs) -> Figure:
+    """Each side holds that one graph. The panels' titles say what changed."""
     before, after = clean.topology.edges, corrupted.topology.edges
     old, new = ({(a, b) for a, b in edges.tolist()} for edges in (before, after))
     removed, added = sorted(old - new), sorted(new - old)
     changed = np.flatnonzero(clean.nodes.kinds != corrupted.nodes.kinds)
-    if trial.settings.kind == "edges":  # Degree features follow the edges, which needs no mark.
+    if removed or added:  # Degree features follow the edges, which needs no mark.
         changed = changed[:0]
     label, new_label = _label(graphs, clean), _label(graphs, corrupted)
     changes = [
@@ -50,7 +55,7 @@ def graph_figure(trial: Trial, graph: int, rate: float) -> Figure:
     return Figure(
         "corrupted-graph",
         f"{graphs.name}, {graph_names(graphs)[graph]}",
-        f"One graph, with {rate_text(rate)} of the {trial.settings.title}.",
+        "",
         panels,
         table=pd.DataFrame(rows, columns=["source", "target", "change"]),
         linked="xy",

@@ -30,8 +30,8 @@ from gda_core.runs.datasets import Data, load
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.runs.store import Store
-from gda_core.studies.compare.api import compare_command
-from gda_core.studies.fit.budget import NETWORK, Budget, FitSettings
+from gda_core.studies.compare.planning import compare_command
+from gda_core.studies.fit.budget import Budget, FitSettings
 from gda_core.studies.fit.held_out import HeldOut
 from gda_core.studies.fit.report import record_of
 from gda_core.studies.fit.search import Search
@@ -181,9 +181,7 @@ class BestModel(Study[Model]):
         recipe = FeatureRecipe.fit(graphs, train)
         describer = Describer.for_molecules(budget.descriptors) if graphs.smiles else Describer()
         described = describer.describe(recipe.encode(graphs), progress)
-        network = RunSpec(
-            self.data, split, architecture=NETWORK, training=budget.training, device=self.device
-        )
+        network = RunSpec(self.data, split, device=self.device).updated(budget.network)
         search = Search(folds, described, budget, network, deadline, progress)
         search.run()
 

@@ -3,6 +3,9 @@
 Sizes follow from the data and the budget, and not from a clock, so a search can be repeated.
 """
 
+from collections.abc import Mapping
+from typing import Any
+from gda_core.runs.baseline import STRONG_BASELINE
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +20,6 @@ from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, descriptor_n
 from gda_core.studies.predict.members import MOST_SUPPORT
 from gda_core.training.context import TrainingSettings
 
-NETWORK = Architecture("graphconv", depth=3, width=64, dropout=0.0)
-BATCH = 64
 _SECONDS = {"atom": 4e-4, "tree": 2e-5, "batch": 5e-3, "node": 3e-6}
 """On one core: to describe an atom, a tree per graph, and an epoch per batch and per node."""
 
@@ -40,7 +41,8 @@ class Budget:
     trees: int
     support: int
     """The most graphs that the kernel model learns from."""
-    training: TrainingSettings
+    network: Mapping[str, Any]
+    """The settings of its runs."""
     augmenter: NetworkMethod
 
     @classmethod
@@ -52,16 +54,13 @@ class Budget:
             descriptors = descriptor_names() if in_time else QUICK_DESCRIPTORS
         rounds = settings.folds - 1  # How often each graph is trained on.
         trees = 0.15 * seconds / (_SECONDS["tree"] * count * (rounds + 1))
-        epoch = _SECONDS["batch"] * count / BATCH + _SECONDS["node"] * nodes
-        epochs = int(np.clip(0.2 * seconds / (rounds * epoch), 2, 60))
+        epoch = _SECONDS["batch"] * count / STRONG_BASELINE["batch_size"] + _SECONDS["node"] * nodes
+        epochs = int(np.clip(0.2 * seconds / (rounds * epoch), 2, STRONG_BASELINE["epochs"]))
         return cls(
             descriptors,
             int(np.clip(trees, 20, 300)),
             int(np.clip(500 * (seconds / settings.folds) ** 0.5, 500, MOST_SUPPORT)),
-            # The rate has nearly reached zero in the last epochs, so one of those is kept.
-            TrainingSettings(
-                epochs, 0.003, BATCH, settings.seed, 0.0, schedule="cosine", waiting=0.95
-            ),
+            STRONG_BASELINE | {"epochs": epochs, "seed": settings.seed},
             # A molecule without one of its bonds is another molecule.
             DropEdge(rate=0.1) if graphs.smiles is None else ManifoldMixup(),
         )

@@ -1,7 +1,7 @@
 """The map of a run's embeddings: projections, ellipses, colours and the choice of K."""
 
 from gda_core.studies.map.colours import influence_shading
-from gda_core.studies.map.em_progress import em_class, em_progress
+from gda_core.studies.map.em_state import em_class, em_progress
 from gda_core.studies.map.figure import Component, Pane, Spot, map_figure, tear_note
 from gda_core.studies.map.frames import (
     K_LABEL,

@@ -12,7 +12,7 @@ from gda_core.plotting.palette import Category, Colour, blended
 from gda_core.runs.result import RunResult
 from gda_core.settings import unknown
 from gda_core.studies.influence.head import HeadInfluence
-from gda_core.studies.map.em_progress import em_class
+from gda_core.studies.map.em_state import em_class
 from gda_core.studies.map.view import COLUMN
 
 CATEGORIES = 12

@@ -15,7 +15,7 @@ from gda_core.plotting.palette import Colour
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.studies.influence.density import SignedLog, density
 from gda_core.studies.influence.head import HeadInfluence, share_helping
-from gda_core.studies.map.em_progress import EmProgress
+from gda_core.studies.map.em_state import EmProgress
 from gda_core.studies.map.figure import Component, Pane
 from gda_core.studies.map.scores import loss
 from gda_core.text import plural, value_text

@@ -43,7 +43,8 @@ def dataset_figure(graphs: GraphSet, split: Split | None) -> Figure:
     labels = np.array(graphs.classes, dtype=object)[graphs.labels]
     caption = "If the classes differ in size, a model can score well without reading the structure."
     if graphs.task.is_regression:
-        labels, (counts, ends) = graphs.targets, np.histogram(graphs.targets, BINS)
+        labels = graphs.task.encode_targets(graphs.y)[:, 0]
+        counts, ends = np.histogram(labels, BINS)
         values = Bars((ends[1:] + ends[:-1]) / 2, counts, colour=0, width=ends[1] - ends[0])
         panels[0] = Panel([values], "Values", x=Axis(graphs.classes[0]), y=count, bars="stacked")
         caption = f"Always predicting the mean gives an RMSE of {value_text(labels.std())}."

@@ -1,5 +1,6 @@
 """The result of a case of the tour, in two pictures and a few sentences."""
 
+from gda_core.studies.corruption import before_and_after
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
@@ -19,7 +20,6 @@ from gda_core.studies.compare import (
     Row,
     amount,
     comparison_report,
-    damage_figure,
     finding_sentence,
 )
 from gda_core.studies.map import MapView, Pane, fit_pca, map_figure
@@ -107,7 +107,7 @@ class TourResult:
             clean, damaged = (prepare(graphs, spec).graphs for spec in (run.spec.encoder, run.spec))
             test = run.split.test
             index = int(test[np.abs(graphs.topology.node_counts[test] - 20).argmin()])
-            figure = damage_figure(graphs, index, skeleton(graphs, index), clean, damaged)
+            figure = before_and_after(graphs, index, *(one.take(np.array([index])) for one in (clean, damaged)))
             return replace(figure, caption="One test graph, whole and as the networks meet it.")
         view = MapView.from_dict({"projection": "pca", "regions": True, "show": "train,samples"})
         figure = map_figure([Pane(run, graphs, fit_pca(run.embeddings))], view)

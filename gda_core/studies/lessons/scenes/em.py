@@ -18,7 +18,7 @@ from gda_core.runs.derived import kept_density
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.scenes.scene import Scene, counted, framed, padded, signed
 from gda_core.studies.map.ellipses import mixture_ellipses
-from gda_core.studies.map.em_progress import EmProgress, likelihood
+from gda_core.studies.map.em_state import EmProgress, likelihood
 
 SCANNED = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20)
 STARTS = 5
