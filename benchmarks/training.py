@@ -17,15 +17,16 @@ from torch_geometric.utils import dropout_edge, subgraph
 
 from benchmarks.expert import train_expert
 from benchmarks.textbook import evaluate, to_pyg, train_textbook
+from gda_core.allocator import keep_freed_memory
 from gda_core.data.loading import load
 from gda_core.data.splits import FOLDS
 from gda_core.runs.command_line import command
 from gda_core.runs.prepared import context, prepare
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.runs.store import Store
+from gda_core.training.batching import PACKINGS
 from gda_core.training.context import TrainingData
 from gda_core.training.device import choose_device, computing
-from gda_core.training.loop import PACKINGS
 
 TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
 LOOPS = ("textbook", "expert", "ours")
@@ -139,6 +140,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seconds", type=float, default=3, help="Rough time of each round.")
     options = parser.parse_args()
+    keep_freed_memory()
     store, device = Store.default(), str(choose_device(options.device))
     with computing(threads=1):
         for backbone in options.backbones:

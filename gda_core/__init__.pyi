@@ -1,7 +1,4 @@
 # The public API. `__init__.py` reads these lines, and imports each name on first use.
-from gda_core.methods.plugins.own_loss import BatchModel as BatchModel
-from gda_core.methods.plugins.own_loss import LossMethod as LossMethod
-from gda_core.studies.corruption import corruption as corruption
 from gda_core.data.pyg_data import to_pyg as to_pyg
 from gda_core.errors import GdaError as GdaError
 from gda_core.jobs.sweeps.api import sweep as sweep
@@ -14,6 +11,8 @@ from gda_core.methods.for_pyg import transform as transform
 from gda_core.methods.graph.base import EveryEpoch as EveryEpoch
 from gda_core.methods.graph.base import Once as Once
 from gda_core.methods.listing import list_methods as list_methods
+from gda_core.methods.plugins.own_loss import BatchModel as BatchModel
+from gda_core.methods.plugins.own_loss import LossMethod as LossMethod
 from gda_core.methods.plugins.registering import register as register
 from gda_core.methods.plugins.registering import use_plugins as use_plugins
 from gda_core.methods.sampler import MixtureSampler as MixtureSampler
@@ -38,6 +37,7 @@ from gda_core.studies.bound import bound as bound
 from gda_core.studies.compare import compare as compare
 from gda_core.studies.compare import comparison_report as comparison_report
 from gda_core.studies.compare import reproduce as reproduce
+from gda_core.studies.corruption import corruption as corruption
 from gda_core.studies.decode import decode as decode
 from gda_core.studies.fit import fit as fit
 from gda_core.studies.influence import influence as influence

@@ -27,3 +27,7 @@ class TrainingFailed(GdaError):
 
 class Cancelled(GdaError):
     """The user stopped the work."""
+
+
+class DeviceLost(TrainingFailed):
+    """A CUDA error after which this process can compute nothing more on its GPU."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -23,12 +24,13 @@ from gda_core.methods.base import EmbeddingMethod, Method
 from gda_core.methods.registry import METHODS
 from gda_core.models.backbones import VECTORS
 from gda_core.models.network import Architecture
+from gda_core.runs.auto_device import device_for
 from gda_core.runs.datasets import read
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.result import RunResult
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.training.context import TrainingSettings
-from gda_core.training.device import choose_device, device_names
+from gda_core.training.device import device_names
 from gda_ui import current, jobs, services, state
 from gda_ui.hosting import hosting
 
@@ -114,7 +116,7 @@ def split() -> SplitSettings:
 
 def device() -> str:
     chosen = state.get("device")
-    return str(choose_device(chosen if chosen in device_names() else "auto"))
+    return chosen if chosen in device_names() else "auto"
 
 
 def architecture() -> Architecture:
@@ -126,13 +128,13 @@ def architecture() -> Architecture:
 
 def spec() -> RunSpec:
     """Plain training on the chosen data, split, backbone, training settings and device."""
-    return RunSpec(
+    plain = RunSpec(
         DataRef.of(graphs()),
         split(),
         architecture=architecture(),
         training=state.settings(TrainingSettings()),
-        device=device(),
     )
+    return replace(plain, device=device_for(device(), graphs(), [plain]))
 
 
 def reopen(run: RunResult) -> None:

@@ -58,8 +58,9 @@ def _load_engine() -> None:
         # The server only multiplies small matrices, on which more threads are slower.
         import_module("threadpoolctl").threadpool_limits(1)
         import_module("torch").set_num_threads(1)
-        suited = import_module("gda_core.jobs.sweeps.executors").default_workers("auto")
-        training_pool.workers = min(training_pool.workers, max(suited, 2))  # Few share a GPU.
+        if import_module("gda_core.training.device").device_names() != ["cpu"]:
+            sharing = import_module("gda_core.jobs.sweeps.executors").gpu_workers()
+            training_pool.workers = min(training_pool.workers, sharing)
         gc.freeze()  # Spares every later collection a walk through all of torch.
         _engine_ready.set()
     map_pool.start()  # Last, because the first picture needs the other two and not this one.

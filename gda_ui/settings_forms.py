@@ -1,22 +1,21 @@
 """The controls for the data set, the split, the backbone and the training, on any page."""
 
-from gda_core.runs.baseline import STRONG_BASELINE
-from gda_core.runs.presets import STRONG
-from gda_core.settings import as_text
 from collections import Counter
 from typing import Any
 
 import streamlit as st
-import torch
 
 from gda_core.data.graphset import GraphSet
 from gda_core.data.splits import COLUMN_SPLITS, DEFAULT_SPLIT, ORDERED_SPLITS, SplitSettings
 from gda_core.errors import BadSetting
 from gda_core.models.backbones import BACKBONES, backbone_title, foreign
 from gda_core.models.network import Architecture
+from gda_core.runs.baseline import STRONG_BASELINE
 from gda_core.runs.datasets import list_datasets
+from gda_core.runs.presets import STRONG
+from gda_core.settings import as_text
 from gda_core.training.context import TrainingSettings
-from gda_core.training.device import choose_device, describe_device, device_names, unused_gpu_notice
+from gda_core.training.device import device_names, unused_gpu_notice
 from gda_ui import inputs, navigation, services, state, widgets
 
 _STRONG_NETWORK = ("backbone", "depth", "width")
@@ -87,8 +86,12 @@ def split(graphs: GraphSet, with_fold: bool = True) -> None:
 
 
 def device() -> None:
-    titles = {name: describe_device(torch.device(name)) for name in device_names()}
-    automatic = f"Automatic: {describe_device(choose_device())}"
+    titles = {
+        name: name.replace("cuda", "GPU").replace(":", " ").upper() for name in device_names()
+    }
+    automatic = (
+        f"Automatic: {titles[inputs.spec().device]}" if inputs.device() == "auto" else "Automatic"
+    )
     widgets.choice("Device", "device", {"auto": automatic} | titles, "auto")
     widgets.notices(filter(None, [unused_gpu_notice()]), "warning")
 

@@ -1,14 +1,14 @@
 """Getting a page its run: the offer to train, the training as it goes, and its failure."""
 
-from gda_core.data import catalog
-from gda_core.runs.baseline import DEMO
 from functools import partial
 
 import streamlit as st
 
+from gda_core.data import catalog
 from gda_core.jobs.pool import Job
 from gda_core.jobs.study import study_of
 from gda_core.jobs.training import Training
+from gda_core.runs.baseline import DEMO
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.result import RunResult
 from gda_core.runs.spec import RunSpec

@@ -16,6 +16,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from gda_core.training.gpu_trial import Card
+
 aten = torch.ops.aten
 GPU, HOST = torch.device("cuda:0"), torch.device("cpu")
 INDEXING = {aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
@@ -47,6 +49,8 @@ class SimulatedGpu:
     def __init__(self):
         self.waits = []
         """The file and line of each wait of the host."""
+        self.copies = []
+        """The same for each copy from the host."""
         self._devices = weakref.WeakKeyDictionary()
 
     def device_of(self, tensor):
@@ -58,11 +62,13 @@ class SimulatedGpu:
             self._devices[_storage(tensor)] = device
         return result
 
-    def wait(self):
+    def wait(self, record=None):
         frame = inspect.currentframe()
         while frame.f_globals["__name__"].partition(".")[0] in ("torch", "tests") and frame.f_back:
             frame = frame.f_back
-        self.waits.append(f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}")
+        (self.waits if record is None else record).append(
+            f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"
+        )
 
 
 def _storage(tensor):
@@ -112,6 +118,8 @@ class _Calls(TorchFunctionMode):
         if args and isinstance(args[0], Tensor):
             device = self.gpu.device_of(args[0]) or HOST
         after = before if device is None else _simulated(device)
+        if (before, after) == (HOST, GPU):
+            self.gpu.wait(self.gpu.copies)
         if after != before and not non_blocking:
             self.gpu.wait()
         moved = tensor.to(dtype or tensor.dtype, copy=copy or after != before)
@@ -156,6 +164,13 @@ class _Operations(TorchDispatchMode):
             self.gpu.wait()
 
 
+class _WithHostGenerators:
+    """torch, for a module that makes a generator on the GPU."""
+
+    def __getattr__(self, name):
+        return (lambda device: torch.Generator()) if name == "Generator" else getattr(torch, name)
+
+
 @contextmanager
 def simulated_gpu():
     """Within this, torch has one CUDA device."""
@@ -170,7 +185,7 @@ def simulated_gpu():
         torch.cuda,
         _lazy_init=lambda: None,
         device_count=lambda: 1,
-        get_device_name=lambda device: "simulated",
+        default_generators=[torch.Generator()],
         get_rng_state=lambda device: None,
         set_rng_state=lambda state, device: None,
         mem_get_info=lambda device: (2**33, 2**33),
@@ -179,7 +194,8 @@ def simulated_gpu():
     )
     with (
         driver,
-        mock.patch("gda_core.training.device._cuda_failure", return_value=""),
+        mock.patch("gda_core.training.device._card", return_value=Card("simulated")),
+        mock.patch("gda_core.training.context.torch", _WithHostGenerators()),
         mock.patch.object(torch.nn.Module, "to", module_to),
         _Operations(gpu),
         _Calls(gpu),

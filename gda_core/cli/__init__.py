@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from gda_core import __version__
+from gda_core.allocator import keep_freed_memory
 from gda_core.cli.reporting import reporting_data
 from gda_core.errors import GdaError
 from gda_core.notices import as_flag, worded
@@ -48,6 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # On Windows, a file would get a code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    keep_freed_memory()
     try:
         with command_inputs(words), reporting_data(as_json="--json" in words):
             application(words[:1])(words, prog_name="gda")

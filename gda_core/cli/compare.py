@@ -83,7 +83,7 @@ def compare(
         format_of(path, FORMATS)
     # Among files, a built-in data set is read as always.
     own = [source for source in data if not built_in(source)] or data
-    with open_executor(workers, scheduler, threads, device) as executor:
+    with open_executor(workers, scheduler, threads) as executor:
         device = executor.device(device)
         with progress_bar() as progress:
             options = {source: reading if source in own else {} for source in data}

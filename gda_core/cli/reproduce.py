@@ -57,7 +57,7 @@ def reproduce(
         if stored or record or dry_run:
             raise BadSetting("--precomputed only shows scores. Leave out the other modes.")
         return present(asked.report_of_parts(asked.shipped()), out, json, failed=False)
-    with open_executor(workers, scheduler, threads, device) as executor:
+    with open_executor(workers, scheduler, threads) as executor:
         with progress_bar() as progress:
             plans = [part.plan(store, executor.device(device), progress) for part in parts]
         sweep = Sweep(store, [spec for plan in plans for spec in plan.specs()])

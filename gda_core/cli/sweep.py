@@ -33,7 +33,7 @@ def sweep(
     grid = Grid.read(file)
     for path in out or ():
         format_of(path, TABLE_FORMATS)
-    with open_executor(workers, scheduler, threads, device) as executor:
+    with open_executor(workers, scheduler, threads) as executor:
         with progress_bar() as progress:
             runs = plan_sweep(grid, Store.default(), executor.device(device), progress)
         announce_and_run(runs, executor, dry_run, json)

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
+from gda_core.allocator import keep_freed_memory
 from gda_core.errors import Cancelled, GdaError
 from gda_core.progress import Step
 from gda_core.runs.store import Store
@@ -21,6 +22,7 @@ Request = tuple[dict[str, Any], threading.Event]
 
 def main(warm_up: str, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    keep_freed_memory()
     if hasattr(os, "nice"):
         os.nice(niceness)
     # The pipes get descriptors of their own: what libraries print goes to standard error, and on
@@ -36,7 +38,14 @@ def main(warm_up: str, niceness: int) -> None:
         except Exception:  # The task that needs it will fail, with the reason.
             traceback.print_exc()
     while True:
-        _send(reports, _perform(*requests.get(), reports))
+        outcome = _perform(*requests.get(), reports)
+        _send(reports, outcome | ({"spent": True} if _gpu_is_lost() else {}))
+
+
+def _gpu_is_lost() -> bool:
+    """A worker that never loaded torch has no GPU to lose."""
+    device = sys.modules.get("gda_core.training.device")
+    return device is not None and device.gpu_is_lost()
 
 
 def _listen(commands: TextIO, requests: queue.Queue[Request]) -> None:

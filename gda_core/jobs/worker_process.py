@@ -26,13 +26,13 @@ class WorkerProcess:
     def __init__(self, warm_up: str, niceness: int) -> None:
         # The child must find the same code as this process, installed or not.
         paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
-        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        own = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "GDA_WORKER"), "1")
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "gda_core.jobs.worker", warm_up, str(niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
-            env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+            env=os.environ | own | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
         )
         self.messages: queue.Queue[dict[str, Any] | None] = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -65,6 +65,8 @@ class WorkerProcess:
                 )
                 return {"state": "failed", "error": error}
             if "state" in message:
+                if message.pop("spent", False):  # Its GPU is lost, so the pool starts another.
+                    self.stop()
                 return message
             progress(Step(**message))
 

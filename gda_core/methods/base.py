@@ -16,9 +16,10 @@ from gda_core.models.batch import Layout
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Classifier, Dimensions, Network
 from gda_core.settings import Settings
+from gda_core.training.batching import Epochs, rotating
 from gda_core.training.context import Context, TrainingData
 from gda_core.training.fitted import FittedModel, FittedNetwork, snapshot_epochs, weights_of
-from gda_core.training.loop import Epochs, Learner, WrittenOut, rotating, train
+from gda_core.training.loop import Learner, WrittenOut, train
 
 
 @dataclass(frozen=True)

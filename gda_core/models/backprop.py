@@ -145,4 +145,4 @@ class Backprop:
 
 
 def _through_relu(gradient: Tensor, outputs: Tensor) -> Tensor:
-    return torch.ops.aten.threshold_backward.grad_input(gradient, outputs, 0, grad_input=gradient)
+    return gradient.mul_(outputs.sign())

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -179,6 +180,8 @@ class Pool:
     state_of_node: Tensor
     per_node: bool = False
     """Whether it is known that every node has a state of its own."""
+    node_counts: np.ndarray | None = None
+    """`sizes` on the host, where they are known there."""
 
     def after(self, hop: Hop) -> "Pool":
         """With the shares of the states that `hop` gives, for a norm between the layers."""
@@ -208,6 +211,8 @@ class Batch:
     y: Tensor
     """(graphs, classes) soft labels."""
     environments: Tensor | None
+    present: Sequence[int] = ()
+    """The environments that occur, in order, where asking the device would mean waiting."""
 
     def __len__(self) -> int:
         return self.y.shape[0]

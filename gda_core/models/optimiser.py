@@ -1,4 +1,4 @@
-"""torch's fused Adam, called directly.
+"""torch's fused Adam, through its functional form.
 
 `torch.optim.Adam` gives the same weights, but its first use imports torch's compiler for seconds,
 and its bookkeeping is a tenth of a step on small graphs.
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 
 class Adam:
@@ -19,11 +20,10 @@ class Adam:
         betas: tuple[float, float] = (0.9, 0.999),
     ) -> None:
         self.rate, self.weight_decay, self.betas = rate, weight_decay, betas
-        parameters = list(parameters)
-        self._steps = torch.zeros(len(parameters), dtype=torch.float32, device=parameters[0].device)
+        # The fused kernel reads the number of steps as float32, whatever the default type.
         self.state = [
-            (p, torch.zeros_like(p), torch.zeros_like(p), steps)
-            for p, steps in zip(parameters, self._steps, strict=True)
+            (p, torch.zeros_like(p), torch.zeros_like(p), p.new_zeros((), dtype=torch.float32))
+            for p in parameters
         ]
         """For each parameter: itself, its two moments, and its number of steps."""
 
@@ -34,20 +34,20 @@ class Adam:
     @torch.no_grad()
     def step(self) -> None:
         """Update the parameters that have a gradient."""
-        rows = [(p, p.grad, *rest) for p, *rest in self.state if p.grad is not None]
-        parameters, gradients, firsts, seconds, steps = zip(*rows, strict=True)
-        torch._foreach_add_(steps, 1)
-        self._update(parameters, gradients, firsts, seconds, (), steps)
+        self.apply([parameter.grad for parameter, *_ in self.state])
 
-    def apply(self, gradients: Sequence[Tensor]) -> None:
-        """Update all parameters by contiguous gradients in their order. Autograd must be off."""
-        parameters, firsts, seconds, steps = zip(*self.state, strict=True)
-        self._steps += 1
-        self._update(parameters, tuple(gradients), firsts, seconds, (), steps)
-
-    def _update(self, *tensors: tuple[Tensor, ...]) -> None:
-        torch._fused_adam_(
-            *tensors,
+    def apply(self, gradients: Sequence[Tensor | None]) -> None:
+        """Update the parameters by contiguous gradients in their order. Autograd must be off."""
+        rows = [(g, *own) for g, own in zip(gradients, self.state, strict=True) if g is not None]
+        given, parameters, firsts, seconds, steps = map(list, zip(*rows, strict=True))
+        adam(
+            parameters,
+            given,
+            firsts,
+            seconds,
+            [],
+            steps,
+            fused=True,
             amsgrad=False,
             maximize=False,
             beta1=self.betas[0],

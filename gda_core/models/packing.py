@@ -24,8 +24,8 @@ from gda_core.models.batch import (
     plain_sum,
 )
 from gda_core.models.merging import Sums, renumbered
+from gda_core.models.resident import Gathered, ResidentGraphs
 from gda_core.models.sparse import Pattern, SparseMatrix
-from gda_core.models.streaming import KeptBatches
 from gda_core.models.upload import uploaded
 
 # Merging one hop takes as long as this many multiplications in a layer: to start, to hash an edge,
@@ -54,9 +54,14 @@ class Packer:
     tidy: bool = True
     """Whether to sort and add up a matrix's entries, which pays only if it is used again."""
 
+    @property
+    def on_device(self) -> bool:
+        """Whether batches are gathered where they are used. Merging pays only on a CPU."""
+        return not self.like.is_cpu
+
     def for_single_use(self, sample: Graphs) -> "Packer":
         """The faster packer for batches like `sample` that serve for one step only."""
-        if self.layout != "merged" or not self.hops:
+        if self.on_device or self.layout != "merged" or not self.hops:
             return replace(self, tidy=False)
         nodes, edges = sample.topology.n_nodes, len(sample.topology.edges)
         worth = sum(
@@ -67,12 +72,35 @@ class Packer:
         )
         return replace(self, merged_hops=worth, tidy=False)
 
-    def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> KeptBatches:
+    def batches(self, graphs: Graphs, size: int, order: np.ndarray | None = None) -> list[Batch]:
         order = np.arange(len(graphs)) if order is None else order
-        made = (self.pack(graphs.take(order[at : at + size])) for at in range(0, len(order), size))
-        return KeptBatches(made, self.like.device)
+        if self.on_device:
+            resident = ResidentGraphs.of(graphs, self.like)
+            return [self.finish(resident.gather(one)) for one in resident.in_order(order, size)]
+        return [self.pack(graphs.take(order[at : at + size])) for at in range(0, len(order), size)]
+
+    def finish(self, gathered: Gathered) -> Batch:
+        """The batch of graphs that were gathered on the device, with a state for each node."""
+        arcs, layout = gathered.arcs, self.layout if self.layout == "general" else "packed"
+        hop: Hop = ArcHop(arcs, self.coefficients)
+        if layout == "packed" and arcs.bond is None:
+            factors = torch.cat(self.coefficients(arcs))
+            hop = MatrixHop(arcs.pattern.with_diagonal.matrix(factors, self.symmetric), None, None)
+        hops, pool = [hop] * self.hops, gathered.pool
+        return Batch(
+            layout,
+            gathered.x,
+            gathered.bonds,
+            hops,
+            pool,
+            gathered.y,
+            gathered.environments,
+            gathered.present,
+        )
 
     def pack(self, graphs: Graphs) -> Batch:
+        if self.on_device:
+            return self.batches(graphs, len(graphs))[0]
         shape, nodes = graphs.topology, graphs.nodes
         bonds, bond_kinds = None, None
         if graphs.bonds is not None:
@@ -190,7 +218,15 @@ class Packer:
             shares = self._shares(states)
             sums = self._matrix(owners, states, None, (len(shape), shares.shape[0]))
         sizes = self._floats(shape.node_counts[:, None])
-        return Pool(sums, sizes, shares, self._indices(owners), self._indices(states), per_node)
+        return Pool(
+            sums,
+            sizes,
+            shares,
+            self._indices(owners),
+            self._indices(states),
+            per_node,
+            shape.node_counts,
+        )
 
     def _shares(self, states: np.ndarray) -> Tensor:
         return self._floats(np.bincount(states) / len(states))

@@ -115,10 +115,14 @@ def graph_of_arc(batch: Batch) -> Tensor:
     return batch.pool.graph_of_node.index_select(0, arcs_of(batch).source)
 
 
+def group_sizes(groups: Tensor, count: int) -> Tensor:
+    """Unlike `bincount`, this does not make the host wait for a GPU."""
+    return groups.new_zeros(count).index_add_(0, groups, torch.ones_like(groups))
+
+
 def group_means(values: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The mean of the values, or rows, in each group (0 in an empty one), and the groups' sizes."""
-    # Unlike `bincount`, this does not make a GPU wait for the host.
-    sizes = groups.new_zeros(count).index_add_(0, groups, torch.ones_like(groups))
+    sizes = group_sizes(groups, count)
     totals = values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
     return totals / sizes.clamp_min(1).view(-1, *[1] * (values.dim() - 1)), sizes
 

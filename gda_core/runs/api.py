@@ -17,19 +17,20 @@ from gda_core.methods.plugins.registering import load_plugins, names_of
 from gda_core.models.backbones import VECTORS
 from gda_core.models.network import Architecture
 from gda_core.progress import Progress, silent
+from gda_core.runs.auto_device import device_for
 from gda_core.runs.datasets import Data, load, read
 from gda_core.runs.presets import PAPER_GRAPHS, accepted, preset_settings
 from gda_core.runs.result import RunResult
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.runs.store import Store
-from gda_core.training.device import choose_device
+from gda_core.training.device import checked_device
 
 
 def draft(method: str, settings: Mapping[str, Any], device: str = "auto") -> RunSpec:
     """A specification without its data, so that mistakes show before any slow loading."""
     load_plugins()
-    spec = RunSpec(DataRef("", "", {}), device=str(choose_device(device)))
+    spec = RunSpec(DataRef("", "", {}), device=checked_device(device))
     return spec.using(method).updated(settings)
 
 
@@ -42,7 +43,7 @@ def on_data(spec: RunSpec, graphs: GraphSet, store: Store) -> RunSpec:
         if spec.architecture.backbone not in (Architecture().backbone, VECTORS):
             graphs.need_graphs("A backbone")
         spec = replace(spec, architecture=Architecture(VECTORS))
-    return replace(spec, data=DataRef.of(graphs))
+    return replace(spec, data=DataRef.of(graphs), device=device_for(spec.device, graphs, [spec]))
 
 
 def specify(

@@ -68,7 +68,7 @@ def with_corrupted_test(run: RunResult, graphs: GraphSet, spec: RunSpec) -> RunR
     spec = replace(run.spec, corruption=spec.corruption)
     test, embeddings = run.split.test, run.embeddings.copy()
     damaged = prepared_for(run, graphs, spec).graphs.take(test)
-    embeddings[test] = run.network(context(spec).device).embed(damaged)
+    embeddings[test] = run.network().embed(damaged)
     return replace(
         run,
         spec=spec,

@@ -1,10 +1,10 @@
 """The seven shifts of AIA's table, and the two sizes at which they can be run."""
 
-from gda_core.runs.baseline import STRONG_BASELINE
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from gda_core.runs.baseline import STRONG_BASELINE
 from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.settings import unknown
 

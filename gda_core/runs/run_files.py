@@ -42,7 +42,7 @@ def write_run(target: Path, run: RunResult) -> None:
         arrays |= _prefixed("head", run.refit.head.to_arrays())
         arrays |= _prefixed("samples", asdict(run.refit.samples))
         for label, mixture in run.refit.mixtures.items():
-            arrays |= _prefixed(f"mixture{label}", asdict(mixture))
+            arrays |= _prefixed(f"mixture{label}", mixture.to_arrays())
     with atomic(target) as folder:
         folder.mkdir()
         write_arrays(folder / ARRAYS, arrays)
@@ -79,7 +79,9 @@ def read_run(folder: Path) -> RunResult:
             encoder = Encoder(read_weights(folder / WEIGHTS), arrays["embeddings"], task, snapshots)
         if head := _under("head", arrays):
             fitted = {label: _under(f"mixture{label}", arrays) for label in range(task.outputs)}
-            mixtures = {label: Mixture(**found) for label, found in fitted.items() if found}
+            mixtures = {
+                label: Mixture.from_arrays(found) for label, found in fitted.items() if found
+            }
             samples = Samples(**_under("samples", arrays))
             refit = Refit(Head(**head, task=task), samples, mixtures, tuple(notices["refit"]))
         return RunResult(

@@ -8,6 +8,8 @@ import pandas as pd
 from gda_core.methods.base import Embedded
 from gda_core.runs.result import RunResult
 
+MOST_CELLS = 20_000_000
+
 
 def embeddings_table(run: RunResult) -> pd.DataFrame:
     """Give the embeddings of a run's graphs.
@@ -56,15 +58,15 @@ def mixture_parameters(run: RunResult) -> dict[str, dict[str, Any]]:
     Returns
     -------
     dict
-        By class name: the components' `weights`, `means` and full `covariances`, as lists.
+        By class name: the components' `weights`, `means` and full `covariances`, as lists. Where
+        those would take over 20 million numbers, wide mixtures give their low-rank form instead: a
+        covariance is its row of `diagonals` plus FᵀF, with its `ranks` rows of `factors` as F.
     """
+    cells = sum(one.means.size * one.means.shape[1] for one in run.mixtures.values())
+    mixtures = {n: one.dense() if cells <= MOST_CELLS else one for n, one in run.mixtures.items()}
     return {
-        run.classes[label]: {
-            "weights": mixture.weights.tolist(),
-            "means": mixture.means.tolist(),
-            "covariances": mixture.covariances.tolist(),
-        }
-        for label, mixture in run.mixtures.items()
+        run.classes[label]: {name: array.tolist() for name, array in mixture.to_arrays().items()}
+        for label, mixture in mixtures.items()
     }
 
 

@@ -13,6 +13,7 @@ import torch
 
 from gda_core.data.graphs import Graphs
 from gda_core.models.network import Classifier
+from gda_core.models.resident import Uniform
 from gda_core.progress import Progress, silent
 from gda_core.settings import Settings, setting
 
@@ -115,11 +116,21 @@ class Context:
 
     @contextmanager
     def seeded(self, stream: str) -> Iterator[None]:
-        """Put torch's global generator on the named stream, and restore it afterwards."""
-        gpus = range(torch.cuda.device_count()) if self.device.type == "cuda" else []
+        """Put torch's global generators on the named stream, and restore them afterwards.
+
+        Only those of the CPU and of the run's own GPU are touched.
+        """
+        gpus = [self.device.index or 0] if self.device.type == "cuda" else []
         with torch.random.fork_rng(gpus):
-            torch.manual_seed(self.torch_seed(stream))
+            torch.default_generator.manual_seed(seed := self.torch_seed(stream))
+            for gpu in gpus:
+                torch.cuda.default_generators[gpu].manual_seed(seed)
             yield
+
+    def uniform(self, stream: str) -> Uniform:
+        """Draws of the named stream that are made on the run's device."""
+        generator = torch.Generator(self.device).manual_seed(self.torch_seed(stream))
+        return lambda count: torch.rand(count, generator=generator, device=self.device)
 
     @contextmanager
     def augmenting(self) -> Iterator[None]:

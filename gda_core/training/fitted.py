@@ -56,15 +56,16 @@ class FittedNetwork:
         """(graphs, width) float32.
 
         Computed in float64 and then rounded, so that the order of a sum, and with it the other
-        graphs in the batch and the machine, leaves no trace in the result.
+        graphs in the batch and the machine, leaves no trace in the result. That is done on the
+        CPU, since most cards are very slow in float64.
         """
-        network = copy.deepcopy(self.network).double().eval()
+        network = copy.deepcopy(self.network).cpu().double().eval()
         packer = network.packer()
         batch_of_graph = graphs.topology.node_starts[:-1] // NODES_PER_BATCH
         embeddings = np.empty((len(graphs), network.head.in_features), dtype=np.float32)
         for batch in np.unique(batch_of_graph):
             members = np.flatnonzero(batch_of_graph == batch)
-            embeddings[members] = network.embed(packer.pack(graphs.take(members))).float().cpu()
+            embeddings[members] = network.embed(packer.pack(graphs.take(members))).float()
         return embeddings
 
     def predict(self, graphs: Graphs) -> np.ndarray:

@@ -15,17 +15,13 @@ from gda_core.models.backprop import Backprop
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier, Network
 from gda_core.models.optimiser import Adam
-from gda_core.models.packing import Packer
-from gda_core.models.streaming import KeptBatches
 from gda_core.progress import Step
+from gda_core.training.batching import Epochs
 from gda_core.training.context import Context
 from gda_core.training.scores import ClassScores
 
-PACKINGS = 4
 TOO_LARGE = "Lower the learning rate, or check the data for huge features or weights."
 
-Epochs = Callable[[int], Iterable[Batch]]
-"""Gives the batches of an epoch, counted from 0."""
 Loss = Callable[[Classifier, Batch], Tensor]
 
 
@@ -94,20 +90,6 @@ class WrittenOut(Learner):
     def outputs(self, batch: Batch) -> Tensor:
         with torch.inference_mode(), np.errstate(all="ignore"):
             return self.backprop.outputs(batch)
-
-
-def rotating(graphs: Graphs, packer: Packer, run: Context) -> Epochs:
-    """Shuffle without packing again: cycle through a few packings, each in a new batch order."""
-    rng, size = run.rng("batches"), run.settings.batch_size
-    packings: list[KeptBatches] = []
-
-    def batches(epoch: int) -> Iterable[Batch]:
-        turn = epoch % PACKINGS if len(graphs) > size else 0
-        if turn == len(packings):
-            packings.append(packer.batches(graphs, size, rng.permutation(len(graphs))))
-        return (packings[turn][at] for at in rng.permutation(len(packings[turn])))
-
-    return batches
 
 
 def train(

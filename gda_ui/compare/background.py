@@ -92,6 +92,7 @@ def start(wanted: ComparisonJob) -> None:
 def run_button(wanted: ComparisonJob, label: str = "Run", **look: Any) -> None:
     """One comparison runs at a time."""
     is_done = wanted.done == len(wanted.sweep)
+    look.setdefault("type", "primary")
     st.button(
         "Resume" if wanted.cancelled and not is_done else label,
         icon=":material/play_arrow:",
@@ -99,7 +100,7 @@ def run_button(wanted: ComparisonJob, label: str = "Run", **look: Any) -> None:
         key="start-comparison",
         on_click=start,
         args=[wanted],
-        **{"type": "primary"} | look,
+        **look,
     )
 
 

@@ -4,7 +4,6 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
-from gda_core.plotting.blocks import Text
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare import Comparison, compare_command, plan_comparison
 from gda_core.studies.corruption import Results, Trial, fall_over_folds, repair_over_folds

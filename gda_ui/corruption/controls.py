@@ -5,14 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from gda_core.data import catalog
 from gda_core.jobs.training import Training
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.runs.result import RunResult
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.corruption import CorruptionSettings, Trial, mixture_of, spec_beside
-from gda_ui import current, hosting, inputs, jobs, services, state, trainer, widgets
+from gda_ui import current, hosting, inputs, jobs, services, state, widgets
 from gda_ui.map import mixture
 
 BESIDE = "corruption.beside"

@@ -34,3 +34,17 @@ def dying(store, progress):
 def keeping(store, progress, name):
     """Leave a result under `name`, as any page's job might."""
     store.shared_folder(name).mkdir(parents=True)
+
+
+def losing_the_gpu(store, progress):
+    import torch
+
+    from gda_core.training.device import computing
+
+    def fail(*arguments):
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
+
+    torch.cuda.is_initialized = torch.cuda.device_count = lambda: 1
+    torch.cuda.memory_reserved, torch.cuda.synchronize = lambda index: 512, fail
+    with computing(1):
+        fail()

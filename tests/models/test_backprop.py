@@ -18,9 +18,10 @@ from gda_core.models import packing, sparse, tall
 from gda_core.models.backprop import Backprop
 from gda_core.models.batch import BlockHop
 from gda_core.models.network import Architecture, Dimensions, Network
+from gda_core.training.batching import rotating
 from gda_core.training.context import Context, TrainingData, TrainingSettings
 from gda_core.training.device import computing
-from gda_core.training.loop import plain_loss, rotating
+from gda_core.training.loop import plain_loss
 from tests.graphs import random_graphs, seeds
 
 backbones = pytest.mark.parametrize("backbone", ["gcn", "gin"])

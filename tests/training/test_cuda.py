@@ -16,11 +16,11 @@ from gda_core.data.recipe import FeatureRecipe
 from gda_core.errors import TrainingFailed
 from gda_core.methods.base import Embedded, EmbeddedData, NetworkMethod
 from gda_core.methods.registry import METHODS
-from gda_core.models import streaming
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions, Network
 from gda_core.runs.prepared import context, prepare
 from gda_core.runs.spec import DataRef, RunSpec
+from gda_core.training import batching
 from gda_core.training.context import Context, TrainingData
 from gda_core.training.device import computing
 
@@ -103,14 +103,14 @@ def test_so_do_those_of_dense_graphs(backbone):
 @pytest.mark.parametrize("backbone", ["gcn", "gin"])
 def test_a_run_on_cuda_equals_the_cpu(backbone, method):
     settings = {"backbone": backbone, "epochs": 5, "dropout": 0}
-    settings |= {"k": 1} if method == "gmm" else {}
+    settings |= {"k": 1} if method == "gmm" else {"rate": 1.0}  # The two devices draw otherwise.
     cpu, gpu = (probabilities(graph_set("plain"), method, d, **settings) for d in ("cpu", "cuda"))
     np.testing.assert_allclose(gpu, cpu, atol=0.02)
 
 
-def test_a_run_chooses_the_gpu_and_reopens_on_the_cpu(store):
+def test_a_run_from_the_gpu_reopens_on_the_cpu(store):
     graphs = graph_set("bonds")
-    cpu, gpu = (gda.run(graphs, epochs=5, device=d, store=store) for d in ("cpu", "auto"))
+    cpu, gpu = (gda.run(graphs, epochs=5, device=d, store=store) for d in ("cpu", "cuda"))
     assert gpu.hardware.startswith("GPU")
     assert cpu.id != gpu.id
     on_cpu = gda.open_run(gpu.id, store).network("cpu").embed(gpu.recipe.encode(graphs))
@@ -137,7 +137,7 @@ def test_every_method_runs_on_cuda_with_every_backbone(method, backbone):
 
 @pytest.mark.filterwarnings("ignore:Synchronization debug mode")
 @pytest.mark.parametrize("backbone", BACKBONES)
-@pytest.mark.parametrize("name", ["none", "dropedge", "m-mixup", "flag"])
+@pytest.mark.parametrize("name", ["none", "dropedge", "dropnode", "m-mixup", "flag"])
 def test_packing_and_steps_never_wait_for_the_gpu(name, backbone):
     graphs, method = encoded(graph_set("bonds", nodes=30)), METHODS[name]()
     run = Context(device=torch.device("cuda"))
@@ -153,15 +153,11 @@ def test_packing_and_steps_never_wait_for_the_gpu(name, backbone):
 
 
 @pytest.mark.parametrize("method", ["none", "aia"])
-def test_streamed_batches_give_the_same_run(monkeypatch, method):
+def test_batches_that_are_gathered_again_give_the_same_run(monkeypatch, method):
     graphs, settings = graph_set("plain"), {"epochs": 5, "batch_size": 16}
-    resident = probabilities(graphs, method, **settings)
-    trips, move, room = [], streaming.moved, iter([True, True])
-    monkeypatch.setattr(streaming, "has_room", lambda device: next(room, False))
-    monkeypatch.setattr(streaming, "moved", lambda *trip: trips.append(trip) or move(*trip))
-    streamed = probabilities(graphs, method, **settings)
-    assert len(trips) > settings["epochs"]
-    np.testing.assert_allclose(streamed, resident, 0, 0.02)
+    kept = probabilities(graphs, method, **settings)
+    monkeypatch.setattr(batching, "has_room", lambda device: False)
+    np.testing.assert_allclose(probabilities(graphs, method, **settings), kept, 0, 0.02)
 
 
 def test_running_out_of_memory_gives_advice_and_the_next_run_works():

@@ -10,9 +10,9 @@ from torch.nn.functional import cross_entropy
 import gda_core as gda
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.registry import METHODS
-from gda_core.models import streaming
 from gda_core.models.backbones import BACKBONES
 from gda_core.models.network import Architecture, Dimensions
+from gda_core.training import batching
 from gda_core.training.context import Context, TrainingData, TrainingSettings
 from gda_core.training.loop import Learner
 from tests.augmenting import quick, tiny
@@ -21,8 +21,8 @@ from tests.simulated_cuda import Misplaced, simulated_gpu
 
 CUDA = torch.device("cuda")
 NETWORK_METHODS = [name for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)]
-WAITING = {"s-mixup", "aia", "irm", "groupdro", "vrex", "dir", "gsat", "ciga", "grea"}
-"""Methods whose steps still wait. S-Mixup only does while it makes its pairings."""
+ON_THE_HOST = {"subgraph", "submix", "s-mixup"}
+"""They make each epoch's graphs on the host, and copy them over before its first step."""
 
 
 @pytest.fixture
@@ -92,37 +92,53 @@ def test_every_method_trains_and_predicts_on_the_gpu(gpu, name, turn, kind):
 @pytest.mark.parametrize("name", sorted(METHODS.keys() - {"forest", *NETWORK_METHODS}))
 def test_every_second_stage_follows_a_run_on_the_gpu(gpu, store, name):
     settings = quick(METHODS[name]()).changed()
-    run = gda.run(easy_set(20), name, epochs=1, head_epochs=2, **settings)
+    run = gda.run(easy_set(20), name, device="cuda", epochs=1, head_epochs=2, **settings)
     assert run.hardware == "GPU (simulated)"
     assert np.isfinite(run.probabilities).all()
 
 
 @pytest.mark.parametrize("name", ["none", "aia"])
-def test_streamed_batches_arrive_whole(gpu, monkeypatch, name):
-    monkeypatch.setattr(streaming, "has_room", lambda device: False)
+def test_a_full_card_gathers_its_batches_again(gpu, monkeypatch, name):
+    monkeypatch.setattr(batching, "has_room", lambda device: False)
     assert np.isfinite(fitted(METHODS[name]())).all()
 
 
-def waits_in_an_epoch(gpu, name, backbone):
-    """Of the second epoch's packing and steps. The first prepares what all epochs share."""
-    method, graphs, run = quick(METHODS[name]()), tiny("molecular"), Context(device=CUDA)
+def traffic_of_an_epoch(gpu, name, backbone, kind="molecular"):
+    """The waits and the copies of the second epoch. The first prepares what all epochs share."""
+    method, graphs, run = quick(METHODS[name]()), tiny(kind), Context(device=CUDA)
     network = method.build(Architecture(backbone, width=8), Dimensions.of(graphs)).to(CUDA)
     learner = method.learner(network, run)
     epochs = method.epochs(network, TrainingData(graphs, graphs), run)
     for epoch in range(2):
-        gpu.waits.clear()
         learner.start_epoch(epoch)
-        for batch in epochs(epoch):
+        batches = list(epochs(epoch)) if name in ON_THE_HOST else epochs(epoch)
+        gpu.waits.clear()
+        gpu.copies.clear()
+        for batch in batches:
             learner.step(batch)
-    return gpu.waits
+    return {"waits": gpu.waits, "copies": gpu.copies}
+
+
+NONE = {"waits": [], "copies": []}
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
-@pytest.mark.parametrize("name", ["none", "dropedge", "flag"])
-def test_a_step_never_waits_for_the_gpu_with_any_backbone(gpu, name, backbone):
-    assert waits_in_an_epoch(gpu, name, backbone) == []
+@pytest.mark.parametrize("name", ["none", "dropedge", "dropnode", "flag"])
+def test_a_step_neither_copies_nor_waits_with_any_backbone(gpu, name, backbone):
+    kind = "weighted" if name == "dropnode" else "molecular"
+    assert traffic_of_an_epoch(gpu, name, backbone, kind) == NONE
 
 
-@pytest.mark.parametrize("name", sorted({*NETWORK_METHODS} - WAITING))
-def test_nor_with_these_methods(gpu, name):
-    assert waits_in_an_epoch(gpu, name, "gcn") == []
+@pytest.mark.parametrize("name", NETWORK_METHODS)
+def test_nor_with_any_method(gpu, name):
+    assert traffic_of_an_epoch(gpu, name, "gcn") == NONE
+
+
+def test_nor_on_a_full_card(gpu, monkeypatch):
+    monkeypatch.setattr(batching, "has_room", lambda device: False)
+    assert traffic_of_an_epoch(gpu, "dropedge", "gcn", "weighted") == NONE
+
+
+def test_a_copy_is_counted(gpu):
+    torch.ones(2).to(CUDA, non_blocking=True)
+    assert (len(gpu.copies), gpu.waits) == (1, [])

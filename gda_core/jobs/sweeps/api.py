@@ -16,6 +16,7 @@ from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.plotting.reports import Report
 from gda_core.progress import Progress, silent
 from gda_core.runs.api import draft, on_data
+from gda_core.runs.auto_device import device_for
 from gda_core.runs.datasets import read
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
@@ -64,20 +65,21 @@ def sweep(
         Its `numbers` has a row for each run.
     """
     chosen = Grid.from_dict(grid) if isinstance(grid, Mapping) else Grid.read(Path(grid))
-    with open_executor(workers, scheduler, threads, device) as executor:
+    with open_executor(workers, scheduler, threads) as executor:
         runs = plan_sweep(chosen, store or Store.default(), executor.device(device), progress)
         runs.run(quickest(executor, runs), progress)
     return sweep_report(runs)
 
 
 def plan_sweep(grid: Grid, store: Store, device: str, progress: Progress = silent) -> Sweep:
-    drafts, specs = grid.specs(replace(draft("none", {}, "cpu"), device=device)), []
+    drafts, specs = grid.specs(draft("none", {}, "cpu")), []
     for entry in grid.data:
         options = {name: value for name, value in entry.items() if name != "source"}
         graphs = read(entry["source"], options, store=store, progress=progress)
         by_split = {spec.split.split: spec for spec in drafts}
         data = {split: on_data(spec, graphs, store).data for split, spec in by_split.items()}
-        specs += [replace(spec, data=data[spec.split.split]) for spec in drafts]
+        own = device_for(device, graphs, drafts)
+        specs += [replace(spec, data=data[spec.split.split], device=own) for spec in drafts]
     return Sweep(store, specs)
 
 

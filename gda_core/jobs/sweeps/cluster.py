@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import threading
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gda_core.errors import BadSetting, GdaError
+from gda_core.errors import BadSetting, DeviceLost, GdaError
 from gda_core.files import atomic
 from gda_core.jobs.sweeps import outcomes
 from gda_core.methods.plugins.registering import load_source
@@ -147,7 +148,10 @@ def perform(
     with _TRAINING:
         _unpack(store, [store.data.folder_of(group[0].data.fingerprint)], data)
         _unpack(store, _products(store, group), finished)
-        outcomes.run_group(store, silent, list(records.values()), threads)
+        try:
+            outcomes.run_group(store, silent, list(records.values()), threads)
+        except DeviceLost:
+            os._exit(1)  # Dask's nanny starts another worker, and the scheduler retries the task.
     failed = {run: outcomes.recorded_failure(store, run) for run in records if not store.has(run)}
     return _pack(store, _files_in(_products(store, group))), json.dumps(failed)
 

@@ -12,10 +12,10 @@ from gda_core.jobs.sweeps.outcomes import run_group
 from gda_core.progress import silent
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.training.device import choose_device
+from gda_core.training.device import checked_device, is_exclusive
 
 WORKERS_PER_GPU = 2
-"""One packs its batches while the other computes. Each may fill 40% of the memory with them."""
+"""Small steps leave a card idle between their kernels. Each may fill 40% of its memory."""
 
 
 class Task(Protocol):
@@ -36,7 +36,7 @@ class Executor(Protocol):
     def workers(self) -> int: ...
 
     def device(self, name: str) -> str:
-        """What `auto`, or another device's name, means where the runs are computed."""
+        """What the name means where the runs are computed. `auto` may stay open."""
 
     def submit(self, store: Store, group: Sequence[RunSpec]) -> Task: ...
 
@@ -64,13 +64,15 @@ class Local:
         return self.pool.workers if self.pool else 1
 
     def device(self, name: str) -> str:
-        return str(choose_device(name))
+        return checked_device(name)
 
     def submit(self, store: Store, group: Sequence[RunSpec]) -> Task:
         specs = [spec.to_dict() for spec in group]
         if self.pool is None:
             run_group(store, silent, specs, self.threads)
             return _Finished()
+        if self.optional and group[0].device != "cpu":
+            self.pool.workers = min(self.pool.workers, gpu_workers())
         return self.pool.submit(
             run_group,
             store,
@@ -83,17 +85,16 @@ class Local:
         )
 
 
-def default_workers(device: str, threads: int = 1) -> int:
-    """Enough to use every core, but only a few where they would all share one GPU."""
-    count = max(usable_cores() // threads, 1)
-    return min(count, WORKERS_PER_GPU) if choose_device(device).type == "cuda" else count
+def gpu_workers() -> int:
+    """How many local workers share a GPU."""
+    return 1 if is_exclusive() else WORKERS_PER_GPU
 
 
 @contextmanager
 def open_executor(
-    workers: int | None = None, scheduler: str | None = None, threads: int = 1, device: str = "auto"
+    workers: int | None = None, scheduler: str | None = None, threads: int = 1
 ) -> Iterator[Executor]:
-    """A Dask scheduler's workers, or else local ones, by default as many as suit the device."""
+    """A Dask scheduler's workers, or else local ones, by default enough for every core."""
     if scheduler is not None:
         if workers is not None:
             raise BadSetting("A scheduler brings its own workers, so leave out their number.")
@@ -104,7 +105,7 @@ def open_executor(
         return
     if workers is not None and workers < 1:
         raise BadSetting(f"workers must be at least 1, not {workers}.")
-    if (count := workers or default_workers(device, threads)) == 1:
+    if (count := workers or max(usable_cores() // threads, 1)) == 1:
         yield Local(None, threads)
         return
     with Pool(count) as pool:

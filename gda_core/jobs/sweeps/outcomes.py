@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gda_core.data.task import Task
-from gda_core.errors import Cancelled, GdaError, StoreError
+from gda_core.errors import Cancelled, DeviceLost, GdaError, StoreError
 from gda_core.files import atomic, read_record, write_record
 from gda_core.progress import Progress, Step
 from gda_core.runs.run_files import read_run
@@ -64,6 +64,8 @@ def run_group(
             raise
         except GdaError as error:
             record_failure(store, spec.id, str(error))
+            if isinstance(error, DeviceLost):
+                raise
         except Exception as error:
             traceback.print_exc()
             record_failure(store, spec.id, f"Unexpected {type(error).__name__}: {error}")

@@ -47,10 +47,7 @@ class Density:
         """The mixtures of the embedding alone."""
         if self.target is None:
             return self.mixtures
-        return {
-            label: Mixture(one.weights, one.means[:, :-1], one.covariances[:, :-1, :-1])
-            for label, one in self.mixtures.items()
-        }
+        return {label: one.marginal(one.means.shape[1] - 1) for label, one in self.mixtures.items()}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -36,7 +36,12 @@ class ClassFit:
         """The fitted mixture, and then the one after each of these edits and each step of EM."""
         steps = [step for edit in edits for step in edit.steps]
         with one_thread():
-            return list(accumulate(steps, partial(_applied, self), initial=self.mixture))
+            start = self._dense if steps else self.mixture
+            return list(accumulate(steps, partial(_applied, self), initial=start))
+
+    @cached_property
+    def _dense(self) -> Mixture:
+        return self.mixture.dense()
 
 
 @lru_cache(maxsize=MAX_STEPS + 100)

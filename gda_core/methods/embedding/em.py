@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gda_core.methods.embedding.mixture import Mixture, distinct_points, one_thread
+from gda_core.methods.embedding.mixture import LowRankMixture, Mixture, distinct_points, one_thread
 
 MAX_ITERATIONS = 100
 TOLERANCE = 1e-3
@@ -20,6 +20,8 @@ STARVED = 0.25
 """A component is starved when it is responsible for less than this share of its weight."""
 
 _NEGLIGIBLE = 1e-14
+LOW_RANK_WIDTH = 128
+"""From this width on, components that rest on few points keep only those directions."""
 
 
 def fit_mixture(
@@ -66,7 +68,8 @@ def em_step(points: np.ndarray, mixture: Mixture, covariance: str, floor: float)
     worst, and the likelier of the two steps is taken.
     """
     shares = mixture.responsibilities(points)
-    plain, expected = _maximised(points, shares, covariance, floor), mixture.weights * len(points)
+    plain = _maximised(points, shares, covariance, floor).dense()
+    expected = mixture.weights * len(points)
     if not len(starved := np.flatnonzero(shares.sum(axis=0) < STARVED * expected)):
         return plain
     empty = shares.sum(axis=0) < 1e-6  # These have no mean of their own, and stay where they are.
@@ -76,19 +79,23 @@ def em_step(points: np.ndarray, mixture: Mixture, covariance: str, floor: float)
     shares[worst] = np.eye(len(mixture))[np.repeat(starved, counts)[: len(worst)]]
     if shares.sum(axis=0).min() < 0.5:
         return plain
-    revived = _maximised(points, shares, covariance, floor)
+    revived = _maximised(points, shares, covariance, floor).dense()
     return max(plain, revived, key=lambda step: step.log_density(points).sum())
 
 
 def _maximised(points: np.ndarray, shares: np.ndarray, covariance: str, floor: float) -> Mixture:
     """The likeliest mixture, given how much of each point belongs to each component."""
     masses = shares.sum(axis=0) + 10 * np.finfo(np.float64).eps
-    means, identity = shares.T @ points / masses[:, None], np.eye(points.shape[1])
-    weights, spreads = masses / masses.sum(), np.empty((len(masses), *identity.shape))
-    for component, share in enumerate((shares / masses).T):
+    weights, means = masses / masses.sum(), shares.T @ points / masses[:, None]
+    factors = []
+    for mean, share in zip(means, (shares / masses).T, strict=True):
         members = np.flatnonzero(share > _NEGLIGIBLE)  # In many dimensions, only a few are.
-        weighted = (points[members] - means[component]) * np.sqrt(share[members, None])
-        spreads[component] = weighted.T @ weighted
+        factors.append((points[members] - mean) * np.sqrt(share[members, None]))
+    rows = sum(map(len, factors))
+    mean_rank, width = {"full": rows / len(factors), "tied": rows}.get(covariance, 0), len(means[0])
+    if width >= LOW_RANK_WIDTH and mean_rank < width / 2:
+        return _low_rank(weights, means, factors, covariance, floor)
+    identity, spreads = np.eye(width), np.array([own.T @ own for own in factors])
     if covariance == "tied":
         spreads[:] = np.tensordot(weights, spreads, 1)
     elif covariance == "diag":
@@ -96,3 +103,19 @@ def _maximised(points: np.ndarray, shares: np.ndarray, covariance: str, floor: f
     elif covariance == "spherical":
         spreads = np.einsum("kii->k", spreads)[:, None, None] / len(identity) * identity
     return Mixture(weights, means, spreads + floor * identity)
+
+
+def _low_rank(
+    weights: np.ndarray, means: np.ndarray, factors: list[np.ndarray], covariance: str, floor: float
+) -> LowRankMixture:
+    """`factors` has each component's weighted offsets from its mean."""
+    diagonals = np.full(means.shape, floor)
+    if covariance == "tied":
+        shared = np.vstack([np.sqrt(w) * rows for w, rows in zip(weights, factors, strict=True)])
+        factors = [shared] * len(factors)
+    elif covariance != "full":
+        variances = np.array([(rows**2).sum(axis=0) for rows in factors])
+        diagonals += variances if covariance == "diag" else variances.mean(axis=1, keepdims=True)
+        factors = [rows[:0] for rows in factors]
+    ranks = np.array([len(rows) for rows in factors])
+    return LowRankMixture(weights, means, diagonals, np.vstack(factors), ranks)

@@ -1,5 +1,6 @@
 """One class's Gaussian mixture, and the scale on which it is fitted."""
 
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -33,6 +34,25 @@ class Mixture:
         covariances = np.broadcast_to(covariances, (k, width, width))
         return cls(fitted.weights_, fitted.means_, covariances).rescaled(centre, scale)
 
+    @staticmethod
+    def from_arrays(arrays: Mapping[str, np.ndarray]) -> "Mixture":
+        return LowRankMixture(**arrays) if "factors" in arrays else Mixture(**arrays)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {"weights": self.weights, "means": self.means, "covariances": self.covariances}
+
+    def dense(self) -> "Mixture":
+        return self
+
+    def marginal(self, width: int) -> "Mixture":
+        """That of the first so many coordinates."""
+        return Mixture(self.weights, self.means[:, :width], self.covariances[:, :width, :width])
+
+    @property
+    def variances(self) -> np.ndarray:
+        """(components,): the traces of the covariances."""
+        return np.asarray(np.einsum("kii->k", self.covariances))
+
     def rescaled(self, centre: np.ndarray, scale: float) -> "Mixture":
         """The mixture of centre + scale · x, where x follows this one."""
         return Mixture(self.weights, self.means * scale + centre, self.covariances * scale**2)
@@ -48,9 +68,10 @@ class Mixture:
         """`count` points, in no order, and the component that drew each."""
         components = rng.choice(len(self), count, p=self.weights / self.weights.sum())
         points = rng.standard_normal((count, self.means.shape[1]))
+        roots = self._roots
         for component in np.unique(components):
             own = components == component
-            points[own] = points[own] @ self._roots[component].T + self.means[component]
+            points[own] = points[own] @ roots[component].T + self.means[component]
         return points, components
 
     def log_joint(self, points: np.ndarray) -> np.ndarray:
@@ -77,9 +98,7 @@ class Mixture:
 
     def collapsed(self, floor: float) -> int:
         """How many components sit on one point, with little more variance than `floor`."""
-        return int(
-            (np.einsum("kii->k", self.covariances) < 1.01 * floor * self.means.shape[1]).sum()
-        )
+        return int((self.variances < 1.01 * floor * self.means.shape[1]).sum())
 
     def parameters(self, covariance: str) -> int:
         """How many free numbers the mixture has, as BIC counts them."""
@@ -87,6 +106,82 @@ class Mixture:
         matrix = width * (width + 1) // 2
         spread = {"full": k * matrix, "tied": matrix, "diag": k * width, "spherical": k}
         return int(k - 1 + k * width + spread[covariance])
+
+
+class LowRankMixture(Mixture):
+    """Each covariance is a diagonal plus FᵀF, where F has a few rows.
+
+    In hundreds of dimensions a component rests on far fewer points than that. Its full matrix is
+    then formed only while it is used.
+    """
+
+    diagonals: np.ndarray
+    """(components, width)."""
+    factors: np.ndarray
+    """The rows of every F, component after component."""
+    ranks: np.ndarray
+    """(components,): how many of those rows each has."""
+
+    def __init__(
+        self,
+        weights: np.ndarray,
+        means: np.ndarray,
+        diagonals: np.ndarray,
+        factors: np.ndarray,
+        ranks: np.ndarray,
+    ) -> None:
+        fits = diagonals.shape == means.shape and ranks.shape == weights.shape == means.shape[:1]
+        if not (fits and factors.shape == (ranks.sum(), means.shape[1]) and ranks.min() >= 0):
+            raise ValueError("its mixtures cannot be right")
+        vars(self).update(
+            weights=weights, means=means, diagonals=diagonals, factors=factors, ranks=ranks
+        )
+
+    @property
+    def covariances(self) -> np.ndarray:
+        return np.array([np.diag(diagonal) + rows.T @ rows for diagonal, rows in self._parts])
+
+    @property
+    def variances(self) -> np.ndarray:
+        return np.array([diagonal.sum() + (rows**2).sum() for diagonal, rows in self._parts])
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return dict(vars(self))
+
+    def dense(self) -> Mixture:
+        return Mixture(self.weights, self.means, self.covariances)
+
+    def marginal(self, width: int) -> Mixture:
+        means, diagonals, factors = (
+            a[:, :width] for a in (self.means, self.diagonals, self.factors)
+        )
+        return LowRankMixture(self.weights, means, diagonals, factors, self.ranks)
+
+    def rescaled(self, centre: np.ndarray, scale: float) -> Mixture:
+        """Its factors get the precision of the embeddings that they came from."""
+        means, factors = self.means * scale + centre, (self.factors * scale).astype(np.float32)
+        return LowRankMixture(self.weights, means, self.diagonals * scale**2, factors, self.ranks)
+
+    def log_joint(self, points: np.ndarray) -> np.ndarray:
+        """By Woodbury's identity."""
+        columns = []
+        for mean, (diagonal, rows) in zip(self.means, self._parts, strict=True):
+            white, rows = (points - mean) / np.sqrt(diagonal), rows / np.sqrt(diagonal)
+            root = np.linalg.cholesky(np.eye(len(rows)) + rows @ rows.T)
+            along = white @ np.linalg.solve(root, rows).T
+            squares = np.einsum("ni,ni->n", white, white) - np.einsum("ni,ni->n", along, along)
+            volume = np.log(2 * np.pi * diagonal).sum() / 2 + np.log(np.diag(root)).sum()
+            columns.append(-volume - squares / 2)
+        return np.asarray(np.log(self.weights) + np.column_stack(columns))
+
+    @property
+    def _roots(self) -> np.ndarray:
+        return np.linalg.cholesky(self.covariances)
+
+    @property
+    def _parts(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        rows = np.split(self.factors.astype(np.float64), np.cumsum(self.ranks)[:-1])
+        return zip(self.diagonals, rows, strict=True)
 
 
 def common_scale(points: np.ndarray) -> float:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -11,14 +12,16 @@ from gda_core.data import TASKS
 from gda_core.data.graphs import Graph, Graphs
 from gda_core.errors import BadSetting
 from gda_core.methods.base import NetworkMethod
+from gda_core.models.backbones.foreign import Foreign
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
+from gda_core.models.resident import Gathered, ResidentGraphs, Uniform
 from gda_core.progress import Progress, silent
+from gda_core.training.batching import Epochs, rotating, rotating_changed
 from gda_core.training.context import Context, TrainingData
-from gda_core.training.loop import Epochs, rotating
 
 PACKED_AHEAD = 8
-"""On the CPU, packing several batches in a row is quicker, since a step empties the caches."""
+"""Packing several batches in a row is quicker, since a step empties the caches."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +110,6 @@ class EveryEpoch(Augmenter):
     def epochs(self, network: Classifier, data: TrainingData, run: Context) -> Epochs:
         size, shuffling = run.settings.batch_size, run.rng("batches")
         packer = network.packer(self.layout)
-        ahead = PACKED_AHEAD if run.device.type == "cpu" else 1
         with run.augmenting():
             copy = self.copies(data.train, run.rng("augment"), run)
 
@@ -116,17 +118,39 @@ class EveryEpoch(Augmenter):
             with run.augmenting():
                 graphs = copy()
             order = shuffling.permutation(len(graphs))
+            if packer.on_device:
+                resident = ResidentGraphs.of(graphs, packer.like)
+                yield from map(packer.finish, map(resident.gather, resident.in_order(order, size)))
+                return
             if epoch == 0:
                 packer = packer.for_single_use(graphs.take(order[:size]))
             if len(graphs) <= size:
                 yield packer.pack(graphs)
                 return
             groups = [order[at : at + size] for at in range(0, len(order), size)]
-            for at in range(0, len(groups), ahead):
-                chosen = [graphs.take(members) for members in groups[at : at + ahead]]
+            for at in range(0, len(groups), PACKED_AHEAD):
+                chosen = [graphs.take(members) for members in groups[at : at + PACKED_AHEAD]]
                 yield from [packer.pack(one) for one in chosen]
 
         return batches
+
+
+@dataclass(frozen=True)
+class DrawnOnDevice(EveryEpoch):
+    """On a GPU it changes each batch there, so that no graph travels in a step."""
+
+    @abstractmethod
+    def changed_batch(self, batch: Gathered, uniform: Uniform) -> Gathered:
+        """What `augment` does, from the same kind of draws."""
+
+    def epochs(self, network: Classifier, data: TrainingData, run: Context) -> Epochs:
+        packer = network.packer(self.layout)
+        # A user's subclass has its own `augment`, and their model may ignore a weight of zero.
+        is_ours = not self.is_plugin and not any(isinstance(m, Foreign) for m in network.modules())
+        if not (packer.on_device and is_ours):
+            return super().epochs(network, data, run)
+        change = partial(self.changed_batch, uniform=run.uniform("augment"))
+        return rotating_changed(data.train, packer, run, change)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gda_core.data.graphs import Graphs
-from gda_core.methods.graph.base import EveryEpoch
+from gda_core.methods.graph.base import DrawnOnDevice
+from gda_core.models.resident import Gathered, Uniform
 from gda_core.settings import setting
 
 
 @dataclass(frozen=True)
-class DropEdge(EveryEpoch):
+class DropEdge(DrawnOnDevice):
     name = "dropedge"
     title = "DropEdge"
     summary = (
@@ -30,3 +31,6 @@ class DropEdge(EveryEpoch):
 
     def augment(self, graphs: Graphs, rng: np.random.Generator) -> Graphs:
         return graphs.keep_edges(rng.random(len(graphs.topology.edges)) >= self.rate)
+
+    def changed_batch(self, batch: Gathered, uniform: Uniform) -> Gathered:
+        return batch.keep_edges(uniform(batch.edges) >= self.rate)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gda_core.data.graphs import Graphs
-from gda_core.methods.graph.base import KeepsSomeNodes
+from gda_core.methods.graph.base import DrawnOnDevice, KeepsSomeNodes
 from gda_core.methods.graph.ranks import lowest, share_of
+from gda_core.models.resident import Gathered, Uniform
 from gda_core.settings import setting
 
 
 @dataclass(frozen=True)
-class DropNode(KeepsSomeNodes):
+class DropNode(KeepsSomeNodes, DrawnOnDevice):
     name = "dropnode"
     title = "DropNode"
     summary = (
@@ -30,3 +31,6 @@ class DropNode(KeepsSomeNodes):
         shape = graphs.topology
         dropped = np.minimum(share_of(self.rate, shape.node_counts), shape.node_counts - 1)
         return ~lowest(shape, rng.random(shape.n_nodes), dropped)
+
+    def changed_batch(self, batch: Gathered, uniform: Uniform) -> Gathered:
+        return batch.drop_nodes(self.rate, uniform(len(batch.x)))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from gda_core.data import TASKS
@@ -9,7 +10,6 @@ from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.mixing import beta_setting
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
-from gda_core.models.upload import uploaded
 from gda_core.training.context import Context
 from gda_core.training.loop import Learner
 
@@ -36,10 +36,13 @@ class ManifoldMixup(NetworkMethod):
     alpha: float = beta_setting(1.0)
 
     def learner(self, network: Classifier, run: Context) -> Learner:
-        rng = run.rng("augment")
+        rng, uniform = run.rng("augment"), run.uniform("partners")
 
         def loss(network: Classifier, batch: Batch) -> Tensor:
-            partners = uploaded(rng.permutation(len(batch)), batch.y.device)
+            if batch.y.is_cpu:
+                partners = torch.from_numpy(rng.permutation(len(batch)))
+            else:
+                partners = uniform(len(batch)).argsort()
             return mixed_loss(network, batch, partners, rng.beta(self.alpha, self.alpha))
 
         return Learner(network, run, loss)

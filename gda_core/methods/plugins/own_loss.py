@@ -1,11 +1,10 @@
 """The base of a method that is written against PyG's `Batch`, and may own modules."""
 
-import copy
 from abc import abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,8 +12,9 @@ from gda_core.data import TASKS
 from gda_core.methods.base import NetworkMethod
 from gda_core.models.from_tensors import batch_from_tensors
 from gda_core.models.network import Classifier
+from gda_core.training.batching import Epochs, in_turns
 from gda_core.training.context import Context, TrainingData
-from gda_core.training.loop import PACKINGS, Epochs, Learner
+from gda_core.training.loop import Learner
 
 
 @dataclass(frozen=True)
@@ -46,23 +46,19 @@ class LossMethod(NetworkMethod):
 
         from gda_core.data.pyg_data import as_data
 
-        items, rng, size = as_data(data.train), run.rng("batches"), run.settings.batch_size
+        items, size = as_data(data.train), run.settings.batch_size
         for item, y in zip(items, torch.tensor(data.train.y).float().split(1), strict=True):
             item.y = y
             if item.edge_weight is None:
                 item.edge_weight = torch.ones(item.num_edges)
-        packings: list[list[Any]] = []
 
-        def batches(epoch: int) -> Iterator[Any]:
-            turn = epoch % PACKINGS if len(items) > size else 0
-            if turn == len(packings):
-                shuffled = [items[at] for at in rng.permutation(len(items))]
-                starts = range(0, len(items), size)
-                packings.append([Batch.from_data_list(shuffled[at : at + size]) for at in starts])
-            for at in rng.permutation(len(packings[turn])):
-                yield copy.deepcopy(packings[turn][at]).to(run.device)
+        def packed(order: np.ndarray) -> list[Any]:
+            groups = (order[at : at + size] for at in range(0, len(order), size))
+            batches = (Batch.from_data_list([items[at] for at in group]) for group in groups)
+            return [batch.to(run.device) for batch in batches]
 
-        return batches
+        turns = in_turns(len(items), packed, run)
+        return lambda epoch: (batch.clone() for batch in turns(epoch))
 
 
 @dataclass(frozen=True)

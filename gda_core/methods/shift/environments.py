@@ -1,8 +1,8 @@
 """The base of the methods that compare the risks of the training environments."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import torch
 from torch import Tensor
 
 from gda_core.data.domains import in_blocks
@@ -10,8 +10,8 @@ from gda_core.methods.shift.base import OwnLoss
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
 from gda_core.models.stack import group_means
+from gda_core.training.batching import Epochs
 from gda_core.training.context import Context, TrainingData
-from gda_core.training.loop import Epochs
 
 WITHOUT_LABELS = (
     "Where neither the data nor the split names environments, they are ten blocks of graph size."
@@ -30,5 +30,11 @@ class OnEnvironments(OwnLoss):
 def by_environment(values: Tensor, batch: Batch) -> Tensor:
     """The mean of one value per graph in each environment that the batch holds."""
     assert batch.environments is not None
-    present, groups = torch.unique(batch.environments, return_inverse=True)
-    return group_means(values, groups, len(present))[0]
+    present = present_in(batch)
+    occurs = batch.environments.new_zeros(present[-1] + 1).index_fill_(0, batch.environments, 1)
+    return group_means(values, (occurs.cumsum(0) - 1)[batch.environments], len(present))[0]
+
+
+def present_in(batch: Batch) -> Sequence[int]:
+    assert batch.environments is not None
+    return batch.present or batch.environments.unique().tolist()

@@ -6,7 +6,12 @@ import torch
 from torch import Tensor
 
 from gda_core.methods.shift.base import Epoch, losses
-from gda_core.methods.shift.environments import WITHOUT_LABELS, OnEnvironments, by_environment
+from gda_core.methods.shift.environments import (
+    WITHOUT_LABELS,
+    OnEnvironments,
+    by_environment,
+    present_in,
+)
 from gda_core.models.batch import Batch
 from gda_core.models.network import Classifier
 from gda_core.settings import setting
@@ -49,7 +54,7 @@ class GroupDRO(OnEnvironments):
 
         def loss(network: Classifier, batch: Batch) -> Tensor:
             risks = by_environment(losses(network(batch), batch.y), batch)
-            present = torch.unique(batch.environments).tolist()
+            present = present_in(batch)
             earlier = torch.stack([logits.get(one, risks.new_zeros(())) for one in present])
             logits.update(zip(present, earlier + self.tilt * risks.detach(), strict=True))
             return tilted(risks, self.tilt, earlier)

@@ -8,7 +8,15 @@ from torch import Tensor, nn
 from gda_core.models.batch import Batch
 from gda_core.models.network import Architecture, Dimensions, Intervention
 from gda_core.models.norms import statistics_kept
-from gda_core.models.stack import ArcLinear, Masking, Masks, Stack, arcs_of, graph_of_arc
+from gda_core.models.stack import (
+    ArcLinear,
+    Masking,
+    Masks,
+    Stack,
+    arcs_of,
+    graph_of_arc,
+    group_sizes,
+)
 from gda_core.settings import setting
 
 HALVES = (
@@ -27,7 +35,7 @@ def top_share(scores: Tensor, graphs: Tensor, count: int, share: float) -> Tenso
     """(arcs,) bool: the ⌈share · arcs⌉ highest scores of each graph."""
     order = scores.detach().argsort(descending=True, stable=True)
     owners, by_graph = graphs[order].sort(stable=True)
-    sizes = torch.bincount(graphs, minlength=count)
+    sizes = group_sizes(graphs, count)
     ranks = torch.arange(len(order), device=order.device) - (sizes.cumsum(0) - sizes)[owners]
     chosen = torch.empty_like(order, dtype=torch.bool)
     chosen[order[by_graph]] = ranks < (share * sizes.double() - 1e-9).ceil()[owners]
@@ -59,10 +67,10 @@ class SplittingNetwork(Masking):
         chosen = top_share(scores, graphs, len(batch), self.share)
 
         def touched(kept: Tensor) -> Tensor:
-            ends = torch.cat([arcs.source[kept], arcs.target[kept]])
-            return states.new_zeros(len(states)).index_fill_(0, ends, 1)
+            ends, marks = torch.cat([arcs.source, arcs.target]), kept.to(states.dtype).repeat(2)
+            return states.new_zeros(len(states)).index_add_(0, ends, marks).clamp_max_(1)
 
-        edgeless = (torch.bincount(graphs, minlength=len(batch)) == 0)[batch.pool.graph_of_node]
+        edgeless = (group_sizes(graphs, len(batch)) == 0)[batch.pool.graph_of_node]
         causal = Part(scores.sigmoid() * chosen, touched(chosen) + edgeless)
         return states, causal, Part((-scores).sigmoid() * ~chosen, touched(~chosen))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,11 +15,8 @@ MOST_HEADS = 4
 SMALLEST_PADDING = 32
 
 
-class _Precomputed(nn.Module):
-    """Stands for the convolution inside `GPSConv`, since ours runs once for the whole batch."""
-
-    def forward(self, states: Tensor, edge_index: None, local: Tensor) -> Tensor:
-        return local
+Padded = tuple[Tensor, Tensor]
+"""For some graphs, as (graphs, most nodes): their nodes, and which of those are only padding."""
 
 
 class GPSLayer(nn.Module):
@@ -31,20 +29,24 @@ class GPSLayer(nn.Module):
         self.local = GINLayer(width, width, bond_inputs)
         heads = math.gcd(width, MOST_HEADS)
         norm = {"norm": "layer_norm", "norm_kwargs": {"mode": "node"}}
-        self.gps = GPSConv(width, _Precomputed(), heads, **norm)
+        self.gps = GPSConv(width, None, heads, **norm)
 
     def forward(
         self,
         states: Tensor,
         hop: Hop,
         bonds: Tensor | None,
-        groups: Sequence[tuple[Tensor, Tensor]],
+        groups: Sequence[Padded],
     ) -> Tensor:
-        local, outputs = self.local(states, hop, bonds), torch.zeros_like(states)
-        for nodes, graphs in groups:
-            attended = self.gps(states[nodes], None, graphs, local=local[nodes])
-            outputs = outputs.index_copy(0, nodes, attended)
-        return outputs
+        """`GPSConv.forward`, with padding whose sizes are known without waiting for a GPU."""
+        gps, attended = self.gps, states
+        for nodes, padding in groups:
+            padded = states[nodes]
+            heard = gps.attn(padded, padded, padded, padding, need_weights=False)[0]
+            heard = heard.masked_fill(padding[:, :, None], 0)
+            attended = attended.index_add(0, nodes.flatten(), heard.flatten(0, 1))
+        both = gps.norm1(states + self.local(states, hop, bonds)) + gps.norm2(attended)
+        return gps.norm3(both + gps.mlp(both))
 
 
 class GPS(Backbone):
@@ -66,7 +68,7 @@ class GPS(Backbone):
         pool: Pool,
         after_first: Change | None = None,
     ) -> Tensor:
-        states, groups = self.first(states), _by_size(pool.graph_of_node)
+        states, groups = self.first(states), _by_size(pool)
         for level, (layer, hop) in enumerate(zip(self.layers, hops, strict=True)):
             states = layer(states, hop, bonds, groups)
             if level == 0 and after_first is not None:
@@ -75,16 +77,19 @@ class GPS(Backbone):
         return states
 
 
-def _by_size(graph_of_node: Tensor) -> list[tuple[Tensor, Tensor]]:
-    """The nodes of graphs of like size, and their graphs numbered from 0.
+def _by_size(pool: Pool) -> list[Padded]:
+    """Graphs of like size together.
 
     Attention pads all graphs to the largest, so one giant would otherwise slow its whole batch.
     """
-    owners = graph_of_node.cpu()
-    octaves = owners.bincount().clamp_min(SMALLEST_PADDING).log2().ceil()[owners]
-    groups = []
-    for octave in octaves.unique():
-        nodes = (octaves == octave).nonzero()[:, 0]
-        graphs = owners[nodes].unique(return_inverse=True)[1]
-        groups.append((nodes.to(graph_of_node.device), graphs.to(graph_of_node.device)))
+    sizes = pool.sizes[:, 0].long()
+    known = np.sort(sizes.cpu().numpy() if pool.node_counts is None else pool.node_counts)
+    octaves = np.ceil(np.log2(known.clip(min=SMALLEST_PADDING)))
+    starts, order, groups = sizes.cumsum(0) - sizes, sizes.argsort(), []
+    for octave in np.unique(octaves):
+        first, last = np.flatnonzero(octaves == octave)[[0, -1]].tolist()
+        graphs = order[first : last + 1, None]
+        places = torch.arange(int(known[last]), device=sizes.device)
+        padding = places >= sizes[graphs]
+        groups.append((starts[graphs] + places.masked_fill(padding, 0), padding))
     return groups

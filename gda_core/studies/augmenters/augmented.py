@@ -14,7 +14,6 @@ from gda_core.methods.base import Embedded
 from gda_core.methods.graph.base import Augmenter
 from gda_core.progress import Progress, silent
 from gda_core.runs.prepared import (
-    context,
     graphs_of,
     one_round,
     prepared_for,
@@ -49,7 +48,7 @@ class AugmentedSet(CachedStudy[Embedded]):
 
     def measure(self, store: Store, progress: Progress) -> Mapping[str, Any]:
         made = self.graphs(store, progress)
-        points = self.run.network(context(self.run.spec).device).embed(made)
+        points = self.run.network().embed(made)
         return {name: a for name, a in vars(Embedded.of(points, made)).items() if a is not None}
 
     def result(self, content: Mapping[str, Any]) -> Embedded:

@@ -98,7 +98,7 @@ def compare(
     settings |= {"vary": vary, "search": search, "label_shares": label_shares, "budgets": budgets}
     store = store or Store.default()
     plan_comparison(draft("none", {}, "cpu"), names, settings)  # Mistakes show before loading.
-    with open_executor(workers, scheduler, threads, device) as executor:
+    with open_executor(workers, scheduler, threads) as executor:
         device = executor.device(device)
         sets = [load(one, store=store, progress=progress) for one in _data_sets(data)]
         plan = plan_on(sets, names, settings, preset=preset, device=device, store=store)

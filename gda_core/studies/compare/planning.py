@@ -8,6 +8,7 @@ from typing import Any
 from gda_core.data.graphset import GraphSet
 from gda_core.errors import BadSetting
 from gda_core.runs.api import draft, on_data, with_preset
+from gda_core.runs.auto_device import device_for
 from gda_core.runs.command_line import (
     command_text,
     data_arguments,
@@ -83,10 +84,12 @@ def plan_on(
         own = {key: value for key, value in own.items() if key not in moving}
         shared = {key: own.pop(key) for key in [*own] if key not in settings and "." not in key}
         shared |= {"split": own["split"]} if "split" in own else {}
-        base = on_data(replace(draft("none", shared, "cpu"), device=device), graphs, store)
+        base = on_data(draft("none", shared, "cpu"), graphs, store)
         names[name := base.data.name] += 1
         if names[name] > 1:
             base = replace(base, data=replace(base.data, name=f"{name} ({names[name]})"))
+        specs = (entry.spec for entry in plan_comparison(base, methods, own).entries)
+        base = replace(base, device=device_for(device, graphs, specs))
         plans.append(plan_comparison(base, methods, own))
         for entry in plans[-1].entries:
             check_kind(graphs, entry.spec)

@@ -94,7 +94,7 @@ class Reproduction:
             for data in {spec.data for spec in specs}:
                 options = dict(data.origin)
                 sets[data] = read(options.pop("source"), options, store=store, progress=progress)
-            specs = [replace(on_data(s, sets[s.data], store), device=device) for s in specs]
+            specs = [on_data(replace(s, device=device), sets[s.data], store) for s in specs]
         return Plan.of(
             specs, protocol, varied="corrupt" if len(self.experiment.budgets) > 1 else ""
         )
@@ -247,7 +247,7 @@ def reproduce(
     if precomputed:
         return asked.report_of_parts(asked.shipped())
     store = store or Store.default()
-    with open_executor(workers, scheduler, threads, device) as executor:
+    with open_executor(workers, scheduler, threads) as executor:
         plans = [part.plan(store, executor.device(device), progress) for part in asked.parts()]
         sweep = Sweep(store, [spec for plan in plans for spec in plan.specs()])
         sweep.run(quickest(executor, sweep), progress)

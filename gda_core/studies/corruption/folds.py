@@ -1,7 +1,5 @@
 """The fall of the score, and the repair, over a comparison's folds."""
 
-from gda_core.studies.corruption.settings import rate_text
-from gda_core.training.scores import metric_name
 import math
 from collections.abc import Sequence
 
@@ -11,7 +9,9 @@ from gda_core.runs.result import RunResult
 from gda_core.studies.compare import Comparison
 from gda_core.studies.compare.findings import Estimate, standard_error
 from gda_core.studies.corruption.results import difference_text, repair_sentence
+from gda_core.studies.corruption.settings import rate_text
 from gda_core.studies.corruption.trials import Trial
+from gda_core.training.scores import metric_name
 
 
 def fall_over_folds(comparison: Comparison, run: RunResult, rate: float) -> str:

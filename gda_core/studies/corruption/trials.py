@@ -193,7 +193,7 @@ class CorruptedTest(Trial):
 
     @cached_property
     def _network(self) -> FittedNetwork:
-        return self.run.network(context(self.run.spec).device)
+        return self.run.network()
 
     @cached_property
     def _encoded(self) -> Graphs:

@@ -26,6 +26,7 @@ from gda_core.files import digest
 from gda_core.jobs.study import Study
 from gda_core.progress import Progress, Step, silent
 from gda_core.runs.api import draft, on_data
+from gda_core.runs.baseline import STRONG_BASELINE
 from gda_core.runs.datasets import Data, load
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.spec import DataRef, RunSpec
@@ -98,7 +99,7 @@ def asked_for(
     split = {"split": _usual_split(graphs)}
     split |= {name: value for name, value in settings.items() if name in SPLIT_SETTINGS}
     own = FitSettings.from_dict({n: v for n, v in settings.items() if n not in SPLIT_SETTINGS})
-    spec = on_data(draft("none", split, device), graphs, store)
+    spec = on_data(draft("none", split | STRONG_BASELINE, device), graphs, store)
     return BestModel(spec.data, spec.split, own, spec.device)
 
 

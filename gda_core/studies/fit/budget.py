@@ -4,9 +4,8 @@ Sizes follow from the data and the budget, and not from a clock, so a search can
 """
 
 from collections.abc import Mapping
-from typing import Any
-from gda_core.runs.baseline import STRONG_BASELINE
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +13,10 @@ from gda_core.data.graphset import GraphSet
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.dropedge import DropEdge
 from gda_core.methods.model.mmixup import ManifoldMixup
-from gda_core.models.network import Architecture
+from gda_core.runs.baseline import STRONG_BASELINE
 from gda_core.settings import Settings, setting
 from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, descriptor_names
 from gda_core.studies.predict.members import MOST_SUPPORT
-from gda_core.training.context import TrainingSettings
 
 _SECONDS = {"atom": 4e-4, "tree": 2e-5, "batch": 5e-3, "node": 3e-6}
 """On one core: to describe an atom, a tree per graph, and an epoch per batch and per node."""

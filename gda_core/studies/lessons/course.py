@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from gda_core.data import catalog, loading
 from gda_core.data.graphset import GraphSet
+from gda_core.runs.baseline import DEMO
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
@@ -16,7 +17,6 @@ from gda_core.settings import unknown
 from gda_core.studies.compare.plan import Plan, Protocol
 from gda_core.studies.map.plane import Plane
 from gda_core.studies.map.projection import fit_pca
-from gda_core.training.device import choose_device
 
 Over = Literal["folds", "seeds"]
 
@@ -49,7 +49,6 @@ class Course:
 
     data: DataRef
     size_name: str
-    device: str
     store: Store = field(compare=False)
 
     @classmethod
@@ -57,9 +56,7 @@ class Course:
         """On the data that the app opens on, which needs no download."""
         if size not in SIZES:
             raise unknown("size", size, SIZES)
-        return cls(
-            built_in(store, catalog.demo_name(store.data)), size, str(choose_device()), store
-        )
+        return cls(built_in(store, catalog.demo_name(store.data)), size, store)
 
     @property
     def on_motif(self) -> "Course":
@@ -73,20 +70,21 @@ class Course:
     @property
     def spec(self) -> RunSpec:
         """On MUTAG and at full size, this is the run that the Start page opens."""
-        settings = {"backbone": "gin", "epochs": self.size.epochs}
+        settings = DEMO | {"epochs": self.size.epochs}
         if self.data.name == "Motif":  # Two rounds cannot tell a house from a crane.
             settings = {"backbone": "gin-bn", "depth": 4, "epochs": self.size.epochs // 5}
             settings |= {"dropout": 0, "batch_size": 128, "schedule": "cosine"}
         elif self._is_large:
             settings["epochs"] = self.size.epochs // 3
-        return RunSpec(self.data, device=self.device).updated(settings)
+        return RunSpec(self.data).updated(settings)
 
     @property
     def repeated(self) -> RunSpec:
         """A shorter run, of which ten folds take a few seconds."""
+        plain = RunSpec(self.data).updated({"backbone": "gin"})
         if self._is_large:
-            return self.spec.updated({"epochs": min(self.size.epochs, 40), "label_share": 0.2})
-        return self.spec.updated({"epochs": min(self.size.epochs, 100)})
+            return plain.updated({"epochs": min(self.size.epochs, 40), "label_share": 0.2})
+        return plain.updated({"epochs": min(self.size.epochs, 100)})
 
     @property
     def _is_large(self) -> bool:

@@ -4,7 +4,7 @@ Those that take more than a few seconds are made from generated graphs, and ship
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, get_args
@@ -64,15 +64,14 @@ class Material:
         if self.linked is None:
             return None
         found = _read_packaged(self._file)
-        on_cpu = Preparation(self.name, replace(course, device="cpu"))
-        return found if str(found.get("key")) == on_cpu.key else None
+        return found if str(found.get("key")) == Preparation(self.name, course).key else None
 
     def package(self, course: Course, progress: Progress = silent) -> None:
         """Compute its arrays, and write them into the source tree."""
-        on_cpu = Preparation(self.name, replace(course, device="cpu"))
-        arrays = on_cpu.compute(course.store, progress)
+        work = Preparation(self.name, course)
+        arrays = work.compute(course.store, progress)
         with atomic(self._file) as scratch:
-            write_arrays(scratch, arrays | {"key": np.array(on_cpu.key)})
+            write_arrays(scratch, arrays | {"key": np.array(work.key)})
         _read_packaged.cache_clear()
 
     @property

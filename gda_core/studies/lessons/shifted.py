@@ -24,7 +24,7 @@ DAMAGE = 0.2
 def motif_study(course: Course, benchmark: str, method: str, estimate: ShiftSettings) -> ShiftStudy:
     """As on the Shift page, with the changes that the course's size asks for."""
     spec, changes = BENCHMARKS[benchmark].spec(method), course.size.shift
-    spec = replace(spec, data=built_in(course.store, spec.data.name), device=course.device)
+    spec = replace(spec, data=built_in(course.store, spec.data.name))
     own = {name: value for name, value in changes.items() if name in estimate.declared()}
     return ShiftStudy(spec.updated(accepted([spec], changes)), estimate.updated(own))
 

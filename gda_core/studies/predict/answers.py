@@ -12,6 +12,7 @@ from gda_core.data.readers.text import may_be_missing, numbers, quoted
 from gda_core.errors import BadData
 from gda_core.progress import Progress, silent
 from gda_core.studies.predict.calibration import FEWEST_FOR_INTERVALS
+from gda_core.studies.predict.descriptors import MOST_ATOMS
 from gda_core.studies.predict.model import Answers, Model
 from gda_core.text import value_text
 
@@ -49,6 +50,8 @@ class Predictions:
             return cls(model, graphs, found, {}, {}, remarks, warnings)
         mended, problems = conformed(model, graphs)
         found = model.answer(mended, progress)
+        for graph in np.flatnonzero(model.too_large(graphs)).tolist():
+            problems[graph] = f"It has over {MOST_ATOMS:,} atoms, which is this model's limit."
         for graph in np.flatnonzero(np.isnan(found.outputs[:, 0])).tolist():
             problems.setdefault(graph, "Its numbers are too large for the model.")
         outputs = found.outputs if model.task.is_regression else found.outputs.round(_DIGITS)

@@ -15,7 +15,7 @@ MOST_NODES = 300
 
 
 def causes(found: Predictions, graph: int) -> np.ndarray | None:
-    """(nodes,): how much each raises the predicted number, or the predicted class's log odds.
+    """(nodes,): how much more than the usual node each raises the number, or the log odds.
 
     An atom is hidden by making it a wildcard, and another node by removing it. None for a graph
     with a single node, or with too many.
@@ -36,7 +36,8 @@ def causes(found: Predictions, graph: int) -> np.ndarray | None:
         chances = outputs[:, model.called(outputs[:1])].clip(1e-8, 1 - 1e-8)
         outputs = np.log(chances / (1 - chances))
     changes = np.zeros(count)
-    changes[nodes] = outputs[0, 0] - outputs[1:, 0]
+    # Any wildcard makes a molecule strange to trees, so only the excess over the usual node counts.
+    changes[nodes] = np.median(outputs[1:, 0]) - outputs[1:, 0]
     return changes
 
 

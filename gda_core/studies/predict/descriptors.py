@@ -18,6 +18,7 @@ from gda_core.data.topology import Topology, ranges
 from gda_core.data.weisfeiler_lehman import gathered, hashed
 from gda_core.errors import BadSetting
 from gda_core.progress import Progress, Step, silent
+from gda_core.studies.predict.estate import estate_descriptors
 
 COLUMNS = 2**20
 """Substructures are hashed into this many columns."""
@@ -32,7 +33,9 @@ QUICK_DESCRIPTORS = (
 """For where all of RDKit's would take too long."""
 
 _LEFT_OUT = ("qed", "Ipc", "AvgIpc")  # The first is slow, and the others overflow.
-_SLOW_FROM = 200
+MOST_ATOMS = 3_000
+"""A larger molecule is not predicted from descriptors, which would take many seconds."""
+_LARGE, _SLOW_FROM = 100, 200
 _SLOW = ("BCUT2D", "BertzCT", "BalabanJ")  # Cubic in the atoms, so zero for larger molecules.
 _MOST_TRIANGLE_WORK = 50_000_000
 _MOST_PAIRS = 10_000_000
@@ -143,7 +146,7 @@ def of_molecules(
             found = generator.GetSparseCountFingerprint(molecule).GetNonzeroElements()
             keys += [key for key, count in found.items() for _ in range(count)]
             rows += [row] * (len(keys) - len(rows))
-            numbers[row] = [_descriptor(name, molecule) for name in names]
+            numbers[row] = _descriptors(names, molecule)
     counts = _counted(np.array(rows, np.int64), hashed(np.array(keys, np.int64)), len(molecules))
     return Descriptors(counts, _finite(numbers))
 
@@ -153,6 +156,12 @@ def _functions() -> dict[str, Callable[[Any], float]]:
     from rdkit.Chem.Descriptors import descList
 
     return dict(descList)
+
+
+def _descriptors(names: Sequence[str], molecule: Any) -> list[float]:
+    quick = molecule.GetNumAtoms() > _LARGE and any("EState" in name for name in names)
+    known = estate_descriptors(molecule) if quick else {}
+    return [known[name] if name in known else _descriptor(name, molecule) for name in names]
 
 
 def _descriptor(name: str, molecule: Any) -> float:

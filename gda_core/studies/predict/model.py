@@ -18,6 +18,7 @@ from gda_core.notebook import summary_html
 from gda_core.progress import Progress, Step, silent
 from gda_core.settings import Setting
 from gda_core.studies.predict.calibration import Calibration
+from gda_core.studies.predict.descriptors import MOST_ATOMS
 from gda_core.studies.predict.features import ModelInputs, encode_finite
 from gda_core.studies.predict.members import Member, NetworkMember
 from gda_core.studies.predict.reference import NEIGHBOURS, ClassDensity, Reference, TrainingIndex
@@ -169,6 +170,11 @@ class Model:
             return values.round(DIGITS - 1 - math.floor(math.log10(self.target_std)))
         return np.array([float(f"{value:.{DIGITS}g}") for value in values])
 
+    def too_large(self, graphs: GraphSet) -> np.ndarray:
+        """A mask of the molecules that it does not describe, and so does not predict."""
+        is_described = self.molecules and self.index is not None
+        return np.asarray((graphs.topology.node_counts > MOST_ATOMS) & is_described)
+
     def answer(self, graphs: GraphSet, progress: Progress = silent) -> Answers:
         """In chunks, so that memory does not grow with the number of graphs."""
         if self.index is not None and len(self.networks) < len(self.members):
@@ -193,6 +199,9 @@ class Model:
             nearest, similarities = np.empty((len(graphs), 0), np.int64), points[:, :0]
         else:
             encoded, overflowed = encode_finite(self.recipe, graphs)
+            if encoded.smiles is not None and (giants := self.too_large(graphs)).any():
+                encoded = replace(encoded, smiles=np.where(giants, "C", encoded.smiles))
+                overflowed |= giants
             inputs = ModelInputs(graphs, reference.describer.describe(encoded, progress))
             points = reference.described.standardised(inputs.descriptors)
             nearest, similarities = reference.described.nearest(inputs.descriptors, NEIGHBOURS)

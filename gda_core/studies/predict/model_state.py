@@ -145,7 +145,7 @@ def _network(record: Record, weights: Mapping[str, np.ndarray], head: Head) -> N
 
 def _reference_state(reference: Reference, groups: Groups) -> dict[str, Any] | None:
     if isinstance(reference, ClassDensity):
-        groups |= {f"mixture{label}": asdict(one) for label, one in reference.mixtures.items()}
+        groups |= {f"mixture{label}": one.to_arrays() for label, one in reference.mixtures.items()}
         return None
     describer, labels = reference.describer, reference.labels
     groups["index"] = reference.described.to_arrays() | (
@@ -184,7 +184,9 @@ def _index(record: Record, groups: Groups, task: Task, recipe: FeatureRecipe) ->
 def _density(groups: Groups, task: Task, member: Member) -> ClassDensity:
     assert isinstance(member, NetworkMember)  # `_member` refuses any other without an index.
     stored = {label: groups.get(f"mixture{label}") for label in range(task.outputs)}
-    density = ClassDensity({label: Mixture(**arrays) for label, arrays in stored.items() if arrays})
+    density = ClassDensity(
+        {label: Mixture.from_arrays(arrays) for label, arrays in stored.items() if arrays}
+    )
     density.log_density(np.zeros((1, member.width)))
     return density
 

@@ -1,6 +1,5 @@
 """The result of a case of the tour, in two pictures and a few sentences."""
 
-from gda_core.studies.corruption import before_and_after
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
@@ -9,7 +8,6 @@ import numpy as np
 
 from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.plotting.description import Axis, Bars, Colour, Figure, Layer, Panel, Points, Rule
-from gda_core.plotting.drawing import skeleton
 from gda_core.runs.prepared import graphs_of, prepare
 from gda_core.runs.result import RunResult
 from gda_core.runs.run_files import open_run
@@ -22,6 +20,7 @@ from gda_core.studies.compare import (
     comparison_report,
     finding_sentence,
 )
+from gda_core.studies.corruption import before_and_after
 from gda_core.studies.map import MapView, Pane, fit_pca, map_figure
 from gda_core.studies.tour.picked import TourCase
 from gda_core.text import percent
@@ -107,7 +106,9 @@ class TourResult:
             clean, damaged = (prepare(graphs, spec).graphs for spec in (run.spec.encoder, run.spec))
             test = run.split.test
             index = int(test[np.abs(graphs.topology.node_counts[test] - 20).argmin()])
-            figure = before_and_after(graphs, index, *(one.take(np.array([index])) for one in (clean, damaged)))
+            figure = before_and_after(
+                graphs, index, *(one.take(np.array([index])) for one in (clean, damaged))
+            )
             return replace(figure, caption="One test graph, whole and as the networks meet it.")
         view = MapView.from_dict({"projection": "pca", "regions": True, "show": "train,samples"})
         figure = map_figure([Pane(run, graphs, fit_pca(run.embeddings))], view)
