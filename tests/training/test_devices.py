@@ -161,7 +161,7 @@ def test_a_fatal_cuda_error_ends_the_worker_and_the_next_job_gets_a_new_one(stor
 
 
 USERS_PROCESS = """
-import ctypes, warnings, torch, sklearn.cluster, pandas, scipy.special, scipy.sparse.linalg, networkx
+import ctypes, warnings, torch, sklearn.cluster, pandas, scipy.special, scipy.sparse.linalg
 from tests.graphs import easy_set
 torch.set_default_dtype(torch.float64)
 seeded, torch.cuda.manual_seed_all = [], lambda seed: seeded.append(seed)
