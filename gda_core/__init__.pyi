@@ -47,6 +47,7 @@ from gda_core.studies.predict import export_model as export_model
 from gda_core.studies.predict import load_model as load_model
 from gda_core.studies.predict import predict as predict
 from gda_core.studies.predict import to_torch as to_torch
+from gda_core.studies.publish import publish as publish
 from gda_core.studies.sharing import export_bundle as export_bundle
 from gda_core.studies.sharing import figure as figure
 from gda_core.studies.sharing import import_bundle as import_bundle

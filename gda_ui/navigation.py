@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextvars import ContextVar
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,30 +13,26 @@ from gda_core.errors import GdaError
 from gda_ui import hosting, presenting, services, state
 
 SECTIONS = {
+    "": [("start", "home")],
     "Explore": [
-        ("start", "home"),
         ("data", "hub"),
         ("train", "model_training"),
         ("mixture", "bubble_chart"),
         ("influence", "ssid_chart"),
-    ],
-    "Test": [
         ("corruption", "broken_image"),
+    ],
+    "More": [
         ("compare", "balance"),
         ("shift", "move_up"),
-    ],
-    "Use": [
         ("predict", "online_prediction"),
         ("runs", "history"),
-    ],
-    "Learn": [
         ("lessons", "school"),
-        ("augmenters", "auto_fix_high"),
-        ("bound", "functions"),
     ],
 }
 """Each page's name, which is also its file and its address, and its icon."""
-
+FROM_LESSONS = [("augmenters", "auto_fix_high"), ("bound", "functions")]
+ARRIVAL_NOTE = "arrival-note"
+"""Under this name in the session, a sentence for the next page to show once."""
 ASSETS = Path(__file__).with_name("assets")
 _inside = ContextVar("inside", default=False)
 
@@ -49,7 +46,9 @@ def run() -> None:
         "GDA Explorer", str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=210
     )
     pages = {section: [_page(*page) for page in listed] for section, listed in SECTIONS.items()}
-    page = st.navigation(pages, position="hidden")
+    page = st.navigation(
+        [*chain(*pages.values()), *(_page(*page) for page in FROM_LESSONS)], position="hidden"
+    )
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(_style())
     hosting.arrive()
@@ -59,10 +58,13 @@ def run() -> None:
     with st.sidebar:
         for section, listed in pages.items():
             with st.container(gap="xxsmall"):
-                st.caption(section)
+                if section:
+                    st.caption(section)
                 for link in listed:
                     st.page_link(link, width="stretch", help=link.title if rail else None)
         presenting.controls()
+    if note := st.session_state.pop(ARRIVAL_NOTE, ""):
+        st.toast(note, icon=":material/school:", duration="long")
     token = _inside.set(True)
     placed = services.LOADING_PLACE.set(st.empty())
     try:
@@ -97,6 +99,12 @@ def go(page: str, choices: Mapping[str, Any]) -> None:
     st.switch_page(f"pages/{page}.py")
 
 
+def scroll_to_top(view: str) -> None:
+    """Whenever `view` changes, as a change of page would."""
+    with st.container(key="scroller"):
+        _scroller()(key="scroll-to-top", data=view)
+
+
 def end_page() -> NoReturn:
     raise _PageEnded
 
@@ -110,6 +118,12 @@ def _show_changed_settings() -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="changed"):
         st.caption(f"**Changed:** {escaped(' · '.join(used.values()))}")
         st.button("Reset", type="tertiary", on_click=state.update, args=[dict.fromkeys(used)])
+
+
+@cache
+def _scroller() -> Any:
+    script = (ASSETS / "scroll_to_top.js").read_text("utf-8")
+    return st.components.v2.component("gda_scroll_to_top", js=script, isolate_styles=False)
 
 
 @cache

@@ -4,8 +4,20 @@ from functools import partial
 
 import streamlit as st
 
+from gda_core.files import digest
 from gda_core.studies.map import save_with_view, tunable_figure
-from gda_ui import current, graph_panel, navigation, presenting, services, sharing, trainer, widgets
+from gda_core.studies.publish import Site
+from gda_ui import (
+    current,
+    graph_panel,
+    navigation,
+    presenting,
+    publishing,
+    services,
+    sharing,
+    trainer,
+    widgets,
+)
 from gda_ui.export_menu import export_menu
 from gda_ui.live import live
 from gda_ui.map import canvas, mixture, views
@@ -59,4 +71,6 @@ if not presenting.on():
     views.show_downloads(run)
     with st.container(horizontal=True, vertical_alignment="center"):
         sharing.downloads(run, save=save)
-        st.caption("Either one saves this state as a run.")
+        handout = st.container(width="content")
+        st.caption("Each of these saves this state as a run.")
+    publishing.offer(Site(run, view=digest(view.to_dict())), handout, save)

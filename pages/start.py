@@ -17,11 +17,10 @@ if state.get("tour.step"):
 st.space("medium")
 words, picture = st.columns([5, 4], gap="large", vertical_alignment="center")
 with words, st.container(key="welcome"):
-    st.title("See what augmentation does to a graph network", anchor=False)
+    st.title("See what augmentation does to a GNN", anchor=False)
     st.write(
-        "Augmentation trains a network on altered copies of your graphs, so that it does better "
-        "on graphs that it has never seen. Here you can watch that happen, and test whether it "
-        "helps."
+        "**GMM-GDA** draws new graph embeddings from Gaussian mixtures. **AIA** lets an adversary "
+        "alter the graphs. Watch both at work, and test whether they help."
     )
     with st.container(horizontal=True):
         if st.button("Show me the map", type="primary", icon=":material/play_arrow:"):
@@ -40,7 +39,7 @@ WAYS = [
     ("data", "Bring your own graphs", "upload", "Molecules, edge tables, GraphML, JSON and more."),
     ("train", "Train on a benchmark", "model_training", "Choose the data, backbone and split."),
     ("compare", "Ask whether it helps", "balance", "Same folds, a control, and an interval."),
-    ("lessons", "Learn it, or teach it", "school", "Seven short lessons, on live data."),
+    ("lessons", "Learn it, or teach it", "school", "Eight short lessons, on live data."),
 ]
 for column, (page, label, icon, what) in zip(st.columns(len(WAYS)), WAYS, strict=True):
     with column.container(border=True, height="stretch"):

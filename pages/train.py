@@ -22,7 +22,7 @@ from gda_ui import (
 from gda_ui.export import show
 
 navigation.guard()
-widgets.heading("Train", "Fit a graph network. Its embeddings are what the other pages explore.")
+widgets.heading("Train", "Fit a GNN. Its embeddings are what the other pages explore.")
 
 form, result = st.columns([1, 2.6], gap="medium")
 with form:

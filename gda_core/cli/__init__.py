@@ -38,6 +38,7 @@ COMMANDS = {
     "report": ("report:report", "Write a run's report as one HTML file."),
     "bundle": ("bundle:bundle", "Write a run, with its data, as one file for a colleague."),
     "import": ("bundle:import_", "Add a bundle's run to the store."),
+    "publish": ("publish:publish", "Write the lessons, or a run, as a static site."),
     "prepare": ("prepare:prepare", "Compute everything that the lessons need, before a lecture."),
 }
 """Each command's function, as `module:name` within this package, and its line of help."""

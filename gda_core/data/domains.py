@@ -10,6 +10,7 @@ from gda_core.data.duplicates import find_duplicates
 from gda_core.data.graphset import GraphSet
 from gda_core.data.weisfeiler_lehman import numbered
 from gda_core.errors import BadData, BadSetting
+from gda_core.notices import Notice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,9 +69,12 @@ def _dates(texts: "pd.Series", column: str, date_order: str) -> "pd.Series":
         )
         readings.append(turned.combine_first(plain).reindex(texts.index).where(has_date))
     if not readings[0].rank().equals(readings[-1].rank()):
+        template = (
+            "Day and month cannot be told apart in column {column!r}, as in {date!r}. Choose "
+            "{--date-order day-first} or month-first."
+        )
         raise BadSetting(
-            f"Day and month cannot be told apart in column {column!r}, as in "
-            f"{texts[is_short].iloc[0]!r}. Choose --date-order day-first or month-first."
+            Notice("date-order", template, column=column, date=texts[is_short].iloc[0])
         )
     return readings[0]
 

@@ -15,6 +15,7 @@ from gda_core.models.backprop import is_written_out
 from gda_core.models.batch import Layout
 from gda_core.models.head import Head
 from gda_core.models.network import Architecture, Classifier, Dimensions, Network
+from gda_core.notices import Notice
 from gda_core.settings import Settings
 from gda_core.training.batching import Epochs, rotating
 from gda_core.training.context import Context, TrainingData
@@ -56,9 +57,12 @@ class Method(Settings):
 
     def check_task(self, task: Task) -> None:
         if task.kind not in self.tasks:
+            template = (
+                "{method} {why}, and these labels are numbers. Choose another method, or cut the "
+                "labels into two classes with {--threshold}."
+            )
             raise BadSetting(
-                f"{self.title} {self.needs_classes}, and these labels are numbers. Choose another "
-                "method, or cut the labels into two classes with --threshold."
+                Notice("needs-classes", template, method=self.title, why=self.needs_classes)
             )
 
 

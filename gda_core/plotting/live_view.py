@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from graphlib import TopologicalSorter
@@ -48,13 +48,20 @@ def view_json(animation: Animation) -> Json:
     return {"control": control if has_control else None, "at": animation.at, "themes": THEMES}
 
 
-def embedded(animation: Animation, font_size: float = FONT_SIZE) -> str:
-    """The animation with all of its frames, as JSON that is safe inside a `<script>` element."""
+def embedded(
+    animation: Animation, font_size: float = FONT_SIZE, cards: Mapping[str, Card] | None = None
+) -> str:
+    """The animation with all of its frames, as JSON that is safe inside a `<script>` element.
+
+    `cards` are shown on a click. Each is named by a point's id, or by a frame's position and that.
+    """
     frames = [
         _frame(replace(frame, side=_without_controls(frame.side)), font_size)
         for frame in animation.all_frames
     ]
     data = view_json(animation) | {"frames": dict(enumerate(frames))}
+    if cards:
+        data["cards"] = {name: _block(*_without_controls([card])) for name, card in cards.items()}
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
 

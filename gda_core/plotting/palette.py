@@ -16,8 +16,15 @@ class Category:
     index: int
 
 
+@dataclass(frozen=True)
+class Paint:
+    """A colour that is itself the data, as `#rrggbb`."""
+
+    code: str
+
+
 Role = Literal["ink", "neutral", "faint", "accent", "good", "bad"]
-Colour = int | Category | Role
+Colour = int | Category | Paint | Role
 """A plain integer is a class, by its position in `GraphSet.classes`."""
 
 # The first seven are Okabe and Ito's colour-blind-safe hues, adjusted to show on white and on
@@ -46,6 +53,8 @@ class Theme:
     def colour(self, colour: Colour) -> str:
         if isinstance(colour, str):
             return str(getattr(self, colour))
+        if isinstance(colour, Paint):
+            return colour.code
         if isinstance(colour, Category):
             return _nth(_CATEGORIES, colour.index)
         return _nth(_CLASSES, int(colour))

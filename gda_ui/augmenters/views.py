@@ -60,7 +60,7 @@ def show_example() -> None:
                 widgets.control(AUGMENTERS[name](), own, f"{name}.", disabled=own == idle)
         with st.container(horizontal=True, gap="xsmall"):
             again = {"example": pick.example + 1}
-            st.button("Redraw", on_click=state.update, args=[again], icon=":material/casino:")
+            st.button("Resample", on_click=state.update, args=[again], icon=":material/casino:")
             if any(declared.advanced for declared in method.declared().values()):
                 with st.popover("More", icon=":material/tune:"):
                     widgets.controls(AUGMENTERS[name](), f"{name}.", advanced=True)

@@ -84,9 +84,9 @@ def bound_controls(run: RunResult) -> Bound:
 def variable_control(asked: Bound) -> str:
     titles = asked.variables | {"graphs": "N"} | ({"k": "K"} if "k" in asked.variables else {})
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
-        st.caption("Against", width="content")
+        st.caption("Vary", width="content")
         name = f"{PREFIX}against"
-        return widgets.choice("Against", name, titles, "graphs", True, label_visibility="collapsed")
+        return widgets.choice("Vary", name, titles, "graphs", True, label_visibility="collapsed")
 
 
 def show_curve(asked: Bound, variable: str, view: str) -> None:

@@ -53,11 +53,11 @@ def corruption() -> CorruptionSettings:
 def second_network(run: RunResult) -> RunSpec | None:
     """The same network, trained with another method."""
     titles = {"": "One network"} | {
-        name: f"Beside {kind.title}"
+        name: f"Side by side: {kind.title}"
         for name, kind in inputs.suited_methods().items()
         if issubclass(kind, NetworkMethod) and name != run.spec.method_name
     }
-    name = widgets.choice("Second network", BESIDE, titles, "", width=185, **_HIDDEN)
+    name = widgets.choice("Second network", BESIDE, titles, "", width=205, **_HIDDEN)
     if not name:
         return None
     spec = spec_beside(run, name)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from gda_core.runs.result import RunResult
 from gda_core.settings import Settings, setting
-from gda_core.studies.lessons import Scene, hardest_place, influence_scene
+from gda_core.studies.lessons import Scene, influence_scene, telling_place
 from gda_ui import export, state, widgets
 from gda_ui.plot import plot
 
@@ -37,7 +37,7 @@ def controls(run: RunResult, prefix: str) -> Placed:
     labels = {str(label): name for label, name in enumerate(run.class_names)}
     label = widgets.choice("The sample's label", f"{prefix}label", labels, "0", len(labels) < 4)
     widgets.control(Drop(), "refit", prefix)
-    drop = state.settings(Drop(*hardest_place(run, 0).tolist()), prefix)
+    drop = state.settings(Drop(*telling_place(run, 0).tolist()), prefix)
 
     def move(x: float, y: float) -> None:
         """The prediction comes first, so a new place hides the real effect again."""

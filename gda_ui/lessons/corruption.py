@@ -28,10 +28,6 @@ def _controls(course: Course, prefix: str) -> Shown:
 
 LESSON = Lesson(
     8,
-    "Corruption",
-    "What if the test graphs are damaged?",
-    "Change some edges of every test graph, and its embedding drifts. Drag the rate, and watch the "
-    "squares leave the ellipses.",
     lambda prefix: [NETWORK],
     _controls,
 )

@@ -33,9 +33,6 @@ def _controls(course: Course, prefix: str) -> Shown:
 
 LESSON = Lesson(
     2,
-    "EM, step by step",
-    "How does a mixture find its shape?",
-    "EM takes turns: share the points among K Gaussians, then fit each Gaussian to its share.",
     lambda prefix: [NETWORK],
     _controls,
 )

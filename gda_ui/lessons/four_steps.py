@@ -28,10 +28,6 @@ def _controls(course: Course, prefix: str) -> Shown:
 
 LESSON = Lesson(
     3,
-    "The four steps of GMM-GDA",
-    "What does GMM-GDA change?",
-    "It never edits a graph. It draws new points where the real ones lie, and trains the last "
-    "layer again on both.",
     lambda prefix: [NETWORK],
     _controls,
 )

@@ -1,10 +1,17 @@
 """Lesson 6."""
 
+from functools import partial
+
 import streamlit as st
 
-from gda_core.studies.lessons import GAME, Course, game_scene
+from gda_core.studies.lessons import GAME, Course, along_gammas, game_scene
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, shift_choices
+
+_DIFFERENCE = (
+    "The lesson searched for the best attack at each price. These masks are the ones that AIA's "
+    "own adversary proposes, on the same graph."
+)
 
 
 def _controls(course: Course, prefix: str) -> Shown:
@@ -18,15 +25,12 @@ def _controls(course: Course, prefix: str) -> Shown:
         **widgets.binding(name, chosen),
     )
     choices = shift_choices(course, "masks") | {"shift_graph": int(GAME.arrays(course)["example"])}
-    return Shown(game_scene(course, gammas[chosen]), "shift", choices)
+    scene, slid = game_scene(course, gammas[chosen]), partial(along_gammas, course, gammas[chosen])
+    return Shown(scene, "shift", choices, slid=slid, difference=_DIFFERENCE)
 
 
 LESSON = Lesson(
     6,
-    "AIA as a game",
-    "Can an adversary invent environments?",
-    "AIA's adversary masks a graph to raise the loss, and pays for how far that moves the "
-    "embedding. A second network shields the part that it takes to be stable.",
     lambda prefix: [GAME],
     _controls,
 )

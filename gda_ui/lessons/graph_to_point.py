@@ -36,10 +36,6 @@ def _graph(course: Course, prefix: str) -> int:
 
 LESSON = Lesson(
     1,
-    "From graph to point",
-    "How does a graph become a point?",
-    "Nodes swap messages with their neighbours, and the mean of their states is the graph's "
-    "embedding. Training then moves these points.",
     lambda prefix: [NETWORK, MOTIF] if state.get(f"{prefix}part") == "epochs" else [NETWORK],
     _controls,
 )

@@ -13,10 +13,6 @@ def _controls(course: Course, prefix: str) -> Shown:
 
 LESSON = Lesson(
     4,
-    "Influence",
-    "Would one more sample help or hurt?",
-    "An influence function predicts what a sample would do to the validation loss, without "
-    "training again. Drop one on the map, and check.",
     lambda prefix: [NETWORK],
     _controls,
 )

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gda_core.plotting.animation import Animation
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.lessons import Course, Material, Scene
+from gda_core.studies.lessons import TOPICS, Course, Material, Scene, Topic
 
 CONTROL_WIDTH = 170
 
@@ -22,18 +23,23 @@ class Shown:
     part: str = ""
     """Tells apart the pictures of one lesson, each of which keeps its own frame."""
     on_place: Callable[[float, float], object] | None = None
+    slid: Callable[[], Animation] | None = None
+    """The scenes along the lesson's slider, for its HTML and GIF exports."""
+    difference: str = ""
+    """Why that page shows something else than the lesson, if it does."""
 
 
 @dataclass(frozen=True)
 class Lesson:
     number: int
-    title: str
-    question: str
-    lead: str
     materials: Callable[[str], Sequence[Material]]
     """What the choices under this prefix need."""
     controls: Callable[[Course, str], Shown]
     """Draws the controls in a row. Their names in the address start with the given prefix."""
+
+    @property
+    def topic(self) -> Topic:
+        return TOPICS[self.number]
 
 
 def choices_of(spec: RunSpec) -> dict[str, Any]:

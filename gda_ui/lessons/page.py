@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from gda_core.plotting.animation import Animation
-from gda_core.studies.lessons import MATERIALS, SIZES, Course, Material, Preparation
-from gda_ui import export, jobs, services, state, widgets
+from gda_core.plotting.animation import AnimatedFigure, Animation
+from gda_core.studies.lessons import SIZES, Course, Material, Preparation
+from gda_core.studies.publish import Site
+from gda_ui import export, jobs, navigation, publishing, services, state, widgets
 from gda_ui.lessons import (
     corruption,
     em,
@@ -26,35 +27,38 @@ LESSONS: dict[str, Lesson] = {str(one.LESSON.number): one.LESSON for one in _MOD
 def show_contents() -> None:
     widgets.heading("Lessons", "Eight questions, each answered by a computation that you steer.")
     course = _course()
-    waiting = not all(material.ready(course) for material in MATERIALS.values())
     cards = [*st.columns(4), *st.columns(4)]
     for card, (number, lesson) in zip(cards, LESSONS.items(), strict=True):
         with card.container(border=True, height="stretch", gap="xsmall", key=f"card-{number}"):
-            st.caption(f"{number} · {lesson.title}")
-            st.markdown(f"**{lesson.question}**")
-            st.caption(lesson.lead)
+            st.caption(f"{number} · {lesson.topic.title}")
+            st.markdown(f"**{lesson.topic.question}**")
+            st.caption(lesson.topic.lead)
             st.space("stretch")
             _lesson_button(f"Open lesson {number}", number, primary=number == "1")
-    readiness = f"All are prepared, on {course.data.name}."
-    if waiting:
-        readiness = "Some train for a few seconds when first opened, unless you run `gda prepare`."
-    st.caption(
-        "**Teaching from these?** **Present**, in the sidebar, gives large type. No lesson needs a "
-        f"network. {readiness}"
-    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.page_link(
+            "pages/augmenters.py", label="What each augmenter does", icon=":material/auto_fix_high:"
+        )
+        st.page_link(
+            "pages/bound.py", label="The generalisation bound", icon=":material/functions:"
+        )
+        st.space("stretch")
+        handout = st.container(width="content")
+    publishing.offer(Site(None, course), handout)
 
 
 def show_lesson(lesson: Lesson) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="lesson-heading"):
         st.title("Lessons", anchor=False, width="content")
-        st.header(lesson.question, anchor=False, width="stretch")
+        st.header(lesson.topic.question, anchor=False, width="stretch")
         numbers = {"": "All"} | {number: number for number in LESSONS}
         widgets.choice("Lesson", "lesson", numbers, "", True, label_visibility="collapsed")
     course, prefix = _course(), f"lesson{lesson.number}."
+    navigation.scroll_to_top(f"lesson {lesson.number}")
     row = st.container(
         horizontal=True, vertical_alignment="center", gap="medium", key="lesson-lead"
     )
-    row.markdown(lesson.lead, width="stretch")
+    row.markdown(lesson.topic.lead, width="stretch")
     if missing := [material for material in lesson.materials(prefix) if not material.ready(course)]:
         _prepare(missing[0], course)
         return
@@ -68,6 +72,7 @@ def show_lesson(lesson: Lesson) -> None:
     else:
         figure, key = picture, f"{key}-{shown.part}".rstrip("-")
         selection = plot(figure, key=key, height=None, view=view, on_place=shown.on_place)
+        figure = AnimatedFigure.of(figure, shown.slid) if shown.slid else figure
     export.caption(figure, selection, key)
     _ending(lesson, shown)
 
@@ -79,9 +84,7 @@ def _course() -> Course:
 
 def _prepare(material: Material, course: Course) -> None:
     jobs.finish([Preparation(material.name, course)])
-    widgets.notices(
-        ["This is computed once and then kept. “gda prepare” does it ahead of a class."]
-    )
+    widgets.notices(["This is computed once, and then kept."])
 
 
 def _ending(lesson: Lesson, shown: Shown) -> None:
@@ -93,6 +96,7 @@ def _ending(lesson: Lesson, shown: Shown) -> None:
         with links, st.container(gap="xxsmall"):
             if st.button("Open in the full tool", width="stretch"):
                 state.replace(shown.choices, shown.page, keeping=("lesson",))
+                st.session_state[navigation.ARRIVAL_NOTE] = shown.difference
                 st.switch_page(f"pages/{shown.page}.py")
             if (following := str(lesson.number + 1)) in LESSONS:
                 _lesson_button("Next lesson", following, primary=True)

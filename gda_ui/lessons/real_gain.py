@@ -1,9 +1,10 @@
 """Lesson 7."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from gda_core.settings import Settings, setting
-from gda_core.studies.lessons import REPEATS, Course, Over, gain_scene
+from gda_core.studies.lessons import REPEATS, Course, Over, along_repeats, gain_scene
 from gda_ui import state, widgets
 from gda_ui.lessons.lesson import CONTROL_WIDTH, Lesson, Shown, choices_of
 
@@ -28,15 +29,12 @@ def _controls(course: Course, prefix: str) -> Shown:
     count = min(state.value(Repeats(most), "count", prefix), most)
     protocol = course.plan(over, count).protocol.to_dict()
     study = {"methods": "gmm", "folds": protocol["folds"], "seeds": protocol["seeds"]}
-    return Shown(gain_scene(course, over, count), "compare", choices_of(course.repeated) | study)
+    choices, slid = choices_of(course.repeated) | study, partial(along_repeats, course, over, count)
+    return Shown(gain_scene(course, over, count), "compare", choices, slid=slid)
 
 
 LESSON = Lesson(
     7,
-    "Folds, seeds and the control",
-    "Is the gain real?",
-    "Repeat the comparison on other folds, or with other seeds. Then take away what refitting the "
-    "head does with no samples at all.",
     lambda prefix: [REPEATS[_over(prefix)]],
     _controls,
 )

@@ -1,6 +1,7 @@
 """Lesson 5."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from gda_core.settings import Settings, setting
 from gda_core.studies.lessons import (
@@ -8,6 +9,7 @@ from gda_core.studies.lessons import (
     RIVALS,
     SHIFTS,
     Course,
+    along_rates,
     dropping_scene,
     kind_scene,
     rivals_scene,
@@ -29,28 +31,31 @@ class Dropping(Settings):
 
 
 def _controls(course: Course, prefix: str) -> Shown:
+    slid, difference = None, ""
     if state.get(f"{prefix}part") == "dropping":
         look = {"step": float(RATES[1]), "format": "percent", "width": CONTROL_WIDTH}
         widgets.control(Dropping(), "rate", prefix, **look)
         step = round(state.value(Dropping(), "rate", prefix) / RATES[1])
         scene, page = dropping_scene(course, step), "augmenters"
+        slid = partial(along_rates, course, step)
         choices = {"data": "Motif", "augmenter": "dropedge", "dropedge.rate": f"{RATES[step]:.2f}"}
     elif state.get(f"{prefix}part") == "helps":
         scene, page = rivals_scene(course), "shift"
         choices = shift_choices(course, "methods") | {"shift_methods": "dropedge"}
+        difference = (
+            "The lesson tested on three kinds of graph. This page has only the last of them, a new "
+            "base, and sets DropEdge among other methods."
+        )
     else:
         kind = widgets.choice("Shift", f"{prefix}kind", _KINDS, "correlation", buttons=True)
         scene, page = kind_scene(course, kind), "shift"
         choices = shift_choices(course, "kinds")
     part = widgets.choice("Watch", f"{prefix}part", _PARTS, "kinds", buttons=True)
-    return Shown(scene, page, choices, part)
+    return Shown(scene, page, choices, part, slid=slid, difference=difference)
 
 
 LESSON = Lesson(
     5,
-    "Two kinds of shift",
-    "What if the test graphs are different?",
-    "A stable part decides a graph's label. The rest is its environment, and that can change.",
     lambda prefix: [RIVALS if state.get(f"{prefix}part") == "helps" else SHIFTS],
     _controls,
 )

@@ -36,7 +36,7 @@ def best_model(controls: DeltaGenerator) -> Model | None:
     note = f"It takes up to {plural(round(asked.settings.minutes) or 1, 'minute')}."
     if path is None:
         st.markdown(
-            f"Trees, a kernel model, graph networks with and without augmentation, and their "
+            f"Trees, a kernel model, GNNs with and without augmentation, and their "
             f"blends are cross-validated on **{widgets.escaped(graphs.name)}**. The winner is "
             "trained on all of its labels, and predicts new graphs here."
         )

@@ -1,14 +1,23 @@
 """The Shift page's view of a method's masks."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import streamlit as st
 
 from gda_core.methods.registry import METHODS
+from gda_core.plotting.animation import AnimatedFigure
 from gda_core.runs.result import RunResult
-from gda_core.studies.shift import MASKING, RunMasks, auc_figure, legible, masks_figure, masks_note
+from gda_core.studies.shift import (
+    MASKING,
+    RunMasks,
+    auc_figure,
+    legible,
+    masks_by_epoch,
+    masks_figure,
+    masks_note,
+)
 from gda_ui import current, state, widgets
 from gda_ui.augmenters.views import explain
 from gda_ui.export import show
@@ -41,9 +50,15 @@ def show_masks(case: Case) -> None:
         compute([spec], f"Train {titles[name]}")
         if masks is not None:
             widgets.notices(masks.warnings, "warning")
-            figure = _figure(masks, graph, epoch)
+            figure = AnimatedFigure.of(
+                _figure(masks, graph, epoch), partial(masks_by_epoch, masks, graph, epoch)
+            )
             show(figure, key="masks", height=340, view=f"{case.graphs.fingerprint} {graph}")
-            reading = [masks.adversary.sentence] if masks.adversary and not masks.warnings else []
+            reading = (
+                [masks.aim or masks.adversary.sentence]
+                if masks.adversary and not masks.warnings
+                else []
+            )
             widgets.notices([" ".join([*reading, masks_note(masks)])])
         explain(spec.method)
         if run is not None:

@@ -1,5 +1,6 @@
 """The Shift page's views of the data, the scores and the augmenters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,11 +12,12 @@ from gda_core.runs.result import RunResult
 from gda_core.settings import Settings, setting
 from gda_core.studies import shift as figures
 from gda_core.studies.compare import points
+from gda_core.studies.lessons import SHIFTS, Course
 from gda_core.studies.map import MapView
 from gda_core.studies.shift import YIELD_GRAPHS, Measured, Shift
 from gda_core.text import percent
 from gda_core.training.scores import METRICS
-from gda_ui import inputs, navigation, state, widgets
+from gda_ui import inputs, navigation, services, state, widgets
 from gda_ui.export import show
 from gda_ui.map import canvas as maps
 from gda_ui.shift import setup as shift_setup
@@ -46,7 +48,8 @@ def show_shift(case: Case) -> None:
     spec, study, turn = case.spec(), case.study(), state.settings(Turn()).shift_example
     run, found = run_of(spec), measured(study)
     show_what_helps(case)
-    _numbers(found.shift if found else None, run)
+    if found is not None and run is not None:
+        _numbers(found.shift, run)
     left, right = st.container(key="shift-pictures").columns([1.25, 1], gap="medium")
     with left, st.container(gap="xsmall"):
         figure = _examples(case.graphs, case.split, turn)
@@ -111,10 +114,14 @@ def show_kinds() -> None:
     with side, st.container(gap="xsmall"):
         wanted: list[shift_setup.Work] = [w for c in cases.values() for w in (c.spec(), c.study())]
         columns = [_cells(run_of(case.spec()), measured(case.study())) for case in cases.values()]
-        lines = ["| | Correlation | Covariate |", "|:--|--:|--:|"]
-        lines += [f"| {name} | {columns[0][name]} | {columns[1][name]} |" for name in columns[0]]
-        with st.container(key="scores-kinds"):
-            st.markdown("\n".join(lines))
+        shipped = {} if all(columns) else _shipped_cells(cases)
+        if shipped or all(columns):
+            first, second = shipped.values() or columns
+            lines = ["| | Correlation | Covariate |", "|:--|--:|--:|"]
+            lines += [f"| {name} | {first[name]} | {second[name]} |" for name in first]
+            with st.container(key="scores-kinds"):
+                st.markdown("\n".join(lines))
+        widgets.notices(["Precomputed, as in lesson 5."] if shipped else [])
         compute(wanted, "Train on both")
         st.caption(
             "The accuracies are a plain network's, from one seed. GCS counts only graphs that one "
@@ -122,31 +129,37 @@ def show_kinds() -> None:
         )
 
 
-def _numbers(shift: Shift | None, run: RunResult | None) -> None:
-    """The strip above the pictures; a dash stands for what is not computed yet."""
-    gcs, free, told = "–", "–", "–"
-    if shift is not None and shift.gcs is not None:
-        gcs = f"{shift.gcs:.2f} ± {shift.gcs_deviation:.2f}"
-        free, told = f"{shift.gcs_without_shift:.2f}", f"{shift.domain_accuracy:.0%}"
-    inside, outside = _scores(run)
-    metric = METRICS[run.metric] if run else "Score"
-    gap = "–" if inside is None or outside is None else f"{points(outside - inside)} points"
-    cells = [
-        ("Shift (GCS)", gcs, "0 if both sets cover the same graphs, and 1 if they share none."),
-        ("Without shift", free, "The same estimate after both sets are pooled and dealt anew."),
-        ("Told apart", told, "How often a network tells a graph's side. A half is chance."),
-        (
-            "In distribution",
-            percent(inside) if run else "–",
-            f"{metric} on graphs like training's.",
-        ),
-        ("Shifted", percent(outside) if run else "–", f"{metric} on the test graphs."),
-        ("Gap", gap, "What the shift costs a plain network, with one seed."),
-    ]
+def _numbers(shift: Shift, run: RunResult) -> None:
+    """The strip above the pictures. It leaves out what these data do not define."""
+    (inside, outside), metric, cells = _scores(run), METRICS[run.metric], []
+    if shift.gcs is not None:
+        cells += [
+            (
+                "Shift (GCS)",
+                f"{shift.gcs:.2f} ± {shift.gcs_deviation:.2f}",
+                "0 if both sets cover the same graphs, and 1 if they share none.",
+            ),
+            (
+                "Without shift",
+                f"{shift.gcs_without_shift:.2f}",
+                "The same estimate after both sets are pooled and split anew.",
+            ),
+            (
+                "Domain accuracy",
+                f"{shift.domain_accuracy:.0%}",
+                "How often a classifier tells training graphs from test graphs. A half is chance.",
+            ),
+        ]
+    if inside is not None:
+        cells.append(("In distribution", percent(inside), f"{metric} on graphs like training's."))
+    cells.append(("Shifted", percent(outside), f"{metric} on the test graphs."))
+    if inside is not None and outside is not None:
+        cost = "What the shift costs a plain network, with one seed."
+        cells.append(("Gap", f"{points(outside - inside)} points", cost))
     with st.container(horizontal=True, key="shift-numbers"):
         for label, value, meaning in cells:
             st.metric(label, value, help=meaning)
-    widgets.notices(filter(None, [shift.notice if shift else ""]), "warning")
+    widgets.notices(filter(None, [shift.notice]), "warning")
 
 
 def _scores(run: RunResult | None) -> tuple[float | None, float | None]:
@@ -157,12 +170,26 @@ def _scores(run: RunResult | None) -> tuple[float | None, float | None]:
 
 
 def _cells(run: RunResult | None, found: Measured | None) -> dict[str, str]:
-    shift = found.shift if found else Shift()
-    scores = ["–" if score is None else f"**{percent(score)}**" for score in _scores(run)]
-    gcs = ["–" if one is None else f"{one:.2f}" for one in (shift.gcs, shift.gcs_without_shift)]
-    return dict(
-        zip(("In distribution", "Shifted", "GCS", "Without shift"), scores + gcs, strict=True)
-    )
+    """Nothing, until both are there."""
+    if run is None or found is None:
+        return {}
+    return _texts(*_scores(run), found.shift.gcs, found.shift.gcs_without_shift)
+
+
+def _shipped_cells(cases: Mapping[str, Case]) -> dict[str, dict[str, str]]:
+    """Those of lesson 5, if it has the same runs."""
+    course = Course.open(services.store())
+    is_same = [case.spec().id for case in cases.values()] == [s.id for s in SHIFTS.runs(course)]
+    if not is_same or (arrays := SHIFTS.packaged(course)) is None:
+        return {}
+    return {kind: _texts(*arrays[kind]) for kind in ("correlation", "covariate")}
+
+
+def _texts(*values: float | None) -> dict[str, str]:
+    """From the two scores, the shift, and its reading without a shift."""
+    texts = [f"**{percent(score)}**" for score in values[:2]]
+    texts += ["too few graphs" if one is None else f"{one:.2f}" for one in values[2:]]
+    return dict(zip(("In distribution", "Shifted", "GCS", "Without shift"), texts, strict=True))
 
 
 def _map(run: RunResult) -> None:

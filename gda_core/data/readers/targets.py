@@ -8,6 +8,7 @@ import numpy as np
 from gda_core.data.readers import measurements
 from gda_core.data.readers.text import counted, numbers
 from gda_core.data.task import AT_LEAST, AT_MOST, EXACT, Regression, imputed, with_bounds
+from gda_core.notices import Notice
 
 _BOUNDS = {"": EXACT, "<": AT_MOST, "<=": AT_MOST, ">": AT_LEAST}
 _PERCENTAGE = re.compile(r"(?i)%|percent|per cent|(?<![a-z])pct(?![a-z])")
@@ -34,10 +35,12 @@ def read_targets(
     is_percentage = low == 0 and known.max(initial=0) <= 100 and _PERCENTAGE.search(column)
     log = scale == "log" or (not scale and not is_percentage and is_wide_ranging(values, bounds))
     if log and not scale:
-        notices.append(
-            f"{column!r} runs from {known[known > 0].min():g} to {known.max():g}, so its "
-            "logarithm is learnt. --scale linear learns it as it is."
+        template = (
+            "{column!r} runs from {low:g} to {high:g}, so its logarithm is learnt. "
+            "{--scale linear} learns it as it is."
         )
+        low, high = known[known > 0].min(), known.max()
+        notices.append(Notice("log-scale", template, column=column, low=low, high=high))
     if log:
         values = _logarithms(values, bounds, notices)
     bounds[np.isnan(values)] = EXACT

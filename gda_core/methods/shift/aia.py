@@ -219,7 +219,7 @@ class AIA(NetworkMethod):
     name = "aia"
     title = "AIA"
     summary = (
-        "An adversary masks parts of each graph to invent new environments, within a budget. "
+        "An adversary masks the parts of each graph that raise the loss most, at a price. "
         "A second network marks the stable part that decides the label, and shields it. "
         "The classifier trains on that part alone, and on graphs whose remainder was attacked."
     )

@@ -89,9 +89,11 @@ export class LiveView {
     if (jump || !this.connection.behind) this.display(jump ? 0 : GLIDE_MS);
   }
 
-  // Shows an animation that holds all of its frames.
+  // Shows an animation that holds all of its frames, and any cards for its points.
   embed(data) {
-    this.update({ ...data, frame: data.frames[data.at], family: Symbol() }, true);
+    this.cards = data.cards;
+    this.view.onPick = () => this.showSide();
+    this.update({ ...data, frame: data.frames[data.at], family: Symbol(), options: { selectable: Boolean(data.cards) } }, true);
   }
 
   setControl(control) {
@@ -152,8 +154,11 @@ export class LiveView {
   }
 
   showSide() {
-    this.blocks.show({ blocks: this.shown.side });
-    this.side.hidden = !this.shown.side.length && !this.player?.control.slider;
+    const { clicked } = this.view.picked;
+    const card = this.cards?.[`${this.at} ${clicked}`] ?? this.cards?.[clicked];
+    const blocks = card ? [card, ...this.shown.side] : this.shown.side;
+    this.blocks.show({ blocks });
+    this.side.hidden = !blocks.length && !this.player?.control.slider;
   }
 
   report(...gesture) {

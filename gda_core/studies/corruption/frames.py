@@ -101,7 +101,7 @@ class CorruptionView:
     def _frame(self, rate: float) -> Frame:
         results = self.results
         side: list[Block] = [self._scores(rate)]
-        side += self._curves(rate) if self.graph is None else [self._graph(self.graph, rate)]
+        side += self._curves(rate) if self.graph is None else [self.card(self.graph, rate)]
         if not self.brief:
             side += [self._repair_button, *(Text(text, "note") for text in results.gains(rate))]
         return Frame(self._maps(rate), rate_text(rate), seconds=0.45, side=side)
@@ -130,10 +130,12 @@ class CorruptionView:
             ),
         ]
 
-    def _graph(self, graph: int, rate: float) -> Card:
+    def card(self, graph: int, rate: float) -> Card:
+        """One graph before and after."""
         trial = self.results.trials[0]
         close = Buttons([Button("close", "Close", "close", look="icon", key="Escape")])
-        blocks: list[Block] = [replace(close, label=graph_names(trial.graphs)[graph])]
+        name = graph_names(trial.graphs)[graph]
+        blocks: list[Block] = [Text(name, "heading") if self.brief else replace(close, label=name)]
         for panel in graph_figure(trial, graph, rate).panels:
             title, _, detail = panel.title.partition(": ")
             blocks.append(_inset(replace(panel, title=""), title, detail, 135))

@@ -50,8 +50,9 @@ SPLIT_SETTINGS = ("split", "split_column", "split_rule", "split_seed", "date_ord
 NO_BETTER_THAN_GUESSING = (
     "This model may be no better than guessing. More labelled graphs would help most."
 )
-_FOR_THE_CANDIDATES = 0.88
-"""The share of the time after which no network goes on training."""
+_FOR_THE_MODELS = 0.94
+"""The share of the time by which all training must have ended."""
+_MOST_PAIRS, _FEWEST_COMPARED = 30_000_000, 500
 
 
 def fit(
@@ -100,6 +101,7 @@ def asked_for(
     split |= {name: value for name, value in settings.items() if name in SPLIT_SETTINGS}
     own = FitSettings.from_dict({n: v for n, v in settings.items() if n not in SPLIT_SETTINGS})
     spec = on_data(draft("none", split | STRONG_BASELINE, device), graphs, store)
+    Budget.of(graphs, own)  # It refuses too few minutes.
     return BestModel(spec.data, spec.split, own, spec.device)
 
 
@@ -154,7 +156,7 @@ class BestModel(Study[Model]):
         return model if model is not None and model.run == self.key else None
 
     def _computed(self, store: Store, progress: Progress) -> Model:
-        deadline = time.monotonic() + _FOR_THE_CANDIDATES * 60 * self.settings.minutes
+        deadline = time.monotonic() + _FOR_THE_MODELS * 60 * self.settings.minutes
         with computing(1):
             return self.searched(stored_graphs(store, entry_of(self.data)), progress, deadline)[0]
 
@@ -184,10 +186,11 @@ class BestModel(Study[Model]):
         described = describer.describe(recipe.encode(graphs), progress)
         network = RunSpec(self.data, split, device=self.device).updated(budget.network)
         search = Search(folds, described, budget, network, deadline, progress)
+        similarity = _similarity(search)
         search.run()
 
         progress(Step("Training the winner on all labels"))
-        winner, similarity = folds.best(search.outputs), _similarity(search)
+        winner = folds.best(search.outputs)
         model = Model(
             title=f"{graphs.name}, {winner}",
             run=self.ids[search.out_of_time],
@@ -263,11 +266,16 @@ def _usual_split(graphs: GraphSet) -> str:
 
 
 def _similarity(search: Search) -> np.ndarray:
-    """Each graph's to the nearest one in the other folds."""
-    folds, similarity = search.folds, np.zeros(len(search.described))
+    """Each graph's to the nearest one in the other folds. In large data, NaN for all but some."""
+    folds, count = search.folds, len(search.described)
+    similarity = np.full(count, np.nan)
+    compared = np.random.default_rng(0).permutation(count) < max(
+        _MOST_PAIRS / count, _FEWEST_COMPARED
+    )
     for fold, split in enumerate(folds.splits):
-        rest, held_out = map(search.described.take, (folds.others(fold), split.test))
-        similarity[split.test] = rest.nearest(held_out, 1)[1][:, 0]
+        members = split.test[compared[split.test]]
+        rest, held_out = map(search.described.take, (folds.others(fold), members))
+        similarity[members] = rest.nearest(held_out, 1)[1][:, 0]
     return similarity
 
 

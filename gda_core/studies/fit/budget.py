@@ -3,6 +3,7 @@
 Sizes follow from the data and the budget, and not from a clock, so a search can be repeated.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,16 +11,27 @@ from typing import Any
 import numpy as np
 
 from gda_core.data.graphset import GraphSet
+from gda_core.errors import BadSetting
 from gda_core.methods.base import NetworkMethod
 from gda_core.methods.graph.dropedge import DropEdge
 from gda_core.methods.model.mmixup import ManifoldMixup
+from gda_core.notices import Notice, Option
 from gda_core.runs.baseline import STRONG_BASELINE
 from gda_core.settings import Settings, setting
 from gda_core.studies.predict.descriptors import QUICK_DESCRIPTORS, descriptor_names
 from gda_core.studies.predict.members import MOST_SUPPORT
 
-_SECONDS = {"atom": 4e-4, "tree": 2e-5, "batch": 5e-3, "node": 3e-6}
-"""On one core: to describe an atom, a tree per graph, and an epoch per batch and per node."""
+_SECONDS = {
+    "graph": 2e-4,
+    "molecule": 2e-3,
+    "atom": 4e-4,
+    "tree": 2e-5,
+    "batch": 5e-3,
+    "node": 3e-6,
+}
+"""On one core: to deal any graph into folds and describe it quickly, the same for a molecule, to
+describe an atom fully, a tree per graph, and an epoch per batch and per node."""
+FEWEST_TREES = 10
 
 
 @dataclass(frozen=True)
@@ -41,11 +53,19 @@ class Budget:
     """The most graphs that the kernel model learns from."""
     network: Mapping[str, Any]
     """The settings of its runs."""
+    network_seconds: float
+    """About how long one kind of network takes, over all folds."""
     augmenter: NetworkMethod
 
     @classmethod
     def of(cls, graphs: GraphSet, settings: FitSettings) -> "Budget":
         seconds, count, nodes = 60 * settings.minutes, len(graphs), graphs.topology.n_nodes
+        each = _SECONDS["graph" if graphs.smiles is None else "molecule"]
+        least = 1.7 * count * (each + FEWEST_TREES * _SECONDS["tree"] * settings.folds)
+        if least > seconds:
+            template = "A search on {count:,} graphs needs more time. Give it {minutes} or more."
+            minutes = Option("minutes", f"{math.ceil(least / 6) / 10:g}")
+            raise BadSetting(Notice("too-few-minutes", template, count=count, minutes=minutes))
         descriptors: tuple[str, ...] = ()
         if graphs.smiles is not None:
             in_time = _SECONDS["atom"] * nodes < 0.3 * seconds
@@ -56,9 +76,10 @@ class Budget:
         epochs = int(np.clip(0.2 * seconds / (rounds * epoch), 2, STRONG_BASELINE["epochs"]))
         return cls(
             descriptors,
-            int(np.clip(trees, 20, 300)),
+            int(np.clip(trees, FEWEST_TREES, 300)),
             int(np.clip(500 * (seconds / settings.folds) ** 0.5, 500, MOST_SUPPORT)),
             STRONG_BASELINE | {"epochs": epochs, "seed": settings.seed},
+            epochs * rounds * epoch,
             # A molecule without one of its bonds is another molecule.
             DropEdge(rate=0.1) if graphs.smiles is None else ManifoldMixup(),
         )

@@ -23,10 +23,13 @@ from gda_core.studies.fit.held_out import HeldOut
 from gda_core.studies.predict.descriptors import Descriptors
 from gda_core.studies.predict.features import ModelInputs
 from gda_core.studies.predict.members import Kernel, Member, NetworkMember, Trees
+from gda_core.training.device import computing
 
 TREES, KERNEL, NETWORKS = "Extra trees", "Kernel model", "Networks"
 REFIT, GMM = "Networks with a head refit", "Networks with GMM-GDA"
 STAGES = 4
+_LAST_FIT = 1.5
+"""How long trees and kernel take on all labels, as a multiple of their time on one fold."""
 REFITS = {REFIT: HeadRefit(head="converged"), GMM: GaussianMixtures(head="converged")}
 
 Trained = dict[str, tuple[Member, np.ndarray]]
@@ -46,7 +49,7 @@ class Search:
     network: RunSpec
     """The plain network's run on fold 0, as `compare` would specify it."""
     deadline: float
-    """On `time.monotonic`. Networks that are not finished by then are given up."""
+    """On `time.monotonic`. The winner must be trained by then, so networks must end sooner."""
     progress: Progress
     outputs: dict[str, np.ndarray] = field(default_factory=dict)
     """Each candidate's for every graph, from a model that never saw that graph."""
@@ -61,8 +64,10 @@ class Search:
         return f"{NETWORKS} with {self.budget.augmenter.title}"
 
     def run(self) -> None:
+        start = time.monotonic()
         self._cross_validate(0, TREES, lambda fold, _: self._on_descriptors(TREES, fold))
         self._cross_validate(1, KERNEL, lambda fold, _: self._on_descriptors(KERNEL, fold))
+        self.deadline -= _LAST_FIT * (time.monotonic() - start) / len(self.folds.splits)
         self._networks(2, NETWORKS, NoAugmentation())
         self._networks(3, self.augmented, self.budget.augmenter)
         self._blends["Blend of trees and kernel"] = (TREES, KERNEL)
@@ -105,8 +110,13 @@ class Search:
                 for candidate, run in runs.items()
             }
 
+        if time.monotonic() + self.budget.network_seconds > self.deadline:
+            self.out_of_time += 1
+            self.notices.append(f"{name} would not finish in time. Allow more minutes.")
+            return
         try:
-            self._trained |= self._cross_validate(stage, name, train)
+            with computing(1):  # A device's error costs only this candidate.
+                self._trained |= self._cross_validate(stage, name, train)
         except _OutOfTime:
             self.out_of_time += 1
             self.notices.append(f"{name} did not finish in time. Allow more minutes.")

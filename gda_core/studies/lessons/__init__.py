@@ -2,7 +2,7 @@
 
 from gda_core.studies.lessons.api import package_lessons, prepare_lessons
 from gda_core.studies.lessons.course import SIZES, Course, Over
-from gda_core.studies.lessons.dropped import hardest_place
+from gda_core.studies.lessons.dropped import telling_place
 from gda_core.studies.lessons.materials import (
     GAME,
     MATERIALS,
@@ -24,4 +24,11 @@ from gda_core.studies.lessons.scenes.real_gain import gain_scene
 from gda_core.studies.lessons.scenes.rivals import rivals_scene
 from gda_core.studies.lessons.scenes.scene import Scene
 from gda_core.studies.lessons.scenes.shifts import dropping_scene, kind_scene
+from gda_core.studies.lessons.scenes.sliders import (
+    along_gammas,
+    along_places,
+    along_rates,
+    along_repeats,
+)
 from gda_core.studies.lessons.shifted import RATES
+from gda_core.studies.lessons.topics import TOPICS, Topic

@@ -24,9 +24,10 @@ from gda_core.runs.prepared import context, prepare, stored_graphs
 from gda_core.runs.run_files import open_run
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.shifted import motif_study
+from gda_core.studies.shift.adversary import removed_weight
 from gda_core.studies.shift.damage import masked_damage
 from gda_core.studies.shift.gcs import covariate_shift
-from gda_core.studies.shift.masks import Mask, masked, masks_of, motif_auc
+from gda_core.studies.shift.masks import Mask, masked, masks_of
 from gda_core.studies.shift.measurements import FOR_AUGMENTERS, ShiftStudy
 
 _OFFERED = 40
@@ -111,7 +112,8 @@ def game_study(course: Course, method: str = "aia") -> ShiftStudy:
 def game_arrays(course: Course, progress: Progress) -> dict[str, np.ndarray]:
     """`scores` has a row for each γ: cost, added loss, GCS, the shift-free reading, and damage with
     and without the shield. `rival` is DropEdge's GCS and damage. `nodes` and `edges` hold the
-    `example` graph's shield and then its attack at each γ."""
+    `example` graph's shield and then its attack at each γ. `removed` has, for each γ, the
+    `removed_weight` of the attack alone and under the shield."""
     study, gammas = game_study(course), course.size.gammas
     run = open_run(study.spec.id, course.store)
     members, network = run.split.parts["id_validation"], run.network().network
@@ -136,8 +138,13 @@ def game_arrays(course: Course, progress: Progress) -> dict[str, np.ndarray]:
     return {
         "scores": np.array(scores, dtype=np.float64),
         "rival": np.array([rival.shift.gcs, rival.damage], dtype=np.float64),
-        "auc": np.array(motif_auc(shield, shape)["edges"]),
         "graphs": np.array(len(members)),
+        "removed": np.array(
+            [
+                [removed_weight(mask, shape) for mask in (one.mask, shielded(shield, one.mask))]
+                for one in attacks
+            ]
+        ),
         "example": members[example],
         "nodes": np.array([mask.nodes for mask in masks])[:, shape.node_slice(example)],
         "edges": np.array([mask.edges for mask in masks])[:, of_edges],

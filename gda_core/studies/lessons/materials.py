@@ -30,8 +30,6 @@ from gda_core.studies.lessons.shifted import (
 from gda_core.studies.shift import measurements
 from gda_core.studies.shift.measurements import ShiftStudy
 
-REVISION = 2
-"""Raise it when a material's arrays change, so that stored ones are not reused."""
 PACKAGED = Path(__file__).with_name("packaged")
 
 Arrays = dict[str, np.ndarray]
@@ -47,6 +45,8 @@ class Material:
     derive: Callable[[Course, Progress], Arrays] | None = None
     linked: Callable[[Course], Sequence[RunSpec | ShiftStudy]] | None = None
     """For one whose arrays ship: what its lesson's link into the full tool still needs."""
+    revision: int = 2
+    """Raise it when its arrays change, so that stored ones are not reused."""
 
     def ready(self, course: Course) -> bool:
         stored = Preparation(self.name, course).stored
@@ -91,8 +91,9 @@ class Preparation(CachedStudy[Arrays]):
     @property
     def key(self) -> str:
         """The runs' ids cover the graphs, all settings and the methods' revisions."""
-        runs = [spec.id for spec in MATERIALS[self.name].runs(self.course)]
-        return digest("lesson", REVISION, measurements.REVISION, runs, asdict(self.course.size))
+        material, size = MATERIALS[self.name], asdict(self.course.size)
+        runs = [spec.id for spec in material.runs(self.course)]
+        return digest("lesson", material.revision, measurements.REVISION, runs, size)
 
     @property
     def title(self) -> str:
@@ -166,6 +167,7 @@ GAME = Material(
     lambda course: [game_study(course).spec],
     game_arrays,
     linked=lambda course: [game_study(course).spec],
+    revision=3,
 )
 REPEATS: dict[Over, Material] = {over: _repeats(over) for over in get_args(Over)}
 MATERIALS = {one.name: one for one in (NETWORK, MOTIF, SHIFTS, RIVALS, GAME, *REPEATS.values())}

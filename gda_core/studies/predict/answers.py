@@ -10,6 +10,7 @@ from gda_core.data.graphset import GraphSet, Tags
 from gda_core.data.readers.properties import NO_TAG
 from gda_core.data.readers.text import may_be_missing, numbers, quoted
 from gda_core.errors import BadData
+from gda_core.notices import Notice
 from gda_core.progress import Progress, silent
 from gda_core.studies.predict.calibration import FEWEST_FOR_INTERVALS
 from gda_core.studies.predict.descriptors import MOST_ATOMS
@@ -82,7 +83,7 @@ class Predictions:
         threshold = (
             f"“{model.class_names[model.smaller]}”{share} is predicted above a probability of "
             f"{model.call_at:.2g}, which {called:,} of these {len(self.scored):,} reach. A lower "
-            "--call-at finds more, with more false alarms."
+            "threshold finds more, with more false alarms."
         )
         return (*self.warnings, *self.remarks, threshold)
 
@@ -194,8 +195,13 @@ def _check_weights(model: Model, graphs: GraphSet) -> list[str]:
     if weighted:
         return ["The model was trained without edge weights, so these are not used."]
     raise BadData(
-        f"The model ({model.title}) was trained on edge weights, and in {graphs.name} every edge "
-        "weighs 1. Give it graphs with weights, and name their column with --weight-column."
+        Notice(
+            "no-weights",
+            "The model ({model}) was trained on edge weights, and in {data} every edge weighs 1. "
+            "Give it graphs with weights, and name their column with {--weight-column}.",
+            model=model.title,
+            data=graphs.name,
+        )
     )
 
 

@@ -44,10 +44,12 @@ class Calibration:
 def calibrate(
     task: Task, outputs: np.ndarray, y: np.ndarray, similarity: np.ndarray
 ) -> Calibration:
-    """From held-out graphs, each with its similarity to the nearest one that was trained on."""
-    threshold = least_familiar(similarity, round_off=1e-9)
+    """From held-out graphs, with any known similarities to the nearest that was trained on."""
+    known = ~np.isnan(similarity)
+    threshold = least_familiar(similarity[known], round_off=1e-9)
     if task.is_regression:
-        return Calibration(threshold, half_width=half_width(outputs[:, 0], y, similarity))
+        widths = half_width(outputs[known, 0], y[known], similarity[known])
+        return Calibration(threshold, half_width=widths)
     targets = task.encode_targets(y)
 
     def loss(theta: np.ndarray) -> float:

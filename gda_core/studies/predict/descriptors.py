@@ -96,8 +96,13 @@ class Descriptors:
         found, values, block = [], [], max(1, min(256, _MOST_PAIRS // len(self)))
         for at in range(0, len(new), block):
             alike = new.take(slice(at, at + block)).similarity(self)
-            found.append(np.argsort(-alike, axis=1, kind="stable")[:, :count])
-            values.append(np.take_along_axis(alike, found[-1], axis=1))
+            rows, best, highest = np.arange(len(alike)), [], []
+            for _ in range(min(count, len(self))):  # Far quicker than sorting.
+                best.append(alike.argmax(axis=1))
+                highest.append(alike[rows, best[-1]])
+                alike[rows, best[-1]] = -1
+            found.append(np.column_stack(best))
+            values.append(np.column_stack(highest))
         return np.vstack(found), np.vstack(values)
 
     def to_arrays(self) -> dict[str, np.ndarray]:

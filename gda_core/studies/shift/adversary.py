@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gda_core.data.motif import motif_nodes
 from gda_core.data.topology import Topology
 from gda_core.studies.shift.masks import Mask
 
@@ -46,7 +47,7 @@ class Adversary:
         return (
             f"AIA's adversary has collapsed: it keeps {kept}, much the same all over a graph. "
             "It makes no new graphs, so any gain comes from the stable mask. "
-            "Set edge_target below 1, or raise adversary_weight."
+            "Lower its edge target, or raise its adversary weight."
         )
 
 
@@ -56,3 +57,18 @@ def _mean_and_deviation(values: np.ndarray, graphs: np.ndarray) -> tuple[float, 
         return 1.0, 0.0
     each = np.split(values.astype(np.float64), np.flatnonzero(np.diff(graphs)) + 1)
     return float(values.mean()), float(np.mean([one.std() for one in each]))
+
+
+def removed_weight(mask: Mask, shape: Topology) -> np.ndarray:
+    """On Motif graphs: the share that a mask takes from the motif's edges, and from the base's."""
+    assert mask.edges is not None
+    inside = motif_nodes(shape)[shape.edges].all(axis=1)
+    return 1 - np.array([mask.edges[inside].mean(), mask.edges[~inside].mean()])
+
+
+def aim_sentence(attack: np.ndarray, shielded: np.ndarray) -> str:
+    """From `removed_weight` of the adversary's mask, and of the combined one."""
+    return (
+        f"The attack takes {attack[0]:.0%} of the motif's edges and {attack[1]:.0%} of the "
+        f"base's. With the shield, that is {shielded[0]:.0%} and {shielded[1]:.0%}."
+    )

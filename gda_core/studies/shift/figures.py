@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
+from gda_core.data.cmnist import COLOURS
 from gda_core.data.graphset import GraphSet
 from gda_core.data.motif import BASES, MOTIF_NODES, TRAINING_BASES, is_motif
 from gda_core.data.splits import Split, has_parts
@@ -21,7 +22,7 @@ from gda_core.plotting.description import (
     Segments,
 )
 from gda_core.plotting.drawing import Skeleton, draw_graph, graph_panel, skeleton
-from gda_core.plotting.palette import Category, Colour
+from gda_core.plotting.palette import Category, Colour, Paint
 from gda_core.runs.result import RunResult
 from gda_core.studies.map.figure import even_subset
 from gda_core.studies.map.projection import Projection
@@ -302,7 +303,10 @@ def _panel(graphs: GraphSet, graph: int, title: str) -> Panel:
         ink = np.max(
             [values[shape.node_slice(graph)] for values in graphs.node_values.values()], axis=0
         )
-        paint = Category(int(graphs.environments[graph]))
+        # A little darker, so that yellow and cyan show on white.
+        paint = Paint(
+            "#" + bytes(round(215 * v) for v in COLOURS[graphs.columns["color"][graph]]).hex()
+        )
         bones = Skeleton(
             skeleton(graphs, graph).positions, [paint if v > 0.2 else "faint" for v in ink]
         )

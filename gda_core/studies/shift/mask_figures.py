@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gda_core.data.motif import MOTIF_NODES, is_motif
+from gda_core.plotting.animation import Animation, Frame
 from gda_core.plotting.description import (
     Axis,
     Figure,
@@ -53,6 +54,15 @@ def masks_figure(masks: RunMasks, graph: int, epoch: int | None = None) -> Figur
         linked="xy",
         footnote=" ".join([masks_note(masks), *masks.warnings]),
     )
+
+
+def masks_by_epoch(masks: RunMasks, graph: int, epoch: int | None = None) -> Animation:
+    frames = [Frame(masks_figure(masks, graph, one), seconds=0.8) for one in masks.epochs]
+    ticks, at = (
+        list(map(str, masks.epochs)),
+        masks.epochs.index(masks.kept if epoch is None else epoch),
+    )
+    return Animation(frames, glides=False, slider="Epoch", ticks=ticks, plays=True, at=at)
 
 
 def masks_note(masks: RunMasks) -> str:

@@ -14,7 +14,7 @@ from gda_core.methods.registry import METHODS
 from gda_core.models.stack import Masking
 from gda_core.runs.prepared import prepared_for
 from gda_core.runs.result import RunResult
-from gda_core.studies.shift.adversary import Adversary
+from gda_core.studies.shift.adversary import Adversary, aim_sentence, removed_weight
 from gda_core.studies.shift.masks import Mask, masks_of, motif_auc
 
 MASKING = tuple(name for name, kind in METHODS.items() if kind.draws_masks)
@@ -73,6 +73,17 @@ class RunMasks:
         if (mask := self.of(members).get("adversarial")) is None:
             return None
         return Adversary.of(mask, self._encoded.topology.take(members).topology)
+
+    @cached_property
+    def aim(self) -> str:
+        """Where the adversary acts, over all scored graphs. Nothing where that is not known."""
+        if not self.scorable or self.adversary is None:
+            return ""
+        members = self.run.split.parts[self.scored_part][:MOST_SCORED]
+        masks, shape = self.of(members), self.graphs.topology.take(members).topology
+        if "combined" not in masks:
+            return ""
+        return aim_sentence(*(removed_weight(masks[n], shape) for n in ("adversarial", "combined")))
 
     @property
     def warnings(self) -> list[str]:

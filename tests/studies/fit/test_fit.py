@@ -138,7 +138,7 @@ def test_a_search_that_ran_out_of_time_says_so_and_is_tried_again(store, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(api, "_FOR_THE_CANDIDATES", 0)
         short = gda.fit(easy_set(), **QUICK)
-    assert "did not finish in time" in short.search["notices"][0]
+    assert "not finish in time" in short.search["notices"][0]
     assert "not tried" in short.search["sentences"][-1]
     whole = gda.fit(easy_set(), **QUICK)
     assert (short.search["complete"], whole.search["complete"]) == (False, True)

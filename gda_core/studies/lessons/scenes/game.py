@@ -13,6 +13,7 @@ from gda_core.studies.lessons.game import shielded
 from gda_core.studies.lessons.materials import GAME
 from gda_core.studies.lessons.scenes.scene import Scene, padded, words
 from gda_core.studies.lessons.scenes.shifts import fitted, motif_data, motif_layers
+from gda_core.studies.shift.adversary import aim_sentence
 from gda_core.studies.shift.masks import Mask
 
 _COLUMNS = (
@@ -30,7 +31,7 @@ def game_scene(course: Course, gamma: float) -> Scene:
     found, gammas = GAME.arrays(course), course.size.gammas
     table = pd.DataFrame(found["scores"], pd.Index(gammas, name="gamma"), _COLUMNS).reset_index()
     at, (rival_gcs, rival_damage) = gammas.index(gamma), found["rival"]
-    cost, extra, gcs, free, damage, unshielded = found["scores"][at]
+    cost, extra, gcs, free, damage, _ = found["scores"][at]
 
     def path(x: str, y: str) -> list[Layer]:
         hover = [f"γ = {one:g}" for one in gammas]
@@ -75,11 +76,10 @@ def game_scene(course: Course, gamma: float) -> Scene:
         "A higher price, a gentler attack": f"At γ = {gamma:g} it spends {cost:.2g} on transport "
         f"and adds {extra:.2f} to the loss. At γ = {gammas[other]:g} it spends "
         f"{other_cost:.2g} and adds {other_extra:.2f}.",
-        "Principle 1: a new environment": f"Its graphs have a GCS of {gcs:.2f} ({free:.2f} with no "
-        "shift). Soft masks alone can raise that.",
-        "Principle 2: the same stable part": f"The shield cuts the damage from {unshielded:.2f} to "
-        f"{damage:.2f}; DropEdge does {rival_damage:.2f}. It finds the motif's edges with AUC "
-        f"{found['auc']:.2f}.",
+        "It goes for the motif, which decides the label": aim_sentence(*found["removed"][at]),
+        "New graphs, with less damage": f"Their GCS is {gcs:.2f} ({free:.2f} with no shift), which "
+        f"soft masks alone can raise. The motif's damage is {damage:.2f}, against "
+        f"{rival_damage:.2f} under DropEdge.",
     }
     return Scene(figure, notices)
 

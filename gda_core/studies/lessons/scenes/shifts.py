@@ -102,11 +102,13 @@ def dropping_scene(course: Course, step: int) -> Scene:
         table=table.assign(rate=RATES),
     )
     edges = len(MOTIFS["house"])
+    survivors = f"{'only ' if intact < 0.75 else ''}{intact:.0%} of the motifs survive"
     notices = {
-        "Chance does not know what is stable": f"At {rate:.0%}, only {intact:.0%} of the motifs "
-        f"survive. A house needs all {edges} of its edges: a chance of {(1 - rate) ** edges:.0%}.",
+        "Chance does not know what is stable": f"At {rate:.0%}, {survivors}. A house needs all "
+        f"{edges} of its edges: a chance of {(1 - rate) ** edges:.0%}.",
         "The label can become a lie": "A house without its ceiling is a cycle. "
-        f"That befalls {round(other * count)} of these {count} graphs, which keep their label.",
+        f"Here {round(other * count) or 'none'} of {count} graphs turn into another motif, and no "
+        "label changes.",
         "Where edges go matters": f"The network gets {right:.0%} right, and {spared:.0%} if only "
         "the base loses edges. AIA tries to learn what to spare.",
     }
