@@ -34,7 +34,7 @@ CLOCK = """
     }))
     const isAwaited = ({target, attributeName: name}) => name === watched && (
         name === "style" ? target.ariaPressed === "true" : target.getAttribute(name) > 0
-    ) && target.closest("[data-key=map]")
+    ) && target.closest("[data-key=map], [data-key=corruption]")
     const attributeFilter = ["data-paints", "data-shown", "style"]
     new MutationObserver(changes => changes.some(isAwaited) && shown())
         .observe(document, {subtree: true, attributeFilter})
@@ -118,6 +118,21 @@ def edits_by_hand(app: App, data: str) -> None:
         report(f"{what} on {data}", own)
 
 
+def corruption(app: App, run: RunResult) -> None:
+    """Each kind of corruption is new to the server when its page opens."""
+    links = [f"corruption?run={run.id}&corrupt_mode={mode}" for mode in ("add", "both", "remove")]
+    waits = []
+    for link in links:
+        waits.append(waited(app.open(link)))
+        app.page.wait_for_timeout(5000)  # The curves fill in.
+        app.at_rest()
+    report(f"The first picture of corruption on {run.spec.data.name}", waits)
+    app.nudge("Corruption rate", "Home")
+    app.at_rest()
+    step = partial(app.nudge, "Corruption rate")
+    report(f"A step of its rate on {run.spec.data.name}", [timed(app, step) for _ in range(10)])
+
+
 def cost_of_the_live_map(run: RunResult, folder: Path) -> None:
     """Processor time, in turns, each in a store of its own."""
     seconds: dict[bool, list[float]] = {False: [], True: []}
@@ -161,6 +176,7 @@ def main() -> None:
             # Another floor, so that nothing has been fitted ahead for it.
             moves_of_k(app.open(f"{link}&regularisation=0.003"), "PROTEINS")
             edits_by_hand(app, "PROTEINS")
+            corruption(app, run)
             if large:
                 many = gda.run(motif.training_set(50_000), "none", epochs=5, store=store)
                 app.open(f"mixture?run={many.id}&k=1").sees("UMAP 1", PATIENCE_MS)

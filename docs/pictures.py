@@ -1,9 +1,11 @@
 """Make the manual's pictures from the real app: `python -m docs.pictures`. It needs Chromium."""
 
 import io
+import re
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
@@ -37,19 +39,38 @@ def tour_and_map(app: App) -> None:
     save(screen(app), "tour.png")
     app.open().press("Show me the map")
     app.sees("UMAP 1", timeout=240_000)
-    frames = [screen(app, 3000)]
-    for key in ["ArrowLeft"] * 3 + ["ArrowRight"] * 6:
-        app.nudge("Components K", key)
-        frames.append(screen(app, 600))
-    for kind in ("Graph", "Sample"):
-        app.click_point("map", kind)
-        app.sees("one of many graphs" if kind == "Sample" else "Predicted")
-        app.page.mouse.move(0, 0)
-        frames.append(screen(app, 2000))
+    app.nudge("Components K", "ArrowLeft", 3)
+    app.at_rest()
+    frames, times = [screen(app)], [1400]
+
+    def keep(milliseconds: int, wait: int = 600) -> None:
+        frames.append(screen(app, wait))
+        times.append(milliseconds)
+
+    def tag(name: str) -> np.ndarray:
+        label = re.compile(f"^Component {name},")
+        return np.array(app.centre_of(app.page.get_by_role("button", name=label)))
+
+    start, goal = tag("0 of mutagenic"), tag("0 of not mutagenic") + np.array([0, 60])
+    app.page.mouse.move(*start)
+    app.page.mouse.down()
+    for place in np.linspace(start, goal, 8)[1:]:
+        app.page.mouse.move(*place)
+        keep(110, wait=50)
+    app.page.mouse.up()
+    app.at_rest()
+    keep(2600)
     save(frames[-1], "mixture.png")
+    while not app.page.get_by_text("converged after").count():
+        app.press("Step")
+        app.at_rest()
+        keep(600 if len(frames) < 14 else 200)
+    times[-1] = 2500
     first, *rest = (frame.quantize(dither=Image.Dither.NONE) for frame in frames)
-    times = [1200, *[450] * (len(frames) - 3), 2000, 3500]
     first.save(FOLDER / "app.gif", save_all=True, append_images=rest, duration=times, loop=0)
+    app.go("Corruption")
+    app.figure("corruption")
+    save(screen(app, 4000), "corruption.png")
 
 
 def comparison(app: App) -> None:

@@ -13,6 +13,7 @@ from gda_core.data.graphset import GraphSet
 from gda_core.data.loading import for_split
 from gda_core.data.splits import (
     COLUMN_SPLITS,
+    DEFAULT_SPLIT,
     ORDERED_SPLITS,
     RECIPE_SPLITS,
     SPLITS,
@@ -33,6 +34,10 @@ from gda_core.training.context import TrainingSettings
 from gda_core.training.device import device_names
 from gda_ui import current, jobs, services, state
 from gda_ui.hosting import hosting
+
+_OWN_SPLITS = {f"Motif-{shift}": shift for shift in motif.SHIFTS}
+_OWN_SPLITS |= dict.fromkeys(["CMNIST", "CMNIST-stand-in"], "color")
+"""Folds would hide the shift that these sets were made for."""
 
 
 def source() -> str:
@@ -75,6 +80,7 @@ def choose_data(chosen: str) -> None:
     state.give_back()
     forgotten = ["run", "beside", "colour", "k", "balance", "metric", *SplitSettings.declared()]
     state.update(dict.fromkeys(forgotten) | {"data": chosen})
+    state.suggest({"split": _OWN_SPLITS[chosen]} if chosen in _OWN_SPLITS else {})
 
 
 def suited_methods() -> dict[str, type[Method]]:
@@ -95,7 +101,8 @@ def possible_splits() -> dict[str, str]:
     impossible |= set() if data.columns else set(COLUMN_SPLITS)
     recipes = motif.SHIFTS if motif.is_motif(data) else ()
     impossible |= {name for name in RECIPE_SPLITS if not (name in recipes or has_parts(data, name))}
-    return {name: title for name, title in SPLITS.items() if name not in impossible}
+    titles = SPLITS | {DEFAULT_SPLIT: "Folds, copies kept together"}
+    return {name: title for name, title in titles.items() if name not in impossible}
 
 
 def split() -> SplitSettings:

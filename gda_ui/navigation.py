@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import streamlit as st
 
@@ -99,10 +99,10 @@ def go(page: str, choices: Mapping[str, Any]) -> None:
     st.switch_page(f"pages/{page}.py")
 
 
-def scroll_to_top(view: str) -> None:
-    """Whenever `view` changes, as a change of page would."""
+def scroll(view: str, to: Literal["start", "end"]) -> None:
+    """Scroll the page whenever `view` changes."""
     with st.container(key="scroller"):
-        _scroller()(key="scroll-to-top", data=view)
+        _scroller()(key="scroll", data={"view": view, "to": to})
 
 
 def end_page() -> NoReturn:
@@ -122,8 +122,8 @@ def _show_changed_settings() -> None:
 
 @cache
 def _scroller() -> Any:
-    script = (ASSETS / "scroll_to_top.js").read_text("utf-8")
-    return st.components.v2.component("gda_scroll_to_top", js=script, isolate_styles=False)
+    script = (ASSETS / "scroll.js").read_text("utf-8")
+    return st.components.v2.component("gda_scroll", js=script, isolate_styles=False)
 
 
 @cache

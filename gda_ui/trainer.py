@@ -21,9 +21,6 @@ from gda_ui.widgets import escaped
 
 def needed_run() -> RunResult:
     """The current run. Without one, the page ends here, with its progress or an offer to train."""
-    if st.session_state.pop("demo", False):
-        state.replace({}, "mixture")
-        start_demo()
     if (found := current.stored_run()) is None:
         if not show_job():
             if state.get("run"):
@@ -35,16 +32,15 @@ def needed_run() -> RunResult:
     return found
 
 
-def start_demo() -> None:
-    """Train the Start page's network. Its settings are ours, so no page calls them changed."""
-    state.suggest(DEMO)
-    start(inputs.spec())
-
-
 def start_demo_unless_chosen() -> None:
-    """For a page that should open on a picture, where the visitor has chosen no run or data."""
-    if not state.get("run") and inputs.source() == catalog.demo_name(services.store().data):
-        start_demo()
+    """Train the Start page's network, where the visitor has chosen no run, data or network.
+
+    Its settings are ours, so no page calls them changed.
+    """
+    is_unset = not state.get("run") and inputs.source() == catalog.demo_name(services.store().data)
+    if is_unset and not inputs.spec().changed():
+        state.suggest(DEMO)
+        start(inputs.spec())
 
 
 def start(wanted: RunSpec) -> None:

@@ -141,14 +141,29 @@ def _number(declared: Setting, value: float, look: dict[str, Any]) -> None:
         options = sorted({step for step in steps if low <= step <= high} | {value})
         st.select_slider(options=options, format_func="{:g}".format, **look)
     elif isinstance(value, int):
-        widget = st.slider if high - low <= _WIDEST_SLIDER else st.number_input
-        widget(min_value=int(low), max_value=int(high), **look)
+        if high - low <= _WIDEST_SLIDER:
+            st.slider(min_value=int(low), max_value=int(high), **look)
+        else:
+            _typed(int(low), int(high), {"step": 1} | look)
     elif 0 < declared.default < 0.01 * (high - low):  # Too fine for a slider.
-        step = declared.default
-        st.number_input(min_value=float(low), max_value=float(high), step=step, format="%g", **look)
+        _typed(float(low), float(high), {"step": declared.default, "format": "%g"} | look)
     else:
         # The coarsest step that still reaches the default, so that a slider can return to it.
         sizes = (0.01,) if high - low <= 2 else (0.5, 0.1, 0.05, 0.01)
         reach = (s for s in sizes if abs(math.remainder(declared.default - low, s)) < 1e-9)
         look.setdefault("step", next(reach, 0.001))
         st.slider(min_value=float(low), max_value=float(high), **look)
+
+
+def _typed(low: float, high: float, look: dict[str, Any]) -> None:
+    """Streamlit would mark a number out of range and go on with the old one. We take the limit."""
+    key, keep = look["key"], look["on_change"]
+
+    def changed() -> None:
+        typed = st.session_state[key]
+        if typed is None or not low <= typed <= high:
+            st.session_state[key] = nearest = min(max(typed or low, low), high)
+            st.toast(f"{look['label']} goes from {low:,} to {high:,}, so it is now {nearest:,}.")
+        keep()
+
+    st.number_input(**look | {"on_change": changed})

@@ -10,6 +10,7 @@ from gda_ui.run_heading import run_heading
 TITLES = {"terms": "The three terms", "complexity": "Complexity", "distances": "Distances"}
 
 navigation.guard()
+trainer.start_demo_unless_chosen()
 run_heading("Bound", "How much harm can augmentation do, by the theorem?")
 stored = trainer.needed_run()
 check_bound(stored, services.store())

@@ -31,13 +31,12 @@ if untrained[0.0]:
 picture = Picture(trials, [rate for rate, specs in untrained.items() if not specs])
 with st.container(key="corruption", gap="xsmall"):
     view, selection = picture.show()
-    st.markdown(widgets.escaped(view.results.headline(picture.rate)))
-
-confirmed = confirmation.job(picture.results, picture.rate)
-with toolbar:
-    confirmation.button(confirmed)
-    with st.container(width="content"):
-        export_menu(view.figure(picture.rate), selection, "corruption")
+    confirmed = confirmation.job(picture.results, picture.rate)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(widgets.escaped(view.results.headline(picture.rate)), width="stretch")
+        confirmation.button(confirmed)
+with toolbar, st.container(width="content"):
+    export_menu(view.figure(picture.rate), selection, "corruption")
 background.follow()
 with st.container(key="confirmed", gap="xsmall"):
     confirmation.show(confirmed, picture.results, picture.rate)

@@ -12,6 +12,7 @@ from gda_ui.run_heading import run_heading
 OF_SAMPLES = {"samples": views.show_samples, "check": views.show_check, "runs": show_runs}
 
 navigation.guard()
+trainer.start_demo_unless_chosen()
 run_heading("Influence", "Would adding a sample lower the loss, or raise it?")
 stored = trainer.needed_run()
 

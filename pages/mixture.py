@@ -15,6 +15,7 @@ from gda_ui import (
     publishing,
     services,
     sharing,
+    state,
     trainer,
     widgets,
 )
@@ -25,6 +26,9 @@ from gda_ui.map.scene import MixtureScene, with_marks
 from gda_ui.map.tuner import tuner_for
 
 navigation.guard()
+if st.session_state.pop("demo", False):
+    state.replace({}, "mixture")
+trainer.start_demo_unless_chosen()
 if current.stored_run() is None:
     widgets.heading("Mixture", "GMM-GDA fits Gaussians to a network's graph embeddings.")
 stored, store = trainer.needed_run(), services.store()

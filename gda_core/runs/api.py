@@ -79,7 +79,7 @@ def run(
         A name such as `gmm` or `dropedge+gmm`, a PyG transform, any function from `Data` to `Data`,
         or a `Method`. A pair such as `(MyTransform(), "gmm")` combines two.
     preset
-        `quick` or `paper`, for AIA's network and training.
+        `strong`, for the network of `fit`; or `quick` or `paper`, for AIA's.
     device
         `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
     threads

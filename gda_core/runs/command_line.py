@@ -35,7 +35,7 @@ def plugin_arguments(plugins: Iterable[str]) -> list[str]:
 
 def data_arguments(data: DataRef) -> list[str]:
     """The words of a command line that load this data again."""
-    options = dict(data.origin)
+    options = dict(data.origin) if "source" in data.origin else {}
     words = [options.pop("source", data.fingerprint)]
     return words + [word for name, value in options.items() for word in (flag(name), value)]
 

@@ -7,7 +7,7 @@ import streamlit as st
 from gda_core.runs.spec import RunSpec
 from gda_core.studies.compare import Comparison, compare_command, plan_comparison
 from gda_core.studies.corruption import Results, Trial, fall_over_folds, repair_over_folds
-from gda_ui import current, widgets
+from gda_ui import current, navigation, widgets
 from gda_ui.compare import background, views
 
 CONFIRMED_RATES = (0.0, 0.1, 0.2, 0.3, 0.5)
@@ -52,6 +52,8 @@ def show(wanted: background.ComparisonJob, results: Results, rate: float) -> Non
     """The chart, one sentence, and the rest folded away. Nothing, until it has been asked for."""
     comparison = wanted.comparison()
     widgets.notices(comparison.notices if comparison.failures else (), "warning")
+    if wanted.sweep.active:
+        navigation.scroll(wanted.key, "end")
     if not (comparison.complete or (wanted.sweep.active and wanted.done)):
         return
     views.show_figure(comparison, "confirmed", height=300)

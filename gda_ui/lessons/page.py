@@ -54,7 +54,7 @@ def show_lesson(lesson: Lesson) -> None:
         numbers = {"": "All"} | {number: number for number in LESSONS}
         widgets.choice("Lesson", "lesson", numbers, "", True, label_visibility="collapsed")
     course, prefix = _course(), f"lesson{lesson.number}."
-    navigation.scroll_to_top(f"lesson {lesson.number}")
+    navigation.scroll(f"lesson {lesson.number}", "start")
     row = st.container(
         horizontal=True, vertical_alignment="center", gap="medium", key="lesson-lead"
     )

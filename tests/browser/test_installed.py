@@ -45,12 +45,19 @@ def test_the_example_notebook(site, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(site))
     book = nbformat.read(ROOT / "examples" / "my_method.ipynb", 4)
     cells = [cell for cell in book.cells if cell.cell_type == "code"]
-    assert sum(len(cell.source.splitlines()) for cell in cells) < 30
+    assert sum(len(cell.source.splitlines()) for cell in cells) < 35
     book.cells.append(nbformat.v4.new_code_cell(f"assert {str(site)!r} in gda.__file__"))
     nbclient.execute(book, cwd=tmp_path)
-    table, picture, sentence = (cell.outputs[-1].data for cell in cells[1:])
-    assert "add_edges" in table["text/html"]
-    assert "add_edges" in sentence["text/plain"]
+    table, curve, picture = (cell.outputs[-1].data for cell in cells[1:4])
+    assert "union_mixup" in table["text/html"]
+    assert "0.25" in curve["text/html"]
+    assert "Amount" in call("pdftotext", tmp_path / "curve.pdf", "-").title()
+    paper = (
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    )
+    (tmp_path / "paper.tex").write_text(paper)
+    call("pdflatex", "-halt-on-error", "paper.tex", cwd=tmp_path)
+    assert "mixup" in call("pdftotext", tmp_path / "paper.pdf", "-")
     assert picture["image/png"]
     assert len(picture["text/plain"] + table["text/plain"]) < 1000
     assert "<progress" not in str(cells[1].outputs)

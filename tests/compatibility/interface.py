@@ -21,7 +21,7 @@ from gda_core.runs.spec import GROUPS
 from gda_core.studies.compare.paper import EXPERIMENTS
 from gda_core.studies.map.view import MapView
 from gda_core.studies.sharing.named_figures import FIGURES
-from gda_ui.navigation import SECTIONS
+from gda_ui.navigation import FROM_LESSONS, SECTIONS
 
 RUN_ATTRIBUTES = """id metric validation test scores embeddings samples mixtures probabilities
 classes split history seconds notices"""
@@ -73,7 +73,9 @@ def promises():
     yield from (*functions(), *commands(), *settings())
     for kind, names in {"data": BUILT_IN, "figure": FIGURES, "table": EXPERIMENTS}.items():
         yield from ((f"{kind} {name}", name) for name in names)
-    yield from ((f"page /{name}",) for pages in SECTIONS.values() for name, _ in pages)
+    yield from (
+        (f"page /{name}",) for pages in (*SECTIONS.values(), FROM_LESSONS) for name, _ in pages
+    )
 
 
 def documented():

@@ -66,14 +66,18 @@ def test_the_python_examples(desk, store, monkeypatch, page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
 def test_the_commands(desk, store, capsys, page):
-    """Servers are only parsed, and whole tables only planned. MUTAG stands in for a download."""
+    """Servers and lessons are only parsed, and whole tables only planned. MUTAG stands in for a download."""
     for command, *words in commands(page):
         if "RUN" in words:
             if not store.runs()[0]:
                 gda.run("MUTAG", epochs=2)
             words[words.index("RUN")] = store.runs()[0][0].id
         words = [word.replace("PROTEINS", "MUTAG") for word in words]
-        if command in ("app", "prepare") or "--scheduler" in words:
+        if (
+            command in ("app", "prepare")
+            or [command, *words[:1]] == ["publish", "--out"]
+            or "--scheduler" in words
+        ):
             parser = typer.main.get_command(application([command])).commands[command]
             assert parser.make_context(command, words).args == []
             continue

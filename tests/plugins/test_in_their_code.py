@@ -83,7 +83,7 @@ def test_a_transform_keeps_every_attribute_in_step(name):
 
 @pytest.mark.parametrize("name", ["g-mixup", "submix", "geomix"])
 def test_a_mixup_gives_data_with_soft_labels(name):
-    made = gda.augment(gda.to_pyg(easy_set(20)), name)
+    made = gda.augment(gda.to_pyg(easy_set(20), soft=True), name)
     y = next(iter(DataLoader(made, len(made)))).y
     assert y.shape == (len(made), 2)
     assert torch.allclose(y.sum(dim=1), torch.ones(1))

@@ -21,7 +21,7 @@ QUICK = {"minutes": 0.1, "folds": 3}
 
 @pytest.fixture(autouse=True)
 def no_deadline(monkeypatch):
-    monkeypatch.setattr(api, "_FOR_THE_CANDIDATES", math.inf)
+    monkeypatch.setattr(api, "_FOR_THE_MODELS", math.inf)
 
 
 def test_bounds_are_learnt_from_on_a_log_scale():

@@ -174,3 +174,29 @@ def test_users_words_stay_words():
     app = mixture_page(gda.run(graphs, "none", epochs=2), k="40,41")
     assert r"\*\*my\*\* \<b\>set" in text_of(app)
     assert widget(app, "k-0").label == r"K for class \:red\[x\]"
+
+
+def test_a_number_out_of_range_becomes_the_limit_and_says_so(store):
+    app = open_page("train")
+    next(box for box in app.number_input if box.label == "Epochs").set_value(0)
+    assert next(box for box in rerun(app).number_input if box.label == "Epochs").value == 1
+    assert "so it is now 1" in app.toast[0].value
+
+
+def test_a_set_that_was_made_for_a_shift_opens_on_it(store):
+    app = open_page("data")
+    app.selectbox(key="choice-data").set_value("Motif-size")
+    assert rerun(app).selectbox(key="choice-split").value == "size"
+    app.selectbox(key="choice-data").set_value("Motif")
+    assert rerun(app).selectbox(key="choice-split").value == "distinct"
+
+
+def test_what_start_chose_is_not_called_changed_and_the_strong_baseline_is_a_backbone(store):
+    app = after_jobs(open_page("corruption"))
+    assert "Changed" not in text_of(rerun(app.switch_page("pages/train.py")))
+    app.selectbox(key="choice-backbone").set_value("strong")
+    strong = gda.run("MUTAG", "none", preset="strong")
+    assert press(rerun(app), "Train").query_params["run"] in (strong.id, [strong.id])
+    assert "Depth = 3" in text_of(app)
+    app.selectbox(key="choice-backbone").set_value("gcn")
+    assert "Depth = 3" not in text_of(rerun(app))

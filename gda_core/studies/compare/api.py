@@ -69,7 +69,7 @@ def compare(
     budgets
         Repeat it at each of these corruption rates.
     preset
-        `quick` or `paper`, for AIA's network and training.
+        `strong`, for the network of `fit`; or `quick` or `paper`, for AIA's.
     device
         `auto`, `cpu`, `cuda` or one card, as in `cuda:1`.
     threads

@@ -64,8 +64,9 @@ def effect_sentence(scores: np.ndarray) -> str:
         few = (
             f"The largest {count:,} carry {share:.0%} of the effect, and {helping:,} of those help"
         )
+    mean = f"{scores.mean():+.2g}".replace("-", "−")
     together = "lower" if scores.mean() > 0 else "raise"
-    return f"{few}. Together they {together} the loss: the mean is {scores.mean():+.2g}."
+    return f"{few}. Together they {together} the loss: the mean is {mean}."
 
 
 def overlay_figure(runs: Sequence[HeadInfluence]) -> Figure:

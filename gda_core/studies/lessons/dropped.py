@@ -13,6 +13,7 @@ from gda_core.studies.lessons.course import plane_of
 COPIES = (0.0, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0)
 """The weights that the sample is tried with, in training graphs."""
 _TRIED_PLACES = 12
+_WELL = 0.15  # The share by which a good prediction may miss.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +49,14 @@ class Dropped:
 
 @lru_cache(maxsize=8)
 def telling_place(run: RunResult, label: int) -> np.ndarray:
-    """A place where the prediction is as good as it usually is, and the effect is large.
-
-    Of some places among the graphs, it has the largest effect within the better-predicted half.
-    """
-    places = plane_of(run).coordinates[run.split.train]
+    """Of some graphs of this class, the place with the largest effect that is well predicted."""
+    train = run.split.train
+    places = plane_of(run).coordinates[train[run.labels[train] == label]]
     places = places[places[:, 0].argsort()][:: max(len(places) // _TRIED_PLACES, 1)]
     predicted = Dropped(run, label, places[0]).predicted(places)
     real = np.array([Dropped(run, label, place).real[COPIES.index(1.0)] for place in places])
     misses = np.abs(real - predicted) / np.maximum(np.abs(real), 1e-12)
-    return np.asarray(places[(np.abs(predicted) * (misses <= np.median(misses))).argmax()])
+    return np.asarray(places[(np.abs(predicted) * (misses <= max(misses.min(), _WELL))).argmax()])
 
 
 @lru_cache(maxsize=4)

@@ -80,10 +80,11 @@ def run_pages(run: RunResult, store: Store, progress: Progress) -> list[SitePage
     view, graphs = saved_view(run.id, store), graphs_of(run, store)
     tuned = run if run.refit is not None else with_refit(run, GaussianMixtures())
     pane = Pane(tuned, graphs, projection_for(store, run.embeddings, view, progress))
+    about = f"{run.spec.architecture.title} on {graphs.name}"
     topic = Topic(
         "Mixture",
         "Where do the samples land?",
-        f"{run.spec.title}. Each dot is a graph's embedding, and each ellipse one Gaussian.",
+        f"{about}. Each dot is a graph's embedding, and each ellipse one Gaussian.",
     )
     animation = _animation(tunable_figure([pane], view))
     pages = [SitePage("mixture", topic, [View("Map", animation, cards=_graph_cards(pane))])]
@@ -92,7 +93,7 @@ def run_pages(run: RunResult, store: Store, progress: Progress) -> list[SitePage
     topic = Topic(
         "Corruption",
         "Do damaged graphs stay in their ellipses?",
-        f"{run.spec.title}. Drag the rate, and click a square to see its graph.",
+        f"{about}. Drag the rate, and click a square to see its graph.",
     )
     removing, adding = (
         Trial.of(run, CorruptionSettings(mode=mode), mixture_of(run), store)

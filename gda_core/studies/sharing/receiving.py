@@ -20,6 +20,7 @@ from typing import IO
 
 from gda_core.data import catalog, loading
 from gda_core.data.cache import DataCache
+from gda_core.data.class_names import shareable_origin
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.limits import MAX_BYTES
 from gda_core.errors import BadData, BadSetting, GdaError, StoreError
@@ -171,7 +172,7 @@ def _add_graphs(graphs: GraphSet, store: Store, undo: ExitStack) -> GraphSet:
     taken = {stored.name.casefold() for stored in cache.listing()}
     if entry is not None or name.casefold() in taken:
         name += f" (imported {graphs.fingerprint[:6]})"
-    cache.put(graphs := replace(graphs, name=name, origin={}))
+    cache.put(graphs := replace(graphs, name=name, origin=shareable_origin(graphs.origin)))
     return graphs
 
 

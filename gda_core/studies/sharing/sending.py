@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from gda_core.data.cache import DataCache
+from gda_core.data.class_names import shareable_origin
 from gda_core.data.entries import entry_of
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers.options import FILE_OPTIONS
@@ -66,4 +67,9 @@ def _without_paths(graphs: GraphSet) -> GraphSet:
         return text
 
     skipped = tuple(replace(row, reason=clean(row.reason)) for row in graphs.skipped)
-    return replace(graphs, origin={}, notices=tuple(map(clean, graphs.notices)), skipped=skipped)
+    return replace(
+        graphs,
+        origin=shareable_origin(graphs.origin),
+        notices=tuple(map(clean, graphs.notices)),
+        skipped=skipped,
+    )

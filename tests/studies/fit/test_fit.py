@@ -1,21 +1,24 @@
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import safetensors.numpy
+import torch
 from rdkit import Chem
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.kernel_ridge import KernelRidge
 
 import gda_core as gda
+from benchmarks.generated import sparse_set
 from gda_core.cli import main
 from gda_core.data.splits import SplitSettings, cross_validation
 from gda_core.data.task import Classification, Regression
 from gda_core.errors import StoreError
 from gda_core.methods.controls.forest import FittedForest
-from gda_core.studies.fit import api, learners
+from gda_core.studies.fit import api, budget, learners
 from gda_core.studies.fit import search as searching
 from gda_core.studies.fit.held_out import HeldOut
 from gda_core.studies.predict import predictions
@@ -37,7 +40,7 @@ TEST = table().query("part == 'test'")
 def no_deadline():
     """The sizes follow from the minutes. A slow machine must not cut the search short."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(api, "_FOR_THE_CANDIDATES", math.inf)
+        patch.setattr(api, "_FOR_THE_MODELS", math.inf)
         yield
 
 
@@ -136,7 +139,7 @@ def test_any_winner_saves_as_one_file_and_predicts_alike(winner, store, tmp_path
 
 def test_a_search_that_ran_out_of_time_says_so_and_is_tried_again(store, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(api, "_FOR_THE_CANDIDATES", 0)
+        patch.setattr(api, "_FOR_THE_MODELS", 0)
         short = gda.fit(easy_set(), **QUICK)
     assert "not finish in time" in short.search["notices"][0]
     assert "not tried" in short.search["sentences"][-1]
@@ -298,3 +301,61 @@ def test_each_step_of_the_search_reports_its_own_progress():
     shares = pd.DataFrame([(s.stage, s.done) for s in steps if "of 4)" in s.stage]).groupby(0)[1]
     assert shares.min().tolist() == [0] * 4
     assert shares.max().between(0.66, 1).all()
+
+
+def test_under_trees_a_planted_group_stands_out_and_the_other_atoms_do_not(number):
+    graphs = assay("solubility")
+    described = number.index.describer.of_smiles(graphs.smiles)
+    trees = learners.grow_trees(described, graphs.y, graphs.task, 100, np.random.default_rng(0))
+    with_group = [smiles for smiles in TEST["smiles"] if NITRILE in smiles][:8]
+    found = predictions(
+        replace(number, members=[(1.0, trees)]), with_group, {}, gda.Store.default()
+    )
+    for graph, smiles in enumerate(with_group):
+        group = list(Chem.MolFromSmiles(smiles).GetSubstructMatch(Chem.MolFromSmarts("C#N")))
+        effects = causes(found, graph)
+        assert effects.argmax() in group
+        assert (effects > 0.15 * effects.max()).mean() < 0.5
+
+
+def test_a_giant_molecule_gets_a_problem_and_its_neighbours_their_predictions(number):
+    table = gda.predict(number, ["CCO", "C" * 3001, "C" * 400])
+    assert table["prediction"].isna().tolist() == [False, True, False]
+    assert "over 3,000 atoms" in table["problem"][1]
+
+
+def test_a_network_that_runs_out_of_memory_costs_no_other_candidate(store, monkeypatch):
+    def exhausted(*arguments):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(searching, "train_encoder", exhausted)
+    search = gda.fit(easy_set(), **QUICK).search
+    assert {"Extra trees", "Kernel model"} < {one["name"] for one in search["candidates"]}
+    assert "Networks failed. The GPU ran out of memory" in search["notices"][0]
+
+
+def test_no_network_is_started_that_cannot_finish(store, monkeypatch):
+    monkeypatch.setattr(api, "_FOR_THE_MODELS", 100.0)
+    monkeypatch.setitem(budget._SECONDS, "batch", 1e4)
+    monkeypatch.setattr(searching, "train_encoder", pytest.fail)
+    search = gda.fit(easy_set(), **QUICK).search
+    assert search["notices"][0] == "Networks would not finish in time. Allow more minutes."
+
+
+def test_too_few_minutes_are_refused_at_once_with_enough(store):
+    graphs = sparse_set(4000, 4)
+    with pytest.raises(gda.GdaError, match=r"minutes\D+0.2"):
+        gda.fit(graphs, minutes=0.1)
+    assert api.asked_for(graphs, {"minutes": 0.2}, "cpu", store).settings.minutes == 0.2
+
+
+def test_in_large_data_some_graphs_stand_for_all_in_the_calibration(store, monkeypatch, number):
+    monkeypatch.setattr(api, "_MOST_PAIRS", 0)
+    monkeypatch.setattr(api, "_FEWEST_COMPARED", 100)
+    some = gda.fit(assay("solubility"), **QUICK, **PARTS)
+    widths = [
+        (t := gda.predict(one, TEST["smiles"]))["high"].mean() - t["low"].mean()
+        for one in (some, number)
+    ]
+    assert widths[0] != widths[1]
+    assert widths[0] == pytest.approx(widths[1], rel=0.4)

@@ -86,7 +86,7 @@ def test_3_only_the_head_changes_and_the_samples_change_little(course):
 def test_4_the_prediction_is_the_first_slope_and_holds_best_for_a_light_sample(course):
     """For a heavy sample, even the sign can differ. That depends on the network."""
     for label in (0, 1):
-        dropped = Dropped(course.run, label, lessons.hardest_place(course.run, 0))
+        dropped = Dropped(course.run, label, lessons.telling_place(course.run, 0))
         predicted = dropped.predicted(dropped.place[None])[0] * np.array(COPIES[1:])
         shares = (dropped.real[1:] / predicted)[np.array(COPIES[1:]) <= 1]
         assert (np.diff(np.abs(shares - 1)) > 0).all()

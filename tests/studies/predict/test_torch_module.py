@@ -142,7 +142,7 @@ def test_it_moves_to_a_gpu():
     "winner", ["Networks", "Blend of trees, kernel and networks", "Extra trees"]
 )
 def test_the_networks_of_a_search(store, monkeypatch, winner):
-    monkeypatch.setattr(api, "_FOR_THE_CANDIDATES", math.inf)
+    monkeypatch.setattr(api, "_FOR_THE_MODELS", math.inf)
     monkeypatch.setattr(HeldOut, "best", lambda *arguments, **options: winner)
     model, new = gda.fit(easy_set(30), minutes=0.1, folds=3), easy_set(8, seed=1)
     if winner == "Extra trees":

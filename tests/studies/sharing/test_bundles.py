@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 import gda_core as gda
 from gda_core.classroom.visitors import VisitorStore
 from gda_core.cli import main
+from gda_core.data.task import Classification
 from gda_core.data.topology import Topology
 from gda_core.errors import BadData, StoreError
+from gda_core.runs.command_line import command
 from gda_core.runs.store import Store
 from gda_core.studies.map import stored_maps as maps
 from gda_core.studies.map.projection import MapSettings, fit_pca
@@ -272,3 +274,12 @@ def test_the_commands(sender, tmp_path, monkeypatch, capsys):
     assert (facts["new"], facts["title"]) == (True, sender[1].spec.title)
     assert "already" in command(tmp_path / "new", "import", tmp_path / "a.gda").out
     assert "There is no bundle" in command(tmp_path / "new", "import", tmp_path, status=2).err
+
+
+def test_the_names_of_built_in_classes_arrive_where_the_data_set_is_absent(store, tmp_path):
+    graphs = replace(easy_set(), name="PROTEINS", origin={"source": "PROTEINS"})
+    graphs = replace(graphs, task=Classification(("1", "2")))
+    gda.export_bundle(gda.run(graphs, epochs=1), tmp_path / "run.gda")
+    run = gda.import_bundle(tmp_path / "run.gda", store=gda.Store(tmp_path / "other"))
+    assert run.class_names == ("enzyme", "not an enzyme")
+    assert "copy" not in command(run.spec)

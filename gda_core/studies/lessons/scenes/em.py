@@ -99,15 +99,18 @@ def em_scene(course: Course, k: int, start: int) -> Scene:
             frames.append(Frame(figure(at - 1, at), title, reached))
     ends = [em_steps_of(course, k, other)[1][-1] for other in range(STARTS)]
     low, high = signed(min(ends)), signed(max(ends))
-    shared = int((mixtures[-1].responsibilities(points).max(axis=1) < 0.9).sum())
+    first, shared = (
+        int((one.responsibilities(points).max(axis=1) < 0.9).sum())
+        for one in (mixtures[0], mixtures[-1])
+    )
     falls = int((np.diff(values) < -1e-9).sum())
     stop = "at the limit of" if last == MAX_ITERATIONS else "after"
     notices = {
         "The likelihood climbs, then settles": f"From {signed(values[0])} to "
         f"{signed(values[-1])}, stopping {stop} {counted(last, 'iteration')}. "
         + (f"A floor on the variances made {falls} of them dip." if falls else "It never fell."),
-        "Membership can be soft": f"At the end, {shared} of the {len(train)} points belong to no "
-        "one component by 90% or more.",
+        "Points are shared by degree": f"Of the {len(train)}, {first or 'none'} start with no "
+        f"owner of 90% or more, and {shared or 'none'} end so.",
         "The start can matter": f"{STARTS} starts all end at {low}. Try another K."
         if low == high
         else f"{STARTS} starts end between {low} and {high}: EM finds a local optimum.",
@@ -156,8 +159,8 @@ def sizes_scene(course: Course, k: int, start: int) -> Scene:
         "Too few blur the shape": f"One Gaussian also covers empty space. It scores {seen[few]} on "
         f"the training points; K = {many} scores {seen[many]}.",
         "Too many learn by heart": f"At K = {many}, a component has about "
-        f"{counted(round(len(train) / many), 'graph')}, and validation scores {unseen[many]}."
-        + ("" if best < many else " So few points do not punish it."),
+        f"{counted(round(len(train) / many), 'graph')}, and validation scores {unseen[many]}"
+        + (f", against {unseen[best]} at its best." if best < many else ", which is its best."),
         "Held-out points choose K": f"Here they prefer K = {best}, at {unseen[best]}. They number "
         f"only {len(validation)}, so that choice is noisy.",
     }

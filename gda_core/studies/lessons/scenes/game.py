@@ -76,7 +76,7 @@ def game_scene(course: Course, gamma: float) -> Scene:
         "A higher price, a gentler attack": f"At γ = {gamma:g} it spends {cost:.2g} on transport "
         f"and adds {extra:.2f} to the loss. At γ = {gammas[other]:g} it spends "
         f"{other_cost:.2g} and adds {other_extra:.2f}.",
-        "It goes for the motif, which decides the label": aim_sentence(*found["removed"][at]),
+        "It goes for the motif": aim_sentence(*found["removed"][at]),
         "New graphs, with less damage": f"Their GCS is {gcs:.2f} ({free:.2f} with no shift), which "
         f"soft masks alone can raise. The motif's damage is {damage:.2f}, against "
         f"{rival_damage:.2f} under DropEdge.",

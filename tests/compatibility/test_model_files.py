@@ -1,4 +1,4 @@
-"""Model files of format 2, made from generated molecules. Never rewrite them."""
+"""Model files of formats 2 and 3, made from generated molecules. Never rewrite them."""
 
 import json
 from pathlib import Path
@@ -8,8 +8,12 @@ import pytest
 
 import gda_core as gda
 
-FILES = Path(__file__).with_name("format-2")
-EXPECTED = json.loads((FILES / "expected.json").read_text("utf-8"))
+FILES = Path(__file__).parent
+EXPECTED = {
+    f"{folder}/{name}": expected
+    for folder in ("format-2", "format-3")
+    for name, expected in json.loads((FILES / folder / "expected.json").read_bytes()).items()
+}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
