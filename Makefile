@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run check test lint
+.PHONY: run check test test-oldest lint
 
 run: $(VENV)/.app
 	$(BIN)/gda app
@@ -12,6 +12,15 @@ check: $(VENV)/.dev
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The quick tests, on the lowest version of every dependency that pyproject.toml allows.
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install uv
+	.venv-oldest/bin/uv pip install --python .venv-oldest --resolution lowest-direct \
+		--requirements pyproject.toml --editable . $$(grep -E '^(pytest|hypothesis|imbalanced)' requirements-dev.txt)
+	.venv-oldest/bin/pytest -n 2 --dist loadfile -m "not browser and not slow" \
+		--ignore tests/browser --ignore tests/jobs/test_cluster.py
 
 lint: $(VENV)/.dev node_modules/.installed
 	$(BIN)/ruff check .

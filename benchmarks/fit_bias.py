@@ -1,6 +1,7 @@
 """Is the estimate of `gda fit` flattered by its choice? `python -m benchmarks.fit_bias [SEARCHES]`.
 
-The labels are coin flips, so every model's true accuracy is 50%. All ten candidates run.
+The labels are random, so every model's true accuracy is 50%. They are exactly balanced, or naming
+the larger class would beat that. All ten candidates run.
 """
 
 import math
@@ -26,8 +27,7 @@ def searched(seed: int, store: gda.Store) -> tuple[float, float]:
         nx.gnp_random_graph(int(rng.integers(6, 14)), rng.uniform(0.2, 0.7), rng)
         for _ in range(GRAPHS)
     ]
-    while not 25 <= (labels := rng.integers(2, size=GRAPHS)).sum() <= 35:
-        pass
+    labels = rng.permutation(GRAPHS) % 2
     graphs = gda.load(shapes, labels=labels.tolist(), store=store)
     asked = asked_for(graphs, {"minutes": 0.1, "seed": seed}, "cpu", store)
     search = asked.searched(graphs, silent, deadline=math.inf)[0].search

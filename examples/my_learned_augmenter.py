@@ -12,7 +12,7 @@ import gda_core as gda
 @gda.register
 class EdgeAdversary(gda.LossMethod):
     name, title = "edge-adversary", "Edge adversary"
-    keep: float = gda.setting(0.8, low=0.1, high=1.0, help="The mean edge weight to aim for.")
+    share: float = gda.setting(0.8, low=0.1, high=1.0, help="The mean edge weight to aim for.")
 
     def modules(self, inputs: int, width: int) -> nn.Module:
         return nn.Sequential(nn.Linear(inputs, 16), nn.ReLU(), nn.Linear(16, 1), nn.Sigmoid())
@@ -25,4 +25,4 @@ class EdgeAdversary(gda.LossMethod):
         weakened = batch.clone()
         weakened.edge_weight = batch.edge_weight * reversed_mask
         task_loss = model.loss(model(batch), batch.y) + model.loss(model(weakened), batch.y)
-        return task_loss / 2 + 10 * (mask.mean() - self.keep) ** 2
+        return task_loss / 2 + 10 * (mask.mean() - self.share) ** 2

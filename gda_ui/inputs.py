@@ -26,10 +26,12 @@ from gda_core.methods.registry import METHODS
 from gda_core.models.backbones import VECTORS
 from gda_core.models.network import Architecture
 from gda_core.runs.auto_device import device_for
+from gda_core.runs.baseline import DEMO
 from gda_core.runs.datasets import read
 from gda_core.runs.prepared import stored_graphs
 from gda_core.runs.result import RunResult
 from gda_core.runs.spec import DataRef, RunSpec
+from gda_core.settings import as_text
 from gda_core.training.context import TrainingSettings
 from gda_core.training.device import device_names
 from gda_ui import current, jobs, services, state
@@ -80,7 +82,14 @@ def choose_data(chosen: str) -> None:
     state.give_back()
     forgotten = ["run", "beside", "colour", "k", "balance", "metric", *SplitSettings.declared()]
     state.update(dict.fromkeys(forgotten) | {"data": chosen})
-    state.suggest({"split": _OWN_SPLITS[chosen]} if chosen in _OWN_SPLITS else {})
+    state.update({"split": _OWN_SPLITS.get(chosen)})
+
+
+def suggested() -> list[str]:
+    """The choices that are the app's own: all of the demo's, and a data set's own split."""
+    is_demo = all(state.get(name) == as_text(value) for name, value in DEMO.items())
+    is_own_split = state.get("split") == _OWN_SPLITS.get(state.get("data"))
+    return [*(DEMO if is_demo else ()), *(["split"] if is_own_split else ())]
 
 
 def suited_methods() -> dict[str, type[Method]]:
@@ -130,6 +139,9 @@ def architecture() -> Architecture:
     if graphs().is_vectors:
         return Architecture(VECTORS)
     state.update({"backbone": None} if state.get("backbone") == VECTORS else {})
+    chosen = state.settings(Architecture())
+    if chosen.freeze and not chosen.is_foreign:  # Only a model of the user's has weights to keep.
+        state.update({"freeze": None})
     return state.settings(Architecture())
 
 

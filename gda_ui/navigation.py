@@ -113,8 +113,11 @@ def _show_changed_settings() -> None:
     """Every page names the changed settings that it uses, wherever they were chosen."""
     if not (used := state.in_use()):
         return
+    from gda_ui.inputs import suggested
     from gda_ui.widgets import escaped
 
+    if not (used := {name: words for name, words in used.items() if name not in suggested()}):
+        return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="changed"):
         st.caption(f"**Changed:** {escaped(' · '.join(used.values()))}")
         st.button("Reset", type="tertiary", on_click=state.update, args=[dict.fromkeys(used)])

@@ -98,7 +98,8 @@ def device() -> None:
 
 def more_settings() -> None:
     """All of the backbone and the training that is not shown by default. It suits a popover."""
-    elsewhere = ("backbone", "epochs", "split", "fold", "split_column")
+    elsewhere = ["backbone", "epochs", "split", "fold", "split_column"]
+    elsewhere += [] if inputs.architecture().is_foreign else ["freeze"]
     groups = Architecture(), TrainingSettings(), SplitSettings()
     shown = [
         (group, name) for group in groups for name in group.declared() if name not in elsewhere

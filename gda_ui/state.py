@@ -35,8 +35,6 @@ class _Choices:
     of_page: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     borrowed: set[str] = field(default_factory=set)
     """Shared choices that came with a run, and go with its data."""
-    suggested: dict[str, str] = field(default_factory=dict)
-    """Choices that the app made for the visitor."""
     in_use: dict[str, str] = field(default_factory=dict)
     changed_at: float = -_LAG_SECONDS
 
@@ -95,12 +93,6 @@ def replace(choices: Mapping[str, Any], page: str, keeping: tuple[str, ...] = ()
     update(choices, page, borrowed=True)
 
 
-def suggest(choices: Mapping[str, Any]) -> None:
-    """Make those of these choices that are still open. They go with the data."""
-    _choices().suggested = {name: as_text(new) for name, new in choices.items() if not get(name)}
-    update(_choices().suggested, borrowed=True)
-
-
 def give_back() -> None:
     """Forget the choices that the visitor did not make, but that came with a run."""
     update(dict.fromkeys(name for name in _choices().borrowed if "." not in name))
@@ -134,8 +126,7 @@ def settings(base: S, prefix: str = "") -> S:
 
 def in_use() -> dict[str, str]:
     """The changed settings that this run of the page has read, each in words."""
-    used, suggested = _choices().in_use, _choices().suggested
-    return {n: words for n, words in used.items() if get(n) not in ("", suggested.get(n))}
+    return {name: words for name, words in _choices().in_use.items() if get(name)}
 
 
 def _publish() -> None:

@@ -33,13 +33,10 @@ def needed_run() -> RunResult:
 
 
 def start_demo_unless_chosen() -> None:
-    """Train the Start page's network, where the visitor has chosen no run, data or network.
-
-    Its settings are ours, so no page calls them changed.
-    """
+    """Train the Start page's network, where the visitor has chosen no run, data or network."""
     is_unset = not state.get("run") and inputs.source() == catalog.demo_name(services.store().data)
     if is_unset and not inputs.spec().changed():
-        state.suggest(DEMO)
+        state.update(DEMO, borrowed=True)
         start(inputs.spec())
 
 

@@ -18,7 +18,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Device = Annotated[str, typer.Option(help="auto (CUDA if there is one), cpu, cuda or cuda:N.")]
 Threads = Annotated[int, typer.Option(min=1, max=1024, help="CPU threads for each run.")]
 Preset = Annotated[
-    str | None, typer.Option(help="AIA's network and training, at the size 'quick' or 'paper'.")
+    str | None,
+    typer.Option(help="'strong' is the network of gda fit; 'quick' and 'paper' are AIA's."),
 ]
 Assignments = Annotated[
     list[str] | None,

@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import safetensors
-
 from gda_core.errors import StoreError
 from gda_core.files import atomic, read_record, reading, remove, write_record
 
@@ -61,6 +59,8 @@ def read_search(folder: Path) -> SearchSummary:
 
 def _from_header(folder: Path, created: datetime) -> SearchSummary:
     """Release 0.1 kept no summary, and not the settings."""
+    import safetensors  # The GPU benchmark imports the store, and does without this.
+
     try:
         with safetensors.safe_open(folder / MODEL_FILE, "numpy") as file:
             record = json.loads(file.metadata()["gda_model"])

@@ -211,7 +211,7 @@ class ReadingForm:
         )
         bound = self._of_label("task", column, task, "Predict")
         st.selectbox(options=list(tasks), format_func=tasks.__getitem__, **bound, width=140)
-        if isinstance(preview.task, Regression) and preview.task.low == 0:
+        if isinstance(preview.task, Regression) and (preview.task.log or preview.task.low == 0):
             scales = {"linear": "As it is", "log": "Log₁₀"}
             help = "Where values span several powers of ten, the largest would rule the errors."
             scale = "log" if preview.task.log else "linear"

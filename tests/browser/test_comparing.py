@@ -1,4 +1,7 @@
 import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.browser
 
 
 def test_compare_gives_findings_and_its_downloads(app, tmp_path):

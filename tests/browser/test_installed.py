@@ -12,6 +12,8 @@ import pytest
 
 from tests.browser.driver import ROOT, App, serving
 
+pytestmark = pytest.mark.slow
+
 
 def call(*words, **options):
     ended = subprocess.run(words, capture_output=True, text=True, **options)
@@ -52,9 +54,8 @@ def test_the_example_notebook(site, tmp_path, monkeypatch):
     assert "union_mixup" in table["text/html"]
     assert "0.25" in curve["text/html"]
     assert "Amount" in call("pdftotext", tmp_path / "curve.pdf", "-").title()
-    paper = (
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
-    )
+    paper = r"\documentclass{article}\usepackage{booktabs,graphicx}"
+    paper += r"\begin{document}\input{table}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     call("pdflatex", "-halt-on-error", "paper.tex", cwd=tmp_path)
     assert "mixup" in call("pdftotext", tmp_path / "paper.pdf", "-")

@@ -11,6 +11,8 @@ from gda_core.jobs.pool import Pool
 from gda_ui import hosting, services
 from tests.pages import APP, press, rerun, text_of
 
+pytestmark = pytest.mark.slow
+
 ANN, BOB = "a" * 32, "b" * 32
 
 
@@ -75,11 +77,13 @@ def test_a_link_cannot_pass_the_caps_or_show_a_path(idle, store):
     app = visit(ANN, "mixture", run=run.id, projection="pca", k=100, samples=10, numbers=1)
     assert "allows up to 50" in all_of(app)
     assert "--set" not in app.code[0].value
-    assert visit(ANN, "train").number_input(key="choice-epochs").max == 500
+    app = visit(ANN, "train")
+    app.number_input(key="choice-epochs").set_value(501).run()
+    assert app.number_input(key="choice-epochs").value == 500
 
     app = visit(ANN, "compare", seeds=10, epochs=2)
     assert "200 trainings" in text_of(app)
-    assert app.button(key="start-compare_job").disabled
+    assert app.button(key="start-comparison").disabled
 
     (store.run_folder(run.id) / "arrays.npz").unlink()
     app = visit(BOB, "runs")

@@ -27,9 +27,9 @@ def assert_as_it_was(run, expected):
     )
     assert [run.validation, run.test] == pytest.approx([expected["validation"], expected["test"]])
     if "predictions" in expected:
-        assert gda.predict(run, NEW)["prediction"].tolist() == pytest.approx(
-            expected["predictions"], rel=1e-4
-        )
+        wanted = expected["predictions"]
+        wanted = pytest.approx(wanted, rel=1e-4) if run.task.is_regression else wanted
+        assert gda.predict(run, NEW)["prediction"].tolist() == wanted
 
 
 @pytest.mark.parametrize("release", ["0.1", "0.2"])

@@ -15,6 +15,8 @@ from gda_core.data.readers.options import FORMATS
 from gda_core.errors import BadData
 from tests.reading import read, save, zipped
 
+pytestmark = pytest.mark.slow
+
 TABLE = "smiles,label\nCCO,a\nCCN,b\n"
 ROUNDS = 60
 

@@ -4,6 +4,7 @@ import pytest
 from gda_core.data.cache import DataCache
 from gda_core.data.loading import load
 from gda_core.errors import BadData
+from gda_core.runs.reading_report import features_text
 from tests.reading import edges, labels, read, said, save, tags, zipped
 
 TRIANGLE = [[0, 1], [0, 2], [1, 2]]
@@ -76,7 +77,7 @@ def test_a_triangle_has_three_edges_however_it_is_listed(tmp_path, arcs, notice)
 
 
 def test_node_files(tmp_path):
-    assert "degrees" in said(toy(tmp_path))
+    assert "degrees" in features_text(toy(tmp_path))
     graphs = toy(
         tmp_path,
         node_labels="0, 7\n1, 7\n0, 8\n2, 7\n0, 7\n",

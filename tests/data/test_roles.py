@@ -288,7 +288,9 @@ def test_the_id_column_names_the_graphs(tmp_path):
     assert graph_names(read(tmp_path, "a.csv", text)) == ("m", "n")
     assert graph_names(read(tmp_path, "a.csv", id_column="code")) == ("x7", "x8")
     file = save(tmp_path, "l.csv", "lot,label\nx8,c\nx7,d\n")
-    assert labels(read(tmp_path, "a.csv", id_column="code", labels_file=file)) == ["d", "c"]
+    assert labels(
+        read(tmp_path, "a.csv", id_column="code", labels_file=file, label_column="label")
+    ) == ["d", "c"]
 
 
 @pytest.mark.parametrize(

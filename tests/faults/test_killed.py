@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
+import pytest
 
 from gda_core.jobs.pool import Pool
 from gda_core.jobs.sweeps.executors import Local
@@ -16,6 +17,8 @@ from gda_core.jobs.sweeps.sweep import Sweep
 from gda_core.runs.store import ABANDONED_SECONDS, Store
 from tests.faults.stalling import stalling_group
 from tests.sweeping import base_spec, results
+
+pytestmark = pytest.mark.slow
 
 MOMENTS = ("training", "writing")
 

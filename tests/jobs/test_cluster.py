@@ -20,6 +20,8 @@ from gda_core.methods.registry import METHODS
 from gda_core.runs.store import Store
 from tests.sweeping import Broken, base_spec, results
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("distributed")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -13,6 +13,8 @@ from tests.graphs import easy_set
 from tests.jobs import tasks
 from tests.stored_runs import assert_same_results
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pool():

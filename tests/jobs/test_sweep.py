@@ -12,6 +12,8 @@ from gda_core.runs import runner
 from gda_core.runs.store import Store
 from tests.sweeping import Broken, base_spec, results
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def store(tmp_path):

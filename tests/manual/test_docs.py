@@ -15,6 +15,8 @@ from gda_core.cli import application, main
 from gda_core.data.examples import example
 from gda_core.plotting.tables import to_markdown
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORT = {
@@ -66,7 +68,7 @@ def test_the_python_examples(desk, store, monkeypatch, page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
 def test_the_commands(desk, store, capsys, page):
-    """Servers and lessons are only parsed, and whole tables only planned. MUTAG stands in for a download."""
+    """Servers and lessons are only parsed, and tables planned. MUTAG stands in for others."""
     for command, *words in commands(page):
         if "RUN" in words:
             if not store.runs()[0]:

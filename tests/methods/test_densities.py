@@ -14,6 +14,8 @@ from gda_core.methods.embedding.mixture import COVARIANCES
 from gda_core.methods.embedding.vbgmm import VariationalMixtures
 from gda_core.training.context import Context
 
+pytestmark = pytest.mark.slow
+
 
 def embedded(*classes):
     labels = np.repeat(np.arange(len(classes)), [len(points) for points in classes])

@@ -82,7 +82,7 @@ def test_a_step_of_em_equals_scikit_learn():
     model = GaussianMixture(
         3,
         max_iter=1,
-        tol=np.inf,
+        tol=0.0,
         reg_covar=0.01,
         weights_init=start.weights,
         means_init=start.means,
@@ -176,7 +176,8 @@ def test_a_moved_component_takes_its_samples_along_and_their_harm_shows(run):
         samples.labels[:, None] == 0, far - run.mixtures[0].means[samples.components], 0
     )
     np.testing.assert_allclose(samples.points, before.points + shifts)
-    assert moved.validation < 0.7 < run.validation
+    assert moved.validation < run.validation
+    assert moved.scores("validation").loss > 2 * run.scores("validation").loss
 
 
 def test_for_a_number_a_moved_component_keeps_its_targets(store):

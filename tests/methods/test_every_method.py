@@ -24,6 +24,8 @@ from gda_core.training.context import Context, TrainingData, TrainingSettings
 from tests.augmenting import KINDS, quick, tiny
 from tests.graphs import TWO_CLASSES
 
+pytestmark = pytest.mark.slow
+
 WITHOUT_SMILES = [name for name in METHODS if name != "forest"]
 NETWORK_METHODS = [name for name, kind in METHODS.items() if issubclass(kind, NetworkMethod)]
 
@@ -82,7 +84,9 @@ def test_data_that_it_cannot_work_on_is_refused_before_training(name, reason):
 @cache
 def mutag():
     graphs = load("MUTAG", cache=Store.default().data)
-    return prepare(graphs, RunSpec(DataRef.of(graphs))).training_data.train
+    return prepare(
+        graphs, RunSpec(DataRef.of(graphs)).updated({"split": "random"})
+    ).training_data.train
 
 
 @pytest.mark.parametrize("name", WITHOUT_SMILES)

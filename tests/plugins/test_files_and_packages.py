@@ -16,6 +16,8 @@ from gda_core.runs.api import specify
 from tests.graphs import easy_set
 from tests.pages import open_page, text_of
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "my_plugin.py"
 PLUGIN = "import gda_core as gda\n@gda.register\ndef mine(data):\n    {body}\n    return data\n"
 

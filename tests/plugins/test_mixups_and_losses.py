@@ -34,7 +34,8 @@ def test_the_example_mixup_trains_on_mixed_labels_and_its_graphs_are_on_the_map(
     assert run.history != gda.run(molecules(), "none", epochs=2).history
     table = gda.figure(run, projection="pca").table
     assert (table["kind"] == "sample").sum() == len(run.split.train)
-    labels = torch.cat([new.y for new in gda.augment(molecules(), "bridge-mixup")])
+    soft = gda.to_pyg(molecules(), soft=True)
+    labels = torch.cat([new.y for new in gda.augment(soft, "bridge-mixup")])
     assert ((labels > 0) & (labels < 1)).any()
     assert not open_page("augmenters", augmenter="bridge-mixup").error
 
@@ -72,7 +73,9 @@ def test_a_methods_own_modules_are_trained():
 
 def test_the_example_adversary_runs_and_both_examples_are_short():
     gda.use_plugins(EXAMPLES / "my_learned_augmenter.py")
-    runs = [gda.run(molecules(), "edge-adversary+gmm", epochs=2, keep=keep) for keep in (0.2, 0.9)]
+    runs = [
+        gda.run(molecules(), "edge-adversary+gmm", epochs=2, share=share) for share in (0.2, 0.9)
+    ]
     assert runs[0].history != runs[1].history
     assert all(len(path.read_text().splitlines()) < 40 for path in EXAMPLES.glob("my_*.py"))
 

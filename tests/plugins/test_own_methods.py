@@ -180,7 +180,7 @@ def test_a_run_its_model_and_its_bundle_need_and_carry_no_code(forget, tmp_path)
 
 def test_a_transform_trains_on_the_gpu():
     with simulated_gpu():
-        assert short(Thin()).hardware == "GPU (simulated)"
+        assert short(Thin(), device="cuda").hardware == "GPU (simulated)"
 
 
 def test_the_estimate_of_time_counts_a_transform_s_work_on_each_graph():

@@ -100,7 +100,7 @@ def test_without_its_code_a_run_shows_its_map_and_says_why_it_cannot_predict(for
 @pytest.mark.parametrize("backbone", [gin, gine, Pooled])
 def test_a_model_trains_on_the_gpu(backbone):
     with simulated_gpu():
-        assert short(backbone).hardware == "GPU (simulated)"
+        assert short(backbone, device="cuda").hardware == "GPU (simulated)"
 
 
 class Pretrained(nn.Module):
@@ -128,9 +128,10 @@ def test_a_frozen_module_gives_its_own_embeddings_on_its_own_inputs(kind):
     module, batch = Pretrained(first).eval(), Batch.from_data_list(items)
     with torch.no_grad():
         expected = global_mean_pool(module(batch.x, batch.edge_index), batch.batch)
-    frozen = short(module, data=data, freeze=True, corrupt=0.1)
+    frozen = short(module, data=data, freeze=True)
     np.testing.assert_allclose(frozen.embeddings, expected, atol=1e-4)
     assert len(frozen.samples)
+    assert gda.corruption(frozen, rates=[0, 0.5], draws=1).rates[0]["score"] == frozen.test
     tuned = short(module, "none", data, learning_rate=1e-5)
     moved = abs(
         tuned.trained.weights["backbone.model.first.weight"] - first.weight.detach().numpy()

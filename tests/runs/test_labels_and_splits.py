@@ -15,6 +15,8 @@ from gda_core.studies.fit import api
 from tests.assays import loaded, table
 from tests.graphs import easy_set
 
+pytestmark = pytest.mark.slow
+
 CASES = Path(__file__).parents[1] / "data/cases/labels"
 QUICK = {"minutes": 0.1, "folds": 3}
 

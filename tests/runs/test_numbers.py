@@ -10,6 +10,8 @@ from tests.assays import assay, loaded, table
 from tests.augmenting import quick
 from tests.pages import open_page, text_of
 
+pytestmark = pytest.mark.slow
+
 
 def trained(method="gmm", **settings):
     return gda.run(assay("solubility"), method, **{"epochs": 60, "backbone": "gin"} | settings)

@@ -141,7 +141,10 @@ def test_every_setting_and_the_data_and_the_revision_change_the_id(monkeypatch):
     assert ordered.updated({"split_rule": "good"}).id != ordered.id
     declared = [s for s in declared if s.name not in ("split_column", "split_rule")]
     for s in declared:
-        other = s.choices[1] if s.choices else True if s.default is False else (s.low + s.high) / 3
+        if s.name == "edits":
+            other = [("delete", 0, 1)]
+        else:
+            other = s.choices[1] if s.choices else s.default is False or (s.low + s.high) / 3
         changed = spec.updated({s.name: int(other) if type(s.default) is int else other})
         assert RunSpec.from_dict(json.loads(json.dumps(changed.to_dict()))) == changed
         ids.add(changed.id)

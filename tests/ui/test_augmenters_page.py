@@ -11,7 +11,7 @@ from gda_ui.widgets import escaped
 from tests.graphs import easy_set, edge_set, encoded, graph_set
 from tests.pages import after_jobs, open_page, text_of
 
-pytestmark = pytest.mark.usefixtures("store")
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.slow]
 
 
 @pytest.mark.parametrize("name", AUGMENTERS)

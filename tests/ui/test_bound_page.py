@@ -18,6 +18,8 @@ from gda_ui.widgets import escaped
 from tests.graphs import easy_set
 from tests.pages import after_jobs, open_page, rerun, text_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):

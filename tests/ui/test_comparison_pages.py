@@ -10,6 +10,8 @@ from gda_ui import services
 from tests.comparing import invented
 from tests.pages import after_jobs, open_page, press, rerun, text_of
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"epochs": 3, "folds": 3, "methods": "gmm"}
 
 

@@ -5,6 +5,8 @@ import gda_core as gda
 from tests.graphs import easy_set
 from tests.pages import after_jobs, gesture, open_page, press, rerun, side_of, text_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(store):

@@ -5,6 +5,8 @@ from gda_ui import services
 from tests.graphs import easy_set
 from tests.pages import after_jobs, open_page, press, rerun, text_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", autouse=True)
 def own_store(tmp_path_factory):
@@ -35,8 +37,8 @@ def test_a_link_to_a_former_tab_opens_the_samples_and_names_the_run(run):
     assert f"Run {run.id[:6]}: MUTAG, GCN, No augmentation, epochs=30" in text.replace("\\", "")
 
 
-def test_without_a_run_it_offers_to_train():
-    assert "needs a trained model" in text_of(open_page("influence"))
+def test_on_other_data_than_the_demos_it_offers_to_train():
+    assert "needs a trained model" in text_of(open_page("influence", data="Motif"))
 
 
 def test_it_follows_the_mixture_and_what_is_evaluated(run):

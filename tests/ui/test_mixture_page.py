@@ -13,6 +13,8 @@ from tests.graphs import easy_set
 from tests.pages import gesture, live_view, open_page, press, rerun, side_of, text_of
 from tests.stored_runs import assert_same_results
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_rare_class_trains_again_and_is_scored_beside_class_weights(store):
     app = open_page("mixture", run=gda.run(easy_set(), "none", epochs=3).id, projection="pca")
@@ -65,8 +67,8 @@ def test_edits_are_in_the_link_the_saved_run_and_its_bundle_but_not_in_a_compari
 
     press(open_page("mixture", **link), "Save")
     other = Store(tmp_path / "other")
-    gda.import_bundle(gda.bundle(tuned.id, tmp_path / "run.gda"), store=other)
-    assert_same_results(gda.open_run(tuned.id, other), tuned)
+    gda.export_bundle(tuned.id, tmp_path / "run.gda")
+    assert_same_results(gda.import_bundle(tmp_path / "run.gda", store=other), tuned)
 
     saved = open_page("mixture", run=tuned.id, projection="pca")
     assert side_of(saved) == side_of(gesture(app, "select", None))

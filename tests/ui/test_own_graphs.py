@@ -16,6 +16,8 @@ from tests.pages import open_page, press, rerun, text_of
 from tests.predicting import NEW, messy_acids, molecule_model, molecule_run
 from tests.reading import CASES, RIGHT_VALUES, files_of, save
 
+pytestmark = pytest.mark.slow
+
 ACIDS = example("smiles").data
 
 

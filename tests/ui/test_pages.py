@@ -22,7 +22,7 @@ from tests.pages import (
     tick,
 )
 
-pytestmark = pytest.mark.usefixtures("store")
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.slow]
 PAGES = [name for section in navigation.SECTIONS.values() for name, _ in section]
 
 
@@ -173,7 +173,7 @@ def test_users_words_stay_words():
     graphs = replace(easy_set(name="**my** <b>set"), task=Classification((":red[x]", "$y$")))
     app = mixture_page(gda.run(graphs, "none", epochs=2), k="40,41")
     assert r"\*\*my\*\* \<b\>set" in text_of(app)
-    assert widget(app, "k-0").label == r"K for class \:red\[x\]"
+    assert "K for :red[x] 40" in side_of(app)  # The live view sets it as plain text.
 
 
 def test_a_number_out_of_range_becomes_the_limit_and_says_so(store):

@@ -2,10 +2,16 @@
 
 import json
 import os
+import random
 import re
 
+import pytest
+
+import gda_core as gda
 from gda_ui.navigation import FROM_LESSONS, SECTIONS
-from tests.pages import text_of
+from tests.pages import after_jobs, open_page, rerun, text_of
+
+pytestmark = pytest.mark.slow
 
 PAGES = [name for listed in (*SECTIONS.values(), FROM_LESSONS) for name, _ in listed]
 STEPS_ON_A_PAGE = 4
@@ -48,12 +54,12 @@ def view_of(app):
     """Its words, its controls, its tables and its figures."""
     widgets = (*app.selectbox, *app.button_group, *app.toggle, *app.slider, *app.multiselect)
     sent = (json.loads(one.proto.json or "{}") for one in app.get("bidi_component"))
-    return {
-        "text": text_of(app).splitlines(),
-        "controls": sorted(f"{widget.label}: {widget.value}" for widget in widgets),
-        "tables": [one.proto.body for one in app.get("html") if "<table" in one.proto.body],
-        "figures": {one["key"]: hash(one["frame"]["figure"]) for one in sent if "frame" in one},
-    }
+    return [
+        *text_of(app).splitlines(),
+        *sorted(f"{widget.label}: {widget.value}" for widget in widgets),
+        *(one.proto.body for one in app.get("html") if "<table" in one.proto.body),
+        *(f"{one['key']}: {hash(one['frame']['figure'])}" for one in sent if "frame" in one),
+    ]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GDA_WALKS", "1"))))
@@ -76,5 +82,6 @@ def test_a_walk_over_pages_and_controls(store, seed):
                 name: value[0] if isinstance(value, list) else value
                 for name, value in app.query_params.items()
             }
-            assert view_of(app) == view_of(open_page(page, **address)), trail
+            walked, fresh = view_of(app), view_of(open_page(page, **address))
+            assert walked == fresh, f"{set(walked) ^ set(fresh)} after {trail[-3:]} at {address}"
     assert len(trail) > 2 * len(PAGES)

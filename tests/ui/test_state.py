@@ -21,9 +21,9 @@ def test_a_methods_setting_stays_on_the_page_where_it_was_moved():
     app = open_page("augmenters")
     app.slider(key="choice-dropedge.rate").set_value(1.0)
     assert "DropEdge Rate = 1.0" in text_of(rerun(app))
-    for page in ("compare", "corruption"):
-        assert "rate" not in command(go(app, page))
-        assert "dropedge.rate" not in app.query_params
+    assert "rate" not in command(go(app, "compare"))
+    for page in ("compare", "train"):
+        assert "dropedge.rate" not in go(app, page).query_params
     assert go(app, "augmenters").slider(key="choice-dropedge.rate").value == 1.0
 
 

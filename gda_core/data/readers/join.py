@@ -159,7 +159,8 @@ def _by_ids(listing: Listing, other: Table, request: Request) -> _Match | None:
         return None
     matches = []
     for name in names:
-        ways = [*_exact(listing, ours, other, name, bool(asked)), *_in_paths(ours, other, name)]
+        exact = _exact(listing, ours, other, name, bool(options.id_column))
+        ways = [*exact, *_in_paths(ours, other, name)]
         if ways:
             matches.append(max(ways, key=lambda match: (match.found, match.same_name)))
     most = max((match.found for match in matches), default=0)

@@ -115,7 +115,7 @@ class Trial(ABC):
     def _support(self, run: RunResult) -> Support:
         data, mixtures = run.embedded_data, run.mixtures
         if run.spec.refit != self.mixture:
-            mixtures = self.mixture.density(data, context(run.spec)).mixtures
+            mixtures = self.mixture.density(data, context(run.spec)).marginals
         return Support(mixtures, data.validation.points)
 
     def _repair(self, rate: float) -> Repair:

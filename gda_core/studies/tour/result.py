@@ -63,8 +63,10 @@ class TourResult:
                 "graphs will be damaged, try the same damage in training."
             )
         if weights := row.against_weights:
+            (pooled,) = Reproduction("when-rare", methods=["gmm"]).precomputed().pooled
             return (
-                f"Against class weights, which need no samples, the difference is "
+                f"Our stored scores on {len(pooled.rows)} data sets give {amount(pooled.finding)}. "
+                f"Against class weights, which need no samples, the difference here is "
                 f"{amount(weights)}. With a rare class, try those first."
             )
         (pooled,) = Reproduction("gmm-1", methods=["gmm"]).precomputed().pooled

@@ -16,6 +16,8 @@ from gda_core.training.context import Context, TrainingData, TrainingSettings
 from tests.graphs import encoded, seeds
 from tests.shifting import ARCHITECTURE, built, changed_by, learner_of, motifs
 
+pytestmark = pytest.mark.slow
+
 
 def constant(batch, value):
     sizes = len(batch.x), len(arcs_of(batch).edge)

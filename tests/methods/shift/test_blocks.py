@@ -157,5 +157,5 @@ def test_predictions_ignore_the_numbering_and_the_rest_of_the_batch(kind):
     assert isinstance(network, Masking) == kind.draws_masks
     graph, order = graphs[3], np.random.default_rng(0).permutation(len(graphs[3].x))
     renumbered = replace(graph, x=graph.x[np.argsort(order)], edges=np.sort(order[graph.edges]))
-    alone = network.packer().pack(type(graphs).of([renumbered]))
+    alone = network.packer().pack(type(graphs).of([renumbered], graphs.task))
     torch.testing.assert_close(network.eval()(alone)[0], network(batch)[3])

@@ -20,6 +20,8 @@ from tests.augmenting import tiny
 from tests.graphs import seeds
 from tests.shifting import LATE, built, changed_by, gradients, learner_of, reached
 
+pytestmark = pytest.mark.slow
+
 
 def normal(seed, *shape):
     return torch.tensor(np.random.default_rng(seed).normal(size=shape))

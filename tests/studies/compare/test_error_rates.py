@@ -7,6 +7,8 @@ from gda_core.studies.compare.findings import Estimate, find, standard_error
 from gda_core.studies.compare.settling import seeds_on_one_split, seeds_per_fold
 from tests.comparing import FOLDS, GRAPHS, OVERLAP, cross_validated, invented, planned
 
+pytestmark = pytest.mark.slow
+
 METHODS = ("dropedge", "dropnode", "subgraph", "submix")
 
 

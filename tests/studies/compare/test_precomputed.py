@@ -58,6 +58,14 @@ def test_no_cell_of_the_gmm_tables_is_stale():
     assert [label for label, cell in cells.items() if cell["key"] not in current] == []
 
 
+@pytest.mark.parametrize(
+    ("subject", "tables"), [("aia", ["aia-1", "aia-ten-seeds"]), ("conditions", ["when-it-helps"])]
+)
+def test_every_other_shipped_cell_is_found(subject, tables):
+    shown = [part for table in tables for part in Reproduction(table).shipped()]
+    assert sum(len(part.measurements) for part in shown) == len(precomputed.read_cells(subject))
+
+
 def test_cheap_cells_come_out_as_shipped(store):
     """Another processor rounds otherwise, which may flip a graph or send one fold elsewhere."""
     if not any(one["name"] == "MUTAG" and one["offline"] for one in gda.list_datasets()):

@@ -7,6 +7,8 @@ import gda_core as gda
 from gda_core.studies.compare import CONDITIONS, GRID, Reproduction, precomputed
 from tests.comparing import invented
 
+pytestmark = pytest.mark.slow
+
 BASE = np.linspace(0.6, 0.7, 10)
 NOISE = np.array([1, -1, 0, 2, -2, 1, -1, 0, 1, -1]) / 100
 

@@ -10,6 +10,8 @@ from gda_core.plotting.export import render
 from gda_core.studies.decode import Editor, decode
 from tests.graphs import easy_set, graph_set
 
+pytestmark = pytest.mark.slow
+
 
 def embedded(run, graphs):
     return run.network().embed(run.recipe.encode(graphs))

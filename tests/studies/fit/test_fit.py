@@ -31,6 +31,8 @@ from gda_core.studies.predict.members import Trees
 from tests.assays import NITRILE, assay, loaded, table
 from tests.graphs import TWO_CLASSES, easy_set, encoded
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"minutes": 0.1, "folds": 3}
 PARTS = {"split": "column", "split_column": "part"}
 TEST = table().query("part == 'test'")
@@ -303,16 +305,15 @@ def test_each_step_of_the_search_reports_its_own_progress():
     assert shares.max().between(0.66, 1).all()
 
 
-def test_under_trees_a_planted_group_stands_out_and_the_other_atoms_do_not(number):
+def test_under_trees_a_planted_group_stands_out_and_the_other_atoms_do_not(number, store):
     graphs = assay("solubility")
     described = number.index.describer.of_smiles(graphs.smiles)
-    trees = learners.grow_trees(described, graphs.y, graphs.task, 100, np.random.default_rng(0))
+    planted = graphs.y + 4 * np.array([NITRILE in smiles for smiles in graphs.smiles])
+    trees = learners.grow_trees(described, planted, graphs.task, 100, np.random.default_rng(0))
     with_group = [smiles for smiles in TEST["smiles"] if NITRILE in smiles][:8]
-    found = predictions(
-        replace(number, members=[(1.0, trees)]), with_group, {}, gda.Store.default()
-    )
+    found = predictions(replace(number, members=[(1.0, trees)]), with_group, {}, store)
     for graph, smiles in enumerate(with_group):
-        group = list(Chem.MolFromSmiles(smiles).GetSubstructMatch(Chem.MolFromSmarts("C#N")))
+        group = Chem.MolFromSmiles(smiles).GetSubstructMatch(Chem.MolFromSmarts(NITRILE))
         effects = causes(found, graph)
         assert effects.argmax() in group
         assert (effects > 0.15 * effects.max()).mean() < 0.5

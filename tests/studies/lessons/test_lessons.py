@@ -31,6 +31,8 @@ from gda_ui.lessons.page import LESSONS
 from gda_ui.widgets import escaped
 from tests.pages import open_page, press, text_of
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"lesson.size": "small"}
 PREPARE = ["prepare", "--size", "small", "--no-umap", "--json"]
 
@@ -128,8 +130,8 @@ def test_the_finding_is_that_of_the_compare_command(course, over):
     repeats = {"folds": 1, "seeds": 1} | {over: 3}
     finding = gda.compare("MUTAG", "gmm", backbone="gin", epochs=20, **repeats).rows[-1].finding
     notices = gain_scene(course, over, 3).notices
-    assert amount(finding) in notices[f"The finding: {finding.word}"]
-    assert "no interval" in gain_scene(course, over, 2).notices["The finding: open"]
+    assert amount(finding) in notices[f"The finding: {finding.label}"]
+    assert "no interval" in gain_scene(course, over, 2).notices["The finding: inconclusive"]
 
 
 @pytest.mark.parametrize("number", LESSONS)

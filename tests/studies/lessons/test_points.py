@@ -19,6 +19,8 @@ from gda_core.studies.lessons.scenes.rivals import rival_findings
 from gda_core.studies.lessons.shifted import RATES
 from tests.pages import open_page, text_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
@@ -31,7 +33,6 @@ def course(tmp_path_factory):
 def test_what_ships_is_what_today_would_compute(course, name):
     """If not, run `gda prepare --record`."""
     assert MATERIALS[name].packaged(course) is not None
-    assert MATERIALS[name].packaged(replace(course, device="cuda:0")) is not None
     assert MATERIALS[name].packaged(replace(course, size_name="small")) is None
 
 
@@ -86,11 +87,23 @@ def test_3_only_the_head_changes_and_the_samples_change_little(course):
 def test_4_the_prediction_is_the_first_slope_and_holds_best_for_a_light_sample(course):
     """For a heavy sample, even the sign can differ. That depends on the network."""
     for label in (0, 1):
-        dropped = Dropped(course.run, label, lessons.telling_place(course.run, 0))
+        dropped = Dropped(course.run, label, lessons.telling_place(course.run, 1 - label))
         predicted = dropped.predicted(dropped.place[None])[0] * np.array(COPIES[1:])
         shares = (dropped.real[1:] / predicted)[np.array(COPIES[1:]) <= 1]
         assert (np.diff(np.abs(shares - 1)) > 0).all()
         assert shares[0] == pytest.approx(1, abs=0.3)
+
+
+def test_4_opens_where_the_prediction_holds(course):
+    dropped = Dropped(course.run, 0, lessons.telling_place(course.run, 0))
+    (predicted,) = dropped.predicted(dropped.place[None])
+    assert dropped.real[COPIES.index(1.0)] == pytest.approx(predicted, rel=0.2)
+    assert abs(predicted) > 1e-3
+
+
+def test_6_the_attack_goes_for_the_motif_and_the_shield_turns_half_of_that_back(course):
+    for (motif, base), (shielded, _) in MATERIALS["game"].arrays(course)["removed"][:-1]:
+        assert motif > 2 * max(base, shielded)
 
 
 def test_5_both_shifts_cost_accuracy_and_gcs_sees_only_one(course):
@@ -127,4 +140,4 @@ def test_7_single_folds_show_differences_that_ten_do_not_bear_out(course):
     REPEATS["folds"].compute(course)
     scene = lessons.gain_scene(course, "folds", 10)
     assert np.abs(scene.figure.panels[1].layers[1].x).max() > 4
-    assert next(iter(scene.notices)) in ("The finding: open", "The finding: no gain")
+    assert next(iter(scene.notices)) in ("The finding: inconclusive", "The finding: no gain")

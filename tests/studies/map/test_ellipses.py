@@ -16,6 +16,8 @@ from gda_core.studies.map.stored_maps import umap
 from gda_core.studies.map.view import MapView
 from tests.studies.map.test_projection import cloud, torn_map
 
+pytestmark = pytest.mark.slow
+
 
 def inside(row, places):
     patch = patches.Ellipse((row.x, row.y), row.width, row.height, angle=row.angle)

@@ -10,6 +10,8 @@ import pytest
 from gda_core.studies.map.lean_umap import lean_umap
 from gda_core.studies.map.projection import MapSettings, fit_pca, fit_umap, nearest, warm_umap
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", autouse=True)
 def warm():

@@ -17,6 +17,8 @@ from tests.augmenting import quick
 from tests.graphs import easy_set
 from tests.predicting import degree_run
 
+pytestmark = pytest.mark.slow
+
 
 def networks(weighted):
     graphs = [nx.cycle_graph(4 + n) if n % 2 else nx.path_graph(4 + n) for n in range(30)]

@@ -8,6 +8,8 @@ import pytest
 import gda_core as gda
 from gda_core.studies.publish import api
 
+pytestmark = pytest.mark.slow
+
 NAME = "</script><b>&amp;"
 
 
@@ -69,7 +71,9 @@ def test_only_an_earlier_site_is_written_over_and_none_of_its_pages_stays(run, t
         gda.publish(tmp_path / "thesis", run)
     assert (tmp_path / "thesis" / "index.html").read_text() == "mine"
     gda.publish(tmp_path / "site", run)
-    vectors = gda.from_embeddings(run.embeddings[:9].repeat(5, 0), [n % 2 for n in range(45)], k=1)
+    vectors = gda.from_embeddings(
+        run.embeddings[:9].repeat(5, 0), [0, 1, 1] * 15, k=1, split="random"
+    )
     assert "drawings" not in gda.publish(tmp_path / "site", vectors).holds
     assert not (tmp_path / "site" / "corruption.html").exists()
 

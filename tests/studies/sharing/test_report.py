@@ -104,7 +104,7 @@ def test_the_command_trains_a_missing_control_and_the_app_claims_nothing_without
     facts, plain = json.loads(capsys.readouterr().out), gda.run(easy_set(), "none", epochs=3)
     assert (facts["versus"], plain.cached) == ("none", True)
     assert facts["difference"] == pytest.approx(run.test - plain.test)
-    assert facts["interval"][0] < facts["difference"] < facts["interval"][1]
+    assert facts["interval_95"][0] < facts["difference"] < facts["interval_95"][1]
     assert "95% interval" in (tmp_path / "report.html").read_text("utf-8")
     with pytest.raises(BadSetting, match=r"\.html"):
         gda.save_report(run, tmp_path / "report.pdf")

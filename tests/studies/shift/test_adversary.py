@@ -10,6 +10,8 @@ from gda_core.studies.shift.adversary import Adversary
 from gda_core.studies.shift.masks import Mask
 from tests.pages import open_page, text_of
 
+pytestmark = pytest.mark.slow
+
 SHAPE = motif.training_set(9).topology
 ROUGH = {"repeats": 1, "most_graphs": 60, "draws": 100, "epochs": 2, "width": 4}
 

@@ -17,6 +17,8 @@ from gda_core.studies.shift.gcs import CALIBRATED, Density, Overlap, calibrated,
 from gda_core.studies.shift.masks import Mask, masked, motif_auc
 from tests.graphs import easy_set, encoded, seeds
 
+pytestmark = pytest.mark.slow
+
 
 def gaussians(seed, width, distance, count=300):
     rng = np.random.default_rng(seed)

@@ -15,6 +15,8 @@ from gda_core.studies.compare.reproduction import Reproduction
 from gda_core.studies.shift.measurements import FOR_AUGMENTERS, ShiftStudy
 from tests.pages import open_page, text_of
 
+pytestmark = pytest.mark.slow
+
 ROUGH = {"repeats": 1, "most_graphs": 80, "draws": 200, "epochs": 2, "width": 8}
 
 
