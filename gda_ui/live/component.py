@@ -76,7 +76,7 @@ def play(
         elif on_gesture is not None:
             on_gesture(name, *values)
 
-    options.setdefault("clicking", on_gesture is not None)
+    options.setdefault("clicking", on_gesture is not None and options.get("selectable", False))
     figure, selection = live(scene, key=key, on_gesture=handle, height=height, view=view, **options)
     shown = scene(False)
     return AnimatedFigure.of(figure, lambda: shown), selection

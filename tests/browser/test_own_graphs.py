@@ -3,7 +3,7 @@ import csv
 import pandas as pd
 import pytest
 
-from gda_core.runs.store import Store
+import gda_core as gda
 from tests.assays import table
 from tests.predicting import NEW, messy_acids
 from tests.reading import CASES, labels, save
@@ -67,9 +67,7 @@ def test_from_a_messy_table_to_downloaded_predictions(app, tmp_path):
     app.settle()
 
 
-def test_a_wrong_role_is_corrected_and_the_right_labels_are_trained_on(
-    app, tmp_path, tmp_path_factory
-):
+def test_a_wrong_role_is_corrected_and_the_right_labels_are_trained_on(app, tmp_path, server_store):
     cohort = pd.read_csv(CASES / "row-counter/cohort.csv")
     cohort.assign(label=["ward 1", "ward 2"] * 40).to_csv(
         file := tmp_path / "cohort.csv", index=False
@@ -91,9 +89,8 @@ def test_a_wrong_role_is_corrected_and_the_right_labels_are_trained_on(
     app.press("Train")
     app.sees("See it on the map")
     app.until(lambda: "run" in app.url_state)
-    (home,) = tmp_path_factory.getbasetemp().glob(f"store*/runs/{app.url_state['run']}*")
-    store = Store(home.parents[1])
-    graphs = store.data.get(store.summary(home.name).spec.data.fingerprint)
+    run = gda.open_run(app.url_state["run"], store=server_store)
+    graphs = server_store.data.get(run.spec.data.fingerprint)
     trained = dict(zip(map(int, graphs.columns["graph_id"]), labels(graphs), strict=True))
     assert trained == dict(zip(cohort["participant"], cohort["diagnosis"], strict=True))
 

@@ -86,12 +86,11 @@ class ButtonsBlock {
 
   showButton(shown, button) {
     const { name, help, key, enabled, look, picks, repeats } = button;
-    if (this.live.repeating === name) this.live.repeat(repeats);
     const running = this.live.repeating === name && repeats;
     const [label, picture] = running ? ["Pause", "pause"] : [button.label, button.icon];
     if (shown.ariaLabel !== label) shown.replaceChildren(picture && icon(picture), look === "icon" ? "" : label);
     const title = [help || (look === "icon" && label), key && `(${key.replace(/\b\w$/, (letter) => letter.toUpperCase())})`];
-    Object.assign(shown, { ariaLabel: label, className: `gda-${look}`, title: title.filter(Boolean).join(" ") });
+    Object.assign(shown, { name, repeats, ariaLabel: label, className: `gda-${look}`, title: title.filter(Boolean).join(" ") });
     // Unlike a disabled button, this one keeps the keyboard's focus.
     Object.assign(shown, { ariaDisabled: !enabled, ariaKeyShortcuts: key || null });
     shown.ariaPressed = picks ? this.live.picking === name : null;

@@ -280,7 +280,7 @@ export class FigureView {
     canvas.on("plotly_deselect", () => this.reset());
     canvas.on("plotly_click", ({ points }) => {
       const clicked = points.map((point) => point.customdata).find(Number.isInteger);
-      if (!this.selectable || clicked === undefined) return;
+      if (!this.clickable || clicked === undefined) return;
       this.pick({ clicked, lassoed: [], lasso: null });
     });
     canvas.on("plotly_selected", (event) => {

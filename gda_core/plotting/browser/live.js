@@ -75,6 +75,7 @@ export class LiveView {
     Object.assign(this, { ahead, options, hasFragment: Boolean(options.fragment) });
     this.outlines.editable = this.view.crowded = Boolean(options.editable);
     this.view.selectable = Boolean(options.selectable);
+    this.view.clickable = Boolean(options.selectable || options.clicking);
     this.frames = control ? framesOf(family) : new Map();
     for (const [position, one] of Object.entries(frames)) this.frames.set(Number(position), one);
     if (frame) this.served = { frame, at, version };
@@ -87,6 +88,7 @@ export class LiveView {
     this.player?.set(this.at);
     this.root.dataset.missing = this.missing.length;
     if (jump || !this.connection.behind) this.display(jump ? 0 : GLIDE_MS);
+    if (this.repeating) this.repeat();
   }
 
   // Shows an animation that holds all of its frames, and any cards for its points.
@@ -188,9 +190,14 @@ export class LiveView {
     }
   }
 
-  // Called for each frame while a button repeats, with its next gesture or none.
-  repeat(gesture) {
+  get buttons() {
+    return [...this.side.querySelectorAll("button")];
+  }
+
+  // Sends the pressed button's next gesture. It ends when there is none, or the button has gone.
+  repeat() {
     if (this.connection.behind) return;
+    const gesture = this.buttons.find(({ name }) => name === this.repeating)?.repeats;
     clearTimeout(this.timer);
     if (gesture) this.timer = setTimeout(() => this.root.isConnected && this.connection.report([gesture]), REPEAT_MS);
     else this.repeating = null;
@@ -210,7 +217,7 @@ export class LiveView {
     const key = event.key === "Backspace" ? "Delete" : event.key;
     if (key === "Escape" && this.picking) return this.stop();
     const keys = `${event.ctrlKey || event.metaKey ? "Control+" : ""}${key}`;
-    const button = [...this.side.querySelectorAll("button")].find((one) => one.ariaKeyShortcuts === keys);
+    const button = this.buttons.find((one) => one.ariaKeyShortcuts === keys);
     if (!button || event.altKey) return;
     event.preventDefault();
     button.click();

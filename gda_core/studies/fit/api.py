@@ -131,7 +131,7 @@ class BestModel(Study[Model]):
 
     @property
     def ids(self) -> list[str]:
-        """The whole search's, and then those of searches that gave up one network or both."""
+        """The whole search's, and then those of searches that gave up one step or two."""
         return [self.key, *(digest(self.key, "out of time", left)[:12] for left in (1, 2))]
 
     def compute(self, store: Store, progress: Progress = silent) -> Model:
@@ -171,11 +171,11 @@ class BestModel(Study[Model]):
         )
 
     def searched(
-        self, graphs: GraphSet, progress: Progress, deadline: float
+        self, graphs: GraphSet, progress: Progress, deadline: float, budget: Budget | None = None
     ) -> tuple[Model, Search]:
         """`deadline` is on `time.monotonic`."""
         train, test = self._parts(graphs)
-        task, y, budget = graphs.task, graphs.y[train], Budget.of(graphs, self.settings)
+        task, y, budget = graphs.task, graphs.y[train], budget or Budget.of(graphs, self.settings)
         split, splits = self._folds(graphs, train)
         folds = HeldOut(graphs, splits, task.default_metric(y, graphs.smiles is not None))
         guessing = folds.measure(np.zeros((len(graphs), task.outputs)))
@@ -188,6 +188,8 @@ class BestModel(Study[Model]):
         search = Search(folds, described, budget, network, deadline, progress)
         similarity = _similarity(search)
         search.run()
+        nests = budget.nested and not len(test) and not search.out_of_time
+        inner = search.nested() if nests else None
 
         progress(Step("Training the winner on all labels"))
         winner = folds.best(search.outputs)
@@ -204,7 +206,7 @@ class BestModel(Study[Model]):
         if model.has_rare_class:
             model = model.calling_at(float(f"{min(model.shares):.2g}"))
 
-        chosen = folds.estimate(_chosen_elsewhere(search, similarity))
+        chosen = folds.estimate(_chosen_elsewhere(search, inner, similarity))
         ends = [
             signed(end - guessing.trivial, folds.metric) for end in chosen.interval or [chosen.mean]
         ]
@@ -212,11 +214,12 @@ class BestModel(Study[Model]):
         search.notices += cautions
         expected: dict[str, Any] = {"estimate": chosen.mean, "interval": chosen.interval}
         expected["estimated_on"] = f"{split.fold_count} {SPLITS[split.split].lower()}"
+        expected["nested"] = inner is not None
         scored = splits[0]
         if len(test):
             outputs = model.answer(subsets.take(graphs, test), progress).outputs
             if tested := folds.on_test_part(outputs, test):
-                expected = {"estimate": tested[0], "interval": tested[1]}
+                expected |= {"estimate": tested[0], "interval": tested[1]}
                 expected["estimated_on"] = f"the {len(test):,} test graphs"
                 scored = Split(train, train[:0], test)
         search.notices += leaks(graphs, scored)
@@ -279,13 +282,21 @@ def _similarity(search: Search) -> np.ndarray:
     return similarity
 
 
-def _chosen_elsewhere(search: Search, similarity: np.ndarray) -> np.ndarray:
-    """For each fold, the outputs of the candidate that the other folds chose and calibrated."""
+def _chosen_elsewhere(
+    search: Search, inner: list[dict[str, np.ndarray]] | None, similarity: np.ndarray
+) -> np.ndarray:
+    """For each fold, the outputs of the candidate that the other folds chose and calibrated.
+
+    Without `inner`, the models that predicted those folds had learnt from this one.
+    """
     folds, graphs = search.folds, search.folds.graphs
     chosen = np.zeros((len(graphs), graphs.task.outputs))
     for fold, split in enumerate(folds.splits):
-        outputs = search.outputs[folds.best(search.outputs, without=fold)]
-        rest = folds.others(fold)
-        calibration = calibrate(graphs.task, outputs[rest], graphs.y[rest], similarity[rest])
+        elsewhere, rest = inner[fold] if inner else search.outputs, folds.others(fold)
+        name = folds.best(elsewhere, without=fold)
+        calibration = calibrate(
+            graphs.task, elsewhere[name][rest], graphs.y[rest], similarity[rest]
+        )
+        outputs = search.outputs[name]
         chosen[split.test] = calibration.probabilities(outputs[split.test])
     return chosen

@@ -56,6 +56,8 @@ class Budget:
     network_seconds: float
     """About how long one kind of network takes, over all folds."""
     augmenter: NetworkMethod
+    nested: bool
+    """Whether the time also allows training without each pair of folds."""
 
     @classmethod
     def of(cls, graphs: GraphSet, settings: FitSettings) -> "Budget":
@@ -71,15 +73,19 @@ class Budget:
             in_time = _SECONDS["atom"] * nodes < 0.3 * seconds
             descriptors = descriptor_names() if in_time else QUICK_DESCRIPTORS
         rounds = settings.folds - 1  # How often each graph is trained on.
-        trees = 0.15 * seconds / (_SECONDS["tree"] * count * (rounds + 1))
+        tree = _SECONDS["tree"] * count * (rounds + 1)
+        trees = int(np.clip(0.15 * seconds / tree, FEWEST_TREES, 300))
         epoch = _SECONDS["batch"] * count / STRONG_BASELINE["batch_size"] + _SECONDS["node"] * nodes
         epochs = int(np.clip(0.2 * seconds / (rounds * epoch), 2, STRONG_BASELINE["epochs"]))
+        training = trees * tree + 2 * epochs * rounds * epoch
         return cls(
             descriptors,
-            int(np.clip(trees, FEWEST_TREES, 300)),
+            trees,
             int(np.clip(500 * (seconds / settings.folds) ** 0.5, 500, MOST_SUPPORT)),
             STRONG_BASELINE | {"epochs": epochs, "seed": settings.seed},
             epochs * rounds * epoch,
             # A molecule without one of its bonds is another molecule.
             DropEdge(rate=0.1) if graphs.smiles is None else ManifoldMixup(),
+            # All pairs take (folds - 2) / 2 times as long as the folds do.
+            nested=training * settings.folds / 2 < 0.6 * seconds,
         )

@@ -1,7 +1,7 @@
 """Scores of predictions for held-out folds, and the choice among candidates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
@@ -32,7 +32,16 @@ class HeldOut:
         return np.sort(np.concatenate([split.test for split in self.splits]))
 
     def others(self, fold: int) -> np.ndarray:
-        return np.setdiff1d(self.members, self.splits[fold].test)
+        return np.union1d(self.splits[fold].train, self.splits[fold].validation)
+
+    def without(self, *folds: int) -> "HeldOut":
+        """One split, which tests these folds together and learns from the others."""
+        test = np.sort(np.concatenate([self.splits[fold].test for fold in folds]))
+        validation = next(
+            split.validation for split in self.splits if not np.isin(split.validation, test).any()
+        )
+        train = np.setdiff1d(self.members, np.union1d(test, validation))
+        return replace(self, splits=[Split(train, validation, test)])
 
     def measure(self, outputs: np.ndarray) -> Measurement:
         """As `compare` would measure a method with these predictions."""

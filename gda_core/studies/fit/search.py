@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class Search:
     """Each candidate's for every graph, from a model that never saw that graph."""
     notices: list[str] = field(default_factory=list)
     out_of_time: int = 0
-    """How many kinds of network were given up."""
+    """How many steps were given up: kinds of network, or else the nesting."""
     _trained: dict[str, list[Member]] = field(default_factory=dict)
     _blends: dict[str, Sequence[str]] = field(default_factory=dict)
 
@@ -76,6 +77,38 @@ class Search:
                 self._blends[f"Blend of trees, kernel and n{name[1:]}"] = (TREES, KERNEL, name)
         for name, parts in self._blends.items():
             self.outputs[name] = np.mean([self.outputs[part] for part in parts], axis=0)
+
+    def nested(self) -> list[dict[str, np.ndarray]] | None:
+        """For each fold, the candidates' outputs for the others, from models that never saw it.
+
+        None if the time ran out.
+        """
+        count = len(self.folds.splits)
+        pairs = list(combinations(range(count), 2))
+        inner = [
+            {name: np.zeros_like(one) for name, one in self.outputs.items()} for _ in range(count)
+        ]
+        for done, pair in enumerate(pairs):
+            step = Step("Checking the choice of the winner", done, len(pairs))
+            part = Search(
+                self.folds.without(*pair),
+                self.described,
+                replace(self.budget, network_seconds=self.budget.network_seconds / count),
+                self.network,
+                self.deadline,
+                lambda _, step=step: self.progress(step),  # type: ignore[misc]
+            )
+            part.run()
+            if part.out_of_time:
+                self.out_of_time += 1
+                self.notices.append("The choice was not checked in time. Allow more minutes.")
+                return None
+            for ours, other in (pair, pair[::-1]):
+                rows = self.folds.splits[other].test
+                inner[ours] = {n: one for n, one in inner[ours].items() if n in part.outputs}
+                for name, outputs in inner[ours].items():
+                    outputs[rows] = part.outputs[name][rows]
+        return inner
 
     def members(self, candidate: str) -> list[tuple[float, Member]]:
         """Networks are those of the folds. The others are trained again, on all of the graphs."""

@@ -18,6 +18,7 @@ from gda_core.data.splits import SplitSettings, cross_validation
 from gda_core.data.task import Classification, Regression
 from gda_core.errors import StoreError
 from gda_core.methods.controls.forest import FittedForest
+from gda_core.progress import silent
 from gda_core.studies.fit import api, budget, learners
 from gda_core.studies.fit import search as searching
 from gda_core.studies.fit.held_out import HeldOut
@@ -105,6 +106,35 @@ def test_a_choice_among_noise_is_not_flattered():
         ]
     assert np.mean(best) > 0.57
     assert np.mean(honest) == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_folds_labels_reach_no_model_that_chooses_for_it(store):
+    graphs = gda.load(easy_set(36), store=store)
+    asked = api.asked_for(graphs, QUICK, "cpu", store)
+    small = budget.Budget.of(graphs, asked.settings)
+    small = replace(small, trees=10, network=small.network | {"epochs": 2}, nested=True)
+    model, search = asked.searched(graphs, silent, math.inf, small)
+    assert model.search["nested"]
+
+    y, test = graphs.y.copy(), search.folds.splits[0].test
+    y[test] = 1 - y[test]
+    flipped = replace(search, folds=replace(search.folds, graphs=replace(graphs, y=y)))
+    ours, theirs = search.nested(), flipped.nested()
+    assert len(ours[0]) == 10
+    for name, outputs in ours[0].items():
+        assert outputs[search.folds.others(0)].any(axis=1).all()
+        assert np.array_equal(outputs, theirs[0][name])
+        assert not np.array_equal(ours[1][name], theirs[1][name])
+
+    late = replace(search, deadline=0, notices=[])
+    assert (late.nested(), late.out_of_time) == (None, 1)
+
+
+def test_the_choice_is_nested_for_a_few_hundred_graphs_or_with_more_minutes():
+    def nested(count, minutes):
+        return budget.Budget.of(easy_set(count), budget.FitSettings(minutes=minutes)).nested
+
+    assert [nested(300, 3), nested(1500, 3), nested(1500, 20)] == [True, False, True]
 
 
 def test_a_rare_class_is_called_at_a_threshold_that_is_named_and_moves(classes):
