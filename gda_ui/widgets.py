@@ -166,4 +166,5 @@ def _typed(low: float, high: float, look: dict[str, Any]) -> None:
             st.toast(f"{look['label']} goes from {low:,} to {high:,}, so it is now {nearest:,}.")
         keep()
 
-    st.number_input(**look | {"on_change": changed})
+    look = look | {"on_change": changed}
+    st.number_input(**look)

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from gda_core.training.gpu_trial import Card
+from gda_core.training.gpu_trial import CardTrial
 
 aten = torch.ops.aten
 GPU, HOST = torch.device("cuda:0"), torch.device("cpu")
@@ -194,7 +194,7 @@ def simulated_gpu():
     )
     with (
         driver,
-        mock.patch("gda_core.training.device._card", return_value=Card("simulated")),
+        mock.patch("gda_core.training.device._card", return_value=CardTrial("simulated")),
         mock.patch("gda_core.training.context.torch", _WithHostGenerators()),
         mock.patch.object(torch.nn.Module, "to", module_to),
         _Operations(gpu),

@@ -25,14 +25,14 @@ _GROUPS |= dict.fromkeys(("NC(=O)", "OCC", "COC(=O)", "NCC"), "other")
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleFile:
     file_name: str
     data: bytes
     description: str
     """What is in it, and the rule that decides the class."""
 
 
-def example(format: str) -> Example:
+def example(format: str) -> ExampleFile:
     """The example of one of `FORMATS`. It loads with no options, and is the same every time."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -40,7 +40,7 @@ def example(format: str) -> Example:
     content = write()
     rule = _MOLECULE_RULE if file_name.startswith("acids") else _GRAPH_RULE
     rule = _VECTOR_RULE if format == "vectors" else rule
-    return Example(file_name, content if isinstance(content, bytes) else content.encode(), rule)
+    return ExampleFile(file_name, content if isinstance(content, bytes) else content.encode(), rule)
 
 
 def _molecules() -> list[tuple[str, str, str]]:

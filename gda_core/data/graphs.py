@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gda_core.data.task import Task
-from gda_core.data.topology import Selection, Topology, offsets
+from gda_core.data.topology import Subtopology, Topology, offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +190,7 @@ class Graphs:
             bool(arrays["degree_coded"]),
         )
 
-    def _selected(self, selection: Selection) -> "Graphs":
+    def _selected(self, selection: Subtopology) -> "Graphs":
         bonds = None if self.bonds is None else self.bonds.take(selection.edges)
         nodes = self.nodes.take(selection.nodes)
         return replace(self, topology=selection.topology, nodes=nodes, bonds=bonds, smiles=None)

@@ -13,7 +13,7 @@ from gda_core.data.cache import DataCache
 from gda_core.data.entries import entry_of
 from gda_core.data.graphset import GraphSet
 from gda_core.data.readers import archive, assignment, builder, detect, keep, labels, losses
-from gda_core.data.readers.listing import Ambiguous, Listing, Request, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, TextColumns
 from gda_core.data.readers.options import DETECT, FILE_OPTIONS, GENERATOR_OPTIONS, ReadOptions
 from gda_core.data.readers.text import in_order
 from gda_core.data.roles import STRUCTURE, Reading
@@ -46,7 +46,7 @@ class Preview:
     options: ReadOptions
     """The given options, with the guesses filled in."""
     reading: Reading = field(default_factory=Reading)
-    tables: Mapping[str, Table] = field(default_factory=dict)
+    tables: Mapping[str, TextColumns] = field(default_factory=dict)
     """The first rows of the tables of `reading`."""
     question: str = ""
     """What the user must still settle before the file loads, if anything."""
@@ -171,7 +171,7 @@ def from_smiles(strings: Iterable[str], name: str = "Typed molecules") -> GraphS
 
     texts = [text.strip() for text in ([strings] if isinstance(strings, str) else strings)]
     request = Request(labelled=False)
-    table = Table({"smiles": texts}, list(range(1, len(texts) + 1)))
+    table = TextColumns({"smiles": texts}, list(range(1, len(texts) + 1)))
     return builder.finish(smiles.listing(table, "smiles", request), request, name)
 
 
@@ -262,7 +262,7 @@ def _with_full_paths(options: ReadOptions) -> ReadOptions:
     return options.updated({n: _full(at) for n in FILE_OPTIONS if (at := getattr(options, n))})
 
 
-def _few_values(table: Table) -> dict[str, tuple[str, ...]]:
+def _few_values(table: TextColumns) -> dict[str, tuple[str, ...]]:
     found = {name: set(cells) - {""} for name, cells in table.columns.items()}
     few = range(2, min(_FEW_VALUES, len(table) // 2) + 1)
     return {name: tuple(in_order(own)) for name, own in found.items() if len(own) in few}

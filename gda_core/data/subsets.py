@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gda_core.data.graphset import GraphSet, Tags
-from gda_core.data.topology import Selection
+from gda_core.data.topology import Subtopology
 
 
 def take(graphs: GraphSet, members: np.ndarray) -> GraphSet:
@@ -34,7 +34,7 @@ def keep_nodes(graphs: GraphSet, keep: np.ndarray) -> GraphSet:
     return replace(_selected(graphs, graphs.topology.keep_nodes(keep)), smiles=None)
 
 
-def _selected(graphs: GraphSet, selection: Selection) -> GraphSet:
+def _selected(graphs: GraphSet, selection: Subtopology) -> GraphSet:
     def tags(properties: Mapping[str, Tags], items: np.ndarray) -> dict[str, Tags]:
         return {name: Tags(one.values, one.codes[items]) for name, one in properties.items()}
 

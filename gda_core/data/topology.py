@@ -96,7 +96,7 @@ class Topology:
             return ends.ravel(), np.concatenate([high, low])
         return np.concatenate([low, high[proper]]), np.concatenate([high, low[proper]])
 
-    def take(self, graphs: np.ndarray) -> "Selection":
+    def take(self, graphs: np.ndarray) -> "Subtopology":
         """The listed graphs, in that order; repeats are allowed."""
         counts, edge_counts = self.node_counts[graphs], self.edge_counts[graphs]
         nodes = ranges(self.node_starts[graphs], counts)
@@ -106,7 +106,7 @@ class Topology:
             counts, self.edges.take(edges, axis=0) + shift.reshape(-1, 2), nodes, edges
         )
 
-    def keep_nodes(self, keep: np.ndarray) -> "Selection":
+    def keep_nodes(self, keep: np.ndarray) -> "Subtopology":
         """The subgraphs induced by a boolean mask over the nodes."""
         nodes, kept_ends = np.flatnonzero(keep), keep.take(self.edges)
         edges = np.flatnonzero(kept_ends[:, 0] & kept_ends[:, 1])
@@ -115,7 +115,7 @@ class Topology:
         counts = np.diff(np.searchsorted(nodes, self.node_starts))
         return self._select(counts, renumbered.take(self.edges.take(edges, axis=0)), nodes, edges)
 
-    def keep_edges(self, keep: np.ndarray) -> "Selection":
+    def keep_edges(self, keep: np.ndarray) -> "Subtopology":
         """The same nodes, with the edges of a boolean mask."""
         edges = np.flatnonzero(keep)
         ends = self.edges.take(edges, axis=0)
@@ -123,10 +123,10 @@ class Topology:
 
     def _select(
         self, counts: np.ndarray, ends: np.ndarray, nodes: np.ndarray, edges: np.ndarray
-    ) -> "Selection":
+    ) -> "Subtopology":
         weights = None if self.weights is None else self.weights[edges]
         shape = replace(self, node_counts=counts, edges=ends, weights=weights)
-        return Selection(shape, nodes, edges)
+        return Subtopology(shape, nodes, edges)
 
 
 class Arcs(NamedTuple):
@@ -136,7 +136,7 @@ class Arcs(NamedTuple):
     """The undirected edge that each arc belongs to."""
 
 
-class Selection(NamedTuple):
+class Subtopology(NamedTuple):
     """Part of a topology, with the places that its nodes and edges had before."""
 
     topology: Topology

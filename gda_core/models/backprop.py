@@ -12,7 +12,7 @@ from torch import Tensor
 
 from gda_core.models.backbones.gcn import GCN
 from gda_core.models.backbones.gin import GIN
-from gda_core.models.batch import Batch, BlockHop, ExpandingHop, MatrixHop, Pool
+from gda_core.models.batch import Batch, BlockHop, ExpandingHop, MatrixHop, Pooling
 from gda_core.models.network import Classifier, Network
 from gda_core.models.norms import NodeNorm
 from gda_core.models.tall import across, times
@@ -115,7 +115,7 @@ class Backprop:
         return loss, (errors.T @ weight).mul_(kept), [errors @ embeddings, errors.sum(1)]
 
     def _through_norm(
-        self, states: Tensor, pool: Pool, y: Tensor
+        self, states: Tensor, pool: Pooling, y: Tensor
     ) -> tuple[Tensor, Tensor, list[Tensor]]:
         """`NodeNorm.of_means` and the head. The second result is the gradient for the states."""
         norm, nodes = cast(NodeNorm, self.norm), len(pool.state_of_node)

@@ -167,7 +167,7 @@ def _bond_messages(states: Tensor, bonds: Tensor, senders: Tensor, kinds: Tensor
 
 
 @dataclass(frozen=True)
-class Pool:
+class Pooling:
     """Which final states make up each graph."""
 
     sums: SparseMatrix
@@ -183,7 +183,7 @@ class Pool:
     node_counts: np.ndarray | None = None
     """`sizes` on the host, where they are known there."""
 
-    def after(self, hop: Hop) -> "Pool":
+    def after(self, hop: Hop) -> "Pooling":
         """With the shares of the states that `hop` gives, for a norm between the layers."""
         if isinstance(hop, MatrixHop) and hop.shares is not None:
             return replace(self, shares=hop.shares, per_node=False)
@@ -207,7 +207,7 @@ class Batch:
     bonds: Tensor | None
     """(kinds of bond, width)."""
     hops: Sequence[Hop]
-    pool: Pool
+    pool: Pooling
     y: Tensor
     """(graphs, classes) soft labels."""
     environments: Tensor | None

@@ -6,7 +6,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from gda_core.models.batch import ArcHop, Batch, EdgeIndex, Pool
+from gda_core.models.batch import ArcHop, Batch, EdgeIndex, Pooling
 from gda_core.models.packing import Packer
 from gda_core.models.sparse import Pattern
 
@@ -52,7 +52,7 @@ def batch_from_tensors(
         None if edge_attr is None else torch.arange(len(source), device=device),
     )
     sums = _GroupSums(graph_of_node, graphs)
-    pool = Pool(
+    pool = Pooling(
         cast(Any, sums),
         sums @ x.new_ones(nodes, 1),
         x.new_full((nodes,), 1 / max(nodes, 1)),

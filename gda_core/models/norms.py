@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
-from gda_core.models.batch import Pool
+from gda_core.models.batch import Pooling
 
 
 class NodeNorm(nn.BatchNorm1d):
@@ -18,14 +18,14 @@ class NodeNorm(nn.BatchNorm1d):
     running_var: Tensor
     momentum: float
 
-    def over(self, states: Tensor, pool: Pool) -> Tensor:
+    def over(self, states: Tensor, pool: Pooling) -> Tensor:
         if not self.training or (pool.per_node and len(states) > 1):
             return self(states)
         mean = pool.shares @ states
         centred = states - mean
         return self._scaled(centred, mean, pool.shares @ (centred * centred), pool)
 
-    def of_means(self, states: Tensor, pool: Pool) -> Tensor:
+    def of_means(self, states: Tensor, pool: Pooling) -> Tensor:
         """The mean of `over` in each graph, in training, without a normalised copy of each node."""
         totals, squares = _SumsAndSquares.apply(pool, states)
         mean = totals.sum(dim=0) / len(pool.state_of_node)
@@ -38,7 +38,7 @@ class NodeNorm(nn.BatchNorm1d):
         self.running_mean.data.lerp_(mean, self.momentum)
         self.running_var.data.lerp_(variance * (nodes / max(nodes - 1, 1)), self.momentum)
 
-    def _scaled(self, centred: Tensor, mean: Tensor, variance: Tensor, pool: Pool) -> Tensor:
+    def _scaled(self, centred: Tensor, mean: Tensor, variance: Tensor, pool: Pooling) -> Tensor:
         self.record(mean.detach(), variance.detach(), len(pool.state_of_node))
         return torch.addcmul(self.bias, centred, self.weight * (variance + self.eps).rsqrt())
 
@@ -47,7 +47,7 @@ class _SumsAndSquares(torch.autograd.Function):
     """Each graph's sum of states, and the nodes' mean square, with one array for both gradients."""
 
     @staticmethod
-    def forward(context: Any, pool: Pool, states: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(context: Any, pool: Pooling, states: Tensor) -> tuple[Tensor, Tensor]:
         context.pool = pool
         context.save_for_backward(states)
         return pool.sums @ states, pool.shares @ (states * states)

@@ -19,7 +19,7 @@ from gda_core.models.batch import (
     Hop,
     Layout,
     MatrixHop,
-    Pool,
+    Pooling,
     normalised_sum,
     plain_sum,
 )
@@ -209,7 +209,7 @@ class Packer:
             blocks.ravel()[rows + columns] += of_nodes
         return BlockHop(self._floats(blocks), self._indices(owners * size + places))
 
-    def _pool(self, shape: Topology, states: np.ndarray, per_node: bool) -> Pool:
+    def _pool(self, shape: Topology, states: np.ndarray, per_node: bool) -> Pooling:
         owners = shape.graph_of_node
         if per_node:
             sums = SparseMatrix.summing_runs(shape.node_starts, owners, self.like)
@@ -218,7 +218,7 @@ class Packer:
             shares = self._shares(states)
             sums = self._matrix(owners, states, None, (len(shape), shares.shape[0]))
         sizes = self._floats(shape.node_counts[:, None])
-        return Pool(
+        return Pooling(
             sums,
             sizes,
             shares,

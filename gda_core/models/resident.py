@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from gda_core.data.graphs import Graphs
-from gda_core.models.batch import EdgeIndex, Pool
+from gda_core.models.batch import EdgeIndex, Pooling
 from gda_core.models.sparse import Pattern, SparseMatrix
 from gda_core.models.upload import uploaded
 
@@ -74,7 +74,7 @@ class Gathered:
     arcs: EdgeIndex
     edges: int
     nodes: _Runs
-    pool: Pool
+    pool: Pooling
     y: Tensor
     environments: Tensor | None
     present: list[int]
@@ -198,8 +198,8 @@ def _missing_loops(ones: Tensor, source: Tensor, is_loop: Tensor) -> Tensor:
     return ones.index_add_(0, source, is_loop.to(ones.dtype), alpha=-1).clamp_min_(0)
 
 
-def _pool(nodes: _Runs, like: Tensor) -> Pool:
-    return Pool(
+def _pool(nodes: _Runs, like: Tensor) -> Pooling:
+    return Pooling(
         SparseMatrix.summing_on_device(nodes.starts, nodes.owners),
         nodes.counts.to(like.dtype)[:, None],
         like.new_full((nodes.total,), 1 / max(nodes.total, 1)),

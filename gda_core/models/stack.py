@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gda_core.models.backbones.base import glorot
 from gda_core.models.backbones.gin import GIN
-from gda_core.models.batch import ArcHop, Batch, EdgeIndex, Layout, Pool
+from gda_core.models.batch import ArcHop, Batch, EdgeIndex, Layout, Pooling
 from gda_core.models.network import Architecture, Classifier, Dimensions
 from gda_core.models.packing import Packer
 
@@ -50,7 +50,7 @@ class Stack(nn.Module):
         batch: Batch,
         states: Tensor | None = None,
         masks: Masks = UNMASKED,
-        pool: Pool | None = None,
+        pool: Pooling | None = None,
     ) -> Tensor:
         """Node states, from the batch's features or from `states`. `pool` weighs the norms."""
         if states is None:

@@ -21,7 +21,7 @@ PAUSE_SECONDS = 0.2
 
 
 @dataclass(eq=False)
-class Preview:
+class LiveEmbeddings:
     """A `Context.watch`. It changes no weight and draws none of the training's random numbers."""
 
     train: Graphs

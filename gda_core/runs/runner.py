@@ -21,7 +21,7 @@ from gda_core.models.network import Dimensions, Network
 from gda_core.progress import Progress, silent
 from gda_core.runs.derived import with_corrupted_test, with_refit
 from gda_core.runs.prepared import Prepared, context, prepare, stored_graphs
-from gda_core.runs.preview import Preview
+from gda_core.runs.preview import LiveEmbeddings
 from gda_core.runs.removal import unless_deleted
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.runs.run_files import read_run, save_run, write_run
@@ -92,7 +92,7 @@ def _train(
     )
     start, prepared = run.clock(), prepare(graphs, spec)
     if preview:
-        run = replace(run, watch=Preview(prepared.training_data.train, run))
+        run = replace(run, watch=LiveEmbeddings(prepared.training_data.train, run))
     return train_encoder(graphs, spec, prepared, run, loading=run.clock() - start)
 
 

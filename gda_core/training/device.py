@@ -14,14 +14,14 @@ import torch
 
 from gda_core.errors import BadSetting, DeviceLost, TrainingFailed
 from gda_core.training import gpu_trial
-from gda_core.training.gpu_trial import Card
+from gda_core.training.gpu_trial import CardTrial
 
 CPU = torch.device("cpu")
 CPU_BUILD = "this PyTorch is a CPU build. Install a CUDA build from pytorch.org."
 RETRY_SECONDS = 60
 """A card that failed its trial may only have been full, so it gets another after this long."""
 
-_trials: dict[int, tuple[Card, float]] = {}
+_trials: dict[int, tuple[CardTrial, float]] = {}
 """By index: the card, and until when that holds."""
 
 
@@ -131,12 +131,12 @@ def _used_cards() -> list[int]:
     return [at for at in range(torch.cuda.device_count()) if torch.cuda.memory_reserved(at)]
 
 
-def _card(index: int) -> Card:
+def _card(index: int) -> CardTrial:
     if not torch.backends.cuda.is_built():
-        return Card(failure=CPU_BUILD)
+        return CardTrial(failure=CPU_BUILD)
     if index >= (count := torch.cuda.device_count()):
         advice = "Check the driver and CUDA_VISIBLE_DEVICES."
-        return Card(failure=f"PyTorch sees {count} CUDA devices. {advice}")
+        return CardTrial(failure=f"PyTorch sees {count} CUDA devices. {advice}")
     if index not in _trials or time.monotonic() > _trials[index][1]:
         will_use_it = torch.cuda.is_initialized() or "GDA_WORKER" in os.environ
         card = (gpu_trial.tried_here if will_use_it else gpu_trial.tried_in_a_child)(index)

@@ -14,28 +14,28 @@ import torch
 PATIENCE_SECONDS = 120
 
 
-class Card(NamedTuple):
+class CardTrial(NamedTuple):
     name: str = ""
     failure: str = ""
     """Why it cannot compute, as the end of a sentence."""
 
 
-def tried_here(index: int) -> Card:
+def tried_here(index: int) -> CardTrial:
     try:
         torch.ones(2, device=f"cuda:{index}").sum().item()
     except Exception as error:  # torch has several classes for this, with no common parent.
         reason = str(error).strip().partition("\n")[0].rstrip(".")
-        return Card(failure=f"a trial operation on it failed: {reason}.")
-    return Card(torch.cuda.get_device_name(index))
+        return CardTrial(failure=f"a trial operation on it failed: {reason}.")
+    return CardTrial(torch.cuda.get_device_name(index))
 
 
-def tried_in_a_child(index: int) -> Card:
+def tried_in_a_child(index: int) -> CardTrial:
     words = [sys.executable, "-P", __file__, str(index)]
     try:
         done = subprocess.run(words, capture_output=True, timeout=PATIENCE_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError):
-        return Card(failure="a trial operation on it crashed or hung.")
-    return Card(*json.loads(done.stdout.splitlines()[-1]))
+        return CardTrial(failure="a trial operation on it crashed or hung.")
+    return CardTrial(*json.loads(done.stdout.splitlines()[-1]))
 
 
 if __name__ == "__main__":

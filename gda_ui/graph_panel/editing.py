@@ -8,7 +8,7 @@ import streamlit as st
 
 from gda_core.data.graph_names import graph_names
 from gda_core.plotting.description import Figure, Points
-from gda_core.studies.decode import ONE_OF_MANY, Edit, edited_panel
+from gda_core.studies.decode import ONE_OF_MANY, GraphEdit, edited_panel
 from gda_ui import widgets
 from gda_ui.export_menu import export_menu
 from gda_ui.graph_panel.focus import Focus
@@ -73,7 +73,7 @@ def _node_tools(focus: Focus, node: int) -> None:
 
         def retype() -> None:
             if (chosen := st.session_state[key]) is not None:
-                focus.apply(Edit("retype", node, type=chosen))
+                focus.apply(GraphEdit("retype", node, type=chosen))
 
         label = f"Change {word} {node} to"
         if len(others) <= MOST_PILLS:
@@ -97,8 +97,8 @@ def _node_tools(focus: Focus, node: int) -> None:
             )
     with st.container(horizontal=True, gap="xsmall"):
         for label, edit in (
-            ("Add a neighbour", Edit("add node", node, type=rules.types[0])),
-            ("Remove", Edit("remove node", node)),
+            ("Add a neighbour", GraphEdit("add node", node, type=rules.types[0])),
+            ("Remove", GraphEdit("remove node", node)),
         ):
             st.button(label, on_click=focus.apply, args=[edit], key=f"graph-{edit.action}")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gda_core.errors import BadSetting
-from gda_core.studies.decode import BONDS, Decoded, Edit, EditedGraph, Editor
+from gda_core.studies.decode import BONDS, Decoded, EditedGraph, Editor, GraphEdit
 
 NODE_RADIUS = 0.3
 """In edge lengths. A click this near to a node means the node, and not one of its edges."""
@@ -21,7 +21,7 @@ _LETTERS = {"retype": "t", "add node": "a", "remove node": "r", "set edge": "e",
 class Stop(NamedTuple):
     graph: EditedGraph
     embedding: np.ndarray
-    edit: Edit | None = None
+    edit: GraphEdit | None = None
     """The user's edit that led here."""
 
 
@@ -81,7 +81,7 @@ class Focus:
             if self.refusal:
                 return
 
-    def _parsed(self, word: str) -> Edit | None:
+    def _parsed(self, word: str) -> GraphEdit | None:
         if not re.fullmatch(r"[a-z][0-9]{1,9}(-[0-9]{1,9})*", word):
             return None
         node, *rest = map(int, word[1:].split("-"))
@@ -90,15 +90,15 @@ class Focus:
             case _ if node not in nodes:
                 return None
             case "r", []:
-                return Edit("remove node", node)
+                return GraphEdit("remove node", node)
             case "t", [type] if type < len(types):
-                return Edit("retype", node, type=types[type])
+                return GraphEdit("retype", node, type=types[type])
             case "a", [type] if type < len(types):
-                return Edit("add node", node, type=types[type])
+                return GraphEdit("add node", node, type=types[type])
             case "x", [other] if (min(node, other), max(node, other)) in self.graph.edges:
-                return Edit("remove edge", node, other)
+                return GraphEdit("remove edge", node, other)
             case "e", [other, order] if other in set(nodes) - {node} and 0 < order <= self._bonds:
-                return Edit("set edge", node, other, order=order)
+                return GraphEdit("set edge", node, other, order=order)
         return None
 
     @property
@@ -106,7 +106,7 @@ class Focus:
         """The highest order of an edge."""
         return 1 if self.editor.graphs.smiles is None else max(BONDS)
 
-    def apply(self, edit: Edit) -> None:
+    def apply(self, edit: GraphEdit) -> None:
         self.node, self.refusal = None, ""
         try:
             graph = self.graph.after(edit)
@@ -123,15 +123,15 @@ class Focus:
         first, self.node, self.refusal = self.node, None, ""
         match self._part_at(complex(x, y)):
             case (a, b):
-                self.apply(Edit("remove edge", a, b))
+                self.apply(GraphEdit("remove edge", a, b))
             case int(node) if first is None:
                 self.node = node
             case int(node) if first is not None and node != first:
                 order = self.graph.edges.get((min(first, node), max(first, node)), 0) + 1
                 if order <= self._bonds:
-                    self.apply(Edit("set edge", first, node, order=order))
+                    self.apply(GraphEdit("set edge", first, node, order=order))
                 else:
-                    self.apply(Edit("remove edge", first, node))
+                    self.apply(GraphEdit("remove edge", first, node))
 
     def _part_at(self, spot: complex) -> int | tuple[int, int] | None:
         at, nodes = self.editor.rules.skeleton(self.graph).positions @ (1, 1j), self.graph.nodes

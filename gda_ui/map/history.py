@@ -14,7 +14,7 @@ Choices = dict[str, str | None]
 
 
 @dataclass
-class History:
+class UndoStack:
     run: str
     present: Choices
     past: list[Choices] = field(default_factory=list)
@@ -38,10 +38,10 @@ class History:
         self.present, self.past, self.gesture = _choices(), [], ""
 
 
-def history_of(run: str) -> History:
-    history: History | None = st.session_state.get("mixture-history")
+def history_of(run: str) -> UndoStack:
+    history: UndoStack | None = st.session_state.get("mixture-history")
     if history is None or history.run != run:
-        history = st.session_state["mixture-history"] = History(run, _choices())
+        history = st.session_state["mixture-history"] = UndoStack(run, _choices())
     return history
 
 

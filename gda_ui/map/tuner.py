@@ -23,7 +23,7 @@ from gda_core.studies.map import (
 )
 from gda_ui import current, graph_panel, state
 from gda_ui.map import canvas, mixture
-from gda_ui.map.history import History, history_of
+from gda_ui.map.history import UndoStack, history_of
 
 SELECTED, REVEALED, LEAVING = "map.component", "mixture-revealed", "mixture-leaving"
 
@@ -40,7 +40,7 @@ class Tuner:
     other_projection: Projection
 
     @property
-    def history(self) -> History:
+    def history(self) -> UndoStack:
         return history_of(self.stored.id)
 
     def panes(self, run: RunResult | None = None) -> list[Pane]:

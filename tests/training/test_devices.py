@@ -106,7 +106,7 @@ def test_the_next_card_is_tried_and_a_failed_one_gets_another_trial(machine, mon
 
 def test_a_parent_leaves_the_trial_to_a_child(machine, monkeypatch):
     machine(failure=RuntimeError("a context in the parent"))
-    monkeypatch.setattr(gpu_trial, "tried_in_a_child", lambda index: gpu_trial.Card(CARD))
+    monkeypatch.setattr(gpu_trial, "tried_in_a_child", lambda index: gpu_trial.CardTrial(CARD))
     assert device.describe_device(choose_device()) == f"GPU ({CARD})"
 
 

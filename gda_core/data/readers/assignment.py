@@ -2,7 +2,7 @@
 
 import re
 
-from gda_core.data.readers.listing import Listing, Request, Table
+from gda_core.data.readers.listing import Listing, Request, TextColumns
 from gda_core.data.readers.options import roles_in
 from gda_core.data.readers.properties import stands_for
 from gda_core.data.readers.text import key, quoted
@@ -49,7 +49,7 @@ def group_column(listing: Listing, label: str | None, request: Request) -> str:
     return group
 
 
-def _subjects(table: Table) -> str:
+def _subjects(table: TextColumns) -> str:
     for name, cells in table.columns.items():
         filled = list(filter(None, cells)) if _SUBJECT.fullmatch(key(name)) else []
         if _FEWEST_SUBJECTS <= len(set(filled)) < len(filled):
@@ -57,7 +57,7 @@ def _subjects(table: Table) -> str:
     return ""
 
 
-def _subjects_in_paths(table: Table, request: Request) -> str:
+def _subjects_in_paths(table: TextColumns, request: Request) -> str:
     """Add a column of BIDS' `sub-01`, if some subject has several files."""
     found = [re.search(r"(?<![^\W_])sub-[^\W_]+", path) for path in table.columns.get("file", ())]
     subjects = [match[0] for match in found if match]

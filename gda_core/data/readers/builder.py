@@ -6,7 +6,7 @@ import numpy as np
 
 from gda_core.data.graphset import NO_LABEL, GraphSet, Tags
 from gda_core.data.readers import assignment, labels, limits, losses, properties, repeats, weights
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table, taken
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns, taken
 from gda_core.data.readers.options import ReadOptions
 from gda_core.data.readers.text import counted
 from gda_core.data.task import Classification, values_and_bounds
@@ -90,7 +90,7 @@ def _label_column(listing: Listing, request: Request) -> tuple[str | None, list[
 
 
 def _labels(
-    table: Table,
+    table: TextColumns,
     column: str | None,
     texts: list[str],
     problems: dict[int, str],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gda_core.data.readers.labels import LABEL_NAMES
-from gda_core.data.readers.listing import Table
+from gda_core.data.readers.listing import TextColumns
 from gda_core.data.readers.text import key
 
 SMILES_NAMES = ("smiles", "smi", "smile", "canonical_smiles", "isomeric_smiles")
@@ -60,7 +60,7 @@ def looks_like_smiles(text: str) -> bool:
     return bool(_SMILES.fullmatch(text)) and not _ID_OR_WORD.search(text)
 
 
-def smiles_columns(table: Table) -> list[str]:
+def smiles_columns(table: TextColumns) -> list[str]:
     """The columns that may hold the molecules, the likeliest first."""
     scores = {name: _smiles_score(cells[:500]) for name, cells in table.columns.items()}
     named = named_smiles(table)
@@ -71,13 +71,13 @@ def smiles_columns(table: Table) -> list[str]:
     return list(dict.fromkeys(found)) or named or by_content[:1]
 
 
-def named_smiles(table: Table) -> list[str]:
+def named_smiles(table: TextColumns) -> list[str]:
     """The columns whose names say SMILES, the plainest name first."""
     found = [table.find(SMILES_NAMES), *(name for name in table.columns if "smiles" in key(name))]
     return list(dict.fromkeys(name for name in found if name))
 
 
-def edge_ends(table: Table) -> tuple[str, str] | None:
+def edge_ends(table: TextColumns) -> tuple[str, str] | None:
     for first, second in END_NAMES:
         if (source := table.find([first])) and (target := table.find([second])):
             return source, target

@@ -13,7 +13,7 @@ from gda_core.data.readers.archive import File
 from gda_core.data.readers.edges import named_ends
 from gda_core.data.readers.grid import Row
 from gda_core.data.readers.labels import LABEL_NAMES
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.table import to_table
 from gda_core.data.readers.text import (
     counted,
@@ -57,10 +57,10 @@ def read(files: list[File], request: Request) -> Listing:
 
 
 def has_ends(cells: list[str]) -> bool:
-    return columns.edge_ends(Table({cell: [] for cell in cells[:50]}, [])) is not None
+    return columns.edge_ends(TextColumns({cell: [] for cell in cells[:50]}, [])) is not None
 
 
-def _roles(table: Table, request: Request) -> dict[str, str]:
+def _roles(table: TextColumns, request: Request) -> dict[str, str]:
     """The columns of the source, the target and any weight."""
     options = request.options
     if len(table.columns) < 2:
@@ -112,7 +112,7 @@ def _parse(file: File, request: Request) -> Shapes:
     return shapes
 
 
-def _table(file: File, request: Request, most: int | None = None) -> Table:
+def _table(file: File, request: Request, most: int | None = None) -> TextColumns:
     if grid.is_workbook(file):
         found = next(iter(grid.sheets(file, request.options.sheet).values()))
     else:

@@ -9,7 +9,7 @@ import numpy as np
 from gda_core.data.graphset import Skipped
 from gda_core.data.readers import columns, keep, labels, properties
 from gda_core.data.readers.join import per_graph
-from gda_core.data.readers.listing import Ambiguous, Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.table import read_table
 from gda_core.data.readers.text import (
     canonical,
@@ -39,7 +39,7 @@ class _Roles:
 class _Graphs:
     """The graphs and their nodes, numbered as they are first met."""
 
-    table: Table
+    table: TextColumns
     numbers: dict[str, int] = field(default_factory=dict)
     nodes: list[dict[str, int]] = field(default_factory=list)
 
@@ -54,14 +54,16 @@ class _Graphs:
         return self.nodes[graph].setdefault(node_name(name), len(self.nodes[graph]))
 
 
-def listing(edges: Table, request: Request) -> Listing:
+def listing(edges: TextColumns, request: Request) -> Listing:
     roles, nodes = _roles(edges, request), None
     if file := request.nodes_file:
         request.reading.files[file.name] = "nodes"
         nodes = read_table(file, request)
         request.show("nodes", nodes)
     id_column = roles.graph_column or "graph"
-    table = Table({id_column: []}, [], edges.name, notices=edges.notices, partial=edges.partial)
+    table = TextColumns(
+        {id_column: []}, [], edges.name, notices=edges.notices, partial=edges.partial
+    )
     graphs = _Graphs(table)
 
     ids = edges.columns.get(roles.graph_column, ["1"] * len(edges))
@@ -95,7 +97,7 @@ def named_ends(sources: list[str], targets: list[str]) -> tuple[list[str], list[
     return ["" if t in words else t for t in sources], ["" if t in words else t for t in targets]
 
 
-def _roles(edges: Table, request: Request) -> _Roles:
+def _roles(edges: TextColumns, request: Request) -> _Roles:
     options = request.options
     undecided = edges.open_to(options, "id", "group")
 
@@ -132,7 +134,7 @@ def _roles(edges: Table, request: Request) -> _Roles:
     return _Roles(graph, source, target, weight)
 
 
-def _graph_column(edges: Table) -> str | None:
+def _graph_column(edges: TextColumns) -> str | None:
     """A subject may have several samples, so two such columns must agree, unless one says graph."""
     found = [column for name in columns.GRAPH_NAMES if (column := edges.find([name]))]
     found = list(dict.fromkeys(found))
@@ -143,7 +145,7 @@ def _graph_column(edges: Table) -> str | None:
     return found[0] if found else edges.find(["id"])
 
 
-def _check_is_one_graph(undecided: Table, ends: tuple[str, str], edges: Table) -> None:
+def _check_is_one_graph(undecided: TextColumns, ends: tuple[str, str], edges: TextColumns) -> None:
     """Graphs to predict must not be merged because their ids have a name that we do not know."""
     pairs = list(zip(*(edges.columns[end] for end in ends), strict=True))
     repeats = len(set(pairs)) < len(pairs)
@@ -164,7 +166,7 @@ def _check_is_one_graph(undecided: Table, ends: tuple[str, str], edges: Table) -
 
 
 def _add_graph_columns(
-    table: Table, edges: Table, owners: list[int], roles: _Roles, request: Request
+    table: TextColumns, edges: TextColumns, owners: list[int], roles: _Roles, request: Request
 ) -> None:
     """Keep the columns that describe graphs; those that vary within one describe edges."""
     given = edges.given(request.options)
@@ -178,7 +180,7 @@ def _add_graph_columns(
 
 
 def _list_nodes(
-    nodes: Table, graphs: _Graphs, roles: _Roles, edges: Table, request: Request
+    nodes: TextColumns, graphs: _Graphs, roles: _Roles, edges: TextColumns, request: Request
 ) -> dict[tuple[int, int], int]:
     """Each node's row in the node table. Only the properties stay among that table's columns."""
     given = {role: name for name, role in nodes.given(request.options).items()}
@@ -222,10 +224,10 @@ def _list_nodes(
 
 def _shapes(
     graphs: _Graphs,
-    edges: Table,
+    edges: TextColumns,
     owners: list[int],
     roles: _Roles,
-    nodes: Table | None,
+    nodes: TextColumns | None,
     places: dict[tuple[int, int], int],
     request: Request,
 ) -> Shapes:

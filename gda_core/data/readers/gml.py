@@ -10,7 +10,7 @@ from typing import Any
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.properties import Text
+from gda_core.data.readers.properties import DeclaredText
 from gda_core.data.readers.records import Record, flat
 from gda_core.data.readers.text import canonical, text_of
 from gda_core.errors import BadData
@@ -61,7 +61,7 @@ def parse(file: File) -> Iterator[Record]:
 def _unquoted(token: str) -> str:
     if token[0] != '"':
         return canonical(token)
-    return Text(re.sub(r"&#?\w{1,10};", lambda code: html.unescape(code[0]), token[1:-1]))
+    return DeclaredText(re.sub(r"&#?\w{1,10};", lambda code: html.unescape(code[0]), token[1:-1]))
 
 
 def _record(pairs: Pairs, line: int) -> Record:
@@ -70,7 +70,9 @@ def _record(pairs: Pairs, line: int) -> Record:
         if name.lower() not in ("node", "edge") or not isinstance(value, list):
             own.append((name, value))
             continue
-        found = {title.lower(): text for title, text in flat(_mapping(value), text=Text).items()}
+        found = {
+            title.lower(): text for title, text in flat(_mapping(value), text=DeclaredText).items()
+        }
         if name.lower() == "node":
             record.add_node(found.pop("id", found.get("label")), found)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.text import counted
 from gda_core.data.topology import offsets
 from gda_core.errors import BadData
@@ -20,7 +20,9 @@ def listing(
     properties: Callable[[File], dict[str, str]] = lambda _: {},
 ) -> Listing:
     """The table comes from the files' names, so that a preview reads no graph."""
-    table = Table.stacked([Table.of([properties(file)], [1], file.name) for file in files])
+    table = TextColumns.stacked(
+        [TextColumns.of([properties(file)], [1], file.name) for file in files]
+    )
     table.columns = {"file": [file.name for file in files]} | table.columns
 
     def build(rows: Sequence[int] = range(len(files))) -> Shapes:

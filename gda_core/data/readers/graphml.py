@@ -12,7 +12,7 @@ from defusedxml.expatreader import create_parser
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.properties import Text
+from gda_core.data.readers.properties import DeclaredText
 from gda_core.data.readers.records import Record
 from gda_core.data.readers.text import BLANKS, text_of
 from gda_core.errors import BadData
@@ -75,7 +75,7 @@ class _Handler(ContentHandler):
         limits.check_depth(len(self.open), self.name)
         if tag == "key":
             code = attributes.get("id", "")
-            self.types[code] = Text if attributes.get("attr.type") == "string" else str
+            self.types[code] = DeclaredText if attributes.get("attr.type") == "string" else str
             is_drawing = "yfiles.type" in attributes
             self.titles[code] = "" if is_drawing else attributes.get("attr.name", code).strip()
         elif tag == "graph" and len(self.open) == 2:

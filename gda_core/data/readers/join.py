@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from gda_core.data.readers import columns, grid, keep, labels
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Ambiguous, Listing, Request, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, TextColumns
 from gda_core.data.readers.table import read_table
 from gda_core.data.readers.text import (
     canonical,
@@ -49,7 +49,7 @@ class _Match:
 
 
 def per_graph(
-    table: Table, column: str, owners: Sequence[int], count: int
+    table: TextColumns, column: str, owners: Sequence[int], count: int
 ) -> tuple[list[str], dict[int, str]]:
     """Each graph's value in a column, and why, for some graphs, there is no single value.
 
@@ -111,7 +111,7 @@ def join_labels(listing: Listing, file: File, request: Request) -> None:
             listing.ids += (title,) if same in listing.ids else ()
 
 
-def _labels_table(file: File, graphs: int, request: Request) -> Table:
+def _labels_table(file: File, graphs: int, request: Request) -> TextColumns:
     request = replace(request, labelled=True, progress=silent, quick=False)
     table = read_table(file, request)
     if len(table.columns) > 1 and not grid.is_workbook(file):
@@ -127,7 +127,7 @@ def _labels_table(file: File, graphs: int, request: Request) -> Table:
 
 
 def _spread(
-    other: Table, column: str, owners: list[int], leaders: list[int]
+    other: TextColumns, column: str, owners: list[int], leaders: list[int]
 ) -> tuple[list[str], dict[int, str]]:
     values, clashes = per_graph(other, column, owners, len(leaders))
     found = {graph: clashes[leader] for graph, leader in enumerate(leaders) if leader in clashes}
@@ -140,7 +140,7 @@ def _name(listing: Listing, graph: int) -> str:
     return f"The graph {quoted([next(ids, str(graph + 1))])}"
 
 
-def _by_ids(listing: Listing, other: Table, request: Request) -> _Match | None:
+def _by_ids(listing: Listing, other: TextColumns, request: Request) -> _Match | None:
     """The join on the one column that names the graphs. If rivals disagree, the user is asked."""
     options = request.options
     undecided = other.open_to(options, "id", "group", "graph", "smiles")
@@ -184,7 +184,7 @@ def _by_ids(listing: Listing, other: Table, request: Request) -> _Match | None:
 
 
 def _exact(
-    listing: Listing, ours: Table, other: Table, theirs: str, asked: bool
+    listing: Listing, ours: TextColumns, other: TextColumns, theirs: str, asked: bool
 ) -> Iterator[_Match]:
     """The joins on a whole id: one of our columns, or the graphs' positions if they have none."""
     cells, leaders = other.columns[theirs], list(range(len(ours)))
@@ -218,7 +218,7 @@ def _positions(listing: Listing, cells: list[str]) -> list[int]:
     return [index.get(_loose(cell), -1) for cell in cells]
 
 
-def _in_paths(ours: Table, other: Table, theirs: str) -> Iterator[_Match]:
+def _in_paths(ours: TextColumns, other: TextColumns, theirs: str) -> Iterator[_Match]:
     """The joins on an id that is part of a path, as `sub-01` is of `sub-01_ses-1_dti.csv`.
 
     The id must start at the same word of every path, so that `sub-25_ses-1` is never subject 1.
@@ -242,7 +242,7 @@ def _in_paths(ours: Table, other: Table, theirs: str) -> Iterator[_Match]:
             yield _Match(theirs, [first.get(own, -1) for own in ids], leaders)
 
 
-def _in_order(listing: Listing, other: Table, request: Request) -> _Match:
+def _in_order(listing: Listing, other: TextColumns, request: Request) -> _Match:
     """Row by row, where one side has no ids and both are equally long."""
     table = listing.table
     undecided = other.open_to(request.options, "id")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gda_core.data.readers.listing import Listing, Request, Table
+from gda_core.data.readers.listing import Listing, Request, TextColumns
 from gda_core.data.readers.measurements import unit_key
 from gda_core.data.readers.options import conditions
 from gda_core.data.readers.text import canonical, counted, in_order, quoted
@@ -12,7 +12,7 @@ from gda_core.errors import BadData
 from gda_core.notices import Notice
 
 
-def rejected(table: Table, keep: str, empty_too: bool = False) -> set[int]:
+def rejected(table: TextColumns, keep: str, empty_too: bool = False) -> set[int]:
     """The rows that fail a condition on one of this table's columns.
 
     Where a graph has many rows, its value need stand on only one, so an empty cell fails nothing.

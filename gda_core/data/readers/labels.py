@@ -11,7 +11,7 @@ import numpy as np
 
 from gda_core.data.graphset import NO_LABEL
 from gda_core.data.readers import limits, measurements
-from gda_core.data.readers.listing import Ambiguous, Listing, Request, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, TextColumns
 from gda_core.data.readers.options import ReadOptions
 from gda_core.data.readers.targets import read_targets
 from gda_core.data.readers.text import (
@@ -101,7 +101,7 @@ def can_cut(texts: Sequence[str]) -> bool:
     return len({value for value in values if not math.isnan(value)}) > 2
 
 
-def cells(table: Table, column: str, request: Request) -> tuple[list[str], ReadOptions]:
+def cells(table: TextColumns, column: str, request: Request) -> tuple[list[str], ReadOptions]:
     """What `read` takes: the column, with the bounds that another column gives to measurements,
     and the options with the task settled."""
     texts, options = table.columns[column], request.options
@@ -205,7 +205,7 @@ def _meanings(texts: Sequence[str]) -> dict[str, str]:
     return {t: said for t, said in found.items() if t in sure or t.isalpha() or signs}
 
 
-def _kind(name: str, table: Table) -> str:
+def _kind(name: str, table: TextColumns) -> str:
     texts = [text for text in table.columns[name] if not is_missing(text)]
     named = key(name) in LABEL_NAMES
     if not texts or (not named and (is_id_name(name) or _NO_LABEL.fullmatch(key(name)))):

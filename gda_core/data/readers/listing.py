@@ -63,20 +63,20 @@ class Request:
     labels_file: File | None = None
     nodes_file: File | None = None
     reading: Reading = field(default_factory=Reading)
-    tables: dict[str, "Table"] = field(default_factory=dict)
+    tables: dict[str, "TextColumns"] = field(default_factory=dict)
     """The tables of `reading`, as they stand in their files."""
 
     def with_options(self, **changes: str) -> "Request":
         return replace(self, options=self.options.updated(changes))
 
-    def show(self, kind: str, table: "Table") -> None:
+    def show(self, kind: str, table: "TextColumns") -> None:
         """Add a table to the reading. Its columns are unused until a reader takes them."""
         self.tables[kind] = table.without(())
         self.reading.tables[kind] = dict.fromkeys(table.columns, "unused")
 
 
 @dataclass
-class Table:
+class TextColumns:
     """Columns of text, with each row's line number."""
 
     columns: dict[str, list[str]]
@@ -96,7 +96,7 @@ class Table:
     """The column whose equal values stay in one fold."""
 
     @classmethod
-    def of(cls, rows: Sequence[Mapping[str, str]], lines: list[int], name: str) -> "Table":
+    def of(cls, rows: Sequence[Mapping[str, str]], lines: list[int], name: str) -> "TextColumns":
         """A table from rows that each name their own columns, in any letter case."""
         titles: dict[str, str] = {}
         spelled = {title: None for row in rows for title in row}
@@ -109,7 +109,7 @@ class Table:
         return cls(columns, lines, name)
 
     @classmethod
-    def stacked(cls, tables: Sequence["Table"]) -> "Table":
+    def stacked(cls, tables: Sequence["TextColumns"]) -> "TextColumns":
         """The tables of several files as one, whose rows are counted from 1.
 
         Each row names its file, and its folder if they differ, since that is often the class.
@@ -141,7 +141,7 @@ class Table:
         self.columns[title] = values
         return title
 
-    def take(self, rows: Sequence[int]) -> "Table":
+    def take(self, rows: Sequence[int]) -> "TextColumns":
         return replace(
             self,
             columns={name: [cells[row] for row in rows] for name, cells in self.columns.items()},
@@ -150,7 +150,7 @@ class Table:
             clashes={name: _renumbered(found, rows) for name, found in self.clashes.items()},
         )
 
-    def with_empty_cells(self) -> "Table":
+    def with_empty_cells(self) -> "TextColumns":
         """With a row for each blank line, so that no later row moves up."""
         if not self.blank_lines:
             return self
@@ -188,7 +188,7 @@ class Table:
             Notice("name-a-column", template, table=self.name, columns=columns, **values)
         )
 
-    def without(self, names: Collection[str]) -> "Table":
+    def without(self, names: Collection[str]) -> "TextColumns":
         return replace(self, columns={n: v for n, v in self.columns.items() if n not in names})
 
     def given(self, options: ReadOptions) -> dict[str, str]:
@@ -196,7 +196,7 @@ class Table:
         found = ((self.find([name]), role) for name, role in options.given_roles().items())
         return {column: role for column, role in found if column is not None}
 
-    def open_to(self, options: ReadOptions, *roles: str) -> "Table":
+    def open_to(self, options: ReadOptions, *roles: str) -> "TextColumns":
         """What a guess may choose from: the columns that the user gave no role other than these."""
         return self.without({n for n, role in self.given(options).items() if role not in roles})
 
@@ -254,7 +254,7 @@ def _renumbered(reasons: Mapping[int, str], rows: Sequence[int]) -> dict[int, st
 class Listing:
     """The graphs of a source before they are built."""
 
-    table: Table
+    table: TextColumns
     """One row per graph."""
     build: Callable[[], Shapes]
     ids: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from collections import Counter
 from gda_core.data.graphset import GraphSet, Skipped
 from gda_core.data.readers import labels
 from gda_core.data.readers.join import NO_ROW
-from gda_core.data.readers.listing import Table
+from gda_core.data.readers.listing import TextColumns
 from gda_core.data.readers.text import may_be_missing
 from gda_core.data.task import Task
 from gda_core.errors import BadData
@@ -14,7 +14,7 @@ from gda_core.notices import Notice, Option, options_of
 
 
 def skipped_rows(
-    table: Table,
+    table: TextColumns,
     problems: dict[int, str],
     column: str | None,
     texts: list[str],

@@ -10,7 +10,7 @@ import numpy as np
 from gda_core.data.readers import graph_files, grid, limits
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.grid import Row
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.text import counted, is_infinite, may_be_missing, number, numbers, quoted
 from gda_core.errors import BadData
 from gda_core.notices import Notice
@@ -26,7 +26,9 @@ def read(files: list[File], request: Request) -> Listing:
 
 def of_arrays(matrices: Sequence[Any], name: str) -> Listing:
     limits.check_graphs(count := len(matrices))
-    table = Table({"graph": [str(at + 1) for at in range(count)]}, [*range(1, count + 1)], name)
+    table = TextColumns(
+        {"graph": [str(at + 1) for at in range(count)]}, [*range(1, count + 1)], name
+    )
 
     def build() -> Shapes:
         return graph_files.joined(count, lambda at: _shapes(matrices[at], "The matrix"))

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from gda_core.data.graphset import NO_LABEL
-from gda_core.data.readers.listing import Ambiguous, Request, Table
+from gda_core.data.readers.listing import Ambiguous, Request, TextColumns
 from gda_core.data.readers.options import conditions, roles_text
 from gda_core.data.readers.text import BLANKS, is_id_name, is_missing, key, number, numbers, quoted
 from gda_core.errors import BadData
@@ -53,7 +53,7 @@ def cut(texts: Sequence[str], column: str, threshold: float, notices: list[str])
     return np.select([below, above], [0, 1], NO_LABEL).astype(np.int64)
 
 
-def qualified(table: Table, column: str, request: Request) -> list[str]:
+def qualified(table: TextColumns, column: str, request: Request) -> list[str]:
     """The column's cells, each with the bound that another column gives it.
 
     Values in several units or of several kinds are refused.
@@ -107,7 +107,9 @@ def _is_value(text: str) -> bool:
     return not math.isnan(number(split(text)[1]))
 
 
-def _relation(table: Table, column: str, relations: list[str], request: Request) -> str | None:
+def _relation(
+    table: TextColumns, column: str, relations: list[str], request: Request
+) -> str | None:
     """The column of signs that belongs to `column`."""
     given = table.given(request.options)
     if chosen := [name for name in table.columns if given.get(name) == "bound"]:
@@ -139,7 +141,7 @@ def _relation(table: Table, column: str, relations: list[str], request: Request)
     return None
 
 
-def _check_cells(table: Table, column: str) -> None:
+def _check_cells(table: TextColumns, column: str) -> None:
     """What the cells say after their numbers."""
     cells = dict.fromkeys(table.columns[column])
     found = [match for cell in cells if (match := _ANNOTATED.fullmatch(_signed(cell)[1]))]
@@ -155,7 +157,7 @@ def _check_cells(table: Table, column: str) -> None:
         )
 
 
-def _check_units(table: Table, column: str, rows: list[int], beside: Table) -> None:
+def _check_units(table: TextColumns, column: str, rows: list[int], beside: TextColumns) -> None:
     names = [name for name in beside.columns if _UNIT.search(key(name)) and name != column]
     owners = {name: _named_owners(table, name, _UNIT) for name in names}
     free = [name for name in names if not owners[name]]
@@ -177,7 +179,7 @@ def _check_units(table: Table, column: str, rows: list[int], beside: Table) -> N
         table.clashes[column] = lacking | table.clashes.get(column, {})
 
 
-def _check_kinds(table: Table, column: str, rows: list[int], request: Request) -> None:
+def _check_kinds(table: TextColumns, column: str, rows: list[int], request: Request) -> None:
     """IC50 and Ki are not pooled, unless the user has listed both."""
     listed = set(map(key, conditions(request.options.keep)))
     for name, cells in table.columns.items():
@@ -214,7 +216,7 @@ def _mixed(column: str, what: str, name: str, counts: Counter[str]) -> Ambiguous
     return Ambiguous(question, "keep", answers)
 
 
-def _named_owners(table: Table, name: str, suffix: re.Pattern[str]) -> list[str]:
+def _named_owners(table: TextColumns, name: str, suffix: re.Pattern[str]) -> list[str]:
     """The columns that `name` qualifies, by their names.
 
     `Standard Units` goes with `Standard Value`, and `Units` with `Value`.
@@ -226,12 +228,12 @@ def _named_owners(table: Table, name: str, suffix: re.Pattern[str]) -> list[str]
     return list(filter(holds_values, named)) or list(filter(holds_values, bare))
 
 
-def _neighbours(table: Table, name: str) -> list[str]:
+def _neighbours(table: TextColumns, name: str) -> list[str]:
     order = list(table.columns)
     at = order.index(name)
     return [other for other in order[max(at - 1, 0) : at + 2] if _holds_values(table, other)]
 
 
-def _holds_values(table: Table, name: str) -> bool:
+def _holds_values(table: TextColumns, name: str) -> bool:
     sample = list(islice((cell for cell in table.columns[name] if not is_missing(cell)), 200))
     return 2 * sum(map(_is_value, sample)) > len(sample) and not is_id_name(name)

@@ -4,7 +4,7 @@ import numpy as np
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.properties import numbered
 from gda_core.data.readers.text import quoted
 from gda_core.data.readers.tu import fault, graph_columns, number_rows, tags_of
@@ -29,7 +29,7 @@ def read(files: list[File], request: Request) -> Listing:
     columns = {"graph": [str(graph + 1) for graph in range(count)]}
     if "graph-label" in parts:
         columns |= graph_columns(parts["graph-label"], "label", count)
-    table = Table(columns, list(range(1, count + 1)))
+    table = TextColumns(columns, list(range(1, count + 1)))
     return Listing(table, lambda: _shapes(parts, nodes, edges), ids=("graph",), hidden=("graph",))
 
 

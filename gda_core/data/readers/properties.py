@@ -13,7 +13,7 @@ import numpy as np
 
 from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
-from gda_core.data.readers.listing import Request, Shapes, Table
+from gda_core.data.readers.listing import Request, Shapes, TextColumns
 from gda_core.data.readers.text import (
     canonical,
     counted,
@@ -42,7 +42,7 @@ _EDITORS = (
 """A program, the properties by which its files are known, and those that it adds to the nodes."""
 
 
-class Text(str):
+class DeclaredText(str):
     """A value that its file declares as text. If it is a whole number, it is a code."""
 
 
@@ -54,7 +54,7 @@ def add_node_properties(
     A file to predict keeps them all: the model takes only those that it was trained on.
     """
     columns = {name: list(texts) for name, texts in properties.items()}
-    table = Table(columns, [0] * int(shapes.node_counts.sum()), "Node properties")
+    table = TextColumns(columns, [0] * int(shapes.node_counts.sum()), "Node properties")
     if columns and "nodes" not in request.tables:
         request.show("nodes", table)
     given = table.given(request.options)
@@ -128,7 +128,9 @@ def _add(
             shapes.problems.setdefault(graph, reason)
         values[np.isin(texts, words)], words = 0, []
         gaps = np.isnan(values)
-    are_codes = all(isinstance(text, Text) and text.isdecimal() for text in compress(texts, ~gaps))
+    are_codes = all(
+        isinstance(text, DeclaredText) and text.isdecimal() for text in compress(texts, ~gaps)
+    )
     is_tag = named_tag or bool(words) or are_codes
     if not is_wanted and _names_nodes(name, texts, values, shapes, is_tag):
         shapes.notices.append(f"The node property {name!r} names the nodes, and is not used.")

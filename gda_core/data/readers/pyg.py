@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gda_core.data.readers import columns, properties
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.properties import numbered
 from gda_core.data.readers.records import flat
 from gda_core.data.readers.text import as_cell, key, quoted
@@ -55,7 +55,7 @@ def listing(items: list[Any], name: str, request: Request, with_y: bool) -> List
     rows = [{"graph": str(at + 1)} for at in range(len(items))]
     for at, row in enumerate(rows):
         row |= flat({n: found[n][at] for n in names if owners[n] == "graph"})
-    table = Table.of(rows, list(range(1, len(items) + 1)), name)
+    table = TextColumns.of(rows, list(range(1, len(items) + 1)), name)
     if with_y and any(data.y is not None for data in items):
         table.columns |= label_columns([data.y for data in items])
 
@@ -99,7 +99,7 @@ def _owner(name: str, values: list[Any], nodes: np.ndarray, edges: list[int]) ->
 
 
 def _weight_name(names: list[str], request: Request) -> str | None:
-    table = Table({name: [] for name in names}, [], "The list of edge attributes")
+    table = TextColumns({name: [] for name in names}, [], "The list of edge attributes")
     if (asked := request.options.weight_column).lower() in ("", "none"):
         return table.find(["edge_weight", *columns.WEIGHT_NAMES])
     return table.require(asked, "weight_column")

@@ -10,7 +10,7 @@ import numpy as np
 
 from gda_core.data.readers import columns, limits, properties, weights
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.text import as_cell, is_id_name, key, number
 from gda_core.errors import BadData
 from gda_core.progress import Step
@@ -48,7 +48,7 @@ def flat(values: Mapping[Any, Any], prefix: str = "", text: type[str] = str) -> 
             found |= flat(value if isinstance(value, Mapping) else {1: value}, f"{title}_", text)
         else:
             cell = as_cell(value)
-            found[title] = properties.Text(cell) if isinstance(value, text) else cell
+            found[title] = properties.DeclaredText(cell) if isinstance(value, text) else cell
     return found
 
 
@@ -82,23 +82,23 @@ def read(files: list[File], request: Request, parse: Callable[[File], Iterable[R
         tables.append(table_of(records[start:], file.name))
         if request.quick and done >= QUICK_GRAPHS:
             break
-    table = Table.stacked(tables)
+    table = TextColumns.stacked(tables)
     table.partial = request.quick and len(table) >= QUICK_GRAPHS
     return listing(records, table, request)
 
 
-def table_of(records: list[Record], name: str) -> Table:
+def table_of(records: list[Record], name: str) -> TextColumns:
     lines = [record.line for record in records]
     if 0 in lines or len(set(lines)) < len(lines):
         lines = list(range(1, len(records) + 1))
     rows = [{title: str(text) for title, text in one.properties.items()} for one in records]
-    table = Table.of(rows, lines, name)
+    table = TextColumns.of(rows, lines, name)
     table.problems = {row: record.problem for row, record in enumerate(records) if record.problem}
     table.notices += dict.fromkeys(record.notice for record in records if record.notice)
     return table
 
 
-def listing(records: list[Record], table: Table, request: Request) -> Listing:
+def listing(records: list[Record], table: TextColumns, request: Request) -> Listing:
     ids = tuple(filter(is_id_name, table.columns))
     if not ids:
         table.columns = {"graph": [str(row + 1) for row in range(len(table))]} | table.columns
@@ -122,10 +122,10 @@ def _shapes(records: list[Record], request: Request) -> Shapes:
             edges += [described for _, _, described in record.edges]
     shapes = Shapes(np.array(counts, np.int64), np.array(arcs, np.int64).reshape(-1, 2))
     shapes.problems, shapes.directed = problems, any(record.directed for record in records)
-    by_node = Table.of(nodes, [0] * len(nodes), "The node properties").columns
+    by_node = TextColumns.of(nodes, [0] * len(nodes), "The node properties").columns
     properties.add_node_properties(shapes, by_node, request)
 
-    by_edge = Table.of(edges, [0] * len(edges), "Edge properties").without(("key", "id"))
+    by_edge = TextColumns.of(edges, [0] * len(edges), "Edge properties").without(("key", "id"))
     if by_edge.columns:
         request.show("edges", by_edge)
     asked, undecided = request.options.weight_column, by_edge.open_to(request.options)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import QUICK_GRAPHS, Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.text import BLANKS, text_of
 
 _END = re.compile(r"^\$\$\$\$.*\n?", re.MULTILINE)
@@ -33,8 +33,8 @@ def read(files: list[File], request: Request) -> Listing:
             has_name = any(name.lower() == "name" for name in found)
             rows.append({"title" if has_name else "name": title} | found)
             lines.append(line)
-        tables.append(Table.of(rows, lines, file.name))
-    table = Table.stacked(tables)
+        tables.append(TextColumns.of(rows, lines, file.name))
+    table = TextColumns.stacked(tables)
     table.partial = request.quick and len(table) >= QUICK_GRAPHS
 
     def build(rows: Sequence[int] = range(len(blocks))) -> Shapes:

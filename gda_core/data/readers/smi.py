@@ -6,7 +6,7 @@ import re
 from gda_core.data.readers import columns, limits, smiles, tables
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.grid import Row
-from gda_core.data.readers.listing import Listing, Request, Table
+from gda_core.data.readers.listing import Listing, Request, TextColumns
 from gda_core.data.readers.table import QUICK_ROWS, to_table
 from gda_core.data.readers.text import BLANKS, number, text_of
 from gda_core.errors import BadData
@@ -23,7 +23,7 @@ def read(files: list[File], request: Request) -> Listing:
         found = listing.hidden[0]
         named = listing.table.columns.items()
         listing.table.columns = {"smiles" if n == found else n: cells for n, cells in named}
-    table = Table.stacked([listing.table for listing in listings])
+    table = TextColumns.stacked([listing.table for listing in listings])
     return smiles.listing(table, "smiles", request)
 
 

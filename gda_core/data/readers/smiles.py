@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from gda_core.data.readers import columns
-from gda_core.data.readers.listing import Ambiguous, Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.text import is_id_name, quoted
 from gda_core.notices import Notice
 
 
-def listing(table: Table, column: str, request: Request) -> Listing:
+def listing(table: TextColumns, column: str, request: Request) -> Listing:
     request.show("graphs", table)
     request.reading.assign(column, "smiles", "graphs")
     if not request.labelled:
@@ -23,7 +23,7 @@ def listing(table: Table, column: str, request: Request) -> Listing:
     return Listing(table, build, ids, (column,), build_rows=build)
 
 
-def column_of(table: Table, request: Request) -> str:
+def column_of(table: TextColumns, request: Request) -> str:
     """The column of molecules. A plain name such as `smiles` has no rival."""
     if list(table.columns) == ["column 1"]:  # A bare list.
         table.columns = {"smiles": table.columns["column 1"]}

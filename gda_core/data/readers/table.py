@@ -10,7 +10,7 @@ from gda_core.data.readers import grid, limits
 from gda_core.data.readers.archive import File
 from gda_core.data.readers.columns import is_known_name, looks_like_smiles
 from gda_core.data.readers.grid import Row
-from gda_core.data.readers.listing import Ambiguous, Request, Table
+from gda_core.data.readers.listing import Ambiguous, Request, TextColumns
 from gda_core.data.readers.text import counted, counts_rows, key, number, quoted
 from gda_core.errors import BadData
 from gda_core.notices import Notice
@@ -22,7 +22,7 @@ QUICK_ROWS, _QUICK_BYTES = 50_000, 8 * 1024**2
 
 def read_table(
     file: File, request: Request, sheet: str | None = None, delimiter: str = ""
-) -> Table:
+) -> TextColumns:
     """The table in a file: of a workbook's sheets, the one whose header says the most.
 
     `sheet` is None for a file whose sheet the user has no option to choose.
@@ -53,10 +53,12 @@ def read_table(
     return table
 
 
-def to_table(rows: Iterator[Row], name: str, request: Request, asked: Iterable[str] = ()) -> Table:
+def to_table(
+    rows: Iterator[Row], name: str, request: Request, asked: Iterable[str] = ()
+) -> TextColumns:
     head = list(islice(rows, _HEAD_ROWS))
     start, has_header = _start([cells for _, cells in head], set(asked))
-    table = Table({}, [], name)
+    table = TextColumns({}, [], name)
     if start:
         template = "{file}: {lines} above line {line} taken as a title."
         table.notices.append(

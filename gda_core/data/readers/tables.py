@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gda_core.data.readers import columns, edges, loose_tables, smiles, vectors
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Ambiguous, Listing, Request, Table
+from gda_core.data.readers.listing import Ambiguous, Listing, Request, TextColumns
 from gda_core.data.readers.table import read_table
 
 
@@ -46,7 +46,7 @@ def _is_of_nodes(file: File) -> bool:
     return any(word in file.stem.lower() for word in ("node", "vert"))
 
 
-def _kind(table: Table, request: Request) -> str:
+def _kind(table: TextColumns, request: Request) -> str:
     options = request.options
     if options.format:
         return options.format

@@ -9,7 +9,7 @@ import numpy as np
 from gda_core.data.graphset import Tags
 from gda_core.data.readers import limits
 from gda_core.data.readers.archive import TU_PART, File
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.properties import numbered
 from gda_core.data.readers.text import BLANKS, as_cell, quoted, text_of
 from gda_core.errors import BadData
@@ -35,7 +35,7 @@ def read(files: list[File], request: Request) -> Listing:
             f"{indicator.name} has no NAME_graph_labels.txt beside it. "
             "Add that file, with one label per line."
         )
-    table = Table(columns, list(range(1, count + 1)))
+    table = TextColumns(columns, list(range(1, count + 1)))
     return Listing(table, lambda: _shapes(parts, owners - 1), ids=("graph",), hidden=("graph",))
 
 

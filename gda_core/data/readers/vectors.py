@@ -13,7 +13,7 @@ import numpy as np
 
 from gda_core.data.readers import labels, limits, matrix, pyg
 from gda_core.data.readers.archive import File
-from gda_core.data.readers.listing import Listing, Request, Shapes, Table
+from gda_core.data.readers.listing import Listing, Request, Shapes, TextColumns
 from gda_core.data.readers.options import ReadOptions, roles_text
 from gda_core.data.readers.properties import numbered
 from gda_core.data.readers.text import (
@@ -70,14 +70,16 @@ def of_array(array: np.ndarray, name: str, names: list[str] | None = None) -> Li
         )
     limits.check_graphs(count := len(array))
     limits.check_cells(array.size, name)
-    table = Table({"graph": [str(at + 1) for at in range(count)]}, [*range(1, count + 1)], name)
+    table = TextColumns(
+        {"graph": [str(at + 1) for at in range(count)]}, [*range(1, count + 1)], name
+    )
     named = dict(
         zip(names or numbered("x", array.shape[1]), np.asfortranarray(array).T, strict=True)
     )
     return Listing(table, lambda: _shapes(named), ids=("graph",), hidden=("graph",))
 
 
-def is_table_of(table: Table, options: ReadOptions) -> bool:
+def is_table_of(table: TextColumns, options: ReadOptions) -> bool:
     """An edge table with unknown column names has whole numbers, and at most a weight or two."""
     numeric, fractional = _numeric(table)
     if len(numeric) >= 8 or _packed(table) or "feature" in table.given(options).values():
@@ -86,7 +88,7 @@ def is_table_of(table: Table, options: ReadOptions) -> bool:
     return len(fractional) >= 2 and (others <= max(2, len(fractional)) or bool(_series(fractional)))
 
 
-def of_table(table: Table, request: Request, has_labels: bool) -> Listing:
+def of_table(table: TextColumns, request: Request, has_labels: bool) -> Listing:
     """The features are the vectors in cells and the numbered columns, or else all the numbers.
 
     A file to predict gives all its numbers: the model takes those that it was trained on.
@@ -129,7 +131,9 @@ def of_table(table: Table, request: Request, has_labels: bool) -> Listing:
     return Listing(table.without(features if label or has_labels else coordinates), build, ids)
 
 
-def _label(table: Table, coordinates: list[str], request: Request, has_labels: bool) -> str | None:
+def _label(
+    table: TextColumns, coordinates: list[str], request: Request, has_labels: bool
+) -> str | None:
     if asked := request.options.label_column:
         return table.find([asked]) if has_labels else table.require(asked, "label_column")
     undecided = table.open_to(request.options)
@@ -142,7 +146,7 @@ def _label(table: Table, coordinates: list[str], request: Request, has_labels: b
     return None
 
 
-def _numeric(table: Table) -> tuple[list[str], list[str]]:
+def _numeric(table: TextColumns) -> tuple[list[str], list[str]]:
     """The columns of numbers that name no row, and those of them that hold fractions."""
     numeric, fractional = [], []
     for name, cells in table.columns.items():
@@ -168,7 +172,7 @@ def _series(names: list[str]) -> list[str]:
     return [name for name, stem in stems.items() if sizes[stem] >= min(3, longest)]
 
 
-def _packed(table: Table) -> list[str]:
+def _packed(table: TextColumns) -> list[str]:
     """The columns with a whole vector in each cell."""
 
     def is_vector(cell: str) -> bool:
@@ -189,7 +193,7 @@ def _unpacked(cells: list[str], name: str) -> dict[str, np.ndarray]:
     return dict(zip(numbered(name, width), matrix.T, strict=True))
 
 
-def _copies(table: Table, name: str, label: str) -> bool:
+def _copies(table: TextColumns, name: str, label: str) -> bool:
     """Whether a column is the label in another form: a code for each class, or another scale."""
     cells, texts = table.columns[name], table.columns[label]
     pairs = {pair for pair in zip(cells, texts, strict=True) if not any(map(may_be_missing, pair))}

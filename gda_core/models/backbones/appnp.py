@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding, Change
 from gda_core.models.backbones.gcn import GCN
-from gda_core.models.batch import Hop, Pool
+from gda_core.models.batch import Hop, Pooling
 
 TELEPORT = 0.1
 
@@ -30,7 +30,7 @@ class APPNP(Backbone):
         states: Tensor,
         hops: Sequence[Hop],
         bonds: Tensor | None,
-        pool: Pool,
+        pool: Pooling,
         after_first: Change | None = None,
     ) -> Tensor:
         hidden = self.first(states)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from gda_core.models.batch import Hop, Pool, plain_sum
+from gda_core.models.batch import Hop, Pooling, plain_sum
 from gda_core.models.norms import dropped
 
 Change = Callable[[Tensor], Tensor]
@@ -39,7 +39,7 @@ class Backbone(nn.Module):
         states: Tensor,
         hops: Sequence[Hop],
         bonds: Tensor | None,
-        pool: Pool,
+        pool: Pooling,
         after_first: Change | None = None,
     ) -> Tensor:
         for level, (layer, hop) in enumerate(zip(self.layers, hops, strict=True)):
@@ -52,11 +52,11 @@ class Backbone(nn.Module):
     def dropped_out(self, states: Tensor) -> Tensor:
         return dropped(states, self.dropout, self.training)
 
-    def finish(self, states: Tensor, pool: Pool) -> Tensor:
+    def finish(self, states: Tensor, pool: Pooling) -> Tensor:
         """The last step of the node states, after `forward`."""
         return states
 
-    def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
+    def read(self, states: Tensor, pool: Pooling, readout: str) -> Tensor:
         """Finish the states and read them out, which a backbone may do as one step."""
         return pool.read(self.finish(states, pool), readout)
 

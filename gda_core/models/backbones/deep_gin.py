@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding, Change
 from gda_core.models.backbones.gin import GIN
-from gda_core.models.batch import Hop, Pool
+from gda_core.models.batch import Hop, Pooling
 from gda_core.models.norms import NodeNorm
 
 
@@ -22,7 +22,7 @@ class DeepGINLayer(nn.Module):
         self.first, self.inner = nn.Linear(inputs, 2 * width, bias=False), NodeNorm(2 * width)
         self.second, self.outer = nn.Linear(2 * width, width, bias=False), NodeNorm(width)
 
-    def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None, pool: Pool) -> Tensor:
+    def forward(self, states: Tensor, hop: Hop, bonds: Tensor | None, pool: Pooling) -> Tensor:
         summed = hop.propagate(states, self.bonds(bonds)).addcmul(hop.own(states), self.epsilon)
         hidden = self.inner.over(self.first(summed), pool).relu_()
         return self.outer.over(self.second(hidden), pool)
@@ -40,7 +40,7 @@ class DeepGIN(Backbone):
         states: Tensor,
         hops: Sequence[Hop],
         bonds: Tensor | None,
-        pool: Pool,
+        pool: Pooling,
         after_first: Change | None = None,
     ) -> Tensor:
         for level, (layer, hop) in enumerate(zip(self.layers, hops, strict=True), start=1):

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from gda_core.errors import BadSetting, GdaError, TrainingFailed
 from gda_core.files import digest
 from gda_core.models.backbones.base import Backbone, Change
-from gda_core.models.batch import ArcHop, Hop, Pool
+from gda_core.models.batch import ArcHop, Hop, Pooling
 from gda_core.user_code import absent, blamed, fingerprint, slug
 
 _KNOWN = ("x", "edge_index", "edge_weight", "edge_attr", "batch")
@@ -140,7 +140,7 @@ class Foreign(Backbone):
         states: Tensor,
         hops: Sequence[Hop],
         bonds: Tensor | None,
-        pool: Pool,
+        pool: Pooling,
         after_first: Change | None = None,
     ) -> Tensor:
         hop = hops[0]
@@ -152,7 +152,7 @@ class Foreign(Backbone):
             found = self._apply_model(states, ends, arcs.weight, attributes, pool.graph_of_node)
         return found if self.call.per_graph else self.dropped_out(found)
 
-    def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
+    def read(self, states: Tensor, pool: Pooling, readout: str) -> Tensor:
         return states if self.call.per_graph else pool.read(states, readout)
 
     @torch.no_grad()

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding
-from gda_core.models.batch import Hop, Pool
+from gda_core.models.batch import Hop, Pooling
 from gda_core.models.norms import NodeNorm
 
 
@@ -37,10 +37,10 @@ class GIN(Backbone):
     def make_layer(self, inputs: int, width: int, bond_inputs: int) -> nn.Module:
         return GINLayer(inputs, width, bond_inputs)
 
-    def finish(self, states: Tensor, pool: Pool) -> Tensor:
+    def finish(self, states: Tensor, pool: Pooling) -> Tensor:
         return self.norm.over(states, pool)
 
-    def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
+    def read(self, states: Tensor, pool: Pooling, readout: str) -> Tensor:
         if self.training and readout == "mean":
             return self.norm.of_means(states, pool)
         return super().read(states, pool, readout)

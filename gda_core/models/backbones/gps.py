@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, Change
 from gda_core.models.backbones.gin import GINLayer
-from gda_core.models.batch import Hop, Pool
+from gda_core.models.batch import Hop, Pooling
 
 MOST_HEADS = 4
 SMALLEST_PADDING = 32
@@ -65,7 +65,7 @@ class GPS(Backbone):
         states: Tensor,
         hops: Sequence[Hop],
         bonds: Tensor | None,
-        pool: Pool,
+        pool: Pooling,
         after_first: Change | None = None,
     ) -> Tensor:
         states, groups = self.first(states), _by_size(pool)
@@ -77,7 +77,7 @@ class GPS(Backbone):
         return states
 
 
-def _by_size(pool: Pool) -> list[Padded]:
+def _by_size(pool: Pooling) -> list[Padded]:
     """Graphs of like size together.
 
     Attention pads all graphs to the largest, so one giant would otherwise slow its whole batch.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Backbone, BondEmbedding
-from gda_core.models.batch import EdgeIndex, Hop, Pool
+from gda_core.models.batch import EdgeIndex, Hop, Pooling
 
 USUAL_NODES = 20
 
@@ -39,7 +39,7 @@ class GraphConv(Backbone):
     def coefficients(arcs: EdgeIndex) -> tuple[Tensor, Tensor]:
         return arcs.weight / 2, arcs.weight.new_zeros(arcs.nodes)
 
-    def read(self, states: Tensor, pool: Pool, readout: str) -> Tensor:
+    def read(self, states: Tensor, pool: Pooling, readout: str) -> Tensor:
         """The readout and the sum, since some properties grow with the graph and others do not."""
         total = pool.sums @ states
         first = total / pool.sizes if readout == "mean" else pool.read(states, readout)

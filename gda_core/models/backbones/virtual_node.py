@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from gda_core.models.backbones.base import Change
 from gda_core.models.backbones.deep_gin import DeepGIN
-from gda_core.models.batch import Hop, Pool
+from gda_core.models.batch import Hop, Pooling
 from gda_core.models.norms import RowNorm
 
 
@@ -35,7 +35,7 @@ class VirtualNodeGIN(DeepGIN):
         states: Tensor,
         hops: Sequence[Hop],
         bonds: Tensor | None,
-        pool: Pool,
+        pool: Pooling,
         after_first: Change | None = None,
     ) -> Tensor:
         virtual = states.new_zeros(len(pool.sizes), self.outputs)

@@ -7,6 +7,7 @@ import { axisOf, inside, Sheet } from "./sheet.js";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const GROWTH = { "+": 1.2, "=": 1.2, "-": 1 / 1.2 };
 const KEY_STEP = 0.02; // Of the axis.
+const TAG_PX = [36, 19];
 const KEYS_REST_MS = 300;
 const HINT = "Drag it, or use the arrow keys. + and − resize it.";
 
@@ -58,24 +59,38 @@ export class Outlines {
       tag.remove();
       this.tags.delete(key);
     }
-    for (const shape of this.shapes) this.drawTag(shape);
+    const taken = [];
+    for (const shape of this.shapes) this.drawTag(shape, taken);
     this.drawEmphasis();
   }
 
-  drawTag({ id, key, name, title, trace, part }) {
+  drawTag({ id, key, name, title, trace, part }, taken) {
     if (!this.tags.has(key)) {
       const made = element("button", { className: "gda-tag", type: "button" });
       made.onclick = ({ detail }) => detail || this.choose(id); // Without a detail, it was a key.
       made.onkeydown = (event) => this.steer(event, id);
       this.tags.set(key, this.layer.appendChild(made));
     }
-    const [tag, top] = [this.tags.get(key), part.y.indexOf(Math.max(...part.y))];
+    const tag = this.tags.get(key);
     const [disabled, label] = [!this.editable || id === undefined, title ?? name];
     if (tag.ariaLabel !== label || tag.disabled !== disabled || tag.textContent !== name) {
       Object.assign(tag, { textContent: name, ariaLabel: label, disabled, title: disabled ? label : `${label}\n${HINT}` });
     }
     tag.style.color = trace.line.color;
-    this.put(tag, trace, part.x[top], part.y[top]);
+    this.put(tag, trace, ...this.freeCorner(trace, part, taken));
+  }
+
+  // The highest corner of an outline where its tag covers no other, or else the highest.
+  freeCorner(trace, { x, y }, taken) {
+    const room = TAG_PX.map((length) => length * this.view.magnification());
+    const isFree = (at) => {
+      const pixels = this.pixels(trace, x[at], y[at]);
+      return taken.every((other) => other.some((value, axis) => Math.abs(value - pixels[axis]) >= room[axis]));
+    };
+    const downwards = [...y.keys()].sort((a, b) => y[b] - y[a]);
+    const at = downwards.find(isFree) ?? downwards[0];
+    taken.push(this.pixels(trace, x[at], y[at]));
+    return [x[at], y[at]];
   }
 
   // The selected outline and the one under the pointer are drawn heavier.
@@ -93,12 +108,16 @@ export class Outlines {
     this.put(this.grip, trace, part.x[corner], part.y[corner]);
   }
 
-  // Puts an element at a place of a trace's panel, or at the edge that is nearest to it.
-  put(mark, { xaxis, yaxis }, ...place) {
-    const pixels = [xaxis, yaxis].map((id, at) => {
+  // Where a place of a trace's panel is on screen, or the edge that is nearest to it.
+  pixels({ xaxis, yaxis }, ...place) {
+    return [xaxis, yaxis].map((id, at) => {
       const axis = axisOf(this.view.canvas, id);
       return axis ? axis._offset + Math.max(0, Math.min(axis.l2p(place[at]), axis._length)) : 0;
     });
+  }
+
+  put(mark, trace, ...place) {
+    const pixels = this.pixels(trace, ...place);
     mark.style.translate = `calc(${pixels[0].toFixed(1)}px - 50%) calc(${pixels[1].toFixed(1)}px - 50%)`;
   }
 

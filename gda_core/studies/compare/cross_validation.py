@@ -11,7 +11,7 @@ from statistics import fmean
 
 import numpy as np
 
-from gda_core.studies.compare.findings import Estimate, Scale, standard_error
+from gda_core.studies.compare.findings import Estimate, GainUnit, standard_error
 from gda_core.studies.compare.measurement import Measurement
 from gda_core.training.scores import ERRORS
 
@@ -27,7 +27,7 @@ class CrossValidation:
 
     def mean(self, measured: Measurement) -> Estimate:
         estimate = self._mean(measured.known, [measured], _limits(measured.metric))
-        return replace(estimate, scale=Scale(measured.metric))
+        return replace(estimate, scale=GainUnit(measured.metric))
 
     def difference(self, pairs: Pairs) -> Estimate | None:
         """A gain cannot exceed what the control's score, itself uncertain, leaves to be gained."""
@@ -62,10 +62,10 @@ def paired_differences(pairs: Pairs) -> list[float]:
     return [float(mean) for mean in means if not np.isnan(mean)]
 
 
-def scale_of(controls: Sequence[Measurement]) -> Scale:
+def scale_of(controls: Sequence[Measurement]) -> GainUnit:
     if (metric := controls[0].metric) not in ERRORS:
-        return Scale(metric)
-    return Scale(metric, fmean(one.mean or 0.0 for one in controls), controls[0].unit)
+        return GainUnit(metric)
+    return GainUnit(metric, fmean(one.mean or 0.0 for one in controls), controls[0].unit)
 
 
 def _limits(metric: str) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from gda_core.studies.compare.findings import Estimate, find
 from gda_core.studies.compare.plan import Plan
 from gda_core.studies.compare.result import Comparison
 from gda_core.studies.influence.api import influence_grid
-from gda_core.studies.influence.density import TAILS, Curve, density_panel
+from gda_core.studies.influence.density import TAILS, ScoreGroup, density_panel
 
 SUBJECT = "influence"
 _CLAIM = "Most samples help on MUTAG and PROTEINS, and on DD with GCN."
@@ -64,7 +64,7 @@ def _shipped(plan: Plan) -> Figure:
     panels, tables = [], []
     for spec in sorted(cells, key=lambda spec: spec.architecture.backbone):
         scores, model = np.array(cells[spec]["influence"]), spec.architecture
-        panels.append(density_panel([Curve(scores)], f"{spec.data.name}, {model.title}"))
+        panels.append(density_panel([ScoreGroup(scores)], f"{spec.data.name}, {model.title}"))
         about = {"data": spec.data.name, "backbone": model.backbone}
         tables.append(pd.DataFrame(about | {"influence": scores}))
     return Figure(

@@ -39,7 +39,7 @@ def standard_error(values: Sequence[float], overlap: float, step: float) -> floa
 
 
 @dataclass(frozen=True)
-class Scale:
+class GainUnit:
     """The unit of a difference. A gain is a fraction, and more of it is better."""
 
     metric: str = "accuracy"
@@ -82,7 +82,7 @@ class Estimate:
     """The degrees of freedom of its t distribution."""
     limits: tuple[float, float] = (-1.0, 1.0)
     """The range of the true value."""
-    scale: Scale = Scale()
+    scale: GainUnit = GainUnit()
 
     @classmethod
     def pooled(cls, parts: Sequence["Estimate"]) -> "Estimate":
@@ -104,7 +104,7 @@ class Estimate:
         if not (control := self.scale.control):
             return self
         error, limits = self.error and self.error / control, (-1.0, math.inf)
-        scale = Scale(self.scale.metric)
+        scale = GainUnit(self.scale.metric)
         return Estimate(self.mean / control, error, self.freedom, limits, scale)
 
     @property
@@ -135,7 +135,7 @@ class Finding:
     """Method minus control: a fraction or, for an error on one data set, in the label's unit."""
     interval: tuple[float, float] | None
     """The plain 95% interval."""
-    scale: Scale = Scale()
+    scale: GainUnit = GainUnit()
     p_value: float | None = None
     """Two-sided, and before Holm's correction. None where there is no interval."""
     margin: float = MARGIN

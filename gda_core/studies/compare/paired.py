@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 from scipy.special import ndtri
 
-from gda_core.studies.compare.findings import ALPHA, FEWEST_PAIRS, Estimate, Scale
+from gda_core.studies.compare.findings import ALPHA, FEWEST_PAIRS, Estimate, GainUnit
 
 
 def accuracy_gain(ours: np.ndarray, theirs: np.ndarray) -> Estimate:
@@ -53,7 +53,7 @@ def area_gain(ours: np.ndarray, theirs: np.ndarray, positive: np.ndarray) -> Est
 def rmse_gain(ours: np.ndarray, theirs: np.ndarray, unit: str) -> Estimate:
     """From each model's errors, by the delta method on the two mean squares."""
     first, second = (float(np.sqrt(np.square(one).mean())) for one in (ours, theirs))
-    limits, scale = (-second, math.inf), Scale("rmse", second, unit)
+    limits, scale = (-second, math.inf), GainUnit("rmse", second, unit)
     if len(ours) < FEWEST_PAIRS:
         return Estimate(first - second, None, 0, limits, scale)
     each = ours**2 / (2 * first or 1.0) - theirs**2 / (2 * second or 1.0)

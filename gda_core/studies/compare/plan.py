@@ -14,7 +14,7 @@ from gda_core.runs.spec import DataRef, RunSpec
 from gda_core.settings import Settings, setting
 from gda_core.studies.compare.findings import MARGIN
 from gda_core.studies.compare.setting_values import SettingValue, look_up
-from gda_core.studies.compare.tuning import MOST_TRIALS, Search
+from gda_core.studies.compare.tuning import MOST_TRIALS, SearchSpace
 from gda_core.text import settings_text
 from gda_core.training.scores import METRICS
 
@@ -77,7 +77,7 @@ class PlanEntry:
 class Plan:
     entries: tuple[PlanEntry, ...]
     protocol: Protocol
-    search: Search = field(default_factory=Search)
+    search: SearchSpace = field(default_factory=SearchSpace)
     varied: str = ""
     """The setting that takes several values, each in rows of its own."""
     preset: str | None = None
@@ -87,7 +87,7 @@ class Plan:
         cls,
         specs: Sequence[RunSpec],
         protocol: Protocol,
-        search: Search | None = None,
+        search: SearchSpace | None = None,
         varied: str = "",
     ) -> "Plan":
         """The specifications, with their controls added."""
@@ -101,7 +101,7 @@ class Plan:
             )
         folds = min(protocol.folds, split.fold_count) if split.has_folds else 1
         seeds = protocol.seeds or (1 if split.has_folds else SEEDS_ON_A_FIXED_SPLIT)
-        search = search or Search()
+        search = search or SearchSpace()
         conditions: dict[RunSpec, list[RunSpec]] = {}
         for spec in specs:
             conditions.setdefault(unaugmented(spec), []).append(spec)

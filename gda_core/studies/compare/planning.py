@@ -22,7 +22,7 @@ from gda_core.runs.suitability import check_kind
 from gda_core.settings import as_text
 from gda_core.studies.compare.plan import Plan, Protocol, method_specs
 from gda_core.studies.compare.setting_values import Listed, listed, look_up, value_lists
-from gda_core.studies.compare.tuning import Search
+from gda_core.studies.compare.tuning import SearchSpace
 
 LABEL_SHARES = (0.05, 0.1, 0.25, 0.5, 1.0)
 MOST_VALUES = 24
@@ -46,7 +46,7 @@ def plan_comparison(base: RunSpec, methods: Listed, settings: Mapping[str, Any])
     if protocol.versus:
         protocol = replace(protocol, versus=base.using(protocol.versus).method_name)
         names.append(protocol.versus)
-    search = Search([*fixed, *filter(None, [varied])], _searched(settings))
+    search = SearchSpace([*fixed, *filter(None, [varied])], _searched(settings))
     if varied in search.values:
         raise BadSetting(f"{varied} cannot be both varied and tuned. Choose one.")
     for key, candidates in search.values.items():

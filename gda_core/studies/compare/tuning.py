@@ -32,7 +32,7 @@ Point = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchSpace:
     """What tuning may change: the user's own values or, without any, the declared ones."""
 
     pinned: Collection[str] = ()

@@ -6,7 +6,7 @@ from itertools import compress
 from gda_core.methods.controls.head_refit import ClassWeights
 from gda_core.runs.presets import data_title
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.compare.findings import Finding, Scale
+from gda_core.studies.compare.findings import Finding, GainUnit
 from gda_core.studies.compare.plan import Plan
 from gda_core.studies.compare.rows import Pooled, Row
 from gda_core.studies.compare.scoreboard import Scoreboard
@@ -20,7 +20,7 @@ MOST_NAMED = 2
 
 def points(fraction: float) -> str:
     """A difference in percentage points, with its sign."""
-    return Scale().text(fraction)
+    return GainUnit().text(fraction)
 
 
 def interval_text(finding: Finding | None) -> str:
@@ -33,7 +33,7 @@ def amount(finding: Finding) -> str:
 
 
 def margin_text(comparison: Scoreboard) -> str:
-    return Scale(comparison.metric).gain_text(comparison.plan.protocol.margin)
+    return GainUnit(comparison.metric).gain_text(comparison.plan.protocol.margin)
 
 
 def rival_title(comparison: Scoreboard) -> str:

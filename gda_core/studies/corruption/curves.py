@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gda_core.plotting.description import Axis, Layer, Line, Panel, Points, Rule
-from gda_core.studies.corruption.outcome import Outcome
+from gda_core.studies.corruption.outcome import Corrupted
 from gda_core.studies.corruption.results import Results
 from gda_core.studies.corruption.settings import RATES
 
@@ -36,7 +36,7 @@ def _rate_axis(results: Results) -> Axis:
 
 
 def _curves(
-    results: Results, rate: float, of_draws: Callable[[Outcome], np.ndarray], every_model: bool
+    results: Results, rate: float, of_draws: Callable[[Corrupted], np.ndarray], every_model: bool
 ) -> Iterator[Layer]:
     """Each model's mean over the draws, their range as a band, and a dot at `rate`."""
     by_rate = [results.models(one) for one in results.rates]

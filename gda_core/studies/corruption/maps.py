@@ -9,7 +9,7 @@ from gda_core.data.graph_names import graph_names
 from gda_core.methods.base import Embedded
 from gda_core.plotting.description import Axis, Key, Layer, Outlines, Panel, Points, Scale, Segments
 from gda_core.runs.result import RunResult
-from gda_core.studies.corruption.outcome import Outcome
+from gda_core.studies.corruption.outcome import Corrupted
 from gda_core.studies.corruption.trials import CorruptedTest, Trial
 from gda_core.studies.map.ellipses import mixture_ellipses
 from gda_core.studies.map.figure import even_subset
@@ -77,7 +77,7 @@ def _training_graphs(
     yield from _coloured(dots, run, some, projection.place(some.points)[0])
 
 
-def _ellipses(outcome: Outcome, projection: Projection) -> Iterator[Layer]:
+def _ellipses(outcome: Corrupted, projection: Projection) -> Iterator[Layer]:
     """From left to right, so that each glides to its counterpart in another fit."""
     run = outcome.run
     for label, mixture in outcome.support.mixtures.items():
@@ -107,7 +107,7 @@ def _trails(trial: CorruptedTest, rate: float, projection: Projection) -> Iterat
         )
 
 
-def _test_graphs(trial: Trial, outcome: Outcome, places: np.ndarray) -> Iterator[Layer]:
+def _test_graphs(trial: Trial, outcome: Corrupted, places: np.ndarray) -> Iterator[Layer]:
     run, shown = outcome.run, trial.shown
     graphs, names = run.split.test[shown], graph_names(trial.graphs)
     test, size = run.embedded(graphs), 11 if len(shown) < 50 else 7

@@ -46,7 +46,7 @@ class Support:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Corrupted:
     run: RunResult
     embeddings: np.ndarray
     """(draws, test graphs, width). The map shows the first draw."""
@@ -83,7 +83,7 @@ class Outcome:
         errors = np.abs(censored_errors(predictions[:, 0] - values, bounds))
         return np.asarray(errors > WRONG_ERROR * (run.scores("validation").value("rmse") or 0.0))
 
-    def difference(self, control: "Outcome") -> Estimate | None:
+    def difference(self, control: "Corrupted") -> Estimate | None:
         """This score minus the control's, or None if it is undefined or their graphs differ.
 
         Its error is the delete-a-group jackknife's, so it covers only the choice of test graphs.

@@ -10,7 +10,7 @@ import pandas as pd
 from gda_core.plotting.palette import Category, Colour
 from gda_core.runs.result import RunResult
 from gda_core.studies.compare.findings import Estimate
-from gda_core.studies.corruption.outcome import Outcome
+from gda_core.studies.corruption.outcome import Corrupted
 from gda_core.studies.corruption.settings import CorruptionSettings, rate_text
 from gda_core.studies.corruption.trials import Trial
 from gda_core.text import value_text
@@ -19,15 +19,15 @@ from gda_core.training.scores import metric_name, score_text
 ONE_SPLIT = "The 95% intervals cover only the choice of test graphs, not the luck of training."
 
 
-class Model(NamedTuple):
+class ModelScores(NamedTuple):
     """One line of the table and of the curves, at one rate."""
 
     name: str
     """Its column in a table."""
     title: str
     colour: Colour
-    clean: Outcome
-    corrupted: Outcome
+    clean: Corrupted
+    corrupted: Corrupted
     has_mixtures: bool = True
     """Whether it has mixtures of its own, for graphs to lie outside."""
 
@@ -73,10 +73,10 @@ class Results:
             rates.append(rate)
         return replace(self, rates=rates)
 
-    def models(self, rate: float) -> list[Model]:
+    def models(self, rate: float) -> list[ModelScores]:
         looks: list[tuple[str, Colour]] = [("score", "accent"), ("beside", Category(2))]
         models = [
-            Model(name, title, colour, trial.outcome(0.0), trial.outcome(rate))
+            ModelScores(name, title, colour, trial.outcome(0.0), trial.outcome(rate))
             for trial, title, (name, colour) in zip(self.trials, self.titles, looks, strict=False)
         ]
         if not self.repaired:
@@ -86,10 +86,10 @@ class Results:
         control, title = ("Head refit", "GMM-GDA") if trains else ("Copies alone", "Repaired")
         return [
             *models,
-            Model(
+            ModelScores(
                 "repaired_control", control, "neutral", at_zero.clean_control, repair.control, False
             ),
-            Model("repaired", title, "good", at_zero.clean, repair.repaired, not trains),
+            ModelScores("repaired", title, "good", at_zero.clean, repair.repaired, not trains),
         ]
 
     def record(self, rate: float) -> dict[str, Any]:
@@ -154,7 +154,7 @@ class Results:
             sentences += self.trials[0].repair(rate).notices
         return sentences
 
-    def change(self, outcome: Outcome, control: Outcome) -> str:
+    def change(self, outcome: Corrupted, control: Corrupted) -> str:
         return difference_text(self.run, outcome.difference(control))
 
 

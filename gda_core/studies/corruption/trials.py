@@ -20,7 +20,7 @@ from gda_core.runs.result import RunResult
 from gda_core.runs.runner import execute
 from gda_core.runs.spec import RunSpec
 from gda_core.runs.store import Store
-from gda_core.studies.corruption.outcome import Outcome, Support
+from gda_core.studies.corruption.outcome import Corrupted, Support
 from gda_core.studies.corruption.settings import RATES, CorruptionSettings
 from gda_core.studies.map.figure import even_subset
 from gda_core.studies.map.projection import Projection, fit_pca
@@ -33,13 +33,13 @@ MOST_COPIED = 4_000
 
 
 class Repair(NamedTuple):
-    repaired: Outcome
+    repaired: Corrupted
     """Mixtures fitted to the corrupted training graphs, and a head refitted with their samples."""
-    control: Outcome
+    control: Corrupted
     """The same refit without the samples."""
-    clean: Outcome
+    clean: Corrupted
     """The repaired model on clean test graphs."""
-    clean_control: Outcome
+    clean_control: Corrupted
     train: Embedded
     """What the mixtures were fitted to."""
     notices: tuple[str, ...]
@@ -62,7 +62,7 @@ class Trial(ABC):
         if settings.kind != "labels":
             self.graphs.need_graphs(f"Corrupting {settings.kind}")
         self.projection = cache(self._projection)
-        self._outcomes: dict[float, Outcome] = {}
+        self._outcomes: dict[float, Corrupted] = {}
         self._repairs: dict[float, Repair] = {}
 
     @staticmethod
@@ -76,7 +76,7 @@ class Trial(ABC):
         kind = CorruptedTraining if settings.trains else CorruptedTest
         return kind(run, settings, mixture, store, progress)
 
-    def outcome(self, rate: float) -> Outcome:
+    def outcome(self, rate: float) -> Corrupted:
         if rate not in self._outcomes:
             self._outcomes[rate] = self._outcome(rate)
         return self._outcomes[rate]
@@ -103,13 +103,13 @@ class Trial(ABC):
         """One graph by its number in the data set, clean and as this rate corrupts it."""
 
     @abstractmethod
-    def _outcome(self, rate: float) -> Outcome: ...
+    def _outcome(self, rate: float) -> Corrupted: ...
 
     @abstractmethod
     def _projection(self, rate: float) -> Projection: ...
 
     @abstractmethod
-    def _repair_data(self, rate: float) -> tuple[EmbeddedData, Outcome]:
+    def _repair_data(self, rate: float) -> tuple[EmbeddedData, Corrupted]:
         """What a repair is fitted to, and the unrepaired model on clean test graphs."""
 
     def _support(self, run: RunResult) -> Support:
@@ -128,7 +128,7 @@ class Trial(ABC):
         )
         support = Support(with_samples.mixtures, data.validation.points)
 
-        def refitted(outcome: Outcome, refit: Refit) -> Outcome:
+        def refitted(outcome: Corrupted, refit: Refit) -> Corrupted:
             return replace(outcome, head=refit.head, support=support)
 
         return Repair(
@@ -158,10 +158,10 @@ class CorruptedTest(Trial):
         own = np.flatnonzero(self.run.split.test == graph)
         return self._draws[0].at(0).take(own), self._draws[0].at(rate).take(own)
 
-    def _outcome(self, rate: float) -> Outcome:
+    def _outcome(self, rate: float) -> Corrupted:
         draws = self._draws if rate else self._draws[:1]
         embeddings = self._embedded([draw.at(rate) for draw in draws])
-        return Outcome(self.run, embeddings, self.run.head, self._clean_support)
+        return Corrupted(self.run, embeddings, self.run.head, self._clean_support)
 
     def _projection(self, rate: float) -> Projection:
         """PCA of clean and corrupted embeddings together, which is one map up to the top rate."""
@@ -172,7 +172,7 @@ class CorruptedTest(Trial):
         train = train[even_subset(self.run.labels[train], MOST_COPIED)]
         return fit_pca(np.vstack([self.run.embeddings[train], *corrupted]))
 
-    def _repair_data(self, rate: float) -> tuple[EmbeddedData, Outcome]:
+    def _repair_data(self, rate: float) -> tuple[EmbeddedData, Corrupted]:
         """The validation graphs get copies too, since they judge the head on both kinds."""
         train, validation = (
             clean.joined(replace(clean, points=self._network.embed(copies.at(rate))))
@@ -241,10 +241,10 @@ class CorruptedTraining(Trial):
         clean, corrupted = (prepared_for(run, self.graphs, self.spec(r)) for r in (0.0, rate))
         return clean.graphs.take(own), corrupted.graphs.take(own)
 
-    def _outcome(self, rate: float) -> Outcome:
+    def _outcome(self, rate: float) -> Corrupted:
         spec = self.spec(rate)
         run = self.run if spec == self.run.spec else execute(spec, self.store, self.progress)
-        return Outcome(run, run.embeddings[None, run.split.test], run.head, self._support(run))
+        return Corrupted(run, run.embeddings[None, run.split.test], run.head, self._support(run))
 
     def _projection(self, rate: float) -> Projection:
         """Each network's own PCA, turned to lie on that of the run and stretched to its box."""
@@ -260,7 +260,7 @@ class CorruptedTraining(Trial):
             own, coordinates=own.coordinates @ turn, basis=own.basis @ turn, axis_labels=labels
         )
 
-    def _repair_data(self, rate: float) -> tuple[EmbeddedData, Outcome]:
+    def _repair_data(self, rate: float) -> tuple[EmbeddedData, Corrupted]:
         outcome = self.outcome(rate)
         return outcome.run.embedded_data, outcome
 

@@ -2,6 +2,6 @@
 
 from gda_core.studies.decode.api import Decoding, decode
 from gda_core.studies.decode.editor import Editor
-from gda_core.studies.decode.edits import BONDS, Edit, EditedGraph, EditRules
+from gda_core.studies.decode.edits import BONDS, EditedGraph, EditRules, GraphEdit
 from gda_core.studies.decode.figures import ONE_OF_MANY, edited_panel, map_marks
 from gda_core.studies.decode.search import Decoded, decode_sample

@@ -17,7 +17,7 @@ Pair = tuple[int, int]
 BONDS = {1: "single", 2: "double", 3: "triple"}
 
 
-class Edit(NamedTuple):
+class GraphEdit(NamedTuple):
     action: Literal["retype", "add node", "remove node", "set edge", "remove edge"]
     node: int
     """The node that is changed or removed, that a new one hangs on, or one end of the edge."""
@@ -49,7 +49,7 @@ class EditedGraph:
     def nodes(self) -> list[int]:
         return [node for node, type in enumerate(self.types) if type is not None]
 
-    def after(self, edit: Edit) -> "EditedGraph":
+    def after(self, edit: GraphEdit) -> "EditedGraph":
         types, edges, anchors = list(self.types), dict(self.edges), self.anchors
         pair = min(edit.node, edit.other), max(edit.node, edit.other)
         match edit.action:
@@ -86,27 +86,29 @@ class EditedGraph:
             anchors=tuple(number[anchor] for anchor in anchors),
         )
 
-    def changes(self) -> list[Edit]:
+    def changes(self) -> list[GraphEdit]:
         """How it differs from the real graph. Edits that cancel each other do not count."""
         before, real = self.original, len(self.original.types)
         found = []
         for node, (old, new) in enumerate(zip(before.types, self.types, strict=False)):
             if new is None:
-                found.append(Edit("remove node", node))
+                found.append(GraphEdit("remove node", node))
             elif new != old:
-                found.append(Edit("retype", node, type=new))
+                found.append(GraphEdit("retype", node, type=new))
         stalks = set()
         for node, anchor in enumerate(self.anchors, start=real):
             hangs = self.edges.get((anchor, node)) == 1
-            found.append(Edit("add node", anchor if hangs else -1, node, self.types[node] or ""))
+            found.append(
+                GraphEdit("add node", anchor if hangs else -1, node, self.types[node] or "")
+            )
             stalks |= {(anchor, node)} if hangs else set()
         for pair in sorted(
             {pair for pair, _ in before.edges.items() ^ self.edges.items()} - stalks
         ):
             if pair in self.edges:
-                found.append(Edit("set edge", *pair, order=self.edges[pair]))
+                found.append(GraphEdit("set edge", *pair, order=self.edges[pair]))
             elif all(self.types[end] is not None for end in pair):
-                found.append(Edit("remove edge", *pair))
+                found.append(GraphEdit("remove edge", *pair))
         return found
 
     def positions(self, real: np.ndarray) -> np.ndarray:
@@ -145,7 +147,7 @@ class EditRules(ABC):
         """A real graph, as yet unchanged."""
 
     @abstractmethod
-    def proposals(self, graph: EditedGraph) -> Iterator[Edit]:
+    def proposals(self, graph: EditedGraph) -> Iterator[GraphEdit]:
         """The single edits that leave the graph in as many pieces, and of its kind."""
 
     @abstractmethod
@@ -167,7 +169,7 @@ class EditRules(ABC):
         def typed(type: str | None) -> str:
             return f"type {type}" if type and type.lstrip("-").isdigit() else type or ""
 
-        def words(edit: Edit) -> str:
+        def words(edit: GraphEdit) -> str:
             ends = f"{edge} {edit.node}–{edit.other}"
             if edit.action == "retype":
                 old = typed(before.types[edit.node])

@@ -13,7 +13,7 @@ from gda_core.data.loading import from_smiles
 from gda_core.data.molecules import parse
 from gda_core.errors import BadSetting
 from gda_core.plotting.drawing import Skeleton, atom_positions, formula, skeleton
-from gda_core.studies.decode.edits import Edit, EditedGraph, EditRules, by_frequency
+from gda_core.studies.decode.edits import EditedGraph, EditRules, GraphEdit, by_frequency
 
 VALENCES = {"C": 4, "N": 3, "O": 2, "S": 2, "F": 1, "Cl": 1, "Br": 1, "I": 1}
 """The elements that the search changes and adds, with the number of bonds that each makes."""
@@ -48,7 +48,7 @@ class MoleculeRules(EditRules):
         elements = tuple(atom.GetSymbol() for atom in molecule.GetAtoms())
         return EditedGraph(graph, elements, {(a, b): int(n) for (a, b), n in bonds.items()})
 
-    def proposals(self, graph: EditedGraph) -> Iterator[Edit]:
+    def proposals(self, graph: EditedGraph) -> Iterator[GraphEdit]:
         """Only neutral atoms with their usual valence change, and they keep it.
 
         Every new bond has a carbon at one end, new rings have five or six atoms, and no aromatic
@@ -67,11 +67,11 @@ class MoleculeRules(EditRules):
             for element in self.types:
                 fits = element != graph.types[node] and used <= VALENCES[element]
                 if fits and (among_carbons or element == "C"):
-                    yield Edit("retype", node, type=element)
+                    yield GraphEdit("retype", node, type=element)
                 if free[node] and (node in carbons or element == "C"):
-                    yield Edit("add node", node, type=element)
+                    yield GraphEdit("add node", node, type=element)
             if len(neighbours) == 1 and neighbours[0] in atoms:
-                yield Edit("remove node", node)
+                yield GraphEdit("remove node", node)
 
         unsaturated = {end for pair, order in graph.edges.items() if order > 1 for end in pair}
         rings = molecule.GetRingInfo()
@@ -83,11 +83,11 @@ class MoleculeRules(EditRules):
             if a not in atoms or b not in atoms or bond.GetIsAromatic():
                 continue
             if order > 1:
-                yield Edit("set edge", a, b, order=order - 1)
+                yield GraphEdit("set edge", a, b, order=order - 1)
             elif free[a] and free[b] and not (unsaturated | strained) & {a, b}:
-                yield Edit("set edge", a, b, order=2)
+                yield GraphEdit("set edge", a, b, order=2)
             if bond.IsInRing():
-                yield Edit("remove edge", a, b)
+                yield GraphEdit("remove edge", a, b)
 
         hops = Chem.GetDistanceMatrix(molecule)
         for a, b in np.argwhere(np.triu((hops == 4) | (hops == 5))).tolist():
@@ -96,7 +96,7 @@ class MoleculeRules(EditRules):
                 bonds = list(map(molecule.GetBondBetweenAtoms, path, path[1:]))
                 straight = any(bond.GetBondType() == _ORDERS[3] for bond in bonds)
                 if sum(bond.IsInRing() for bond in bonds) <= 1 and not straight:
-                    yield Edit("set edge", a, b)
+                    yield GraphEdit("set edge", a, b)
 
     def smiles(self, graph: EditedGraph) -> str:
         return _written(self._smiles[graph.source], graph)

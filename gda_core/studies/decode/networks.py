@@ -12,7 +12,7 @@ import numpy as np
 from gda_core.data.graphset import NO_LABEL, GraphSet, Tags
 from gda_core.data.topology import Topology
 from gda_core.plotting.drawing import Skeleton, skeleton, type_names, typed_skeleton
-from gda_core.studies.decode.edits import Edit, EditedGraph, EditRules, by_frequency
+from gda_core.studies.decode.edits import EditedGraph, EditRules, GraphEdit, by_frequency
 
 MOST_SITES = 100
 """In a larger graph, the search changes only a patch of this many nodes."""
@@ -45,7 +45,7 @@ class NetworkRules(EditRules):
         pairs = map(tuple, shape.local_edges(graph).tolist())
         return EditedGraph(graph, types, dict.fromkeys(pairs, 1))
 
-    def proposals(self, graph: EditedGraph) -> Iterator[Edit]:
+    def proposals(self, graph: EditedGraph) -> Iterator[GraphEdit]:
         """No node gets more edges, or another type of neighbour, than its type has in training.
 
         A new edge closes a cycle about as short as the graph's shortest, so a graph of rings gets
@@ -64,20 +64,20 @@ class NetworkRules(EditRules):
             for type in self.types[:MOST_TYPES]:
                 fits = type != types[node] and degrees[node] <= self._largest_degree[type]
                 if fits and all(self._may_join(type, other) for other in neighbours):
-                    yield Edit("retype", node, type=type)
+                    yield GraphEdit("retype", node, type=type)
                 if node in has_room and self._may_join(type, types[node]):
-                    yield Edit("add node", node, type=type)
+                    yield GraphEdit("add node", node, type=type)
             if degrees[node] == 1:
-                yield Edit("remove node", node)
+                yield GraphEdit("remove node", node)
             if node in has_room:
                 for other, hops in nx.single_source_shortest_path_length(
                     patch, node, shortest
                 ).items():
                     closes = other > node and other in has_room and hops >= shortest - 1
                     if closes and self._may_join(types[node], types[other]):
-                        yield Edit("set edge", node, other)
+                        yield GraphEdit("set edge", node, other)
         for cycle in nx.chain_decomposition(patch):  # Every edge that is no bridge.
-            yield from (Edit("remove edge", *sorted(pair)) for pair in cycle)
+            yield from (GraphEdit("remove edge", *sorted(pair)) for pair in cycle)
 
     def graph_set(self, edited: Sequence[EditedGraph]) -> GraphSet:
         graphs, shape = self.graphs, self.graphs.topology

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from gda_core.studies.decode.editor import Editor
-from gda_core.studies.decode.edits import Edit, EditedGraph
+from gda_core.studies.decode.edits import EditedGraph, GraphEdit
 from gda_core.studies.map.projection import nearest
 
 MOST_EDITS = 8
@@ -67,7 +67,7 @@ def _descend(
     """
     graph, at = editor.rules.original(start), editor.real[start].astype(np.float64)
     best, gambled = _Find(float(np.linalg.norm(at - target)), graph, at), False
-    moves: dict[Edit, np.ndarray] = {}
+    moves: dict[GraphEdit, np.ndarray] = {}
     for count in range(1, MOST_EDITS + 1):
         offered = list(editor.rules.proposals(graph))
         tried = [edit for edit in offered if edit in moves]
@@ -92,7 +92,7 @@ def _descend(
     return best
 
 
-def _mixed(edits: Iterable[Edit], rng: np.random.Generator) -> list[Edit]:
+def _mixed(edits: Iterable[GraphEdit], rng: np.random.Generator) -> list[GraphEdit]:
     """In random order, with the actions taking turns, so that the commonest crowds out none."""
     listed, by_action = list(edits), defaultdict(list)
     for at in rng.permutation(len(listed)).tolist():

@@ -20,7 +20,7 @@ _MARGIN = 0.45  # In decades, beyond the largest score.
 _CUBIC = (1 - 1 / np.log(10)) / 2  # Gives the middle of the axis the logarithm's slope at ±1.
 
 
-class Curve(NamedTuple):
+class ScoreGroup(NamedTuple):
     scores: np.ndarray
     label: str = ""
     colour: Colour = "accent"
@@ -70,7 +70,7 @@ def density(scores: np.ndarray, scale: SignedLog) -> tuple[np.ndarray, np.ndarra
 
 
 def density_panel(
-    curves: Sequence[Curve], title: str = "", scale: SignedLog | None = None, rug: bool = True
+    curves: Sequence[ScoreGroup], title: str = "", scale: SignedLog | None = None, rug: bool = True
 ) -> Panel:
     """A curve without a label is shaded by side, over its rug. Others go in the legend."""
     scale = scale or SignedLog.of(np.concatenate([curve.scores for curve in curves]))
@@ -94,7 +94,7 @@ def density_panel(
     return Panel(layers, title, x=scale.axis(), y=y_axis)
 
 
-def ridge_panel(curves: Sequence[Curve], title: str, scale: SignedLog) -> Panel:
+def ridge_panel(curves: Sequence[ScoreGroup], title: str, scale: SignedLog) -> Panel:
     """A row for each curve, named by its label, with its density over its rug."""
     layers: list[Layer] = []
     for row, curve in enumerate(curves):
@@ -134,7 +134,7 @@ def _shaded(x: np.ndarray, base: np.ndarray, y: np.ndarray) -> list[Layer]:
     ]
 
 
-def _rug(curve: Curve, scale: SignedLog, start: float, end: float) -> list[Layer]:
+def _rug(curve: ScoreGroup, scale: SignedLog, start: float, end: float) -> list[Layer]:
     """A dot for each score, at a random height between `start` and `end`."""
     shown = _largest_and_spread(curve.scores, _MOST_IN_A_RUG)
     scores, heights = curve.scores[shown], np.random.default_rng(0).uniform(start, end, len(shown))

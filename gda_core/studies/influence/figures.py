@@ -9,7 +9,13 @@ from gda_core.methods.embedding.base import OPTIMISTIC
 from gda_core.plotting.description import Axis, Figure, Layer, Line, Note, Panel, Points, Rule
 from gda_core.plotting.palette import Category
 from gda_core.runs.spec import RunSpec
-from gda_core.studies.influence.density import TAILS, Curve, SignedLog, density_panel, ridge_panel
+from gda_core.studies.influence.density import (
+    TAILS,
+    ScoreGroup,
+    SignedLog,
+    density_panel,
+    ridge_panel,
+)
 from gda_core.studies.influence.head import HeadInfluence, on_text, rank_correlation
 from gda_core.studies.influence.network import GraphScores, NetworkInfluence
 from gda_core.text import cell_text, settings_text
@@ -25,13 +31,13 @@ def influence_figure(scored: HeadInfluence, by: str = "class") -> Figure:
     """The density of a run's samples, overall and by class or by component."""
     scores = scored.samples["influence"].to_numpy()
     scale = SignedLog.of(scores)
-    panels = [density_panel([Curve(scores)], f"All {len(scores):,} samples", scale)]
+    panels = [density_panel([ScoreGroup(scores)], f"All {len(scores):,} samples", scale)]
     if len(groups := split_scores(scored, by)) > 1:
         panels.append(ridge_panel(groups, f"By {by}", scale))
     return densities_figure(scored.run.spec.title, [scored], panels, scored.samples)
 
 
-def split_scores(scored: HeadInfluence, by: str) -> list[Curve]:
+def split_scores(scored: HeadInfluence, by: str) -> list[ScoreGroup]:
     """The samples' scores by one of `SPLITS`. The components with least effect share a curve."""
     run, scores = scored.run, scored.samples["influence"].to_numpy()
     labels, components = run.samples.labels, run.samples.components
@@ -46,7 +52,7 @@ def split_scores(scored: HeadInfluence, by: str) -> list[Curve]:
         names = np.where(np.isin(names, effects.nlargest(MOST_ROWS - 1).index), names, "Others")
     in_order = names[np.lexsort([components, labels, names == "Others"])]
     members = {name: np.flatnonzero(names == name) for name in dict.fromkeys(in_order)}
-    return [Curve(scores[own], str(name), ids=own) for name, own in members.items()]
+    return [ScoreGroup(scores[own], str(name), ids=own) for name, own in members.items()]
 
 
 def effect_sentence(scores: np.ndarray) -> str:
@@ -104,7 +110,7 @@ def network_figure(asked: NetworkInfluence, found: GraphScores, head: HeadInflue
         sides.append((title, "converged head", head.head.theta.size, head.samples))
     panels, tables = [], []
     for title, covers, count, table in sides:
-        curve = Curve(table["influence"].to_numpy())
+        curve = ScoreGroup(table["influence"].to_numpy())
         panels.append(density_panel([curve], f"{title}\n{covers}, {count:,} parameters"))
         tables.append(table.assign(method=title, covers=covers, parameters=count))
     return Figure(
@@ -218,12 +224,12 @@ def _variants(runs: Sequence[HeadInfluence], with_cell: bool) -> list[str]:
     return names
 
 
-def _pooled(runs: Sequence[HeadInfluence], names: Sequence[str]) -> list[Curve]:
+def _pooled(runs: Sequence[HeadInfluence], names: Sequence[str]) -> list[ScoreGroup]:
     groups: dict[str, list[pd.Series]] = {}
     for one, name in zip(runs, names, strict=True):
         groups.setdefault(name, []).append(one.samples["influence"])
     return [
-        Curve(np.concatenate(scores), name, Category(number))
+        ScoreGroup(np.concatenate(scores), name, Category(number))
         for number, (name, scores) in enumerate(groups.items())
     ]
 

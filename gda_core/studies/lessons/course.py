@@ -22,7 +22,7 @@ Over = Literal["folds", "seeds"]
 
 
 @dataclass(frozen=True)
-class Size:
+class Effort:
     epochs: int
     repeats: int
     """The folds, and also the seeds, of the comparison."""
@@ -37,8 +37,8 @@ _SMALL_SET = 300
 """Up to so many graphs train in a second."""
 _TINY = {"epochs": 2, "repeats": 1, "most_graphs": 60, "draws": 500}
 SIZES = {
-    "full": Size(300, 10, {}, (0.0, 2.0, 3.0, 5.0, 10.0, 25.0), 80),
-    "small": Size(20, 3, _TINY, (0.0, 25.0), 4),
+    "full": Effort(300, 10, {}, (0.0, 2.0, 3.0, 5.0, 10.0, 25.0), 80),
+    "small": Effort(20, 3, _TINY, (0.0, 25.0), 4),
 }
 """The small course is for trying the pages out; its networks have hardly begun to learn."""
 
@@ -64,7 +64,7 @@ class Course:
         return replace(self, data=built_in(self.store, "Motif"))
 
     @property
-    def size(self) -> Size:
+    def size(self) -> Effort:
         return SIZES[self.size_name]
 
     @property

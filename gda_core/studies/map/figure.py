@@ -65,7 +65,7 @@ class Component(NamedTuple):
         return self.label * MAX_K + self.number
 
     def title(self, run: RunResult) -> str:
-        whose = f" of {run.class_names[self.label]}" if len(run.classes) > 1 else ""
+        whose = "" if run.task.is_regression else f" of {run.class_names[self.label]}"
         return f"Component {self.number}{whose}"
 
 

@@ -31,7 +31,7 @@ _PAGES = ("mixture", "corruption", *(f"lesson-{number}" for number in range(1, 9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Published:
+class SiteFiles:
     files: Mapping[str, bytes]
     holds: str
     """What of the user's data is in it."""
@@ -52,7 +52,7 @@ class Published:
 
 
 @dataclass(frozen=True)
-class Site(CachedStudy[Published]):
+class Site(CachedStudy[SiteFiles]):
     """A run's map and corruption, or else a course's with its lessons."""
 
     file = "site.npz"
@@ -96,9 +96,9 @@ class Site(CachedStudy[Published]):
             "holds": np.array(holds)
         }
 
-    def result(self, content: Mapping[str, Any]) -> Published:
+    def result(self, content: Mapping[str, Any]) -> SiteFiles:
         files = {name: data.tobytes() for name, data in content.items() if name != "holds"}
-        return Published(files, str(content["holds"]))
+        return SiteFiles(files, str(content["holds"]))
 
 
 def publish(
@@ -108,7 +108,7 @@ def publish(
     size: str = "full",
     store: Store | None = None,
     progress: Progress = silent,
-) -> Published:
+) -> SiteFiles:
     """Write a static site, which works from a disk or any web host with no server.
 
     Parameters
@@ -127,7 +127,7 @@ def publish(
 
     Returns
     -------
-    Published
+    SiteFiles
         With its `size` in bytes, and `holds`, which says what of your data is in it.
     """
     store, folder = store or Store.default(), Path(out).expanduser()

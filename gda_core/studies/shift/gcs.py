@@ -58,7 +58,7 @@ class Shift:
     notice: str = ""
 
 
-class Density:
+class GaussianKde:
     """A Gaussian kernel density with Scott's bandwidth, which survives a singular covariance."""
 
     def __init__(self, points: np.ndarray) -> None:
@@ -91,9 +91,13 @@ class Overlap:
         both = np.vstack([p, q])
         spread = both.std(axis=0)
         both = (both - both.mean(axis=0)) / np.where(spread > 0, spread, 1)
-        union = Density(both)
+        union = GaussianKde(both)
         places = union.sample(draws, rng)
-        return cls(Density(both[: len(p)])(places), Density(both[len(p) :])(places), union(places))
+        return cls(
+            GaussianKde(both[: len(p)])(places),
+            GaussianKde(both[len(p) :])(places),
+            union(places),
+        )
 
     def shift(self, threshold: float) -> float:
         apart = (self.p < threshold) | (self.q < threshold)

@@ -9,7 +9,7 @@ from scipy import stats
 
 import gda_core as gda
 from gda_core.studies.compare import comparison_figure
-from gda_core.studies.compare.findings import Estimate, Scale, find
+from gda_core.studies.compare.findings import Estimate, GainUnit, find
 from gda_core.studies.compare.reproduction import Reproduction
 from gda_core.studies.compare.sentences import remedy
 from tests.comparing import invented, planned
@@ -110,7 +110,7 @@ def test_a_loss_that_misses_holms_correction_is_shown_as_lower_and_never_as_equa
     assert r"(\downarrow)" in lines["DropEdge"]
     assert ("=" in lines["DropEdge"], "=" in lines["DropNode"]) == (False, True)
     assert "Lower" in [key.label for key in comparison_figure(found).legend()]
-    error = Estimate(0.3, 0.12, 9, scale=Scale("rmse", 2.0))
+    error = Estimate(0.3, 0.12, 9, scale=GainUnit("rmse", 2.0))
     assert find(error, [1.0] * 3).label == "higher error"
 
 

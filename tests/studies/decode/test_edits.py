@@ -10,7 +10,7 @@ from gda_core.data.graphset import Tags
 from gda_core.data.loading import from_smiles
 from gda_core.errors import BadSetting
 from gda_core.plotting.description import Segments
-from gda_core.studies.decode import Edit, edited_panel
+from gda_core.studies.decode import GraphEdit, edited_panel
 from gda_core.studies.decode.molecules import MoleculeRules
 from gda_core.studies.decode.networks import NetworkRules
 from tests.graphs import graph_set, seeds
@@ -47,12 +47,12 @@ def wander(rules, source, seed):
 @pytest.mark.parametrize(
     ("before", "edit", "after", "words"),
     [
-        ("c1ccccc1", Edit("retype", 0, type="N"), "c1ccncc1", "change atom 0 from C to N"),
-        ("c1cc[nH]c1", Edit("add node", 3, type="C"), "Cn1cccc1", "add atom 5 (C) on atom 3"),
-        ("C[C@H](N)O", Edit("remove node", 3), "CCN", "remove atom 3"),
-        ("CCCCCC", Edit("set edge", 5, 0), "C1CCCCC1", "add bond 0–5"),
-        ("CCO", Edit("set edge", 1, 2, order=2), "CC=O", "make bond 1–2 double"),
-        ("CCO", Edit("remove edge", 1, 2), "CC.O", "remove bond 1–2"),
+        ("c1ccccc1", GraphEdit("retype", 0, type="N"), "c1ccncc1", "change atom 0 from C to N"),
+        ("c1cc[nH]c1", GraphEdit("add node", 3, type="C"), "Cn1cccc1", "add atom 5 (C) on atom 3"),
+        ("C[C@H](N)O", GraphEdit("remove node", 3), "CCN", "remove atom 3"),
+        ("CCCCCC", GraphEdit("set edge", 5, 0), "C1CCCCC1", "add bond 0–5"),
+        ("CCO", GraphEdit("set edge", 1, 2, order=2), "CC=O", "make bond 1–2 double"),
+        ("CCO", GraphEdit("remove edge", 1, 2), "CC.O", "remove bond 1–2"),
     ],
 )
 def test_an_edited_molecule_gets_its_hydrogens_and_its_smiles(before, edit, after, words):
@@ -65,23 +65,27 @@ def test_an_edited_molecule_gets_its_hydrogens_and_its_smiles(before, edit, afte
 def test_an_impossible_molecule_is_refused_with_the_atom():
     rules = molecule_rules("CC(C)C")
     with pytest.raises(BadSetting, match=r"Atom 1 \(F\) cannot have 3 bonds"):
-        rules.smiles(edited(rules, Edit("retype", 1, type="F")))
+        rules.smiles(edited(rules, GraphEdit("retype", 1, type="F")))
     with pytest.raises(BadSetting, match="at least one node"):
-        edited(molecule_rules("C"), Edit("remove node", 0))
+        edited(molecule_rules("C"), GraphEdit("remove node", 0))
 
 
 def test_edits_that_cancel_leave_the_molecule_as_it_was_spelled():
     rules = molecule_rules("O[C@H](N)C")
-    there = [Edit("remove edge", 0, 1), Edit("add node", 3, type="C")]
-    graph = edited(rules, *there, Edit("set edge", 1, 0), Edit("remove node", 4))
+    there = [GraphEdit("remove edge", 0, 1), GraphEdit("add node", 3, type="C")]
+    graph = edited(rules, *there, GraphEdit("set edge", 1, 0), GraphEdit("remove node", 4))
     assert rules.describe(graph) == []
     assert rules.smiles(graph) == "O[C@H](N)C"
 
 
 def test_a_node_that_was_added_and_removed_leaves_no_trace():
     rules = molecule_rules("CCO")
-    chain = [Edit("add node", 0, type="N"), Edit("add node", 3, type="C"), Edit("set edge", 4, 1)]
-    graph = edited(rules, *chain, Edit("remove node", 3))
+    chain = [
+        GraphEdit("add node", 0, type="N"),
+        GraphEdit("add node", 3, type="C"),
+        GraphEdit("set edge", 4, 1),
+    ]
+    graph = edited(rules, *chain, GraphEdit("remove node", 3))
     assert (graph.types, rules.smiles(graph)) == (("C", "C", "O", "C"), "CC(C)O")
     assert rules.describe(graph) == ["add atom 3 (C)", "add bond 1–3"]
     assert {layer.label for layer in edited_panel(rules, graph).layers} == {"", "Added bond"}
@@ -121,8 +125,12 @@ def test_a_network_keeps_its_weights_and_other_properties_and_new_parts_copy_the
         edge_tags={"kind": Tags(("p", "q"), np.int32([0, 1, 1, 0]))},
     )
     rules = NetworkRules(graphs, np.array([1]))
-    graph = rules.original(1).after(Edit("remove node", 0)).after(Edit("add node", 2, type="b"))
-    made = rules.graph_set([rules.original(0), graph.after(Edit("retype", 1, type="a"))])
+    graph = (
+        rules.original(1)
+        .after(GraphEdit("remove node", 0))
+        .after(GraphEdit("add node", 2, type="b"))
+    )
+    made = rules.graph_set([rules.original(0), graph.after(GraphEdit("retype", 1, type="a"))])
     assert made.topology.local_edges(1).tolist() == [[0, 1], [1, 2], [1, 3]]
     assert made.topology.weights.tolist() == [9, 2, 3, 2]
     assert made.edge_tags["kind"].codes.tolist() == [0, 1, 0, 1]
@@ -134,10 +142,10 @@ def test_every_change_is_marked_and_no_real_atom_moves():
     rules = molecule_rules("CCCCO")
     graph = edited(
         rules,
-        Edit("remove node", 0),
-        Edit("retype", 4, type="N"),
-        Edit("set edge", 1, 2, order=2),
-        Edit("add node", 3, type="C"),
+        GraphEdit("remove node", 0),
+        GraphEdit("retype", 4, type="N"),
+        GraphEdit("set edge", 1, 2, order=2),
+        GraphEdit("add node", 3, type="C"),
     )
     at = rules.skeleton(graph).positions
     np.testing.assert_array_equal(at[:5], rules.skeleton(graph.original).positions)
@@ -158,6 +166,6 @@ def test_every_change_is_marked_and_no_real_atom_moves():
 
 def test_a_new_ring_is_drawn_as_a_ring():
     rules = molecule_rules("CCCCCCO")
-    graph = edited(rules, Edit("set edge", 0, 5), Edit("remove node", 6))
+    graph = edited(rules, GraphEdit("set edge", 0, 5), GraphEdit("remove node", 6))
     ends = rules.skeleton(graph).positions[np.array([*graph.edges, (5, 6)])]
     np.testing.assert_allclose(np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1), 1, rtol=1e-3)

@@ -118,7 +118,7 @@ def test_a_folds_labels_reach_no_model_that_chooses_for_it(store):
 
     y, test = graphs.y.copy(), search.folds.splits[0].test
     y[test] = 1 - y[test]
-    flipped = replace(search, folds=replace(search.folds, graphs=replace(graphs, y=y)))
+    flipped = replace(search, folds=replace(search.folds, graphs=replace(graphs, labels=y)))
     ours, theirs = search.nested(), flipped.nested()
     assert len(ours[0]) == 10
     for name, outputs in ours[0].items():

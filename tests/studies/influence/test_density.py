@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from gda_core.plotting.description import Note, Points
-from gda_core.studies.influence.density import Curve, SignedLog, density, density_panel
+from gda_core.studies.influence.density import ScoreGroup, SignedLog, density, density_panel
 
 scores = st.lists(
     st.sampled_from([0.0, 1e-300, -1e-9, 0.5, 1e12]) | st.floats(-100, 100), min_size=1, max_size=60
@@ -37,7 +37,7 @@ def test_log_normal_scores_give_the_normal_density():
 
 def test_a_rug_of_many_scores_keeps_the_largest_and_the_shares_count_all():
     scores = np.array([0.01] * 7000 + [0] * 800 + [-0.02] * 2198 + [-1e3] * 2)
-    panel = density_panel([Curve(scores, ids=np.arange(10_000))])
+    panel = density_panel([ScoreGroup(scores, ids=np.arange(10_000))])
     ids = np.concatenate([one.ids for one in panel.layers if isinstance(one, Points)])
     assert {9998, 9999} < set(ids)
     assert len(ids) <= 1500

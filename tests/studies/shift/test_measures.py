@@ -13,7 +13,7 @@ import gda_core as gda
 from gda_core.data import motif
 from gda_core.data.graphs import Graph
 from gda_core.studies.shift.damage import least_damage, tracked_damage
-from gda_core.studies.shift.gcs import CALIBRATED, Density, Overlap, calibrated, matched
+from gda_core.studies.shift.gcs import CALIBRATED, GaussianKde, Overlap, calibrated, matched
 from gda_core.studies.shift.masks import Mask, masked, motif_auc
 from tests.graphs import easy_set, encoded, seeds
 
@@ -32,7 +32,7 @@ def gaussians(seed, width, distance, count=300):
 def test_the_density_equals_scipys(seed):
     points, places, rng = gaussians(seed, 1 + seed % 4, 1, count=40)
     points = points @ (np.eye(points.shape[1]) + 0.3)
-    theirs, ours = gaussian_kde(points.T), Density(points)
+    theirs, ours = gaussian_kde(points.T), GaussianKde(points)
     np.testing.assert_allclose(ours(places), theirs(places.T), rtol=1e-8)
     spread = np.cov(points.T, bias=True) + theirs.covariance
     np.testing.assert_allclose(np.cov(ours.sample(40_000, rng).T), spread.squeeze(), atol=0.15)
