@@ -64,7 +64,7 @@ def main() -> int:
         sys.exit(str(error).removesuffix(" Or choose cpu."))
     print(f"{describe_device(device)}, torch {torch.__version__}", flush=True)
     tests = subprocess.run([sys.executable, *TESTS], cwd=Path(__file__).parents[1])
-    print("Milliseconds per epoch, packing included. The CPU has one thread.\n")
+    print("Milliseconds per epoch, in whole runs with their set-up. The CPU has one thread.\n")
     print("|", " | ".join(COLUMNS), "|\n|---|---|---|--:|--:|--:|--:|")
     with computing(threads=1):
         for case in CASES:

@@ -31,8 +31,6 @@ from gda_core.training.device import choose_device, computing
 TU_SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY", "IMDB-MULTI", "DD")
 LOOPS = ("textbook", "expert", "ours")
 ROUNDS = 3
-GPU_EPOCHS = 100
-"""A GPU's epochs are so short that a few of them would measure little but the packing."""
 
 
 def drop_edges(batch: Data) -> Data:
@@ -82,7 +80,8 @@ def epoch_times(
         per_epoch(partial(train, loop), spec, 1)  # Loads what torch imports lazily.
         # As many epochs as fit the time. Fewer than a real run's make packing weigh more.
         pace = per_epoch(partial(train, loop), spec, {"textbook": 1, "expert": 5, "ours": 20}[loop])
-        fewest = GPU_EPOCHS if device.type == "cuda" and loop != "textbook" else 2
+        # A GPU's epochs are so short that only whole runs weigh the set-up fairly.
+        fewest = spec.training.epochs if device.type == "cuda" and loop != "textbook" else 2
         lengths[loop] = min(max(round(seconds / pace), fewest), spec.training.epochs)
     # They take turns, so that a slow spell of the machine meets all.
     rounds = [

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -67,10 +68,17 @@ def section(label: str, name: str, icon: str) -> DeltaGenerator | None:
     return expander if is_open else None
 
 
-def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
+def control(
+    base: Settings,
+    name: str,
+    prefix: str = "",
+    after: Callable[[], None] | None = None,
+    **look: Any,
+) -> None:
     """The control for one setting; read it with `state.settings(base, prefix)`.
 
-    `look` goes to the Streamlit widget, and may replace the label or a slider's range.
+    `look` goes to the Streamlit widget, and may replace the label or a slider's range. `after` is
+    called when a change has been kept.
     """
     if (declared := base.declared()[name]).by_hand:
         return
@@ -80,6 +88,8 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
         st.text_input(**look, **binding(prefix + name, as_text(value)))
         return
     look |= binding(prefix + name, value, lambda new: None if new == getattr(base, name) else new)
+    if after is not None:
+        look["on_change"] = partial(_in_turn, look["on_change"], after)
     if isinstance(value, bool):
         st.toggle(**look)
     elif declared.choices:
@@ -130,6 +140,11 @@ def choices(
         label, list(options), format_func=options.__getitem__, **look, **binding(name, values)
     )
     return values
+
+
+def _in_turn(*calls: Callable[[], None]) -> None:
+    for call in calls:
+        call()
 
 
 def _number(declared: Setting, value: float, look: dict[str, Any]) -> None:

@@ -64,7 +64,7 @@ class Head:
         task = self.task.fit_target_scaler(y)
         start = self.standardised(task)
         # Samples run along the columns, which makes the softmax over a few classes fast.
-        inputs = tensor(np.vstack([embeddings.T, np.ones(len(embeddings))]))
+        inputs = tensor(np.vstack([embeddings.T, np.ones(len(embeddings))])).contiguous()
         targets = tensor(task.encode_targets(y).T).contiguous()
         shares = tensor(weights / weights.sum())
         theta = tensor(np.column_stack([start.weight, start.bias])).contiguous()

@@ -35,7 +35,7 @@ def live(
     """
     exchange, is_page_run = _exchange(key), True
 
-    @st.fragment
+    @st.fragment(key=f"live-{key}")
     def answer() -> Selection:
         if exchange.rerun and not is_page_run:
             st.rerun()
@@ -47,6 +47,13 @@ def live(
     selection, is_page_run = answer(), False
     assert exchange.animation is not None
     return exchange.animation.frame.figure, selection
+
+
+def show_first(key: str) -> None:
+    """In a widget's callback: run only that live view. Its browser then asks for the page."""
+    if (exchange := _exchange(key)).client:
+        exchange.up_to_date, exchange.rerun, exchange.unsettled = False, False, True
+        st.rerun(f"live-{key}")
 
 
 def play(

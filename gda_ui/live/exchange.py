@@ -30,6 +30,8 @@ class Exchange:
     wanted: Sequence[int] = ()
     rerun: bool = False
     """Whether the browser has asked for a run of the whole page."""
+    unsettled: bool = False
+    """Whether a control outside the view has changed, and the browser should ask for that run."""
     animation: Animation | None = None
     version: int = 0
     up_to_date: bool = False
@@ -76,10 +78,11 @@ class Exchange:
             known, pause = {at: written[at] for at in ahead if at in wanted}, 0.0
         data = view_json(self.animation) | {"family": family, "ahead": ahead, "frames": known}
         data["answer"] = {"client": self.client, "serial": self.serial, "pause": pause}
+        data["answer"]["unsettled"] = self.unsettled
         if not self.up_to_date:
             frame = frame_json(self.animation.frame)
             data |= {"frame": frame, "version": self.version, "notice": self.notice}
-        self.wanted, self.notice = (), ""
+        self.wanted, self.notice, self.unsettled = (), "", False
         return data
 
 

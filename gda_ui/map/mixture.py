@@ -1,6 +1,6 @@
 """The mixture that the visitor is tuning: its controls, and the run that they stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -85,10 +85,10 @@ def main_controls(run: RunResult) -> None:
     covariance_control(run)
 
 
-def covariance_control(run: RunResult) -> None:
+def covariance_control(run: RunResult, after: Callable[[], None] | None = None) -> None:
     if "covariance" in (base := _base(run)).declared():
         shapes = {"full": "Full", "diag": "Diagonal", "tied": "Tied", "spherical": "Spherical"}
-        widgets.control(base, "covariance", format_func=shapes.__getitem__)
+        widgets.control(base, "covariance", after=after, format_func=shapes.__getitem__)
 
 
 def more_controls(run: RunResult, narrow: bool = False) -> None:

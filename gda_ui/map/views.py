@@ -15,6 +15,7 @@ from gda_core.runs.result import RunResult
 from gda_core.studies.map import Pane, choose_k
 from gda_ui import current, graph_panel, jobs, services, state, trainer, widgets
 from gda_ui.export import show
+from gda_ui.live import show_first
 from gda_ui.map import canvas as maps
 from gda_ui.map import mixture
 
@@ -40,7 +41,7 @@ def show_menu(stored: RunResult, run: RunResult, save: Callable[[], None]) -> No
         names = ["Mixture", "Map", "Keep"]
         of_mixture, of_map, keep = st.tabs(names, key="mixture-tab", on_change="rerun")
         with of_mixture:
-            mixture.covariance_control(stored)
+            mixture.covariance_control(stored, after=partial(show_first, "map"))
             if not run.task.is_regression:
                 _rare_control(stored)
             mixture.redraw_button(stored)

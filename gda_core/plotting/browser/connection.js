@@ -38,7 +38,8 @@ export class Connection {
   }
 
   // Takes note of the server's answer. It may ask for a `pause`, in seconds, before a request.
-  hear({ client, serial, pause }) {
+  hear({ client, serial, pause, unsettled }) {
+    this.unsettled ||= unsettled;
     if (client === this.client) this.answered = serial;
     this.outbox = this.outbox.filter((one) => one.serial > this.answered);
     if (this.answered < this.serial) return;

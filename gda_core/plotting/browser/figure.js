@@ -78,7 +78,8 @@ export class FigureView {
     const { json } = this;
     const spec = parse(json, this.theme);
     this.adjust?.(spec);
-    enlarge(spec, this.magnification());
+    this.magnified = this.magnification(); // Kept, since asking makes the browser compute styles.
+    enlarge(spec, this.magnified);
     this.panels = spec.panels;
     const { layout, theme, fontSize } = spec;
     this.drawLegend(spec);

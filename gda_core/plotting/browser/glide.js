@@ -18,7 +18,7 @@ function gliding(json, view) {
   const own = traces.filter((trace) => trace.meta.glides);
   const print = own.map(({ xaxis, x, y }) => xaxis + x.floats + y.floats).join();
   const spec = { traces: unpacked(own, themes[view.theme]), fontSize };
-  enlarge(spec, view.magnification());
+  enlarge(spec, view.magnified ?? view.magnification());
   for (const trace of spec.traces) {
     trace.keys = trace.meta.keys.map((key) => legend[key].id);
     if (trace.mode.includes("lines")) trace.parts = strokes(trace);

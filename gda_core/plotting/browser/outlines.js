@@ -82,7 +82,7 @@ export class Outlines {
 
   // The highest corner of an outline where its tag covers no other, or else the highest.
   freeCorner(trace, { x, y }, taken) {
-    const room = TAG_PX.map((length) => length * this.view.magnification());
+    const room = TAG_PX.map((length) => length * this.view.magnified);
     const isFree = (at) => {
       const pixels = this.pixels(trace, x[at], y[at]);
       return taken.every((other) => other.some((value, axis) => Math.abs(value - pixels[axis]) >= room[axis]));

@@ -4,6 +4,9 @@ import { element } from "./dom.js";
 import { SYMBOLS } from "./spec.js";
 
 const PLOTLY_SYMBOLS = { x: "cross", cross: "plus", "triangle-up": "triangle", "line-ns": "tick" };
+const MOST_SPRITES = 500;
+const MOST_LOOKS = 12; // Of a trace that is drawn from sprites.
+const [shapes, sprites] = [{}, new Map()];
 
 // Whether a point lies in the polygon with the corners `x` and `y`.
 export function inside({ x, y }, across, up) {
@@ -26,6 +29,26 @@ export function strokes({ x, y }) {
   return found;
 }
 
+// A marker, drawn once. Copying it takes a fraction of the time of drawing it again.
+function sprite(symbol, colour, size, width) {
+  const key = `${symbol} ${colour} ${size} ${width} ${devicePixelRatio}`;
+  if (sprites.has(key)) return sprites.get(key);
+  if (sprites.size > MOST_SPRITES) sprites.clear();
+  const side = 2 * Math.ceil((0.75 * size + width) * devicePixelRatio + 1);
+  const canvas = new OffscreenCanvas(side, side);
+  mark(canvas.getContext("2d"), symbol, colour, size, width, side / 2, side / 2);
+  return sprites.set(key, canvas.transferToImageBitmap()).get(key);
+}
+
+// The place is in the pixels of the device.
+function mark(pen, symbol, colour, size, width, across, down) {
+  const [name, scale] = [symbol.replace(/-open$/, ""), size / 9];
+  const shape = (shapes[name] ??= new Path2D(SYMBOLS[PLOTLY_SYMBOLS[name] ?? name]));
+  pen.setTransform(scale * devicePixelRatio, 0, 0, scale * devicePixelRatio, across, down);
+  if (name === symbol) Object.assign(pen, { fillStyle: colour }).fill(shape);
+  else Object.assign(pen, { strokeStyle: colour, lineWidth: width / scale }).stroke(shape);
+}
+
 // A transparent canvas under Plotly's marks, for what must be drawn faster than Plotly can.
 export class Sheet {
   constructor(plot) {
@@ -37,10 +60,13 @@ export class Sheet {
   // Takes traces of plain markers or strokes, whose strokes are listed in `parts`.
   draw(traces) {
     const { plot, canvas } = this;
+    if (!traces.length && !canvas.width) return;
     const { width = 0, height = 0 } = (traces.length && plot._fullLayout) || {};
     const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
-    if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
-    canvas.style.cssText = `width: ${width}px; height: ${height}px`;
+    if (canvas.width !== across || canvas.height !== down) {
+      Object.assign(canvas, { width: across, height: down });
+      canvas.style.cssText = `width: ${width}px; height: ${height}px`;
+    }
     const pen = canvas.getContext("2d");
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
@@ -60,20 +86,21 @@ export class Sheet {
 
   markers(pen, trace, pixel) {
     const { color, opacity, size, symbol, line } = trace.marker;
-    const name = symbol.replace(/-open$/, "");
-    const shape = new Path2D(SYMBOLS[PLOTLY_SYMBOLS[name] ?? name]);
+    const count = (values) => (typeof values === "object" ? new Set(values).size : 1);
+    const [isPlain, width] = [count(color) * count(size) <= MOST_LOOKS, line?.width ?? 0];
+    const ratio = devicePixelRatio;
     pen.globalAlpha = opacity;
-    for (let at = 0, last; at < trace.x.length; at++) {
-      const [scale, [across, down]] = [(size[at] ?? size) / 9, pixel(trace, at)];
-      const colour = typeof color === "string" ? color : color[at];
-      if (colour !== last) pen.fillStyle = pen.strokeStyle = last = colour;
-      pen.setTransform(...[scale, 0, 0, scale, across, down].map((value) => value * devicePixelRatio));
-      if (name === symbol) {
-        pen.fill(shape);
-      } else {
-        pen.lineWidth = line.width / scale;
-        pen.stroke(shape);
+    pen.resetTransform();
+    for (let at = 0, image, look = []; at < trace.x.length; at++) {
+      const [colour, own] = [typeof color === "string" ? color : color[at], size[at] ?? size];
+      const place = pixel(trace, at);
+      const [across, down] = [place[0] * ratio, place[1] * ratio];
+      if (!isPlain) {
+        mark(pen, symbol, colour, own, width, across, down);
+        continue;
       }
+      if (colour !== look[0] || own !== look[1]) [image, look] = [sprite(symbol, colour, own, width), [colour, own]];
+      pen.drawImage(image, Math.round(across - image.width / 2), Math.round(down - image.height / 2));
     }
   }
 

@@ -22,7 +22,8 @@ export function unpacked(value, theme, key = "") {
     return typeof value[0] === "object" ? value.map((item) => unpacked(item, theme)) : value;
   }
   if (typeof value.floats === "string") {
-    const { buffer } = Uint8Array.from(atob(value.floats), (letter) => letter.charCodeAt(0));
+    const text = atob(value.floats);
+    const { buffer } = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
     return value.bits === 32 ? new Float32Array(buffer) : new Float64Array(buffer);
   }
   const entries = Object.entries(value).map(([name, part]) => [name, unpacked(part, theme, name)]);

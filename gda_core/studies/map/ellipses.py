@@ -20,7 +20,7 @@ _FEWEST_SAMPLES = 20
 _FACTORS = np.geomspace(0.5, 2, 141)
 _SMALLEST, _TEAR = 0.014, 0.2  # Of the map's diagonal: an axis; the gap in a torn component.
 _CLOSE_ENOUGH = 0.004  # Of the map's diagonal, between a moved ellipse and its goal.
-_CORRECTIONS = 10
+_CORRECTIONS, _PATIENCE = 10, 3
 _MOST_CACHED = 8192
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -116,12 +116,13 @@ def mean_at(
         return np.asarray(mean + (place - projection.place(mean)[0][0]) @ projection.basis.T)
     covariance = mixture.covariances[component]
     best, least = mean, np.linalg.norm(place - _ellipse(projection, mean, covariance).centre)
-    aim = place
+    aim, close, stalled = place, _CLOSE_ENOUGH * projection.diagonal, 0
     for _ in range(_CORRECTIONS):
-        if least < _CLOSE_ENOUGH * projection.diagonal:
+        if least < close or stalled == _PATIENCE:
             break
         mean = projection.lift(aim)[0]
         miss = place - _ellipse(projection, mean, covariance).centre
+        stalled = 0 if np.linalg.norm(miss) < least - close else stalled + 1
         if np.linalg.norm(miss) < least:
             best, least = mean, np.linalg.norm(miss)
         aim = aim + 0.7 * miss
