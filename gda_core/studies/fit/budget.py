@@ -32,6 +32,8 @@ _SECONDS = {
 """On one core: to deal any graph into folds and describe it quickly, the same for a molecule, to
 describe an atom fully, a tree per graph, and an epoch per batch and per node."""
 FEWEST_TREES = 10
+_SET_UP_EPOCHS = 2
+"""Packing a fold, embedding every graph and refitting the head take as long as so many epochs."""
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,15 @@ class Budget:
         trees = int(np.clip(0.15 * seconds / tree, FEWEST_TREES, 300))
         epoch = _SECONDS["batch"] * count / STRONG_BASELINE["batch_size"] + _SECONDS["node"] * nodes
         epochs = int(np.clip(0.2 * seconds / (rounds * epoch), 2, STRONG_BASELINE["epochs"]))
-        training = trees * tree + 2 * epochs * rounds * epoch
+        network = (epochs + _SET_UP_EPOCHS) * rounds * epoch
         return cls(
             descriptors,
             trees,
             int(np.clip(500 * (seconds / settings.folds) ** 0.5, 500, MOST_SUPPORT)),
             STRONG_BASELINE | {"epochs": epochs, "seed": settings.seed},
-            epochs * rounds * epoch,
+            network,
             # A molecule without one of its bonds is another molecule.
             DropEdge(rate=0.1) if graphs.smiles is None else ManifoldMixup(),
             # All pairs take (folds - 2) / 2 times as long as the folds do.
-            nested=training * settings.folds / 2 < 0.6 * seconds,
+            nested=(trees * tree + 2 * network) * settings.folds / 2 < 0.6 * seconds,
         )

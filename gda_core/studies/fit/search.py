@@ -29,8 +29,8 @@ from gda_core.training.device import computing
 TREES, KERNEL, NETWORKS = "Extra trees", "Kernel model", "Networks"
 REFIT, GMM = "Networks with a head refit", "Networks with GMM-GDA"
 STAGES = 4
-_LAST_FIT = 1.5
-"""How long trees and kernel take on all labels, as a multiple of their time on one fold."""
+_LAST_FIT = 2.5
+"""How long the winner takes to train and index, as a multiple of trees and kernel on one fold."""
 REFITS = {REFIT: HeadRefit(head="converged"), GMM: GaussianMixtures(head="converged")}
 
 Trained = dict[str, tuple[Member, np.ndarray]]
