@@ -68,17 +68,11 @@ def section(label: str, name: str, icon: str) -> DeltaGenerator | None:
     return expander if is_open else None
 
 
-def control(
-    base: Settings,
-    name: str,
-    prefix: str = "",
-    after: Callable[[], None] | None = None,
-    **look: Any,
-) -> None:
+def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
     """The control for one setting; read it with `state.settings(base, prefix)`.
 
-    `look` goes to the Streamlit widget, and may replace the label or a slider's range. `after` is
-    called when a change has been kept.
+    `look` goes to the Streamlit widget, and may replace the label or a slider's range. For a
+    list or a slider, its `after` is called when a change has been kept.
     """
     if (declared := base.declared()[name]).by_hand:
         return
@@ -88,7 +82,7 @@ def control(
         st.text_input(**look, **binding(prefix + name, as_text(value)))
         return
     look |= binding(prefix + name, value, lambda new: None if new == getattr(base, name) else new)
-    if after is not None:
+    if (after := look.pop("after", None)) is not None:
         look["on_change"] = partial(_in_turn, look["on_change"], after)
     if isinstance(value, bool):
         st.toggle(**look)

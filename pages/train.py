@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
 from gda_core.methods.base import NetworkMethod
+from gda_core.plotting.drawing import gallery
 from gda_core.studies.overview import training
 from gda_core.text import duration
 from gda_core.training.context import TrainingSettings
@@ -82,3 +84,6 @@ with result:
             "you can leave the page meanwhile.",
             icon=":material/model_training:",
         )
+        if not (graphs := inputs.graphs()).is_vectors:
+            some = np.unique(np.linspace(0, len(graphs) - 1, 8).astype(int))
+            show(gallery(graphs, some), key="gallery", height=410)

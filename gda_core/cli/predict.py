@@ -15,6 +15,7 @@ from gda_core.outputs import spare_inputs
 from gda_core.plotting.tables import to_csv
 from gda_core.runs.store import Store
 from gda_core.studies.predict import (
+    MOST_BUILT,
     contents_text,
     export_model,
     load_model,
@@ -59,7 +60,7 @@ def predict(
     store = Store.default()
     with progress_bar() as progress:
         loaded = load_model(model, store).calling_at(call_at)
-        found = predictions(loaded, data, reading, store, progress)
+        found = predictions(loaded, data, reading, store, progress, MOST_BUILT)
     if out is not None:
         spare_inputs(out)  # Now the model's own data and the files in a folder are known too.
         with atomic(out) as scratch:

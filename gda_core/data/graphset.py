@@ -18,6 +18,8 @@ from gda_core.notices import as_keyword, from_record, to_record, worded
 from gda_core.text import value_text
 
 NO_LABEL = -1
+POSTPONED = "postponed molecule"
+"""The node tag of molecules that are too many to build at once. See `Request.most_built`."""
 
 
 @dataclass(frozen=True, eq=False)

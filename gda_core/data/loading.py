@@ -1,5 +1,6 @@
 """Data sets from a name or a path, through the cache."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,7 @@ from typing import Any
 from gda_core.data import catalog, motif
 from gda_core.data.cache import DataCache
 from gda_core.data.entries import entry_of
-from gda_core.data.graphset import GraphSet
+from gda_core.data.graphset import POSTPONED, GraphSet
 from gda_core.data.readers import archive, assignment, builder, detect, keep, labels, losses
 from gda_core.data.readers.listing import Ambiguous, Listing, Request, TextColumns
 from gda_core.data.readers.options import DETECT, FILE_OPTIONS, GENERATOR_OPTIONS, ReadOptions
@@ -75,6 +76,7 @@ def load(
     cache: DataCache,
     labelled: bool = True,
     strict: bool = True,
+    most_built: float = math.inf,
     progress: Progress = silent,
 ) -> GraphSet:
     """Read a built-in or TU data set by name, or a file or folder by path.
@@ -83,8 +85,8 @@ def load(
     gave no graph in `skipped`. With `strict=False` there is no limit to the rows that are skipped.
     """
     options = _with_full_paths(options)
-    request = Request(options, labelled, progress)
     entry = _entry(source)
+    request = Request(options, labelled, progress, most_built=math.inf if entry else most_built)
     path = Path() if entry else _full(source)
     origin = {"source": entry.name if entry else str(path)}
     origin |= {name: as_text(value) for name, value in options.changed().items()}
@@ -103,7 +105,8 @@ def load(
     if (graphs := cache.recall(key, origin)) is None:
         graphs = _read_entry(entry, request, cache) if entry else _read(path, request)
         losses.check(graphs := replace(graphs, origin=origin), most_skipped)
-        cache.remember(key, graphs, listed)
+        if POSTPONED not in graphs.node_tags:
+            cache.remember(key, graphs, listed)
         return graphs
     losses.check(graphs, most_skipped)
     if listed and not cache.is_listed(entry_of(graphs)):

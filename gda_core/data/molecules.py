@@ -12,10 +12,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from rdkit import Chem, rdBase
 from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
 
-from gda_core.data.graphset import Tags
+from gda_core.data.graphset import POSTPONED, Tags
 from gda_core.data.readers import limits
 from gda_core.data.readers.listing import Shapes
 from gda_core.data.readers.molblock import has_loose_property, retyped
@@ -86,11 +87,15 @@ def parse(smiles: str) -> Any:
 
 
 def shapes(
-    texts: Sequence[str], progress: Progress = silent, block_lines: Sequence[int] = ()
+    texts: Sequence[str],
+    progress: Progress = silent,
+    block_lines: Sequence[int] = (),
+    postponed: bool = False,
 ) -> Shapes:
     """One graph for each SMILES string or MOL block, or the reason why there is none.
 
-    MOL blocks come with `block_lines`, the line on which each starts.
+    MOL blocks come with `block_lines`, the line on which each starts. If `postponed`, each
+    molecule is checked, and is one node that the tag `POSTPONED` tells from other molecules.
     """
     mended: list[int] = []
     atoms, bonds = _Coder(ATOM_FEATURES), _Coder(BOND_FEATURES)
@@ -103,16 +108,21 @@ def shapes(
             molecule = parse(smiles)
         except BadData as error:
             smiles, problems[row] = "", str(error)
-        else:
-            start, counts[row] = len(atoms.kinds), molecule.GetNumAtoms()
-            own = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
-            ends += [start + at for b in own for at in (b.GetBeginAtomIdx(), b.GetEndAtomIdx())]
-            bonds.add(own)  # First, since labelling the atoms turns E and Z into cis and trans.
-            atoms.add(_labelled_atoms(molecule, smiles))
         all_smiles.append(smiles)
+        if row in problems or postponed:
+            continue
+        start, counts[row] = len(atoms.kinds), molecule.GetNumAtoms()
+        own = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
+        ends += [start + at for b in own for at in (b.GetBeginAtomIdx(), b.GetEndAtomIdx())]
+        bonds.add(own)  # First, since labelling the atoms turns E and Z into cis and trans.
+        atoms.add(_labelled_atoms(molecule, smiles))
     progress(Step("Reading molecules", len(texts), len(texts)))
     found = Shapes(counts, np.array(ends, np.int64).reshape(-1, 2), smiles=all_smiles)
     found.node_tags, found.edge_tags, found.problems = atoms.tags(), bonds.tags(), problems
+    if postponed:
+        counts[:] = list(map(bool, all_smiles))
+        codes, distinct = pd.factorize(pd.Series(filter(None, all_smiles), dtype=object))
+        found.node_tags = {POSTPONED: Tags(tuple(distinct), codes.astype(np.int32))}
     if mended:
         found.notices.append(
             f"Read {counted(len(mended), 'record')} with a faulty layout but a clear meaning, "

@@ -1,5 +1,6 @@
 """Loading and describing data. Nothing here imports torch."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,6 +83,7 @@ def read(
     *,
     labelled: bool = True,
     strict: bool = True,
+    most_built: float = math.inf,
     store: Store | None = None,
     progress: Progress = silent,
 ) -> GraphSet:
@@ -92,7 +94,13 @@ def read(
             graphs = cache.get(source)
         else:
             graphs = loading.load(
-                source, reading, cache=cache, labelled=labelled, strict=strict, progress=progress
+                source,
+                reading,
+                cache=cache,
+                labelled=labelled,
+                strict=strict,
+                most_built=most_built,
+                progress=progress,
             )
     protect(graphs.origin.values())
     announce(graphs, labelled)

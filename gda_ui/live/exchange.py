@@ -77,8 +77,8 @@ class Exchange:
             family = str(hash(tuple(map(_fingerprint, written))))
             known, pause = {at: written[at] for at in ahead if at in wanted}, 0.0
         data = view_json(self.animation) | {"family": family, "ahead": ahead, "frames": known}
-        data["answer"] = {"client": self.client, "serial": self.serial, "pause": pause}
-        data["answer"]["unsettled"] = self.unsettled
+        heard = {"client": self.client, "serial": self.serial}
+        data["answer"] = heard | {"pause": pause, "unsettled": self.unsettled}
         if not self.up_to_date:
             frame = frame_json(self.animation.frame)
             data |= {"frame": frame, "version": self.version, "notice": self.notice}

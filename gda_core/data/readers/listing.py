@@ -1,5 +1,6 @@
 """What a reader is asked, and what it hands back."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -60,6 +61,8 @@ class Request:
     progress: Progress = silent
     quick: bool = False
     """For a preview: the start of a large file is enough."""
+    most_built: float = math.inf
+    """With more molecules than this none is built, and the caller builds them in chunks."""
     labels_file: File | None = None
     nodes_file: File | None = None
     reading: Reading = field(default_factory=Reading)

@@ -41,7 +41,8 @@ def read(files: list[File], request: Request) -> Listing:
         from gda_core.data import molecules
 
         own = [blocks[row] for row in rows]
-        return molecules.shapes(own, request.progress, [starts[row] for row in rows])
+        lines = [starts[row] for row in rows]
+        return molecules.shapes(own, request.progress, lines, len(rows) > request.most_built)
 
     return Listing(table, build, ids=("name", "title", "file"), build_rows=build)
 

@@ -17,7 +17,8 @@ def listing(table: TextColumns, column: str, request: Request) -> Listing:
     def build(rows: Sequence[int] = range(len(table))) -> Shapes:
         from gda_core.data import molecules
 
-        return molecules.shapes([table.columns[column][row] for row in rows], request.progress)
+        texts = [table.columns[column][row] for row in rows]
+        return molecules.shapes(texts, request.progress, postponed=len(rows) > request.most_built)
 
     ids = (*filter(is_id_name, table.columns), column)
     return Listing(table, build, ids, (column,), build_rows=build)

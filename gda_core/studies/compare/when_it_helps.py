@@ -167,7 +167,8 @@ def _tiles(cells: Sequence[Cell], places: np.ndarray, ids: Sequence[int]) -> lis
     keys = [Key(label.capitalize(), colour, "square", label != "inconclusive")]
     hover = [f"{cell.title}\n{amount(cell.finding)}: {label}" for cell in cells]
     target = partial(Points, hover=hover, ids=ids, keys=keys, text_at="instead")
-    leads = [f"{points(cell.finding.difference)} {label}" for cell in cells]
+    word = "" if label == "inconclusive" else f" {label}"  # That would not fit a printed cell.
+    leads = [f"{points(cell.finding.difference)}{word}" for cell in cells]
     return [
         target(x, y - 0.17, colour="ink", size=14, text=leads),
         target(

@@ -2,6 +2,7 @@
 
 from gda_core.studies.predict.answers import Predictions
 from gda_core.studies.predict.api import (
+    MOST_BUILT,
     check_model_path,
     embed,
     export_model,

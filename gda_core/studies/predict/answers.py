@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gda_core.data.graphset import GraphSet, Tags
+from gda_core.data.graphset import POSTPONED, GraphSet, Tags
+from gda_core.data.loading import from_smiles
 from gda_core.data.readers.properties import NO_TAG
 from gda_core.data.readers.text import may_be_missing, numbers, quoted
 from gda_core.errors import BadData
 from gda_core.notices import Notice
-from gda_core.progress import Progress, silent
+from gda_core.progress import Progress, Step, silent
 from gda_core.studies.predict.calibration import FEWEST_FOR_INTERVALS
 from gda_core.studies.predict.descriptors import MOST_ATOMS
-from gda_core.studies.predict.model import Answers, Model
+from gda_core.studies.predict.model import CHUNK, Answers, Model
 from gda_core.text import value_text
 
 _DIGITS = 8  # The digits beyond differ from one linear algebra library to another.
@@ -49,17 +50,8 @@ class Predictions:
             nothing = np.empty((0, model.task.outputs))
             found = Answers(nothing, nothing, np.empty(0, bool), np.empty(0), nothing, nothing)
             return cls(model, graphs, found, {}, {}, remarks, warnings)
-        mended, problems = conformed(model, graphs)
-        found = model.answer(mended, progress)
-        for graph in np.flatnonzero(model.too_large(graphs)).tolist():
-            problems[graph] = f"It has over {MOST_ATOMS:,} atoms, which is this model's limit."
-        for graph in np.flatnonzero(np.isnan(found.outputs[:, 0])).tolist():
-            problems.setdefault(graph, "Its numbers are too large for the model.")
-        outputs = found.outputs if model.task.is_regression else found.outputs.round(_DIGITS)
-        for array, blank in ((outputs, np.nan), (found.embeddings, np.nan), (found.unusual, False)):
-            array[list(problems)] = blank
-        found, unseen = replace(found, outputs=outputs), model.recipe.unseen(mended)
-        return cls(model, graphs, found, unseen, problems, remarks, warnings)
+        score = _scored_in_chunks if POSTPONED in graphs.node_tags else _scored
+        return cls(model, graphs, *score(model, graphs, progress), remarks, warnings)
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -165,6 +157,39 @@ class Predictions:
             "unusual": int(self.unusual.sum()),
             "unseen_values": len(self.unseen.keys() - self.problems.keys()),
         }
+
+
+Scored = tuple[Answers, dict[int, list[str]], dict[int, str]]
+"""The answers and, by graph, the unseen values and the problems."""
+
+
+def _scored(model: Model, graphs: GraphSet, progress: Progress) -> Scored:
+    mended, problems = conformed(model, graphs)
+    found = model.answer(mended, progress)
+    for graph in np.flatnonzero(model.too_large(graphs)).tolist():
+        problems[graph] = f"It has over {MOST_ATOMS:,} atoms, which is this model's limit."
+    for graph in np.flatnonzero(np.isnan(found.outputs[:, 0])).tolist():
+        problems.setdefault(graph, "Its numbers are too large for the model.")
+    outputs = found.outputs if model.task.is_regression else found.outputs.round(_DIGITS)
+    for array, blank in ((outputs, np.nan), (found.embeddings, np.nan), (found.unusual, False)):
+        array[list(problems)] = blank
+    return replace(found, outputs=outputs), model.recipe.unseen(mended), problems
+
+
+def _scored_in_chunks(model: Model, graphs: GraphSet, progress: Progress) -> Scored:
+    """For molecules that reading has checked, and has not built."""
+    assert graphs.smiles is not None
+    chunks = []
+    unseen: dict[int, list[str]] = {}
+    problems: dict[int, str] = {}
+    for start in range(0, len(graphs), CHUNK):
+        progress(Step("Predicting", start, len(graphs)))
+        built = from_smiles(graphs.smiles[start : start + CHUNK])
+        answers, own_unseen, own_problems = _scored(model, built, silent)
+        chunks.append(answers)
+        unseen |= {start + graph: notes for graph, notes in own_unseen.items()}
+        problems |= {start + graph: why for graph, why in own_problems.items()}
+    return Answers.joined(chunks), unseen, problems
 
 
 def _check_kind(model: Model, graphs: GraphSet) -> list[str]:

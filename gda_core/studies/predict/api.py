@@ -1,5 +1,6 @@
 """Predictions for new graphs, and models as files."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -33,6 +34,9 @@ from gda_core.studies.predict.torch_module import GraphModel
 
 Source = Model | RunResult | str | Path
 """A loaded model, a run, the id of either, or the path of a model file."""
+
+MOST_BUILT = 20_000
+"""Molecules whose graphs are held at once, where only the table of predictions is wanted."""
 
 _OTHER_FORMATS = re.compile(
     r"\.(csv|tsv|txt|md|tex|json|toml|xml|html|xlsx?|pdf|svg|png|zip|gz"
@@ -73,7 +77,7 @@ def predict(
     """
     store = store or Store.default()
     found = predictions(
-        load_model(model, store).calling_at(call_at), data, options, store, progress
+        load_model(model, store).calling_at(call_at), data, options, store, progress, MOST_BUILT
     )
     found.table.attrs["notices"] = list(found.notices)
     return found.table
@@ -197,18 +201,21 @@ def predictions(
     options: Mapping[str, Any],
     store: Store,
     progress: Progress = silent,
+    most_built: float = math.inf,
 ) -> Predictions:
-    """`predict`, with the graphs and their embeddings too."""
-    graphs = _graphs(model, data, options, store, progress)
+    """`predict`, with the graphs and their embeddings too.
+
+    A file of more than `most_built` molecules is built in chunks, and its graphs are not kept.
+    """
+    if isinstance(data, str | Path):
+        graphs = _read(model, data, options, store, progress, most_built)
+    else:
+        graphs = _given(model, data, options)
     progress(Step("Predicting"))
     return Predictions.of(model, graphs, progress)
 
 
-def _graphs(
-    model: Model, data: Data, options: Mapping[str, Any], store: Store, progress: Progress
-) -> GraphSet:
-    if isinstance(data, str | Path):
-        return _read(model, data, options, store, progress)
+def _given(model: Model, data: Any, options: Mapping[str, Any]) -> GraphSet:
     if layout := _pyg_layout(data):
         graphs, recipe = load(data, labelled=False, **options), model.recipe
         # A model that was trained on such `Data` knows their columns as `x_1`, `x_2`, ...
@@ -246,9 +253,17 @@ def _read(
     options: Mapping[str, Any],
     store: Store,
     progress: Progress,
+    most_built: float,
 ) -> GraphSet:
     def attempt(hints: Mapping[str, str]) -> GraphSet:
-        return read(source, {**hints, **options}, labelled=False, store=store, progress=progress)
+        return read(
+            source,
+            {**hints, **options},
+            labelled=False,
+            most_built=most_built,
+            store=store,
+            progress=progress,
+        )
 
     if isinstance(source, str) and (catalog.built_in(source) or store.data.has(source)):
         return attempt({})

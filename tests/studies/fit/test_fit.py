@@ -151,6 +151,19 @@ def test_a_stranger_is_marked_and_a_known_molecule_is_its_own_neighbour(classes)
     assert found["nearest"][0].startswith(f"{known['name']} (label {known['active']}, similarity 1")
 
 
+def test_a_large_file_is_built_in_chunks_and_gives_the_same_table(classes, tmp_path, monkeypatch):
+    smiles = [*TEST["smiles"][:9], "C1CC", "[U]", "", "CCO.[Na+]", "C" * 3001, "CCO", "CCO"]
+    pd.DataFrame({"smiles": smiles, "note": "x"}).to_csv(file := tmp_path / "new.csv", index=False)
+    monkeypatch.setattr("gda_core.studies.predict.answers.CHUNK", 4)
+    chunked = predictions(classes, file, {}, store := gda.Store(tmp_path / "store"), most_built=5)
+    whole = predictions(classes, file, {}, store)
+    assert chunked.graphs.topology.n_nodes == 14 < whole.graphs.topology.n_nodes
+    pd.testing.assert_frame_equal(chunked.table, whole.table, atol=1e-6)
+    assert (chunked.notices, chunked.summary()) == (whole.notices, whole.summary())
+    assert whole.summary()["problems"] == 3
+    assert whole.summary()["unseen_values"]
+
+
 def test_the_planted_group_drives_the_prediction(classes, store):
     found = predictions(classes, TEST.query("active == 'yes'")["smiles"][:8].tolist(), {}, store)
     for graph, smiles in enumerate(found.graphs.smiles):
