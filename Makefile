@@ -18,7 +18,7 @@ test-oldest:
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install uv
 	.venv-oldest/bin/uv pip install --python .venv-oldest --resolution lowest-direct \
-		--requirements pyproject.toml --editable . $$(grep -E '^(pytest|hypothesis|imbalanced)' requirements-dev.txt)
+		--requirements pyproject.toml --editable . $$(grep -E '^(pytest|hypothesis|imbalanced|playwright)' requirements-dev.txt)
 	.venv-oldest/bin/pytest -n 2 --dist loadfile -m "not browser and not slow" \
 		--ignore tests/browser --ignore tests/jobs/test_cluster.py
 

@@ -106,7 +106,7 @@ def accuracy(spec: RunSpec, store: Store) -> None:
 
     ours, theirs, device = [], [], torch.device(spec.device)
     for fold in range(FOLDS):
-        run = execute(spec.updated({"fold": fold}), store)
+        run = execute(spec.updated({"fold": fold, "split": "random"}), store)
         graphs = prepare(store.data.get(spec.data.fingerprint), run.spec).graphs
         train, validation, test = (to_pyg(graphs.take(part)) for part in run.split.parts.values())
         torch.manual_seed(fold)

@@ -26,7 +26,7 @@ def related_groups(graphs: GraphSet) -> np.ndarray:
 
 def column_groups(cells: Iterable[str]) -> np.ndarray:
     """Equal cells form a group, whatever their letter case. An empty cell joins none."""
-    keys = [cell.strip().casefold() or f"\0{row}" for row, cell in enumerate(cells)]
+    keys = [cell.strip().casefold() or row for row, cell in enumerate(cells)]
     return numbered(np.array(keys, dtype=object))[0]
 
 

@@ -99,7 +99,7 @@ class Backprop:
     def _through_head(self, embeddings: Tensor, y: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
         """The loss, and its gradients for the embeddings and for the head's parameters."""
         (weight, bias), count = self.head, len(y)
-        # The same draws as `torch.dropout` makes, in half the time.
+        # In half the time of `torch.dropout`, and with the same draws unless torch has MKL.
         kept = torch.rand(embeddings.shape, dtype=torch.float64).lt_(1 - self.dropout)
         kept = kept.to(embeddings.dtype).div_(1 - self.dropout)
         # With a row for each class, since torch is slow along a short last axis.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rdkit
 
 import gda_core as gda
 
@@ -19,6 +20,10 @@ EXPECTED = {
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_model_predicts_as_it_did(name):
     expected = EXPECTED[name]
+    if name == "format-3/search-number.safetensors" and rdkit.__version__ < "2025.09":
+        with pytest.raises(gda.GdaError, match="computes NumHAcceptors"):
+            gda.predict(FILES / name, expected["input"])
+        return
     table = gda.predict(
         FILES / name, np.array(expected["input"]) if "vectors" in name else expected["input"]
     )

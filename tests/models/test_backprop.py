@@ -28,6 +28,19 @@ backbones = pytest.mark.parametrize("backbone", ["gcn", "gin"])
 DATA = TrainingData(random_graphs(0, count=40), random_graphs(1))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def same_draws():
+    """Builds with MKL draw dropout's masks from another stream."""
+
+    def dropout(values, rate, training, inplace=False):
+        if not training:
+            return values
+        return values * (torch.rand(values.shape, dtype=torch.float64) < 1 - rate) / (1 - rate)
+
+    with patch.object(torch.nn.functional, "dropout", dropout):
+        yield
+
+
 def network_for(graphs, seed, **model):
     torch.manual_seed(seed)
     network = Network(Architecture(width=5, **model), Dimensions.of(graphs)).double()

@@ -56,4 +56,5 @@ def test_every_setting_of_a_training_has_a_control():
     app = open_page("train", split="column", data="ChEMBL")
     keys = {key.removeprefix("choice-") for key in app.session_state}
     names = {name for group in GROUPS.values() for name in group.declared()}
-    assert names - keys == {"fold", *GROUPS["corruption"].declared()}
+    # A column's split has no fold, and only a backbone of the user's can be frozen.
+    assert names - keys == {"fold", "freeze", *GROUPS["corruption"].declared()}

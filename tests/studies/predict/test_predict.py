@@ -186,7 +186,7 @@ def test_the_training_files_columns_help_and_never_hinder(tmp_path):
 
 def test_new_graphs_stand_where_the_projection_places_them():
     run, model = molecule_run(), molecule_model()
-    found, on = answers(model, ["C1CC", acids()[5][0], "C" * 30]), fit_pca(run.embeddings)
+    found, on = answers(model, ["C1CC", acids()[5][0], "FS(F)(F)(F)(F)F"]), fit_pca(run.embeddings)
     figure = predictions_map(model, on, found, run)
     assert figure.table["row"].tolist() == [2, 3]
     np.testing.assert_allclose(figure.table[["x", "y"]].iloc[0], on.coordinates[5], atol=1e-6)
