@@ -205,7 +205,12 @@ def _show_examples() -> None:
         with st.container(border=True, gap=None):
             st.markdown(f"**{kind}**")
             for format, (title, layout) in formats.items():
-                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                with st.container(
+                    horizontal=True,
+                    vertical_alignment="center",
+                    wrap=False,
+                    key=f"format-row-{format}",
+                ):
                     st.markdown(title, width=110)
                     st.caption(layout, width="stretch")
                     st.download_button(
