@@ -67,7 +67,7 @@ with heading:
     canvas.projection_control(stored)
     with st.container(width="content"):
         export_menu(figure, selection, "map")
-    views.show_menu(stored, run, save)
+    is_menu_open = views.show_menu(stored, run, save)
 
 st.caption(widgets.escaped(f"{figure.caption} {figure.footnote}"))
 views.show_suggestion(run)
@@ -78,3 +78,5 @@ if not presenting.on():
         handout = st.container(width="content")
         st.caption("Each of these saves this state as a run.")
     publishing.offer(Site(run, view=digest(view.to_dict())), handout, save)
+if is_menu_open:
+    tuner.fit_other_covariances()

@@ -59,5 +59,5 @@ def with_reading(record: Mapping[str, Any]) -> Mapping[str, Any]:
         lines += summary(graphs, labelled)
         skipped += [source | row for row in skipped_rows(graphs)]
         notices += [f"{graphs.name}: {notice}" if source else notice for notice in graphs.notices]
-    notices = list(dict.fromkeys([*notices, *record.get("notices", ())]))
+    notices = list(dict.fromkeys([*record.get("notices", ()), *notices]))
     return {**record, "read": lines, "skipped": skipped, "notices": notices}

@@ -1,6 +1,6 @@
 """What the gestures on the Mixture page do to the visitor's choices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from gda_ui.map.history import UndoStack, history_of
 
 SELECTED, REVEALED, LEAVING = "map.component", "mixture-revealed", "mixture-leaving"
 
+_MOST_FITTED_AHEAD = 100_000  # Numbers in the embeddings.
 _ONE_STEP_BACK = {"slide": "k", "weight": "weight", "play": "em", "step": "em"}
 """Gestures of which Undo takes back a whole series."""
 
@@ -56,6 +57,15 @@ class Tuner:
             canvas.pane(run, self.projection, mixture.headline(run)),
             canvas.pane(other, self.other_projection, mixture.headline(other)),
         ]
+
+    def fit_other_covariances(self) -> None:
+        """Ahead of the visitor's choice, with their ellipses, on data where that is quick."""
+        method = mixture.method(self.stored)
+        is_small = self.stored.embeddings.size <= _MOST_FITTED_AHEAD
+        if isinstance(method, GaussianMixtures) and not method.slow and is_small:
+            for covariance in method.declared()["covariance"].choices:
+                other = replace(method, covariance=covariance, edits="")
+                _ = canvas.pane(mixture.refitted(self.stored, other), self.projection).ellipses
 
     def selected(self, pane: Pane) -> Component | None:
         text = state.get(SELECTED)[:9]

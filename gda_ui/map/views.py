@@ -35,9 +35,10 @@ def show_heading(stored: RunResult) -> None:
     st.markdown("**{}** on {} :gray[· {} · run {}]".format(*about, stored.id[:6]))
 
 
-def show_menu(stored: RunResult, run: RunResult, save: Callable[[], None]) -> None:
-    """Everything that the first screen does without."""
-    with st.popover("More", icon=":material/tune:"), st.container(key="mixture-menu"):
+def show_menu(stored: RunResult, run: RunResult, save: Callable[[], None]) -> bool:
+    """Everything that the first screen does without. Returns whether it is open."""
+    menu = st.popover("More", icon=":material/tune:", key="mixture-more", on_change="rerun")
+    with menu, st.container(key="mixture-menu"):
         names = ["Mixture", "Map", "Keep"]
         of_mixture, of_map, keep = st.tabs(names, key="mixture-tab", on_change="rerun")
         with of_mixture:
@@ -55,6 +56,7 @@ def show_menu(stored: RunResult, run: RunResult, save: Callable[[], None]) -> No
             _keep_controls(run, save)
             if keep.open:  # Listing the store is too slow for every run of the page.
                 _beside_control(run)
+    return bool(menu.open)
 
 
 def show_graph_panel(panes: Sequence[Pane]) -> list[list[Layer]]:

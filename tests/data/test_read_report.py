@@ -99,7 +99,7 @@ def test_a_command_says_what_it_read(store, tmp_path, capsys):
     ]
     assert command(capsys, *words).out.splitlines()[:4] == lines
     record = json.loads(command(capsys, *words, "--json").out)
-    assert (record["read"], record["notices"][0]) == (lines[:3], lines[3])
+    assert (record["read"], record["notices"][-1]) == (lines[:3], lines[3])
     assert [skip["row"] for skip in record["skipped"]] == [6]
 
     out, err = command(capsys, "predict", record["run"], path)

@@ -40,7 +40,10 @@ class HeldOut:
         validation = next(
             split.validation for split in self.splits if not np.isin(split.validation, test).any()
         )
-        train = np.setdiff1d(self.members, np.union1d(test, validation))
+        rest = np.setdiff1d(self.members, test)
+        if 2 * len(validation) > len(rest):  # It is one large group, such as a scaffold.
+            validation = rest[::5]
+        train = np.setdiff1d(rest, validation)
         return replace(self, splits=[Split(train, validation, test)])
 
     def measure(self, outputs: np.ndarray) -> Measurement:
