@@ -12,7 +12,6 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from rdkit import Chem, rdBase
 from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
 
@@ -21,6 +20,7 @@ from gda_core.data.readers import limits
 from gda_core.data.readers.listing import Shapes
 from gda_core.data.readers.molblock import has_loose_property, retyped
 from gda_core.data.readers.text import counted, quoted
+from gda_core.data.weisfeiler_lehman import numbered
 from gda_core.errors import BadData
 from gda_core.progress import Progress, Step, silent
 
@@ -121,8 +121,9 @@ def shapes(
     found.node_tags, found.edge_tags, found.problems = atoms.tags(), bonds.tags(), problems
     if postponed:
         counts[:] = list(map(bool, all_smiles))
-        codes, distinct = pd.factorize(pd.Series(filter(None, all_smiles), dtype=object))
-        found.node_tags = {POSTPONED: Tags(tuple(distinct), codes.astype(np.int32))}
+        read = np.array([smiles for smiles in all_smiles if smiles], dtype=object)
+        codes, examples = numbered(read)
+        found.node_tags = {POSTPONED: Tags(tuple(read[examples]), codes.astype(np.int32))}
     if mended:
         found.notices.append(
             f"Read {counted(len(mended), 'record')} with a faulty layout but a clear meaning, "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from gda_core.data.task import Classification, Regression, Task, censored_errors, values_and_bounds
 from gda_core.text import percent, value_text
@@ -126,6 +127,5 @@ def signed(score: float, metric: str) -> float:
 
 def roc_area(scores: np.ndarray, positive: np.ndarray) -> float:
     """The area under the ROC curve, from ranks; importing scikit-learn's costs a second."""
-    ordered, count = np.sort(scores), positive.sum()
-    ranks = (ordered.searchsorted(scores) + ordered.searchsorted(scores, "right") + 1) / 2
+    ranks, count = pd.Series(scores).rank().to_numpy(), positive.sum()
     return float((ranks[positive].sum() - count * (count + 1) / 2) / (count * (~positive).sum()))

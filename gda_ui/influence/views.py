@@ -114,7 +114,7 @@ def _show_table(scored: HeadInfluence, pane: Pane, chosen: Sequence[int]) -> Non
         st.caption("Tick a row to see its neighbours.", width="stretch")
         _download(table, name)
     row = _picked(table, f"{name}-{hash(tuple(chosen))}-{_view(scored)}", 212, run)
-    maps.show_neighbours(pane, len(run.labels) + int(row["sample"]))
+    maps.show_neighbours(pane, int(row["sample"]))
 
 
 def show_check(scored: HeadInfluence) -> None:

@@ -28,7 +28,6 @@ from gda_core.studies.map import (
 from gda_core.text import cell_text
 from gda_ui import current, hosting, jobs, services, state, widgets
 from gda_ui.export import download_table, show
-from gda_ui.plot import Selection
 
 NEIGHBOURS = 4
 
@@ -114,52 +113,24 @@ def _regions_control(chosen: MapView) -> None:
     )
 
 
-def show_selection(panes: Sequence[Pane], selection: Selection) -> None:
-    """Draw the graphs behind a clicked point, or list the points in a lasso."""
-    if selection.clicked is None and not selection.lassoed:
-        return
-    with st.container(border=True, key="selection"):
-        if selection.clicked is not None:
-            spot = Spot.of(selection.clicked)
-            show_neighbours(panes[spot.pane], spot.row)
-        else:
-            show_lasso(panes, selection.lassoed)
-    scroll_to_selection(hash((selection.clicked, selection.lassoed)))
-
-
-def show_neighbours(pane: Pane, row: int, key: str = "neighbours") -> None:
-    """A real graph and the graphs nearest to it, or the real graphs nearest to a sample."""
-    run, about = pane.run, pane.table.iloc[row]
-    is_sample, names = (
-        about["kind"] == "sample",
-        dict(zip(run.classes, run.class_names, strict=True)),
-    )
-    label, predicted = (
-        widgets.escaped(names.get(about[column]) or cell_text(about[column]))
-        for column in ("label", "predicted")
-    )
-    point = run.samples.points[about["number"]] if is_sample else run.embeddings[row]
-    found = zip(*nearest(run.embeddings, point, NEIGHBOURS + 1), strict=True)
+def show_neighbours(pane: Pane, sample: int) -> None:
+    """The real graphs that are nearest to a sample."""
+    run = pane.run
+    cell = pane.table["label"].iloc[len(run.labels) + sample]
+    names = dict(zip(run.classes, run.class_names, strict=True))
+    label = widgets.escaped(names.get(cell) or cell_text(cell))
+    found = zip(*nearest(run.embeddings, run.samples.points[sample], NEIGHBOURS + 1), strict=True)
     labels = run.label_texts(run.real)
     titles = {
         graph: f"{short_name(pane.graphs, graph)}\n{labels[graph]} · d = {distance:.2g}"
         for graph, distance in found
     }
-    if is_sample:
-        st.markdown(
-            f"**Sample {about['number']}**, labelled “{label}”, is an embedding, not a graph. "
-            "These real graphs are nearest to it."
-        )
-    else:
-        name = short_name(pane.graphs, row)
-        st.markdown(
-            f"**{widgets.escaped(name)}** ({about['part']}) is labelled “{label}” and is predicted "
-            f"as “{predicted}”. Its nearest neighbours follow it."
-        )
-        titles = {row: f"{name}\n(clicked)"} | {g: t for g, t in titles.items() if g != row}
-    shown = list(titles)[: NEIGHBOURS + 1]
-    figure = gallery(pane.graphs, shown, [titles[graph] for graph in shown], len(shown))
-    show(figure, key=key, height=210)
+    st.markdown(
+        f"**Sample {sample}**, labelled “{label}”, is an embedding, not a graph. "
+        "These real graphs are nearest to it."
+    )
+    figure = gallery(pane.graphs, list(titles), list(titles.values()), len(titles))
+    show(figure, key="neighbours", height=210)
 
 
 def show_lasso(panes: Sequence[Pane], points: Sequence[int]) -> None:
