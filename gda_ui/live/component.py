@@ -39,7 +39,7 @@ def live(
     def answer() -> Selection:
         if exchange.rerun and not is_page_run:
             st.rerun()
-        if is_page_run or not exchange.up_to_date:
+        if is_page_run or exchange.outdated:
             exchange.show(scene(not is_page_run))
         return _draw(key, on_gesture, height, view, options | {"fragment": True})
 
@@ -52,7 +52,7 @@ def live(
 def show_first(key: str) -> None:
     """In a widget's callback: run only that live view. Its browser then asks for the page."""
     if (exchange := _exchange(key)).client:
-        exchange.up_to_date, exchange.rerun, exchange.unsettled = False, False, True
+        exchange.outdated, exchange.rerun, exchange.unsettled = True, False, True
         st.rerun(f"live-{key}")
 
 

@@ -34,8 +34,10 @@ class Exchange:
     """Whether a control outside the view has changed, and the browser should ask for that run."""
     animation: Animation | None = None
     version: int = 0
-    up_to_date: bool = False
-    """Whether the browser has the frame of this version, and no gesture has changed it since."""
+    outdated: bool = False
+    """Whether a gesture or a control has changed the state that `animation` shows."""
+    delivered: bool = False
+    """Whether the browser has the frame of this version. Streamlit can drop one on its way."""
     notice: str = ""
 
     def receive(self, message: Mapping[str, Any], on_gesture: OnGesture | None) -> None:
@@ -44,7 +46,8 @@ class Exchange:
         self.client, self.serial = message["client"], message["serial"]
         self.picked, self.wanted = message["picked"], message["wanted"]
         self.rerun = message["rerun"]
-        self.up_to_date = not gestures and message["version"] == self.version
+        self.outdated |= bool(gestures)
+        self.delivered = message["version"] == self.version
         for gesture in gestures:
             self.notice = ""
             try:
@@ -54,7 +57,8 @@ class Exchange:
                 self.notice = without_paths(str(error))
 
     def show(self, animation: Animation) -> None:
-        self.animation, self.version, self.up_to_date = animation, self.version + 1, False
+        self.animation, self.version = animation, self.version + 1
+        self.outdated = self.delivered = False
 
     def picked_in(self, view: str) -> Mapping[str, Any]:
         """What was picked while the figure had these coordinates."""
@@ -79,7 +83,7 @@ class Exchange:
         data = view_json(self.animation) | {"family": family, "ahead": ahead, "frames": known}
         heard = {"client": self.client, "serial": self.serial}
         data["answer"] = heard | {"pause": pause, "unsettled": self.unsettled}
-        if not self.up_to_date:
+        if not self.delivered:
             frame = frame_json(self.animation.frame)
             data |= {"frame": frame, "version": self.version, "notice": self.notice}
         self.wanted, self.notice, self.unsettled = (), "", False

@@ -148,3 +148,15 @@ def test_every_edit_works_by_keyboard_and_by_touch_and_k_can_be_undone(browser, 
     app.press("Reset")
     app.go("Influence")  # With the gesture still under way.
     app.context.close()
+
+
+def test_a_map_that_is_lost_on_its_way_is_sent_again_whole(app):
+    """Streamlit drops a page's update when the answer to a request for frames overtakes it."""
+    open_map(app, "k=2")
+    app.sees("UMAP 1", PATIENCE_MS)
+    app.at_rest()
+    app.page.locator(".gda-live").evaluate("""({live}) => {
+        live.update = data => data.frame && delete live.update && live.connection.send()
+    }""")
+    app.page.get_by_role("radio", name="PCA").click()
+    app.sees("PC 1", 20_000)
