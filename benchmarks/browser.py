@@ -111,8 +111,7 @@ def edits_by_hand(app: App, data: str) -> None:
     app.press("More")
     for name in ("Diagonal", "Tied", "Spherical"):
         app.at_rest()
-        page.get_by_role("combobox", name="Covariance").click()
-        option = page.get_by_role("option", name=name)
+        option = page.get_by_role("radio", name=name)
         waits["Another covariance"].append(timed(app, option.click))
     for what, own in waits.items():
         report(f"{what} on {data}", own)

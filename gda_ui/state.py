@@ -6,7 +6,8 @@ A plain name, such as `backbone`, follows the visitor from page to page. A name 
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -37,6 +38,9 @@ class _Choices:
     """Shared choices that came with a run, and go with its data."""
     in_use: dict[str, str] = field(default_factory=dict)
     changed_at: float = -_LAG_SECONDS
+    published: dict[str, str] = field(default_factory=dict)
+    """The address that the browser was last given."""
+    quiet: bool = False
 
     def scope(self, name: str, page: str = "") -> dict[str, str]:
         return self.of_page[page or self.page] if "." in name else self.shared
@@ -54,7 +58,7 @@ def _choices() -> _Choices:
 def sync(page: str) -> None:
     """Take over the URL after a link or the Back button; restore it after a change of page."""
     choices, url = _choices(), st.query_params.to_dict()
-    is_new = url and url != choices.address
+    is_new = url and url not in (choices.address, choices.published)
     is_settled = time.monotonic() > choices.changed_at + _LAG_SECONDS
     if page != choices.page or (is_settled and TOUR_STEP not in url):
         choices.scope(TOUR_STEP).pop(TOUR_STEP, None)
@@ -82,7 +86,22 @@ def update(changes: Mapping[str, Any], page: str = "", borrowed: bool = False) -
         (choices.borrowed.add if borrowed else choices.borrowed.discard)(name)
     if choices.address != before:
         choices.changed_at = time.monotonic()
-        _publish()
+        if not choices.quiet:
+            _publish()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Updates inside reach the address with the page's next run.
+
+    A new address costs the browser as much as a frame, and is a step of its Back button.
+    """
+    choices = _choices()
+    choices.quiet = True
+    try:
+        yield
+    finally:
+        choices.quiet = False
 
 
 def replace(choices: Mapping[str, Any], page: str, keeping: tuple[str, ...] = ()) -> None:
@@ -119,9 +138,11 @@ def value(base: Settings, name: str, prefix: str = "") -> Any:
     return chosen
 
 
-def settings(base: S, prefix: str = "") -> S:
+def settings(base: S, prefix: str = "", without: Container[str] = ()) -> S:
     """`base` with the visitor's choices. Each is kept under `prefix` plus the setting's name."""
-    return base.updated({name: value(base, name, prefix) for name in base.declared()})
+    address = _choices().address
+    names = [name for name in base.declared() if prefix + name in address and name not in without]
+    return base.updated({name: value(base, name, prefix) for name in names})
 
 
 def in_use() -> dict[str, str]:
@@ -130,5 +151,7 @@ def in_use() -> dict[str, str]:
 
 
 def _publish() -> None:
-    if st.query_params.to_dict() != (address := _choices().address):
+    choices = _choices()
+    choices.published = address = choices.address
+    if st.query_params.to_dict() != address:
         st.query_params.from_dict(address)

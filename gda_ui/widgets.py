@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -71,8 +70,7 @@ def section(label: str, name: str, icon: str) -> DeltaGenerator | None:
 def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
     """The control for one setting; read it with `state.settings(base, prefix)`.
 
-    `look` goes to the Streamlit widget, and may replace the label or a slider's range. For a
-    list or a slider, its `after` is called when a change has been kept.
+    `look` goes to the Streamlit widget, and may replace the label or a slider's range.
     """
     if (declared := base.declared()[name]).by_hand:
         return
@@ -82,8 +80,6 @@ def control(base: Settings, name: str, prefix: str = "", **look: Any) -> None:
         st.text_input(**look, **binding(prefix + name, as_text(value)))
         return
     look |= binding(prefix + name, value, lambda new: None if new == getattr(base, name) else new)
-    if (after := look.pop("after", None)) is not None:
-        look["on_change"] = partial(_in_turn, look["on_change"], after)
     if isinstance(value, bool):
         st.toggle(**look)
     elif declared.choices:
@@ -134,11 +130,6 @@ def choices(
         label, list(options), format_func=options.__getitem__, **look, **binding(name, values)
     )
     return values
-
-
-def _in_turn(*calls: Callable[[], None]) -> None:
-    for call in calls:
-        call()
 
 
 def _number(declared: Setting, value: float, look: dict[str, Any]) -> None:

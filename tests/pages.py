@@ -29,10 +29,15 @@ def press(app, label):
     return rerun(app)
 
 
+def live_views(app):
+    protos = (one.proto for one in app.get("bidi_component"))
+    views = [(one, json.loads(one.json)[0]) for one in protos if one.component_name == "gda_live"]
+    return {data["key"]: (proto, data) for proto, data in views}
+
+
 def live_view(app, key):
     """The element of the live view with this key, and what it was sent."""
-    views = ((one.proto, json.loads(one.proto.json or "{}")) for one in app.get("bidi_component"))
-    return next((proto, data) for proto, data in views if data.get("key") == key)
+    return live_views(app)[key]
 
 
 def gesture(app, *reported, key="map"):

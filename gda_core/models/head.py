@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
 from gda_core.data.task import Task, censored_errors
 from gda_core.errors import BadData
-from gda_core.models.optimiser import Adam
 
 FINE_TUNING_RATE = 0.01
+
+_LARGEST_LOGIT = 500  # Beyond it, the exponential nears an overflow.
+_BETAS, _EPSILON = (0.9, 0.999), 1e-8  # Adam's usual ones.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,27 +56,34 @@ class Head:
     ) -> "Head":
         """Continue from this head with full-batch Adam on the weighted mean loss.
 
-        It draws no random number, so it is safe to call from the threads of a server.
+        It is in NumPy, since a call of torch's optimiser takes longer than a whole step here.
         """
-
-        def tensor(array: np.ndarray) -> torch.Tensor:
-            return torch.tensor(array, dtype=torch.float64)
-
         task = self.task.fit_target_scaler(y)
         start = self.standardised(task)
         # Samples run along the columns, which makes the softmax over a few classes fast.
-        inputs = tensor(np.vstack([embeddings.T, np.ones(len(embeddings))])).contiguous()
-        targets = tensor(task.encode_targets(y).T).contiguous()
-        shares = tensor(weights / weights.sum())
-        theta = tensor(np.column_stack([start.weight, start.bias])).contiguous()
-        optimiser = Adam([theta], FINE_TUNING_RATE)
-        for _ in range(epochs):
-            outputs = theta @ inputs
-            if task.is_regression:
-                errors = censored_errors(outputs - targets[:1], targets[1:])
-            else:
-                errors = outputs.softmax(dim=0) - targets
-            theta.grad = (errors * shares) @ inputs.T
-            optimiser.step()
-        result = theta.cpu().numpy()
-        return Head(result[:, :-1], result[:, -1], self.task).rescaled(task.mean, task.std)
+        inputs = np.ascontiguousarray(np.vstack([embeddings.T, np.ones(len(embeddings))]))
+        targets, shares = task.encode_targets(y).T.copy(), weights / weights.sum()
+        theta = np.column_stack([start.weight, start.bias]).astype(np.float64)
+        first, second = np.zeros_like(theta), np.zeros_like(theta)
+        for step in range(1, epochs + 1):
+            gradient = _gradient(theta, inputs, targets, shares, task)
+            first += (1 - _BETAS[0]) * (gradient - first)
+            second += (1 - _BETAS[1]) * (gradient**2 - second)
+            spread = np.sqrt(second / (1 - _BETAS[1] ** step)) + _EPSILON
+            theta -= FINE_TUNING_RATE / (1 - _BETAS[0] ** step) * first / spread
+        return Head(theta[:, :-1], theta[:, -1], self.task).rescaled(task.mean, task.std)
+
+
+def _gradient(
+    theta: np.ndarray, inputs: np.ndarray, targets: np.ndarray, shares: np.ndarray, task: Task
+) -> np.ndarray:
+    """Of the weighted loss in the rows of `theta`. Inputs and targets have a column per sample."""
+    if task.is_regression:
+        errors = censored_errors(theta @ inputs - targets[:1], targets[1:])
+        return np.asarray((errors * shares) @ inputs.T)
+    # Only the differences from the first class count, which halves the work for two classes.
+    outputs = (theta[1:] - theta[0]) @ inputs
+    top = outputs.max(axis=0, initial=0) if outputs.max(initial=0) > _LARGEST_LOGIT else 0.0
+    odds = np.exp(outputs - top)
+    others = ((odds / (odds.sum(axis=0) + np.exp(-top)) - targets[1:]) * shares) @ inputs.T
+    return np.vstack([-others.sum(axis=0), others])

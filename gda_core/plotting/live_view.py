@@ -4,7 +4,7 @@ import html
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.resources import files
@@ -129,11 +129,13 @@ def _block(block: Block) -> Json:
         case Slider():
             texts = [f"{value:.0%}" if block.percent else f"{value:g}" for value in block.values]
             at = int(np.abs(np.subtract(block.values, block.value)).argmin())
-            written = asdict(block) | {"values": list(block.values), "texts": texts, "at": at}
+            written = vars(block) | {"values": list(block.values), "texts": texts, "at": at}
         case Table():
-            written = asdict(block) | {"colours": [_css_colour(one) for one in block.colours]}
+            written = vars(block) | {"colours": [_css_colour(one) for one in block.colours]}
+        case Buttons():
+            written = vars(block) | {"buttons": [vars(button) for button in block.buttons]}
         case _:
-            written = asdict(block)
+            written = dict(vars(block))
     if isinstance(block, Text | Buttons):
         written["colour"] = _css_colour(block.colour)
     return written | {"type": type(block).__name__}

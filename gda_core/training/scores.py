@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from gda_core.data.task import Classification, Regression, Task, censored_errors, values_and_bounds
 from gda_core.text import percent, value_text
@@ -126,6 +125,10 @@ def signed(score: float, metric: str) -> float:
 
 
 def roc_area(scores: np.ndarray, positive: np.ndarray) -> float:
-    """The area under the ROC curve, from ranks; importing scikit-learn's costs a second."""
-    ranks, count = pd.Series(scores).rank().to_numpy(), positive.sum()
-    return float((ranks[positive].sum() - count * (count + 1) / 2) / (count * (~positive).sum()))
+    """The share of pairs in the right order, ties by half. scikit-learn is slow to import."""
+    others = np.sort(scores[~positive])
+    below, up_to = (
+        others.searchsorted(scores[positive]),
+        others.searchsorted(scores[positive], "right"),
+    )
+    return float((below + up_to).mean() / (2 * len(others)))

@@ -1,6 +1,6 @@
 """The Streamlit component around the live view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -49,11 +49,14 @@ def live(
     return exchange.animation.frame.figure, selection
 
 
-def show_first(key: str) -> None:
-    """In a widget's callback: run only that live view. Its browser then asks for the page."""
-    if (exchange := _exchange(key)).client:
-        exchange.outdated, exchange.rerun, exchange.unsettled = True, False, True
-        st.rerun(f"live-{key}")
+def show_first(key: str, changes: Mapping[str, Any]) -> None:
+    """In a widget's callback: make choices, and run only that live view. The page runs later."""
+    with state.quietly():
+        state.update(changes)
+    if not (exchange := _exchange(key)).client:
+        st.rerun()
+    exchange.outdated, exchange.rerun, exchange.unsettled = True, False, True
+    st.rerun(f"live-{key}")
 
 
 def play(
@@ -131,16 +134,16 @@ def _draw(
     def received() -> None:
         # A message can arrive after a change of page, when the widget's state is gone.
         if message := (st.session_state.get(widget) or {}).get("message"):
-            exchange.receive(message, on_gesture)
+            with state.quietly():
+                exchange.receive(message, on_gesture)
 
     assert exchange.animation is not None
     figure, picked = exchange.animation.frame.figure, exchange.picked_in(view)
     data: dict[str, Any] = {"key": key, "name": figure.name, "title": figure.title}
     data["scripts"] = _scripts()
     data |= {"height": height, "view": view, "picked": picked, "options": options}
-    _component()(
-        key=widget, data=data | exchange.answer(), height="content", on_message_change=received
-    )
+    sent = [data | exchange.answer()]  # Streamlit would search a bare dict for data frames.
+    _component()(key=widget, data=sent, height="content", on_message_change=received)
     return selection_in(figure, picked)
 
 

@@ -114,10 +114,10 @@ function update(root, LiveView) {
 }
 
 export default function (component) {
-  const { parentElement, data } = component;
+  const { parentElement, setStateValue, data: [data] } = component;
   let root = parentElement.querySelector(".gda-live");
   root ??= parentElement.appendChild(Object.assign(document.createElement("div"), { className: "gda-live" }));
-  root.latest = component;
+  root.latest = { data, setStateValue };
   root.style.setProperty("--gda-height", data.height ? `calc(${data.height} * var(--gda-unit, 1px))` : "var(--gda-fill)");
   root.style.minHeight = "var(--gda-height)"; // Keeps its room while the scripts load.
   load(data.scripts).then(

@@ -21,6 +21,7 @@ from gda_core.studies.map import score_table
 from gda_ui import current, hosting, jobs, services, state, widgets
 
 _MAIN = ("k", "covariance")
+_SHAPES = {"full": "Full", "diag": "Diagonal", "tied": "Tied", "spherical": "Spherical"}
 _USUAL_K = 50
 _NO_EDITS = "~"
 """In an address, it sets aside the edits that a run was saved with."""
@@ -85,10 +86,23 @@ def main_controls(run: RunResult) -> None:
     covariance_control(run)
 
 
-def covariance_control(run: RunResult, after: Callable[[], None] | None = None) -> None:
-    if "covariance" in (base := _base(run)).declared():
-        shapes = {"full": "Full", "diag": "Diagonal", "tied": "Tied", "spherical": "Spherical"}
-        widgets.control(base, "covariance", after=after, format_func=shapes.__getitem__)
+def covariance_control(
+    run: RunResult, keep: Callable[[dict[str, Any]], None] = state.update
+) -> None:
+    if (declared := (base := _base(run)).declared().get("covariance")) is None:
+        return
+
+    def choose(shape: str) -> None:
+        keep({declared.name: None if shape == getattr(base, declared.name) else shape})
+
+    st.segmented_control(
+        declared.label,
+        _SHAPES,
+        format_func=_SHAPES.__getitem__,
+        required=True,
+        help=widgets.escaped(declared.help),
+        **widgets.binding(declared.name, state.value(base, declared.name), on_change=choose),
+    )
 
 
 def more_controls(run: RunResult, narrow: bool = False) -> None:
@@ -170,8 +184,8 @@ def headline(run: RunResult) -> str:
 
 def _unedited(run: RunResult) -> DensityMethod:
     base = _base(run)
-    names = [name for name, setting in base.declared().items() if not setting.by_hand]
-    return base.updated({name: state.value(base, name) for name in names})
+    by_hand = [name for name, setting in base.declared().items() if setting.by_hand]
+    return state.settings(base, without=by_hand)
 
 
 def _with_edits(run: RunResult, chosen: GaussianMixtures) -> GaussianMixtures:
@@ -196,6 +210,7 @@ def _saved_edits(run: RunResult, chosen: GaussianMixtures) -> str:
     return getattr(own, "edits", "") if is_same_fit else ""
 
 
+@lru_cache(maxsize=16)
 def _fit_key(run: RunResult, chosen: GaussianMixtures) -> str:
     return digest(run.trained.key, chosen.for_fitting().to_dict())[:6]
 

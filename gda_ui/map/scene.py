@@ -68,7 +68,7 @@ class MixtureScene:
             figure = partial_figure(panes[0], view) if partial else map_figure(panes, view)
         frame = Frame(
             with_selection(figure, panes[0], selected),
-            side=self._side(panes[0], selected, quick),
+            side=self._side(panes[0], method, selected, quick),
             selected=selected and selected.id,
             partial=partial,
         )
@@ -87,9 +87,9 @@ class MixtureScene:
             view = view.updated({"colour": "class"})  # As it is after a change of K.
 
         def frame(at: int) -> Frame:
-            run = mixture.refitted(stored, replace(method, k=at + 1, edits=""))
-            own = Pane(run, pane.graphs, pane.projection)
-            side = self._side(own, None, quick=True, is_ahead=True)
+            other = replace(method, k=at + 1, edits="")
+            own = Pane(mixture.refitted(stored, other), pane.graphs, pane.projection)
+            side = self._side(own, other, None, quick=True, is_ahead=True)
             return Frame(partial_figure(own, view), side=side, partial=True)
 
         count = mixture.highest_k(k)
@@ -100,12 +100,15 @@ class MixtureScene:
         return LazyFrames(count, frame, family, ahead if self._can_be_partial(view) else [])
 
     def _side(
-        self, pane: Pane, selected: Component | None, quick: bool, is_ahead: bool = False
+        self,
+        pane: Pane,
+        method: DensityMethod,
+        selected: Component | None,
+        quick: bool,
+        is_ahead: bool = False,
     ) -> list[Block]:
         """A frame that is made ahead serves every visitor, so it holds nothing of this one's."""
         run, stored = pane.run, self.tuner.stored
-        method = run.spec.refit if is_ahead else mixture.method(stored)
-        assert isinstance(method, DensityMethod)
         # Asking again for every new state keeps the test score from steering the next move.
         with_test = not is_ahead and st.session_state.get(REVEALED) == run.id
         blocks = [*_k_controls(run, method), _samples_slider(method)]

@@ -1,6 +1,5 @@
 """Whatever was clicked before, a page shows what a fresh load of its address shows."""
 
-import json
 import os
 import random
 import re
@@ -9,7 +8,7 @@ import pytest
 
 import gda_core as gda
 from gda_ui.navigation import FROM_LESSONS, SECTIONS
-from tests.pages import after_jobs, open_page, rerun, text_of
+from tests.pages import after_jobs, live_views, open_page, rerun, text_of
 
 pytestmark = pytest.mark.slow
 
@@ -53,7 +52,7 @@ def settled(app):
 def view_of(app):
     """Its words, its controls, its tables and its figures."""
     widgets = (*app.selectbox, *app.button_group, *app.toggle, *app.slider, *app.multiselect)
-    sent = (json.loads(one.proto.json or "{}") for one in app.get("bidi_component"))
+    sent = (data for _, data in live_views(app).values())
     return [
         *text_of(app).splitlines(),
         *sorted(f"{widget.label}: {widget.value}" for widget in widgets),

@@ -2,24 +2,16 @@
 
 import { element, followPointer } from "./dom.js";
 import { arrange, planned } from "./layout.js";
-import { axisOf, inside } from "./sheet.js";
-import { enlarge, parse, SYMBOLS } from "./spec.js";
+import { axisOf, inside, Sheet, suitsSheet } from "./sheet.js";
+import { enlarge, parse, SYMBOLS, tinted } from "./spec.js";
 
-const WEBGL_FROM = 6000; // Points in a figure.
-const RIMLESS_FROM = 1500; // From here, the markers' rims would make a slider lag.
+const RASTER_FROM = 500; // Points in a figure. So many SVG elements slow down every frame of the page.
 const TOOLS = [
   ["zoom", "Zoom", "zoombox"],
   ["pan", "Pan", "pan"],
   ["lasso", "Lasso Select", "lasso"],
   ["reset", "Reset view", "home"],
 ];
-
-let webgl;
-function hasWebGL() {
-  const options = { failIfMajorPerformanceCaveat: true };
-  webgl ??= Boolean(document.createElement("canvas").getContext("webgl", options));
-  return webgl;
-}
 
 export class FigureView {
   // `onPick` is given `picked` whenever the viewer changes it, or changes `zoom`.
@@ -30,6 +22,7 @@ export class FigureView {
     this.queue = Promise.resolve();
     this.legend = element("div", { className: "gda-legend" });
     this.canvas = element("div", { className: "gda-canvas" });
+    this.sheet = new Sheet(this.canvas);
     this.toolbar = element("div", { className: "gda-tools" });
     this.header = element("div", { className: "gda-header" }, this.legend, this.toolbar);
     root.classList.add("gda-figure");
@@ -109,7 +102,7 @@ export class FigureView {
       dragmode: this.tool,
       newselection: { line: { color: theme.ink } },
     });
-    await this.Plotly.react(this.canvas, this.traces(spec), layout, {
+    await this.Plotly.react(this.canvas, this.forPlotly(this.traces(spec), layout), layout, {
       displayModeBar: false,
       scrollZoom: false,
       doubleClick: false,
@@ -118,6 +111,7 @@ export class FigureView {
       typesetMath: false,
     });
     if (!this.listening) this.listen();
+    this.drawRaster();
     this.onPaint?.(json);
     this.root.dataset.theme = this.theme;
     this.root.dataset.paints = Number(this.root.dataset.paints) + 1;
@@ -128,14 +122,6 @@ export class FigureView {
     const { clicked, hidden, lasso } = this.picked;
     traces.forEach((trace, at) => (trace.uid = `${trace.meta.glides ? "glides" : "stays"}${at}`));
     const shown = traces.filter(({ meta }) => !meta.keys.some((k) => hidden.includes(legend[k].id)));
-    const markers = shown.filter((trace) => trace.mode === "markers");
-    const count = markers.reduce((sum, trace) => sum + trace.x.length, 0);
-    for (const { marker } of markers) {
-      if (count >= RIMLESS_FROM && marker.line.color) marker.line.width = 0;
-    }
-    // WebGL has a cost for each trace, and a gallery has many small ones.
-    const type = count >= WEBGL_FROM && panels.length <= 4 && hasWebGL() ? "scattergl" : "scatter";
-    for (const trace of markers) trace.type = trace.meta.glides ? "scatter" : type;
     const selectable = shown.filter((trace) => trace.customdata);
     if (lasso) {
       // The lasso is a region, so points that move enter it and leave it.
@@ -148,17 +134,34 @@ export class FigureView {
       shown.push({ x, y, ...axes, ...shade, mode: "lines", line, hoverinfo: "skip" });
     }
     const lassoed = new Set(this.picked.lassoed);
-    const anyLassoed = selectable.some((trace) => trace.customdata.some((id) => lassoed.has(id)));
+    this.lit = selectable.some((trace) => trace.customdata.some((id) => lassoed.has(id))) ? lassoed : null;
     for (const trace of selectable) {
       const { customdata: ids, x, y, xaxis, yaxis } = trace;
-      if (anyLassoed) trace.selectedpoints = [...ids.keys()].filter((i) => lassoed.has(ids[i]));
+      if (this.lit) trace.selectedpoints = [...ids.keys()].filter((i) => lassoed.has(ids[i]));
       const at = ids.indexOf(clicked);
       if (at < 0) continue;
       const size = (trace.marker.size[at] ?? trace.marker.size) + 11;
       const marker = { symbol: "circle-open", size, color: theme.ink, line: { width: 2 } };
-      shown.push({ type, x: [x[at]], y: [y[at]], xaxis, yaxis, marker, hoverinfo: "skip" });
+      shown.push({ x: [x[at]], y: [y[at]], xaxis, yaxis, marker, hoverinfo: "skip" });
     }
     return shown;
+  }
+
+  // In a large figure, sheets draw the markers and all that glides. Plotly keeps their hover texts.
+  forPlotly(traces, { coloraxis }) {
+    const own = traces.filter((trace) => trace.meta && suitsSheet(trace));
+    const count = own.reduce((sum, { marker, x }) => sum + (marker ? x.length : 0), 0);
+    const needsPlotly = (trace) => trace.type === "heatmap" || (trace.meta?.glides && !own.includes(trace));
+    this.isRaster = count >= RASTER_FROM && !traces.some(needsPlotly);
+    this.still = this.isRaster ? own.filter(({ meta }) => !meta.glides).map((trace) => tinted(trace, coloraxis)) : [];
+    this.sheet.canvas.style.zIndex = own[0]?.meta.glides ? -1 : -3; // Over or under what glides.
+    if (!this.isRaster) return traces;
+    const unseen = ({ marker }) => (marker ? { marker: { ...marker, maxdisplayed: 1 } } : { mode: "none" });
+    return traces.map((trace) => (own.includes(trace) ? { ...trace, ...unseen(trace), uid: `raster${trace.uid}` } : trace));
+  }
+
+  drawRaster() {
+    this.sheet.draw(this.still, this.lit);
   }
 
   // On a touch screen, a drag scrolls the page until a tool is chosen.
@@ -263,12 +266,15 @@ export class FigureView {
     this.listening = true;
     const { canvas } = this;
     canvas.addEventListener("pointerdown", (event) => this.brush(event), { capture: true });
-    canvas.on("plotly_afterplot", () => this.onPlot?.());
-    canvas.on("plotly_relayouting", () => canvas.classList.add("gda-panning"));
+    const follow = () => {
+      this.drawRaster();
+      this.onPlot?.();
+    };
+    canvas.on("plotly_relayouting", follow);
     canvas.on("plotly_hover", ({ points }) => (this.hovered = points.map((point) => point.customdata).find(Number.isInteger)));
     canvas.on("plotly_unhover", () => (this.hovered = undefined));
     canvas.on("plotly_relayout", (change) => {
-      canvas.classList.remove("gda-panning");
+      follow();
       if (!Object.keys(change).some((name) => name.includes(".range"))) return;
       for (const [name, axis] of Object.entries(canvas.layout)) {
         if (/^[xy]axis/.test(name) && axis.autorange !== true && axis.range) {

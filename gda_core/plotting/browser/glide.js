@@ -1,23 +1,24 @@
 // Moves a figure smoothly from one frame to the next.
 //
 // Plotly paints whole frames, at rest. While the gliding layers are anywhere else, Plotly's are
-// hidden and a Sheet draws them, which takes a few milliseconds. A figure without gliding layers
-// can glide as a whole, by one Plotly paint after another.
+// hidden and a Sheet draws them, which takes a few milliseconds. In a large figure it always does.
+// A figure without gliding layers can glide as a whole, by one Plotly paint after another.
 
 import { prefersStillness } from "./dom.js";
 import { blend, route } from "./route.js";
 import { Sheet, strokes } from "./sheet.js";
-import { enlarge, parse, unpacked } from "./spec.js";
+import { enlarge, parse, tinted, unpacked } from "./spec.js";
 
 export const GLIDE_MS = 200;
 const REST_MS = 120; // A paint would hold up a frame that follows sooner.
 
 // A figure's gliding traces. `print` is equal for two figures in which they lie alike.
 function gliding(json, view) {
-  const { traces, legend, themes, fontSize } = JSON.parse(json);
+  const { traces, layout, legend, themes, fontSize } = JSON.parse(json);
   const own = traces.filter((trace) => trace.meta.glides);
   const print = own.map(({ xaxis, x, y }) => xaxis + x.floats + y.floats).join();
-  const spec = { traces: unpacked(own, themes[view.theme]), fontSize };
+  const coloraxis = unpacked(layout.coloraxis, themes[view.theme]);
+  const spec = { traces: unpacked(own, themes[view.theme]).map((trace) => tinted(trace, coloraxis)), fontSize };
   enlarge(spec, view.magnified ?? view.magnification());
   for (const trace of spec.traces) {
     trace.keys = trace.meta.keys.map((key) => legend[key].id);
@@ -85,11 +86,11 @@ export class Glider {
 
   draw() {
     if (!this.painted) return;
-    const { picked, canvas } = this.view;
+    const { picked, canvas, isRaster, lit } = this.view;
     const away = Boolean(this.glide) || this.goal.json !== this.painted;
     const shown = this.now.filter(({ keys }) => !keys.some((key) => picked.hidden.includes(key)));
     canvas.classList.toggle("gda-gliding", away && this.now.length > 0);
-    this.sheet.draw(away ? shown : []);
+    this.sheet.draw(away || isRaster ? shown : [], lit);
     this.onDraw(shown);
   }
 

@@ -82,14 +82,17 @@ export class Outlines {
 
   // The highest corner of an outline where its tag covers no other, or else the highest.
   freeCorner(trace, { x, y }, taken) {
-    const room = TAG_PX.map((length) => length * this.view.magnified);
-    const isFree = (at) => {
-      const pixels = this.pixels(trace, x[at], y[at]);
-      return taken.every((other) => other.some((value, axis) => Math.abs(value - pixels[axis]) >= room[axis]));
-    };
-    const downwards = [...y.keys()].sort((a, b) => y[b] - y[a]);
-    const at = downwards.find(isFree) ?? downwards[0];
-    taken.push(this.pixels(trace, x[at], y[at]));
+    const [wide, high] = TAG_PX.map((length) => length * this.view.magnified);
+    const [across, down] = [trace.xaxis, trace.yaxis].map((id) => this.toPixel(id));
+    let [highest, free] = [0, -1];
+    for (let at = 0; at < y.length; at++) {
+      if (y[at] > y[highest]) highest = at;
+      if (y[at] <= y[free]) continue;
+      const [left, top] = [across(x[at]), down(y[at])];
+      if (taken.every((other) => Math.abs(other[0] - left) >= wide || Math.abs(other[1] - top) >= high)) free = at;
+    }
+    const at = free < 0 ? highest : free;
+    taken.push([across(x[at]), down(y[at])]);
     return [x[at], y[at]];
   }
 
@@ -108,16 +111,14 @@ export class Outlines {
     this.put(this.grip, trace, part.x[corner], part.y[corner]);
   }
 
-  // Where a place of a trace's panel is on screen, or the edge that is nearest to it.
-  pixels({ xaxis, yaxis }, ...place) {
-    return [xaxis, yaxis].map((id, at) => {
-      const axis = axisOf(this.view.canvas, id);
-      return axis ? axis._offset + Math.max(0, Math.min(axis.l2p(place[at]), axis._length)) : 0;
-    });
+  // From a value on an axis to its pixel, or to the edge that is nearest to it.
+  toPixel(id) {
+    const axis = axisOf(this.view.canvas, id);
+    return (value) => (axis ? axis._offset + Math.max(0, Math.min(axis.l2p(value), axis._length)) : 0);
   }
 
-  put(mark, trace, ...place) {
-    const pixels = this.pixels(trace, ...place);
+  put(mark, { xaxis, yaxis }, x, y) {
+    const pixels = [this.toPixel(xaxis)(x), this.toPixel(yaxis)(y)];
     mark.style.translate = `calc(${pixels[0].toFixed(1)}px - 50%) calc(${pixels[1].toFixed(1)}px - 50%)`;
   }
 
@@ -195,9 +196,9 @@ export class Outlines {
   finish(kept) {
     const { id, centre, shift, factor } = this.edit;
     this.edit = null;
-    if (kept) this.focus(id);
     if (kept && shift.some(Boolean)) this.report("move", id, centre[0] + shift[0], centre[1] + shift[1]);
     if (kept && factor !== 1) this.report("scale", id, factor);
+    if (kept) this.focus(id);
     this.onRest();
   }
 

@@ -4,8 +4,8 @@ import { element } from "./dom.js";
 import { SYMBOLS } from "./spec.js";
 
 const PLOTLY_SYMBOLS = { x: "cross", cross: "plus", "triangle-up": "triangle", "line-ns": "tick" };
-const MOST_SPRITES = 500;
-const MOST_LOOKS = 12; // Of a trace that is drawn from sprites.
+const MOST_SPRITES = 2000;
+const DIMMED = 0.2; // As Plotly draws the points outside a selection.
 const [shapes, sprites] = [{}, new Map()];
 
 // Whether a point lies in the polygon with the corners `x` and `y`.
@@ -29,24 +29,24 @@ export function strokes({ x, y }) {
   return found;
 }
 
-// A marker, drawn once. Copying it takes a fraction of the time of drawing it again.
-function sprite(symbol, colour, size, width) {
-  const key = `${symbol} ${colour} ${size} ${width} ${devicePixelRatio}`;
-  if (sprites.has(key)) return sprites.get(key);
-  if (sprites.size > MOST_SPRITES) sprites.clear();
-  const side = 2 * Math.ceil((0.75 * size + width) * devicePixelRatio + 1);
-  const canvas = new OffscreenCanvas(side, side);
-  mark(canvas.getContext("2d"), symbol, colour, size, width, side / 2, side / 2);
-  return sprites.set(key, canvas.transferToImageBitmap()).get(key);
+export function suitsSheet({ mode, meta, error_x, error_y }) {
+  return mode === "markers" ? !error_x && !error_y : mode === "lines" && meta.glides;
 }
 
-// The place is in the pixels of the device.
-function mark(pen, symbol, colour, size, width, across, down) {
-  const [name, scale] = [symbol.replace(/-open$/, ""), size / 9];
+// A marker, drawn once. Copying it takes a fraction of the time of drawing it again.
+function sprite(symbol, colour, size, { width = 0, color: rim } = {}) {
+  const key = `${symbol} ${colour} ${size} ${width} ${rim} ${devicePixelRatio}`;
+  if (sprites.has(key)) return sprites.get(key);
+  if (sprites.size > MOST_SPRITES) sprites.clear();
+  const side = 2 * Math.ceil((0.7 * size + width / 2) * devicePixelRatio);
+  const canvas = new OffscreenCanvas(side, side);
+  const [pen, name, scale] = [canvas.getContext("2d"), symbol.replace(/-open$/, ""), size / 9];
   const shape = (shapes[name] ??= new Path2D(SYMBOLS[PLOTLY_SYMBOLS[name] ?? name]));
-  pen.setTransform(scale * devicePixelRatio, 0, 0, scale * devicePixelRatio, across, down);
-  if (name === symbol) Object.assign(pen, { fillStyle: colour }).fill(shape);
-  else Object.assign(pen, { strokeStyle: colour, lineWidth: width / scale }).stroke(shape);
+  pen.setTransform(scale * devicePixelRatio, 0, 0, scale * devicePixelRatio, side / 2, side / 2);
+  Object.assign(pen, { fillStyle: colour, strokeStyle: rim ?? colour, lineWidth: width / scale });
+  if (name === symbol) pen.fill(shape);
+  if (width) pen.stroke(shape);
+  return sprites.set(key, canvas.transferToImageBitmap()).get(key);
 }
 
 // A transparent canvas under Plotly's marks, for what must be drawn faster than Plotly can.
@@ -57,8 +57,9 @@ export class Sheet {
     plot.append(this.canvas);
   }
 
-  // Takes traces of plain markers or strokes, whose strokes are listed in `parts`.
-  draw(traces) {
+  // Takes traces of plain markers, or of strokes that are listed in `parts`. With a set of `lit`
+  // ids, the points with other ids are dimmed.
+  draw(traces, lit = null) {
     const { plot, canvas } = this;
     if (!traces.length && !canvas.width) return;
     const { width = 0, height = 0 } = (traces.length && plot._fullLayout) || {};
@@ -73,46 +74,41 @@ export class Sheet {
     for (const trace of traces) {
       const [x, y] = [trace.xaxis, trace.yaxis].map((id) => axisOf(plot, id));
       if (!x || !y) continue;
-      const pixel = (of, at) => [x._offset + x.l2p(of.x[at]), y._offset + y.l2p(of.y[at])];
+      const [across, down] = [x, y].map((axis) => (value) => axis._offset + axis.c2p(value));
       pen.save();
       pen.beginPath();
       pen.rect(x._offset, y._offset, x._length, y._length);
       pen.clip();
-      if (trace.parts) this.lines(pen, trace, pixel);
-      if (trace.marker) this.markers(pen, trace, pixel);
+      if (trace.parts) this.lines(pen, trace, across, down);
+      if (trace.marker) this.markers(pen, trace, across, down, trace.customdata && lit);
       pen.restore();
     }
   }
 
-  markers(pen, trace, pixel) {
-    const { color, opacity, size, symbol, line } = trace.marker;
-    const count = (values) => (typeof values === "object" ? new Set(values).size : 1);
-    const [isPlain, width] = [count(color) * count(size) <= MOST_LOOKS, line?.width ?? 0];
+  markers(pen, { x, y, customdata, marker: { color, opacity, size, symbol, line } }, across, down, lit) {
     const ratio = devicePixelRatio;
     pen.globalAlpha = opacity;
     pen.resetTransform();
-    for (let at = 0, image, look = []; at < trace.x.length; at++) {
-      const [colour, own] = [typeof color === "string" ? color : color[at], size[at] ?? size];
-      const place = pixel(trace, at);
-      const [across, down] = [place[0] * ratio, place[1] * ratio];
-      if (!isPlain) {
-        mark(pen, symbol, colour, own, width, across, down);
-        continue;
+    for (let at = 0, image, half, colour, own; at < x.length; at++) {
+      const [newColour, newSize] = [typeof color === "string" ? color : color[at], Math.round(2 * (size[at] ?? size)) / 2];
+      if (!newSize) continue;
+      if (newColour !== colour || newSize !== own) {
+        [colour, own] = [newColour, newSize];
+        image = sprite(symbol, colour, own, line);
+        half = image.width / 2;
       }
-      if (colour !== look[0] || own !== look[1]) [image, look] = [sprite(symbol, colour, own, width), [colour, own]];
-      pen.drawImage(image, Math.round(across - image.width / 2), Math.round(down - image.height / 2));
+      if (lit) pen.globalAlpha = lit.has(customdata[at]) ? opacity : DIMMED * opacity;
+      pen.drawImage(image, Math.round(across(x[at]) * ratio - half), Math.round(down(y[at]) * ratio - half));
     }
   }
 
-  lines(pen, { parts, line, fill, fillcolor, opacity = 1 }, pixel) {
-    const [path, area] = [new Path2D(), new Path2D()];
-    for (const part of parts) {
-      const one = new Path2D();
-      for (let at = 0; at < part.x.length; at++) one.lineTo(...pixel(part, at));
-      path.addPath(one);
-      const feet = { x: [part.x.at(-1), part.x[0]], y: [0, 0] };
-      if (fill === "tozeroy") for (const at of [0, 1]) one.lineTo(...pixel(feet, at));
-      area.addPath(one);
+  lines(pen, { parts, line, fill, fillcolor, opacity = 1 }, across, down) {
+    const path = new Path2D();
+    for (const { x, y } of parts) x.forEach((value, at) => path[at ? "lineTo" : "moveTo"](across(value), down(y[at])));
+    let area = path;
+    if (fill === "tozeroy" && parts.length) {
+      area = new Path2D(path);
+      for (const foot of [parts.at(-1).x.at(-1), parts.at(-1).x[0]]) area.lineTo(across(foot), down(0));
     }
     Object.assign(pen, { fillStyle: fillcolor, strokeStyle: line.color, lineWidth: line.width, globalAlpha: opacity });
     pen.setLineDash(line.dash === "5px,4px" ? [5, 4] : []);

@@ -1,5 +1,7 @@
 // Reads the figures that plotly_renderer.py writes.
 
+const SHADES = 60; // Of a colour scale, on a canvas.
+
 export const SYMBOLS = {
   circle: "M4.5 0A4.5 4.5 0 1 1-4.5 0A4.5 4.5 0 1 1 4.5 0Z",
   square: "M-4-4H4V4H-4Z",
@@ -23,8 +25,9 @@ export function unpacked(value, theme, key = "") {
   }
   if (typeof value.floats === "string") {
     const text = atob(value.floats);
-    const { buffer } = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-    return value.bits === 32 ? new Float32Array(buffer) : new Float64Array(buffer);
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+    return value.bits === 32 ? new Float32Array(bytes.buffer) : new Float64Array(bytes.buffer);
   }
   const entries = Object.entries(value).map(([name, part]) => [name, unpacked(part, theme, name)]);
   return Object.fromEntries(entries);
@@ -34,6 +37,20 @@ export function parse(json, themeName) {
   const spec = JSON.parse(json);
   const theme = spec.themes[themeName];
   return { ...unpacked(spec, theme), theme };
+}
+
+// A trace with colours in place of its markers' values on the colour axis.
+export function tinted(trace, coloraxis) {
+  if (!trace.marker?.coloraxis) return trace;
+  const { cmin, cmax, colorscale } = coloraxis;
+  const stops = colorscale.map(([, colour]) => colour.match(/\w\w/g).map((pair) => parseInt(pair, 16)));
+  const shades = Array.from({ length: SHADES + 1 }, (_, shade) => {
+    const place = ((stops.length - 1) * shade) / SHADES;
+    const [low, high] = [stops[Math.floor(place)], stops[Math.ceil(place)]];
+    return `rgb(${low.map((part, at) => Math.round(part + (high[at] - part) * (place % 1)))})`;
+  });
+  const shadeOf = (value) => shades[Math.round(SHADES * Math.max(0, Math.min((value - cmin) / (cmax - cmin) || 0, 1)))];
+  return { ...trace, marker: { ...trace.marker, color: Array.from(trace.marker.color, shadeOf) } };
 }
 
 // Makes text and marks larger, as they must be when presenting.
