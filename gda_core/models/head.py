@@ -86,4 +86,4 @@ def _gradient(
     top = outputs.max(axis=0, initial=0) if outputs.max(initial=0) > _LARGEST_LOGIT else 0.0
     odds = np.exp(outputs - top)
     others = ((odds / (odds.sum(axis=0) + np.exp(-top)) - targets[1:]) * shares) @ inputs.T
-    return np.vstack([-others.sum(axis=0), others])
+    return np.concatenate([-others.sum(axis=0, keepdims=True), others])

@@ -28,8 +28,8 @@ function gliding(json, view) {
 }
 
 export class Glider {
-  // `onDraw` is given the visible gliding traces, wherever they are.
-  constructor(view, onDraw = () => {}) {
+  // `onDraw` is given the visible gliding traces, wherever they are, and returns any to draw over them.
+  constructor(view, onDraw = () => []) {
     Object.assign(this, { view, onDraw, sheet: new Sheet(view.canvas), now: [], goal: null });
     view.adjust = (spec) => this.blendInto(spec);
     view.onPlot = () => this.draw();
@@ -90,8 +90,11 @@ export class Glider {
     const away = Boolean(this.glide) || this.goal.json !== this.painted;
     const shown = this.now.filter(({ keys }) => !keys.some((key) => picked.hidden.includes(key)));
     canvas.classList.toggle("gda-gliding", away && this.now.length > 0);
-    this.sheet.draw(away || isRaster ? shown : [], lit);
-    this.onDraw(shown);
+    this.sheet.draw([...(away || isRaster ? shown : []), ...this.onDraw(shown)], lit);
+  }
+
+  refresh() {
+    if (!this.glide) this.draw(); // A glide draws in every frame.
   }
 
   // Called by the view before each paint.

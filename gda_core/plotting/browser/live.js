@@ -147,7 +147,7 @@ export class LiveView {
     if (frame.figure !== this.shown?.figure || isHeld) this.glider.show(frame.figure, { partial: frame.partial, length, everything });
     this.shown = frame;
     if (!this.connection.waitsFor("select")) this.outlines.selected = frame.selected;
-    this.outlines.drawEmphasis();
+    this.glider.refresh();
     this.showSide();
     if (frame === this.wanted) this.player?.shows(frame);
     const { dataset } = this.view.root;

@@ -2,7 +2,7 @@
 
 import { element, followPointer } from "./dom.js";
 import { centreOf } from "./route.js";
-import { axisOf, inside, Sheet } from "./sheet.js";
+import { axisOf, inside } from "./sheet.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const GROWTH = { "+": 1.2, "=": 1.2, "-": 1 / 1.2 };
@@ -35,7 +35,6 @@ export class Outlines {
   constructor(view, glider, report, onRest) {
     Object.assign(this, { view, glider, report, onRest, shapes: [], tags: new Map() });
     Object.assign(this, { editable: false, selected: null, lit: null, edit: null, picking: null });
-    this.sheet = new Sheet(view.canvas);
     this.grip = element("i", { className: "gda-grip", title: "Drag to resize", hidden: true });
     this.cursor = element("button", { className: "gda-cursor", ariaLabel: "The place: arrow keys, then Enter", hidden: true });
     this.layer = element("div", { className: "gda-tags" }, this.grip, this.cursor);
@@ -47,7 +46,7 @@ export class Outlines {
     this.cursor.onkeydown = (event) => this.steerCursor(event);
   }
 
-  // Called with the gliding traces whenever they have moved.
+  // Called with the gliding traces whenever they have moved. Returns the outlines to draw heavier.
   draw(traces) {
     this.shapes = traces.flatMap((trace, order) => (trace.meta.names ?? []).map((name, at) => {
       const id = trace.meta.ids?.[at];
@@ -61,7 +60,7 @@ export class Outlines {
     }
     const taken = [];
     for (const shape of this.shapes) this.drawTag(shape, taken);
-    this.drawEmphasis();
+    return this.emphasised();
   }
 
   drawTag({ id, key, name, title, trace, part }, taken) {
@@ -96,16 +95,17 @@ export class Outlines {
     return [x[at], y[at]];
   }
 
-  // The selected outline and the one under the pointer are drawn heavier.
-  drawEmphasis() {
+  // Marks the selected outline, and returns it with the one under the pointer.
+  emphasised() {
     const chosen = this.shapes.find(({ id }) => id === this.selected);
-    const heavy = this.shapes.filter((shape) => shape === chosen || shape.key === this.lit);
-    this.sheet.draw(heavy.map(({ trace, part }) => (
-      { ...trace, parts: [part], fillcolor: `${trace.line.color}1c`, line: { ...trace.line, width: 3 } })));
     for (const [key, tag] of this.tags) tag.ariaPressed = key === this.selected;
     this.grip.hidden = !chosen || !this.editable;
-    if (this.grip.hidden) return;
-    const { trace, part } = chosen;
+    if (!this.grip.hidden) this.drawGrip(chosen);
+    return this.shapes.filter((shape) => shape === chosen || shape.key === this.lit).map(({ trace, part }) => (
+      { ...trace, parts: [part], fillcolor: `${trace.line.color}1c`, line: { ...trace.line, width: 3 } }));
+  }
+
+  drawGrip({ trace, part }) {
     const corner = part.x.indexOf(Math.max(...part.x));
     this.grip.style.color = trace.line.color;
     this.put(this.grip, trace, part.x[corner], part.y[corner]);
@@ -137,7 +137,7 @@ export class Outlines {
     if (key === this.lit) return;
     this.lit = key;
     this.view.canvas.classList.toggle("gda-grabbing", this.editable && key !== null);
-    this.drawEmphasis();
+    this.glider.refresh();
   }
 
   press(start) {
@@ -166,7 +166,7 @@ export class Outlines {
     this.focus(id);
     if (id === this.selected) return;
     this.selected = id;
-    this.drawEmphasis();
+    this.glider.refresh();
     this.report("select", id);
   }
 

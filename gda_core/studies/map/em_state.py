@@ -1,5 +1,6 @@
 """Where EM stands on a mixture that was edited by hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,21 +18,30 @@ class EmProgress:
     """One class's steps of EM since its last edit by hand."""
 
     label: int
-    likelihoods: list[float]
-    """The mean log-likelihood of its training graphs, before the first step and after each."""
-    fitted: float
-    """That of the mixture before any edit."""
+    fit: ClassFit
+    mixtures: Sequence[Mixture]
+    """Before the first step, and after each."""
+
+    @property
+    def likelihoods(self) -> list[float]:
+        """The mean log-likelihood of its training graphs under each of `mixtures`."""
+        return [_likelihood(self.fit, mixture) for mixture in self.mixtures]
+
+    @property
+    def fitted(self) -> float:
+        """That under the mixture before any edit."""
+        return _likelihood(self.fit, self.fit.mixture)
 
     @property
     def steps(self) -> int:
-        return len(self.likelihoods) - 1
+        return len(self.mixtures) - 1
 
     @property
     def converged(self) -> bool:
         if not self.steps:
             return False
-        gain = self.likelihoods[-1] - self.likelihoods[-2]
-        return abs(gain) < TOLERANCE or self.steps >= MAX_ITERATIONS
+        before, after = self.likelihoods[-2:]
+        return abs(after - before) < TOLERANCE or self.steps >= MAX_ITERATIONS
 
 
 def em_progress(run: RunResult, method: GaussianMixtures) -> list[EmProgress]:
@@ -41,8 +51,7 @@ def em_progress(run: RunResult, method: GaussianMixtures) -> list[EmProgress]:
         fit = kept_density(run, method.for_fitting())[0].fits[label]
         own = [step for edit in edits if edit.label == label for step in edit.steps]
         since = max((at + 1 for at, step in enumerate(own) if step.kind != "em"), default=0)
-        likelihoods = [likelihood(fit, mixture) for mixture in fit.history(own)[since:]]
-        found.append(EmProgress(label, likelihoods, likelihood(fit, fit.mixture)))
+        found.append(EmProgress(label, fit, fit.history(own)[since:]))
     return found
 
 
@@ -54,6 +63,6 @@ def em_class(run: RunResult) -> int | None:
 
 
 @lru_cache(maxsize=256)
-def likelihood(fit: ClassFit, mixture: Mixture) -> float:
+def _likelihood(fit: ClassFit, mixture: Mixture) -> float:
     """The mean log-likelihood of the class's training graphs."""
     return float(mixture.log_density(fit.points).mean())

@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 from gda_core.errors import BadData
 from gda_core.settings import Settings, setting
 from gda_core.studies.map.lean_umap import lean_umap
+from gda_core.studies.map.neighbours import Neighbours
 
 ISLAND_GAP = 0.05
 """Points farther apart than this share of the map's diagonal are on different islands."""
@@ -21,10 +22,6 @@ ISLAND_GAP = 0.05
 _ANCHORS = 5
 _FEWEST_FOR_UMAP = 10
 _ROUND_OFF = 1e-5  # Relative: what float32 sums can lose when nodes come in another order.
-_MOST_PAIRS = 50_000_000  # Up to here, comparing all pairs takes a fraction of a second.
-_MOST_SWEEPS = 15  # Up to here, taking one neighbour at a time is faster than a partition.
-_MOST_AXES = 64  # Of wide embeddings from elsewhere.
-_MOST_TREE_AXES = 10  # Where more hold 95% of the variance, a tree is slower than all pairs.
 
 
 @dataclass(frozen=True)
@@ -85,6 +82,14 @@ class Projection:
         rows = np.unique(self.originals)
         return self.embeddings[rows], self.coordinates[rows]
 
+    @cached_property
+    def _in_space(self) -> Neighbours:
+        return Neighbours(self._distinct[0])
+
+    @cached_property
+    def _on_map(self) -> Neighbours:
+        return Neighbours(self._distinct[1])
+
     def box(self, margin: float) -> np.ndarray:
         """(2, 2): the lowest and the highest corner, with that share of room around the points."""
         low, high = self.coordinates.min(axis=0), self.coordinates.max(axis=0)
@@ -99,16 +104,15 @@ class Projection:
         it is from the data, hence the distance. No point affects the place of another.
         """
         points = np.asarray(points, dtype=np.float64).reshape(-1, self.embeddings.shape[1])
-        real, coordinates = self._distinct
-        found, distances = _neighbours(real, points, _ANCHORS if self.basis is None else 1)
+        found, distances = self._in_space.of(points, _ANCHORS if self.basis is None else 1)
         if self.basis is not None:
             return (points - self.centre) @ self.basis, distances[:, 0]
         weights = self._weights(found, distances)
-        return np.einsum("nk,nkc->nc", weights, coordinates[found]), distances[:, 0]
+        return np.einsum("nk,nkc->nc", weights, self._distinct[1][found]), distances[:, 0]
 
     def nearest_real(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each of some embeddings, the row of the nearest real one, and the distance to it."""
-        found, distances = _neighbours(self._distinct[0], points, 1)
+        found, distances = self._in_space.of(points, 1)
         return np.unique(self.originals)[found[:, 0]], distances[:, 0]
 
     def lift(self, places: np.ndarray) -> np.ndarray:
@@ -120,8 +124,7 @@ class Projection:
         places = np.asarray(places, dtype=np.float64).reshape(-1, 2)
         if self.basis is not None:
             return np.asarray(self.centre + places @ self.basis.T)
-        real, coordinates = self._distinct
-        found, distances = _neighbours(coordinates, places, _ANCHORS)
+        real, (found, distances) = self._distinct[0], self._on_map.of(places, _ANCHORS)
         return np.asarray(np.einsum("nk,nkd->nd", self._weights(found, distances), real[found]))
 
     def _weights(self, found: np.ndarray, distances: np.ndarray) -> np.ndarray:
@@ -191,7 +194,7 @@ def fit_umap(embeddings: np.ndarray, settings: MapSettings | None = None) -> Pro
     real = pca.embeddings[distinct] - pca.embeddings[distinct].mean(axis=0)
     real /= real.std()
     count = min(settings.neighbours, len(real) - 1)
-    found, distances = _neighbours(real, real, count)
+    found, distances = Neighbours(real).of(real, count)
     with lean_umap() as umap, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*precomputed_knn")  # `place` is our transform.
         coordinates = umap.UMAP(
@@ -230,39 +233,3 @@ def _originals(embeddings: np.ndarray) -> np.ndarray:
     earliest = np.full(count, len(embeddings))
     np.minimum.at(earliest, groups, first)
     return earliest[groups][position.ravel()]
-
-
-def _neighbours(real: np.ndarray, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's `count` nearest rows of `real`, nearest first, and the distances to them."""
-    count = min(count, len(real))
-    centre = real.mean(axis=0)
-    centred, asked = real - centre, points - centre
-    if len(real) * len(points) > _MOST_PAIRS:
-        variances, axes = np.linalg.eigh(centred.T @ centred)
-        if variances[-_MOST_TREE_AXES:].sum() >= 0.95 * variances.sum():
-            # Embeddings have a low rank, which a tree can use once it cuts along their axes.
-            tree = KDTree(centred @ axes, leafsize=32)
-            distances, found = tree.query(asked @ axes, range(1, count + 1))
-            return found, distances
-        if len(axes) > _MOST_AXES:  # The search sees only these; the distances stay true.
-            centred = centred @ (axes := axes[:, -_MOST_AXES:])
-            asked = asked @ axes
-    halves = (centred**2).sum(axis=1) / 2
-    found = np.empty((len(points), count), dtype=np.int64)
-    distances = np.empty(found.shape)
-    step = max(16, 2**16 // len(real))  # Blocks that stay in the processor's cache.
-    for start in range(0, len(points), step):
-        block = slice(start, start + step)
-        scores = asked[block] @ centred.T
-        scores -= halves  # The larger, the nearer.
-        if count > _MOST_SWEEPS:
-            found[block] = np.argpartition(scores, -count, axis=1)[:, -count:]
-        else:
-            for rank in range(count):
-                found[block, rank] = best = scores.argmax(axis=1)
-                scores[np.arange(len(best)), best] = -np.inf
-        # The scores lose digits for close pairs, so measure those that were found again.
-        gaps = real[found[block]] - points[block, None]
-        distances[block] = np.sqrt(np.einsum("nkd,nkd->nk", gaps, gaps))
-    order = distances.argsort(axis=1, kind="stable")
-    return np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1)

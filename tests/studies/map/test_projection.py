@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 
 from gda_core.errors import BadData
 from gda_core.files import read_arrays, write_arrays
+from gda_core.studies.map.neighbours import Neighbours
 from gda_core.studies.map.projection import Projection, fit_pca, fit_umap, nearest
 
 
@@ -105,13 +106,16 @@ def test_a_place_stands_for_the_point_in_the_plane_or_between_the_real_ones_ther
         np.testing.assert_allclose(lifted, np.average(umap.embeddings[rows], 0, gaps**-2))
 
 
-def test_large_maps_place_points_by_a_tree_and_find_the_same_neighbours(monkeypatch):
-    flat = cloud(3, width=32, seed=2)
-    real, new = (cloud(n, 3, n) @ flat + 0.01 * cloud(n, 32, n + 1) for n in (400, 50))
-    maps = [torn_map(real), fit_pca(real)]
-    expected = [one.place(new) for one in maps]
-    monkeypatch.setattr("gda_core.studies.map.projection._MOST_PAIRS", 0)
-    for one, (placed, distances) in zip(maps, expected, strict=True):
-        np.testing.assert_allclose(one.place(new)[0], placed, atol=1e-9)
-        np.testing.assert_allclose(one.place(new)[1], distances, atol=1e-9)
-    assert maps[0].place(real)[1].max() < 1e-12
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize(("rank", "width"), [(3, 32), (32, 32), (3, 90), (40, 90)])
+@pytest.mark.parametrize("count", [1, 5, 20])
+def test_every_search_finds_the_neighbours_of_a_plain_sort(
+    monkeypatch, is_large, rank, width, count
+):
+    if is_large:
+        monkeypatch.setattr("gda_core.studies.map.neighbours._MOST_PAIRS", 0)
+    flat = cloud(rank, width=width, seed=2)
+    real, new = (cloud(n, rank, n) @ flat + 1e-4 * cloud(n, width, n + 1) for n in (400, 50))
+    for point, *ours in zip(new, *Neighbours(real).of(new, count), strict=True):
+        np.testing.assert_allclose(ours, nearest(real, point, count), atol=1e-9)
+    assert Neighbours(real).of(real, count)[1][:, 0].max() == 0

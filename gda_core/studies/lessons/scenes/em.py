@@ -18,7 +18,7 @@ from gda_core.runs.derived import kept_density
 from gda_core.studies.lessons.course import Course
 from gda_core.studies.lessons.scenes.scene import Scene, counted, framed, padded, signed
 from gda_core.studies.map.ellipses import mixture_ellipses
-from gda_core.studies.map.em_state import EmProgress, likelihood
+from gda_core.studies.map.em_state import EmProgress
 
 SCANNED = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20)
 STARTS = 5
@@ -39,7 +39,7 @@ def em_steps_of(course: Course, k: int, start: int) -> tuple[list[Mixture], list
     fit = kept_density(course.run, GaussianMixtures(k=k))[0].fits[guess.label]
     for steps in count(1):
         mixtures = fit.history([guess, Edit("em", guess.label, (steps,))])[1:]
-        progress = EmProgress(guess.label, [likelihood(fit, one) for one in mixtures], 0.0)
+        progress = EmProgress(guess.label, fit, mixtures)
         if progress.converged:
             break
     return mixtures, progress.likelihoods
