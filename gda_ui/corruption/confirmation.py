@@ -22,7 +22,7 @@ def job(results: Results, rate: float) -> background.ComparisonJob:
     if results.repaired and chosen.trains:
         specs.append(specs[0].using(f"{methods[0]}+gmm"))
         specs[-1] = specs[-1].updated(
-            {f"gmm.{n}": v for n, v in results.trials[0].mixture.changed().items() if n != "edits"}
+            {f"gmm.{n}": v for n, v in results.trials[0].mixture.changed().items()}
         )
         methods.append(specs[-1].method_name)
     settings = {

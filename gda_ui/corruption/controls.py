@@ -69,7 +69,7 @@ def second_network(run: RunResult) -> RunSpec | None:
 
 
 def trials(run: RunResult, second: RunSpec | None, settings: CorruptionSettings) -> list[Trial]:
-    """Those of the networks that are trained. The mixture is the Mixture page's."""
+    """Those of the networks that are trained. The mixture has the Mixture page's settings."""
     chosen = mixture.method(run)
     fitted = chosen if isinstance(chosen, GaussianMixtures) else mixture_of(run)
     runs = filter(None, [run, second and current.opened(second.id)])

@@ -131,6 +131,8 @@ def measure(
 ) -> Robustness:
     """`corruption`, for settings whose names a user has typed."""
     run, settings = open_run(run, store), dict(settings)
+    if "edits" in settings:
+        raise BadSetting("Edits belong to one run. Make them with tune, and corrupt its result.")
     own = {name: settings.pop(name) for name in CorruptionSettings.declared() if name in settings}
     chosen, mixture = CorruptionSettings.from_dict(own), mixture_of(run).updated(settings)
     mixture.check(run.task)
@@ -156,7 +158,7 @@ def mixture_of(run: RunResult) -> GaussianMixtures:
 
 def spec_beside(run: RunResult, method: str) -> RunSpec:
     """The run's data, split, backbone and training, with another method."""
-    spec = replace(run.spec, corruption=run.spec.encoder.corruption).using(method)
+    spec = replace(run.spec.unedited, corruption=run.spec.encoder.corruption).using(method)
     if not isinstance(spec.method, NetworkMethod):
         raise BadSetting(f"{spec.method.title} has no embeddings to draw. Choose another method.")
     return spec

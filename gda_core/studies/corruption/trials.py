@@ -15,6 +15,7 @@ from gda_core.methods.base import Embedded, EmbeddedData, Refit
 from gda_core.methods.controls.head_refit import unless_wrecked
 from gda_core.methods.embedding.gmm import GaussianMixtures
 from gda_core.progress import Progress, silent
+from gda_core.runs.derived import kept_density
 from gda_core.runs.prepared import context, graphs_of, prepared_for
 from gda_core.runs.result import RunResult
 from gda_core.runs.runner import execute
@@ -56,7 +57,8 @@ class Trial(ABC):
         store: Store,
         progress: Progress = silent,
     ) -> None:
-        self.run, self.settings, self.mixture = run, settings, mixture
+        self.run, self.settings = run, settings
+        self.mixture = replace(mixture, edits="")  # They name the components of one fit only.
         self.store, self.progress = store, progress
         self.graphs: GraphSet = graphs_of(run, store)
         if settings.kind != "labels":
@@ -113,10 +115,10 @@ class Trial(ABC):
         """What a repair is fitted to, and the unrepaired model on clean test graphs."""
 
     def _support(self, run: RunResult) -> Support:
-        data, mixtures = run.embedded_data, run.mixtures
-        if run.spec.refit != self.mixture:
-            mixtures = self.mixture.density(data, context(run.spec)).marginals
-        return Support(mixtures, data.validation.points)
+        mixtures = run.mixtures
+        if run.spec.unedited.refit != self.mixture:
+            mixtures = kept_density(run, self.mixture.for_fitting())[0].marginals
+        return Support(mixtures, run.embedded("validation").points)
 
     def _repair(self, rate: float) -> Repair:
         before, (data, clean) = self.outcome(rate), self._repair_data(rate)
@@ -230,7 +232,8 @@ class CorruptedTraining(Trial):
     """Each rate is a stored run of its own, which is trained if it is missing."""
 
     def spec(self, rate: float) -> RunSpec:
-        return replace(self.run.spec, corruption=self.settings.at(rate))
+        spec = replace(self.run.spec, corruption=self.settings.at(rate))
+        return spec if spec == self.run.spec else spec.unedited
 
     def untrained(self, rate: float) -> list[RunSpec]:
         spec = self.spec(rate)

@@ -14,7 +14,13 @@ from gda_core.errors import BadSetting
 from gda_core.plotting.description import Outlines, Points, Segments
 from gda_core.plotting.export import render
 from gda_core.runs.store import Store
-from gda_core.studies.corruption import CorruptionView, corruption, repair_over_folds
+from gda_core.studies.corruption import (
+    CorruptionSettings,
+    CorruptionView,
+    Trial,
+    corruption,
+    repair_over_folds,
+)
 from tests.graphs import easy_set, edge_set
 
 
@@ -220,3 +226,15 @@ def test_a_run_of_another_fold_cannot_stand_beside(store):
     one, other = (gda.run(easy_set(), "none", epochs=1, fold=fold) for fold in (0, 1))
     with pytest.raises(BadSetting, match="another split"):
         corruption(one, beside=other.id)
+
+
+def test_edits_by_hand_stay_with_their_run_and_reach_no_other_fit(run, found, stored):
+    edited = gda.tune(run, edits=[("delete", 0, 4), ("scale", 1, 0, 3.0)])
+    trial = corruption(edited, rates=[0.2], store=stored).results.trials[0]
+    assert trial.outcome(0.2).support.mixtures is edited.mixtures
+    unedited = found.results.trials[0].repair(0.2).repaired
+    np.testing.assert_allclose(trial.repair(0.2).repaired.head.weight, unedited.head.weight)
+    retrained = Trial.of(edited, CorruptionSettings("labels"), edited.spec.refit, stored)
+    assert [retrained.spec(rate).refit.edits for rate in (0, 0.2)] == [edited.spec.refit.edits, ""]
+    with pytest.raises(BadSetting, match="Edits belong to one run"):
+        corruption(run, edits=[("delete", 0, 4)], store=stored)
