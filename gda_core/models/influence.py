@@ -15,6 +15,8 @@ DAMPING = 1e-3
 MOST_FACTORISED = 500
 """A head with more parameters is solved by conjugate gradients, and its Hessian is never formed."""
 
+_SETTLED = 1e-6  # After a Newton step that gains less, the Hessian hardly changes, and is kept.
+
 Solver = Callable[[np.ndarray, float], np.ndarray]
 """The Hessian's inverse times a matrix shaped like theta, to a relative tolerance."""
 
@@ -72,7 +74,7 @@ class ConvergedHead:
         return standard.rescaled(self.task.mean, self.task.std)
 
     def losses(self, points: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return self.task.losses(self._phi(points) @ self.theta.T, self.task.encode_targets(y))
+        return self.task.losses(self._outputs(self._phi(points)), self.task.encode_targets(y))
 
     def influence(
         self, points: np.ndarray, y: np.ndarray, on_points: np.ndarray, on_y: np.ndarray
@@ -86,14 +88,18 @@ class ConvergedHead:
         return np.asarray((errors * (phi @ direction.T)).sum(axis=1))
 
     def _phi(self, points: np.ndarray) -> np.ndarray:
-        phi = np.ones((len(points), len(self.centre) + 1))
+        # Column by column, as are the outputs, since NumPy is slow along short rows.
+        phi = np.ones((len(points), len(self.centre) + 1), order="F")
         np.subtract(points, self.centre, out=phi[:, :-1])
         phi[:, :-1] /= self.scale
         return phi
 
+    def _outputs(self, phi: np.ndarray) -> np.ndarray:
+        return np.asarray((self.theta @ phi.T).T)
+
     def _errors(self, phi: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """p − y; a point's gradient is its outer product with phi."""
-        return self.task.gradients(phi @ self.theta.T, targets)
+        return self.task.gradients(self._outputs(phi), targets)
 
     @cached_property
     def _solve(self) -> Solver:
@@ -110,12 +116,12 @@ class ConvergedHead:
 
     def _solver(self, phi: np.ndarray, moments: np.ndarray | None) -> Solver:
         """For the Hessian Σ weight·(diag(d) − uuᵀ) ⊗ φφᵀ + damping·I."""
-        d, u = self.task.curvatures(phi @ self.theta.T, self.targets)
+        d, u = self.task.curvatures(self._outputs(phi), self.targets)
         weights, shape, size = self.weights[:, None], self.theta.shape, self.theta.size
         if moments is None:
-            blocks = [(phi * share[:, None]).T @ phi for share in (weights * d).T]
-            outer = ((u * np.sqrt(weights))[:, :, None] * phi[:, None, :]).reshape(len(phi), -1)
-            hessian = scipy.linalg.block_diag(*blocks) - outer.T @ outer
+            roots = (phi.T * np.sqrt(share) for share in (weights * d).T)
+            outer = ((u * np.sqrt(weights)).T[:, None] * phi.T).reshape(size, -1)
+            hessian = scipy.linalg.block_diag(*(one @ one.T for one in roots)) - outer @ outer.T
             root = scipy.linalg.cho_factor(hessian + self.damping * np.eye(size))
             return lambda vector, _: scipy.linalg.cho_solve(root, vector.ravel()).reshape(shape)
 
@@ -135,17 +141,20 @@ class ConvergedHead:
 
     def _objective(self, phi: np.ndarray) -> float:
         penalty = self.damping / 2 * np.square(self.theta).sum()
-        return float(self.weights @ self.task.losses(phi @ self.theta.T, self.targets) + penalty)
+        return float(self.weights @ self.task.losses(self._outputs(phi), self.targets) + penalty)
 
     def _converged(self) -> "ConvergedHead":
         """Newton's method with step halving; the objective is strictly convex."""
         phi, current = self._phi(self.embeddings), self
         moments, objective = self._moments(phi), self._objective(phi)
-        for _ in range(200):
+        solve, decrement = current._solver(phi, moments), np.inf
+        for turn in range(200):
+            if turn and decrement > _SETTLED:
+                solve = current._solver(phi, moments)
             errors = current._errors(phi, self.targets) * self.weights[:, None]
             gradient = errors.T @ phi + self.damping * current.theta
-            step = current._solver(phi, moments)(gradient, 0.03)
-            if (gradient * step).sum() < 1e-13:
+            step = solve(gradient, 0.03)
+            if (decrement := (gradient * step).sum()) < 1e-13:
                 return replace(current, theta=current.theta - step)
             for halvings in range(40):
                 candidate = replace(current, theta=current.theta - step / 2**halvings)

@@ -4,16 +4,18 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from gda_core.data.task import values_and_bounds
 from gda_core.errors import BadSetting
+from gda_core.files import digest
 from gda_core.methods.base import Embedded
 from gda_core.models.influence import DAMPING, ConvergedHead
 from gda_core.progress import Progress, Step, silent
-from gda_core.runs.result import RunResult
+from gda_core.runs.result import Encoder, RunResult
 from gda_core.settings import Settings, setting
 
 PARTS = ("validation", "test")
@@ -21,6 +23,8 @@ REFITS = 100
 
 On = str | int
 """What influence is evaluated on: one of `PARTS`, or one graph by its number."""
+
+_heads = WeakKeyDictionary[Encoder, dict[str, ConvergedHead]]()
 
 
 def _parse_on(value: Any) -> On:
@@ -75,6 +79,14 @@ def scores_table(run: RunResult, y: np.ndarray, scores: np.ndarray) -> pd.DataFr
     return pd.DataFrame({"sample": np.arange(len(y)), "label": cells, "influence": scores})
 
 
+def head_of_real_graphs(run: RunResult, damping: float) -> ConvergedHead:
+    """All mixtures on one encoder share it."""
+    known, train = _heads.setdefault(run.trained, {}), run.embedded("train")
+    if (key := digest(run.split.train, train.y, damping)) not in known:
+        known[key] = ConvergedHead.fit(train.points, train.y, run.task, damping)
+    return known[key]
+
+
 @dataclass(frozen=True, eq=False)
 class HeadInfluence:
     """Positive scores help: they lower the loss of the evaluated graphs."""
@@ -84,9 +96,15 @@ class HeadInfluence:
 
     @cached_property
     def head(self) -> ConvergedHead:
-        """Fitted to the real training graphs alone."""
-        train = self.run.embedded("train")
-        return ConvergedHead.fit(train.points, train.y, self.run.task, self.settings.damping)
+        """Fitted to the real training graphs and, if it was tuned by hand, the mixture's samples.
+
+        Those can lie together far from their class. One alone may then help, while all do harm.
+        """
+        run = self.run
+        real = head_of_real_graphs(run, self.settings.damping)
+        if run.spec == run.spec.unedited:
+            return real
+        return real.with_added(run.samples.points, run.samples.y, 1 / len(run.split.train))
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -98,7 +116,7 @@ class HeadInfluence:
                 "a run of gmm that draws some, or score this run's training graphs (--of training) "
                 "or an augmenter's graphs (--of dropedge)."
             )
-        return scores_table(self.run, samples.y, self._scores(samples))
+        return scores_table(self.run, samples.y, self.scores(samples))
 
     @cached_property
     def training(self) -> pd.DataFrame:
@@ -109,7 +127,7 @@ class HeadInfluence:
         """
         run, train = self.run, self.run.embedded("train")
         head, task = run.trained.head, self.head.task
-        table = scores_table(run, train.y, self._scores(train)).drop(columns="sample")
+        table = scores_table(run, train.y, self.scores(train)).drop(columns="sample")
         table.insert(0, "graph", run.split.train)
         table.insert(2, "predicted", run.prediction_cells(head.probabilities(train.points)))
         outputs = head.standardised(task).outputs(train.points)
@@ -120,8 +138,8 @@ class HeadInfluence:
     def of_all_points(self) -> np.ndarray:
         """A score for every graph and then every sample; NaN for graphs that are held out."""
         real = np.full(len(self.run.labels), np.nan)
-        real[self.run.split.train] = self._scores(self.run.embedded("train"))
-        return np.concatenate([real, self._scores(self.run.samples)])
+        real[self.run.split.train] = self.scores(self.run.embedded("train"))
+        return np.concatenate([real, self.scores(self.run.samples)])
 
     def refits(self, most: int = REFITS, progress: Progress = silent) -> pd.DataFrame:
         """Samples chosen at random, with the `predicted_change` and the `real_change` in loss.
@@ -142,7 +160,7 @@ class HeadInfluence:
     def _on(self) -> Embedded:
         return self.run.embedded(evaluated(self.run, self.settings.on))
 
-    def _scores(self, of: Embedded) -> np.ndarray:
+    def scores(self, of: Embedded) -> np.ndarray:
         return self.head.influence(of.points, of.y, self._on.points, self._on.y)
 
 

@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gda_core.methods.controls.head_refit import RefitsHead
-from gda_core.models.influence import ConvergedHead
 from gda_core.plotting.blocks import Block, Inset, Text
 from gda_core.plotting.description import Axis, Figure, Layer, Line, Note, Panel, Points, Rule
 from gda_core.plotting.drawing import gallery
 from gda_core.plotting.palette import Colour
+from gda_core.runs.derived import with_refit
 from gda_core.runs.result import Encoder, RunResult
 from gda_core.studies.influence.density import SignedLog, density
 from gda_core.studies.influence.head import HeadInfluence, share_helping
@@ -23,14 +23,13 @@ from gda_core.text import plural, value_text
 TYPICAL_GRAPHS = 3
 
 _SPARE_DECADES = 0.6  # Beyond the training graphs' influence, for samples that were moved.
-_converged = WeakKeyDictionary[Encoder, tuple[ConvergedHead, SignedLog]]()
+_scales = WeakKeyDictionary[Encoder, SignedLog]()
 
 
 @lru_cache(maxsize=8)
 def sample_influence(run: RunResult) -> np.ndarray:
     """Each sample's influence on the validation loss, as the Influence page scores it."""
-    on, samples = run.embedded("validation"), run.samples
-    return _head_and_scale(run)[0].influence(samples.points, samples.y, on.points, on.y)
+    return HeadInfluence(run).scores(run.samples)
 
 
 def drawn_by(run: RunResult, component: Component) -> np.ndarray:
@@ -45,7 +44,7 @@ def influence_inset(run: RunResult, selected: Component | None = None) -> Block:
     """The density of the samples' influence, with that of a selected component's over it."""
     if not len(run.samples):
         return Text("No samples are drawn, so only the head is refitted.", "note")
-    scores, scale = sample_influence(run), _head_and_scale(run)[1]
+    scores, scale = sample_influence(run), _scale(run)
     x, y = density(scores, scale)
     middle = len(x) // 2
     sides: dict[Colour, slice] = {"bad": slice(middle + 1), "good": slice(middle, None)}
@@ -108,13 +107,13 @@ def component_facts(pane: Pane, component: Component, quick: bool) -> list[Block
     return blocks
 
 
-def _head_and_scale(run: RunResult) -> tuple[ConvergedHead, SignedLog]:
-    """Both depend on the real graphs alone, so the axis stands still while the mixture changes."""
-    if run.trained not in _converged:
-        scored = HeadInfluence(run)
-        scale = SignedLog.of(scored.training["influence"].to_numpy())
-        _converged[run.trained] = scored.head, replace(scale, reach=scale.reach + _SPARE_DECADES)
-    return _converged[run.trained]
+def _scale(run: RunResult) -> SignedLog:
+    """It depends on the real graphs alone, so the axis stands still while the mixture changes."""
+    if run.trained not in _scales:
+        real = HeadInfluence(with_refit(run, None)).scores(run.embedded("train"))
+        scale = SignedLog.of(real)
+        _scales[run.trained] = replace(scale, reach=scale.reach + _SPARE_DECADES)
+    return _scales[run.trained]
 
 
 def _typical_graphs(pane: Pane, ranked: np.ndarray) -> Figure:

@@ -18,6 +18,7 @@ from gda_core.studies.influence import network as influence_jobs
 from gda_core.studies.influence.api import influence_grid
 from gda_core.studies.influence.figures import overlay_figure, split_scores
 from gda_core.studies.influence.head import HeadInfluence
+from gda_core.studies.map.readouts import sample_influence
 from tests.graphs import easy_set
 
 
@@ -211,3 +212,21 @@ def test_the_sentence_explains_a_small_share_with_a_positive_mean():
     assert "carries 90% of the effect, and hurts. Together they raise" in effect_sentence(
         np.array([-9.0, 1.0])
     )
+
+
+def test_a_component_moved_into_the_other_class_is_scored_with_its_samples_trained_on():
+    run = gda.run("MUTAG", "gmm", backbone="gin", epochs=60, k=1)
+    moved = gda.tune(run, edits=[("move", 1, 0, run.mixtures[0].means[0])])
+    scored, samples, on = HeadInfluence(moved), moved.samples, run.embedded("validation")
+    real, weight = HeadInfluence(run).head, 1 / len(run.split.train)
+
+    def loss(factor):
+        """With every sample at that many times the weight of a training graph."""
+        head = real.with_added(samples.points, samples.y, factor * weight)
+        return head.losses(on.points, on.y).mean()
+
+    scores = scored.samples["influence"]
+    assert scores.sum() * weight == pytest.approx((loss(1) - loss(1.0001)) / 1e-4, rel=0.01)
+    assert loss(1) > loss(0)
+    assert scores[samples.labels == 1].sum() < 0
+    np.testing.assert_array_equal(sample_influence(moved), scores)
