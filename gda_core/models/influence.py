@@ -15,8 +15,6 @@ DAMPING = 1e-3
 MOST_FACTORISED = 500
 """A head with more parameters is solved by conjugate gradients, and its Hessian is never formed."""
 
-_SETTLED = 1e-6  # After a Newton step that gains less, the Hessian hardly changes, and is kept.
-
 Solver = Callable[[np.ndarray, float], np.ndarray]
 """The Hessian's inverse times a matrix shaped like theta, to a relative tolerance."""
 
@@ -147,14 +145,11 @@ class ConvergedHead:
         """Newton's method with step halving; the objective is strictly convex."""
         phi, current = self._phi(self.embeddings), self
         moments, objective = self._moments(phi), self._objective(phi)
-        solve, decrement = current._solver(phi, moments), np.inf
-        for turn in range(200):
-            if turn and decrement > _SETTLED:
-                solve = current._solver(phi, moments)
+        for _ in range(200):
             errors = current._errors(phi, self.targets) * self.weights[:, None]
             gradient = errors.T @ phi + self.damping * current.theta
-            step = solve(gradient, 0.03)
-            if (decrement := (gradient * step).sum()) < 1e-13:
+            step = current._solver(phi, moments)(gradient, 0.03)
+            if (gradient * step).sum() < 1e-13:
                 return replace(current, theta=current.theta - step)
             for halvings in range(40):
                 candidate = replace(current, theta=current.theta - step / 2**halvings)

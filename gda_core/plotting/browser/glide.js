@@ -73,7 +73,8 @@ export class Glider {
     const share = Math.min((performance.now() - since) / length, 1);
     this.now = way(1 - (1 - share) ** 3);
     this.draw();
-    if (share < 1) return void requestAnimationFrame(() => this.step());
+    // On a slow machine, frames back to back would keep timers and the server's answers waiting.
+    if (share < 1) return void setTimeout(() => requestAnimationFrame(() => this.step()));
     this.glide = null;
     this.timer = setTimeout(() => this.rest(), REST_MS);
   }
