@@ -51,7 +51,7 @@ def tour_and_map(app: App) -> None:
         label = re.compile(f"^Component {name},")
         return np.array(app.centre_of(app.page.get_by_role("button", name=label)))
 
-    start, goal = tag("1 of mutagenic"), tag("1 of not mutagenic") + np.array([60, 0])
+    start, goal = tag("1 of mutagenic"), tag("1 of not mutagenic") + np.array([180, 12])
     app.page.mouse.move(*start)
     app.page.mouse.down()
     for place in np.linspace(start, goal, 8)[1:]:

@@ -1,4 +1,4 @@
-"""The server around the pages. It lets browsers keep the plotting scripts."""
+"""The web server around the pages, which lets browsers keep the plotting scripts."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

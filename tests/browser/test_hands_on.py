@@ -160,3 +160,29 @@ def test_a_map_that_is_lost_on_its_way_is_sent_again_whole(app):
     }""")
     app.page.get_by_role("radio", name="PCA").click()
     app.sees("PC 1", 20_000)
+
+
+def test_playing_em_is_one_step_of_the_back_button_and_plotly_is_fetched_once(app):
+    app.context.unroute_all()  # Any route turns the browser's cache off.
+    open_map(app, "k=3&projection=pca")
+    app.at_rest()
+    steps = app.page.evaluate("history.length")
+    app.press("Play EM")
+    app.sees("converged after")
+    assert kinds(app) == ["restart", "em"]
+    assert app.page.evaluate("history.length") == steps + 1
+
+    app.page.goto(app.page.url)
+    app.sees("converged after")
+    fetched = app.page.evaluate("performance.getEntriesByType('resource').map(one => one.toJSON())")
+    assert [one["transferSize"] for one in fetched if one["name"].endswith("plotly.min.js")] == [0]
+
+
+def test_another_covariance_reaches_the_map_and_then_the_address(app):
+    open_map(app, "k=2&projection=pca")
+    app.at_rest()
+    before = app.drawn("map", "outline")
+    app.press("More")
+    app.page.get_by_role("radio", name="Spherical").click()
+    app.page.wait_for_url("**covariance=spherical**")
+    app.until(lambda: app.drawn("map", "outline") != before)

@@ -1,13 +1,16 @@
+import io
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageColor
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from gda_core.plotting.description import Axis, Figure, Outlines, Panel, Points
+from gda_core.plotting.description import Axis, Figure, Outlines, Panel, Points, Scale
 from gda_core.plotting.export import save
 from gda_core.plotting.palette import LIGHT
 from tests.browser.driver import ROOT, serving
@@ -147,3 +150,36 @@ def test_a_brush_lights_points_in_every_panel_and_panels_stack_on_a_phone(page, 
     tools, label = page.locator(".gda-tools").bounding_box(), page.locator(".gda-legend span")
     assert tools["y"] + tools["height"] <= canvas.bounding_box()["y"] + 1
     assert label.evaluate("span => span.scrollWidth <= span.clientWidth + 1")
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("glides", [False, True])
+def test_a_large_figure_is_drawn_on_a_canvas_with_its_colours_hover_and_selection(
+    page, tmp_path, glides
+):
+    crowd = Points(*np.random.default_rng(0).uniform(0, 1, (2, 600)), ids=np.arange(600))
+    ends = Points([0.5, 2.5], [2, 2], size=20, ids=[600, 601], hover=["Low", "High"], glides=glides)
+    ends = replace(ends, scale=Scale(np.array([0.0, 1.0]), "Value"), opacity=1)
+    axis = Axis("Across", "hidden", range=(0, 3))
+    panel = Panel([crowd, ends], x=axis, y=axis, brush=True)
+    page.goto(save(Figure("", "", "", [panel]), tmp_path / "a.html").as_uri())
+    figure = page.locator(".gda-figure")
+    expect(figure).to_have_attribute("data-paints", re.compile("[1-9]"), timeout=60_000)
+    assert page.locator("path.point").count() <= 2
+    box = page.locator(".nsewdrag").bounding_box()
+    low, high = ((box["x"] + at * box["width"] / 6, box["y"] + box["height"] / 3) for at in (1, 5))
+
+    def colours():
+        screen = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+        return [screen.getpixel((round(x), round(y))) for x, y in (low, high)]
+
+    first, last = (ImageColor.getrgb(LIGHT.sequential[at]) for at in (0, -1))
+    assert colours() == [first, last]
+    page.mouse.move(*high, steps=2)
+    expect(page.locator(".hovertext")).to_have_text("High")
+    page.mouse.move(box["x"] + 5, box["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 20, steps=3)
+    page.mouse.up()
+    page.wait_for_function("document.querySelector('.gda-canvas').data[1].selectedpoints == '0'")
+    np.testing.assert_allclose(colours()[1], 0.2 * np.array(last) + 0.8 * 255, atol=2)

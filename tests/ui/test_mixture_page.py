@@ -85,7 +85,7 @@ def test_edits_are_in_the_link_the_saved_run_and_its_bundle_but_not_in_a_compari
 def test_edits_go_with_their_fit_and_bad_ones_in_a_link_are_ignored(store):
     run = gda.run(easy_set(), "none", epochs=3)
     app = open_page("mixture", run=run.id, projection="pca", edits="split_0_0")
-    app.selectbox(key="choice-covariance").select("diag")
+    app.button_group(key="choice-covariance").set_value("diag")
     assert "edits" not in rerun(app).query_params
     url = gesture(app, "undo").query_params
     assert (url["edits"], "covariance" in url) == ("split_0_0", False)
