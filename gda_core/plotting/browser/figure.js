@@ -152,7 +152,8 @@ export class FigureView {
     const own = traces.filter((trace) => trace.meta && suitsSheet(trace));
     const count = own.reduce((sum, { marker, x }) => sum + (marker ? x.length : 0), 0);
     const needsPlotly = (trace) => trace.type === "heatmap" || (trace.meta?.glides && !own.includes(trace));
-    this.isRaster = count >= RASTER_FROM && !traces.some(needsPlotly);
+    const isDrawing = this.panels.some(({ bare }) => bare); // Its edges must lie under its nodes.
+    this.isRaster = count >= RASTER_FROM && !isDrawing && !traces.some(needsPlotly);
     this.still = this.isRaster ? own.filter(({ meta }) => !meta.glides).map((trace) => tinted(trace, coloraxis)) : [];
     this.sheet.canvas.style.zIndex = own[0]?.meta.glides ? -1 : -3; // Over or under what glides.
     if (!this.isRaster) return traces;

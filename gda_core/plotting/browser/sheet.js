@@ -5,6 +5,7 @@ import { SYMBOLS } from "./spec.js";
 
 const PLOTLY_SYMBOLS = { x: "cross", cross: "plus", "triangle-up": "triangle", "line-ns": "tick" };
 const MOST_SPRITES = 2000;
+const MOST_COLOURS = 64; // Of a trace that is drawn from sprites.
 const DIMMED = 0.2; // As Plotly draws the points outside a selection.
 const [shapes, sprites] = [{}, new Map()];
 
@@ -34,19 +35,23 @@ export function suitsSheet({ mode, meta, error_x, error_y }) {
 }
 
 // A marker, drawn once. Copying it takes a fraction of the time of drawing it again.
-function sprite(symbol, colour, size, { width = 0, color: rim } = {}) {
-  const key = `${symbol} ${colour} ${size} ${width} ${rim} ${devicePixelRatio}`;
+function sprite(symbol, colour, size, line = {}) {
+  const key = `${symbol} ${colour} ${size} ${line.width} ${line.color} ${devicePixelRatio}`;
   if (sprites.has(key)) return sprites.get(key);
   if (sprites.size > MOST_SPRITES) sprites.clear();
-  const side = 2 * Math.ceil((0.7 * size + width / 2) * devicePixelRatio);
+  const side = 2 * Math.ceil((0.7 * size + (line.width ?? 0) / 2) * devicePixelRatio);
   const canvas = new OffscreenCanvas(side, side);
-  const [pen, name, scale] = [canvas.getContext("2d"), symbol.replace(/-open$/, ""), size / 9];
-  const shape = (shapes[name] ??= new Path2D(SYMBOLS[PLOTLY_SYMBOLS[name] ?? name]));
-  pen.setTransform(scale * devicePixelRatio, 0, 0, scale * devicePixelRatio, side / 2, side / 2);
-  Object.assign(pen, { fillStyle: colour, strokeStyle: rim ?? colour, lineWidth: width / scale });
-  if (name === symbol) pen.fill(shape);
-  if (width) pen.stroke(shape);
+  mark(canvas.getContext("2d"), symbol, colour, size, line, side / 2, side / 2);
   return sprites.set(key, canvas.transferToImageBitmap()).get(key);
+}
+
+// The place is in the pixels of the device.
+function mark(pen, symbol, colour, size, { width = 0, color: rim } = {}, across, down) {
+  const [name, scale] = [symbol.replace(/-open$/, ""), size / 9];
+  const shape = (shapes[name] ??= new Path2D(SYMBOLS[PLOTLY_SYMBOLS[name] ?? name]));
+  pen.setTransform(scale * devicePixelRatio, 0, 0, scale * devicePixelRatio, across, down);
+  if (name === symbol) Object.assign(pen, { fillStyle: colour }).fill(shape);
+  if (width) Object.assign(pen, { strokeStyle: rim ?? colour, lineWidth: width / scale }).stroke(shape);
 }
 
 // A transparent canvas under Plotly's marks, for what must be drawn faster than Plotly can.
@@ -86,18 +91,22 @@ export class Sheet {
   }
 
   markers(pen, { x, y, customdata, marker: { color, opacity, size, symbol, line } }, across, down, lit) {
-    const ratio = devicePixelRatio;
+    const [ratio, repeats] = [devicePixelRatio, typeof color === "string" || new Set(color).size <= MOST_COLOURS];
     pen.globalAlpha = opacity;
     pen.resetTransform();
     for (let at = 0, image, half, colour, own; at < x.length; at++) {
       const [newColour, newSize] = [typeof color === "string" ? color : color[at], Math.round(2 * (size[at] ?? size)) / 2];
       if (!newSize) continue;
+      if (lit) pen.globalAlpha = lit.has(customdata[at]) ? opacity : DIMMED * opacity;
+      if (!repeats) {
+        mark(pen, symbol, newColour, newSize, line, across(x[at]) * ratio, down(y[at]) * ratio);
+        continue;
+      }
       if (newColour !== colour || newSize !== own) {
         [colour, own] = [newColour, newSize];
         image = sprite(symbol, colour, own, line);
         half = image.width / 2;
       }
-      if (lit) pen.globalAlpha = lit.has(customdata[at]) ? opacity : DIMMED * opacity;
       pen.drawImage(image, Math.round(across(x[at]) * ratio - half), Math.round(down(y[at]) * ratio - half));
     }
   }
