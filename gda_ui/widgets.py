@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -33,6 +34,19 @@ def notices(texts: Iterable[str], icon: str = "info") -> None:
         st.caption(f":material/{icon}: {escaped(text)}")
 
 
+@dataclass
+class _Bound:
+    name: str
+    shown: Any
+    moved: bool = False
+    generation: int = 0
+    """It rises when the value is changed elsewhere, so that the browser builds a new widget."""
+
+    @property
+    def key(self) -> str:
+        return f"choice-{self.name}~{self.generation}" if self.generation else f"choice-{self.name}"
+
+
 def binding(
     name: str,
     shown: Any,
@@ -43,10 +57,16 @@ def binding(
 
     `on_change` is given the new value, and takes the place of keeping it.
     """
-    key = f"choice-{name}"
+    session = st.session_state
+    bound: _Bound = session.setdefault(f"binding-{name}", _Bound(name, shown))
+    moved, bound.moved = bound.moved, False
+    # In a closed popover, a widget would go on sending its old value, and so undo Reset or Undo.
+    if bound.key in session and shown != (session[bound.key] if moved else bound.shown):
+        bound.generation += 1
+    bound.shown, key = shown, bound.key
 
     def changed() -> None:
-        st.session_state[f"{key}-moved"], value = True, st.session_state[key]
+        bound.moved, value = True, session[key]
         if on_change is None:
             state.update({name: to_choice(value)})
         else:
@@ -54,8 +74,8 @@ def binding(
 
     # A widget in a closed popover knows only what the latest run told it, so every run tells it.
     # One that was just moved is left alone, since the hand on it may have moved on.
-    if not st.session_state.pop(f"{key}-moved", False) or st.session_state.get(key) != shown:
-        st.session_state[key] = shown
+    if not moved or key not in session:
+        session[key] = shown
     return {"key": key, "on_change": changed}
 
 

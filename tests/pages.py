@@ -29,6 +29,11 @@ def press(app, label):
     return rerun(app)
 
 
+def key_of(app, name):
+    """That of a choice's widget. It is another one after the choice was changed elsewhere."""
+    return app.session_state[f"binding-{name}"].key
+
+
 def live_views(app):
     protos = (one.proto for one in app.get("bidi_component"))
     views = [(one, json.loads(one.json)[0]) for one in protos if one.component_name == "gda_live"]

@@ -178,7 +178,7 @@ def test_playing_em_is_one_step_of_the_back_button_and_plotly_is_fetched_once(ap
     assert [one["transferSize"] for one in fetched if one["name"].endswith("plotly.min.js")] == [0]
 
 
-def test_another_covariance_reaches_the_map_and_then_the_address(app):
+def test_another_covariance_reaches_the_map_and_its_undoing_outlasts_the_closed_menu(app):
     open_map(app, "k=2&projection=pca")
     app.at_rest()
     before = app.drawn("map", "outline")
@@ -186,3 +186,10 @@ def test_another_covariance_reaches_the_map_and_then_the_address(app):
     app.page.get_by_role("radio", name="Spherical").click()
     app.page.wait_for_url("**covariance=spherical**")
     app.until(lambda: app.drawn("map", "outline") != before)
+    app.page.keyboard.press("Escape")
+    app.at_rest()
+    app.press("Undo")
+    app.at_rest()
+    app.nudge("Samples per graph")
+    app.page.wait_for_url("**samples=1.5**")
+    assert "covariance" not in app.url_state

@@ -164,3 +164,16 @@ def test_every_page_opens_by_deep_link_on_a_fresh_server(browser, tmp_path):
             expect(links).to_have_count(len(pages) + 1, timeout=30_000)
             assert app.url_state["fold"] == "3"
         assert app.outside == []
+
+
+def test_a_setting_in_a_closed_menu_stays_reset(app):
+    app.open("train").press("More")
+    app.page.get_by_test_id("stPopoverBody").get_by_role("slider").first.press("ArrowRight")
+    app.page.wait_for_url("**depth=3**")
+    app.page.keyboard.press("Escape")
+    app.press("Reset")
+    app.until(lambda: "depth" not in app.url_state)
+    app.settle()
+    app.choose("Backbone", "GIN")
+    app.page.wait_for_url("**backbone=gin**")
+    assert app.url_state == {"backbone": "gin"}

@@ -10,7 +10,7 @@ from gda_core.runs.store import Store
 from gda_core.studies.map import saved_view, score_notes, score_table
 from gda_ui import services
 from tests.graphs import easy_set
-from tests.pages import gesture, live_view, open_page, press, rerun, side_of, text_of
+from tests.pages import gesture, key_of, live_view, open_page, press, rerun, side_of, text_of
 from tests.stored_runs import assert_same_results
 
 pytestmark = pytest.mark.slow
@@ -21,7 +21,7 @@ def test_a_rare_class_trains_again_and_is_scored_beside_class_weights(store):
     assert "Class weights" not in side_of(app)
     rare = gda.run(easy_set(), "none", epochs=3, rare=0.2)
     app.selectbox(key="choice-rare").select(0.2)
-    assert (rerun(app).query_params["run"], app.toggle(key="choice-balance").value) == (
+    assert (rerun(app).query_params["run"], app.toggle(key=key_of(app, "balance")).value) == (
         rare.id,
         True,
     )

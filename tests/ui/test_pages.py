@@ -13,6 +13,7 @@ from tests.graphs import easy_set
 from tests.pages import (
     after_jobs,
     gesture,
+    key_of,
     live_view,
     open_page,
     press,
@@ -186,7 +187,7 @@ def test_a_number_out_of_range_becomes_the_limit_and_says_so(store):
 def test_a_set_that_was_made_for_a_shift_opens_on_it(store):
     app = open_page("data")
     app.selectbox(key="choice-data").set_value("Motif-size")
-    assert rerun(app).selectbox(key="choice-split").value == "size"
+    assert rerun(app).selectbox(key=key_of(app, "split")).value == "size"
     app.selectbox(key="choice-data").set_value("Motif")
     assert rerun(app).selectbox(key="choice-split").value == "distinct"
 

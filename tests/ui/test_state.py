@@ -4,7 +4,7 @@ import pytest
 
 import gda_core as gda
 from gda_core.runs.spec import GROUPS
-from tests.pages import open_page, press, rerun, text_of, tick
+from tests.pages import key_of, open_page, press, rerun, text_of, tick
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -24,7 +24,7 @@ def test_a_methods_setting_stays_on_the_page_where_it_was_moved():
     assert "rate" not in command(go(app, "compare"))
     for page in ("compare", "train"):
         assert "dropedge.rate" not in go(app, page).query_params
-    assert go(app, "augmenters").slider(key="choice-dropedge.rate").value == 1.0
+    assert go(app, "augmenters").slider(key=key_of(app, "dropedge.rate")).value == 1.0
 
 
 def test_a_link_keeps_its_meaning_and_the_page_names_and_resets_its_settings():
