@@ -189,7 +189,7 @@ def test_a_set_that_was_made_for_a_shift_opens_on_it(store):
     app.selectbox(key="choice-data").set_value("Motif-size")
     assert rerun(app).selectbox(key=key_of(app, "split")).value == "size"
     app.selectbox(key="choice-data").set_value("Motif")
-    assert rerun(app).selectbox(key="choice-split").value == "distinct"
+    assert rerun(app).selectbox(key=key_of(app, "split")).value == "distinct"
 
 
 def test_what_start_chose_is_not_called_changed_and_the_strong_baseline_is_a_backbone(store):
