@@ -162,8 +162,10 @@ def test_keeping_the_helpful_samples_lowers_the_validation_loss_and_says_it_is_o
 
 
 @pytest.mark.parametrize("method", [HeadRefit(), ClassWeights()], ids=lambda method: method.name)
-def test_fine_tuning_equals_autograd_with_adam(method):
+@pytest.mark.parametrize("largest_logit", [0, 2000])
+def test_fine_tuning_equals_autograd_with_adam(method, largest_logit):
     head, data = blobs((30, 6, 9))
+    head = replace(head, bias=head.bias + largest_logit * np.array([0, 1, 1]))
     x, y = torch.tensor(data.train.points), torch.tensor(data.train.labels)
     weight, bias = (torch.tensor(array, requires_grad=True) for array in (head.weight, head.bias))
     classes = 1 / torch.bincount(y).double() if method.name == "class-weights" else None
