@@ -189,7 +189,7 @@ class App:
         inside = [n for n, at in shares.items() if n.startswith(kind) and 0 < min(at) < max(at) < 1]
         name = max(inside, key=room)
         self.page.mouse.move(*self._pixels(key, shares[name]), steps=3)
-        self.page.locator(".hovertext", has_text=name).wait_for()
+        self.page.locator(".hovertext", has_text=re.compile(rf"{name}\b")).wait_for()
         self.page.mouse.down()
         self.page.mouse.up()
         return name

@@ -50,7 +50,7 @@ def test_from_an_empty_store_to_an_exported_map(browser, tmp_path):
         for kind in ("Sample", "Graph"):
             name = app.click_point("map", kind)
             panel = app.page.locator(".st-key-graph-panel")
-            expect(panel).to_contain_text(name, timeout=90_000)
+            expect(panel).to_contain_text(re.compile(rf"{name}\b"), timeout=90_000)
             assert app.url_state[f"map.{kind.lower()}"] == name.split()[1]
             drawing, beside = app.figure("graph").bounding_box(), app.figure("map").bounding_box()
             assert drawing["x"] > beside["x"] + beside["width"]

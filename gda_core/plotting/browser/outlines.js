@@ -154,9 +154,10 @@ export class Outlines {
       end: (event, { dragged, cancelled }) => {
         if (grabs) this.finish(dragged && !cancelled);
         if (dragged || cancelled) return;
+        const clicked = this.view.hovered ?? point; // After a quick move, Plotly's hover lags behind the press.
         if (this.picking?.kind === "place") this.picked(from.x, from.y);
-        else if (onHandle || this.picking || (point ?? this.view.hovered) === undefined) this.choose(shape?.id ?? null);
-        else if (grabs) this.view.pick({ clicked: point ?? this.view.hovered, lassoed: [], lasso: null });
+        else if (onHandle || this.picking || clicked === undefined) this.choose(shape?.id ?? null);
+        else if (grabs) this.view.pick({ clicked, lassoed: [], lasso: null });
       },
     });
   }
