@@ -42,8 +42,7 @@ def show_menu(stored: RunResult, run: RunResult, save: Callable[[], None]) -> bo
         names = ["Mixture", "Map", "Keep"]
         of_mixture, of_map, keep = st.tabs(names, key="mixture-tab", on_change="rerun")
         with of_mixture:
-            # In a fragment of its own, a click does not start a run of the whole page.
-            st.fragment(mixture.covariance_control)(stored, partial(show_first, "map"))
+            mixture.covariance_control(stored, partial(show_first, "map"))
             if not run.task.is_regression:
                 _rare_control(stored)
             mixture.redraw_button(stored)

@@ -183,6 +183,7 @@ def test_another_covariance_reaches_the_map_and_its_undoing_outlasts_the_closed_
     app.at_rest()
     before = app.drawn("map", "outline")
     app.press("More")
+    app.at_rest()
     app.page.get_by_role("radio", name="Spherical").click()
     app.page.wait_for_url("**covariance=spherical**")
     app.until(lambda: app.drawn("map", "outline") != before)
